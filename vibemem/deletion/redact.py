@@ -16,7 +16,8 @@ from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
-from vibemem.store.rereading import StoredMessage, pages_of
+from vibemem.store.rereading import pages_of
+from vibemem.store.rows import Draft, make_rows
 from vibemem.text.clean import one_line
 from vibemem.text.scrub import Scrubber
 
@@ -109,14 +110,15 @@ def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
             return
         copy.set_facts(change, copy.facts(db).scrubbed(scrubber))
         for page in pages_of(db, copy.key):
-            copy.put(change, [message.row(scrubber) for message in page if _scrubbed(scrubber, message) != message])
+            affected = [message for message in page if _scrubbed(scrubber, message) != message]
+            copy.put(change, make_rows(scrubber, affected))
         # Only its writer counts a copy's generations. The new one replaces the secret on other machines too.
         if db.value("SELECT writer FROM copy WHERE key = ?", copy.key) == hosts.this_host(db):
             copy.advance(db)
         note_traces(db)  # another process may have erased those that were noted so far
 
 
-def _scrubbed(scrubber: Scrubber, message: StoredMessage) -> StoredMessage:
+def _scrubbed(scrubber: Scrubber, message: Draft) -> Draft:
     """Much cheaper than making a row, which few messages need."""
     return message._replace(
         text=scrubber.message(message.kind, message.text),
@@ -125,7 +127,7 @@ def _scrubbed(scrubber: Scrubber, message: StoredMessage) -> StoredMessage:
     )
 
 
-def _all_text(message: StoredMessage) -> str:
+def _all_text(message: Draft) -> str:
     return "\n".join(
         [message.text, message.tool or "", *(path for _, path in message.touches if path not in message.text)]
     )

@@ -7,10 +7,13 @@ from typing import NamedTuple
 from vibemem import projects
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
-from vibemem.ingest.survey import dump_state, reported, storable
+from vibemem.ingest.survey import dump_state, reported
 from vibemem.store import flags
-from vibemem.store.records import Facts, Row, make_row, short_hash
-from vibemem.text.clean import one_line
+from vibemem.store.addresses import KIND_BITS
+from vibemem.store.facts import Facts
+from vibemem.store.rows import Draft, Row, Touches, make_rows, short_hash
+from vibemem.store.table import Table
+from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
 from vibemem_providers.decode import loads
@@ -18,6 +21,7 @@ from vibemem_providers.registry import installed
 from vibemem_providers.values import PLAUSIBLE_TIMES, as_count, as_time, checksum
 
 _PIECE_BYTES = 4 << 20
+_DRAFTED_BYTES = 1 << 20  # rows are quicker to make many at a time
 _ROW_BYTES = 500  # what a row weighs in memory besides its text
 _MAX_PROBLEMS = 20
 
@@ -35,7 +39,7 @@ class Part:
 
     session: str
     facts: Facts = field(default_factory=Facts)
-    rows: list[Row] = field(default_factory=list)
+    rows: Table[Row] = field(default_factory=Table)
     rewind: str | None = None
     """Applies after `rows`."""
 
@@ -90,8 +94,12 @@ class _Builder:
         self.own_calls = own_calls
         self.piece = Piece(job.number)
         self.open_parts: dict[str, Part] = {}
+        self.drafts: list[Draft] = []
+        self.drafted_for: list[Part] = []
+        self.drafted_bytes = 0
 
     def take(self) -> Piece:
+        self._make_rows()
         piece, self.piece, self.open_parts = self.piece, Piece(self.job.number), {}
         for part in piece.parts:
             part.facts = part.facts.scrubbed(self.scrubber)
@@ -120,6 +128,8 @@ class _Builder:
         except (TypeError, AttributeError, KeyError, ValueError) as error:
             detail = f"a record has an unexpected shape ({type(error).__name__})"
             self.piece.note(self.job.provider, model.Problem("damaged", self.job.source.paths[-1], detail))
+        if self.drafted_bytes > _DRAFTED_BYTES:
+            self._make_rows()
 
     def _add_message(self, message: model.Message) -> None:
         if self.own_calls.include(message):
@@ -127,28 +137,21 @@ class _Builder:
             return
         if (not message.text or message.text.isspace()) and not message.tool and not message.failed:
             return
-        time = message.time if type(message.time) is int and message.time in PLAUSIBLE_TIMES else None
-        touches: tuple[tuple[bool, str], ...] = ()
-        if message.reads or message.writes:
-            touches = (*((True, path) for path in message.writes), *((False, path) for path in message.reads))
-        row = make_row(
-            self.scrubber,
-            message.id,
-            message.kind,
-            message.text,
-            time,
-            message.tool,
-            short_hash(message.call) if message.call else None,
-            bool(message.failed) * flags.FAILED | bool(message.preview) * flags.PREVIEW,
-            touches,
-        )
-        part = self._part(message.session)
-        part.rows.append(row)
-        self.piece.size += len(row.words) + len(row.body) + _ROW_BYTES
-        if time:
+        draft, part = _draft(message), self._part(message.session)
+        self.drafts.append(draft)
+        self.drafted_for.append(part)
+        self.drafted_bytes += len(draft.text) + _ROW_BYTES
+        if time := draft.time:
             facts = part.facts
             facts.started = min(time, facts.started or time)
             facts.updated = max(time, facts.updated or time)
+
+    def _make_rows(self) -> None:
+        drafts, parts = self.drafts, self.drafted_for
+        self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
+        for part, row in zip(parts, make_rows(self.scrubber, drafts), strict=True):
+            part.rows.append(row)
+            self.piece.size += len(row.words) + len(row.body) + _ROW_BYTES
 
     def _part(self, session: str) -> Part:
         if session not in self.open_parts:
@@ -183,3 +186,19 @@ class _Builder:
         if info.usage:
             facts.input_tokens, facts.output_tokens, facts.cached_tokens = map(as_count, info.usage)
         return facts
+
+
+def _draft(message: model.Message) -> Draft:
+    """Any field may have any type. Found out here, a wrong one costs this message and not those drafted with it."""
+    id, kind, text, tool = message.id, message.kind, message.text, message.tool or None
+    if kind not in KIND_BITS or not (isinstance(id, str) and isinstance(text, str) and isinstance(tool or "", str)):
+        raise TypeError(kind)
+    touches: Touches = ()
+    if message.reads or message.writes:
+        touches = (*((True, path) for path in message.writes), *((False, path) for path in message.reads))
+        if not all(isinstance(path or "", str) for _, path in touches):
+            raise TypeError(touches)
+    time = message.time if type(message.time) is int and message.time in PLAUSIBLE_TIMES else None
+    call = short_hash(message.call) if message.call else None
+    bits = (flags.FAILED if message.failed else 0) | (flags.PREVIEW if message.preview else 0)
+    return Draft(id, kind, text, time, tool, call, bits, touches)

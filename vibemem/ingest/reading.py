@@ -14,7 +14,7 @@ from vibemem.store import tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter, Keep
 from vibemem.store.database import Database
-from vibemem.store.records import Facts
+from vibemem.store.facts import Facts
 from vibemem.text.clean import one_line
 from vibemem_providers.values import as_time
 

@@ -10,7 +10,7 @@ from vibemem.config import Settings
 from vibemem.ingest.report import Problem
 from vibemem.ingest.roots import find_roots
 from vibemem.store.database import Database
-from vibemem.text.clean import one_line
+from vibemem.text.clean import one_line, storable
 from vibemem_providers import model
 from vibemem_providers.decode import loads
 from vibemem_providers.registry import installed
@@ -122,8 +122,3 @@ def dump_state(state: model.Json) -> bytes:
 
 def reported(provider: str, problem: model.Problem) -> Problem:
     return Problem(problem.kind, provider, one_line(problem.path), one_line(problem.detail, 200), problem.line)
-
-
-def storable(text: str) -> str:
-    """SQLite takes no lone surrogates, which odd file names and JSON escapes leave in ids."""
-    return text if text.isascii() else text.encode(errors="backslashreplace").decode()

@@ -93,7 +93,7 @@ def term(typed: str, *, quoted: bool = False, prefix: bool = False, starred: boo
         forms += [Phrase((other,)) for other in english.irregular_forms(whole[0])]
     is_signed = _SIGNED_NAME.fullmatch(typed) or (_FLAG.fullmatch(typed) and not prefix)
     if is_signed:
-        return Term(typed, whole, (Phrase(whole),), quoted, sign=words.signed_words(typed)[0].lower())
+        return Term(typed, whole, (Phrase(whole),), quoted, sign=words.signed_words(typed.encode())[0].decode().lower())
     return Term(typed, whole, tuple(forms), quoted, prefix, starred)
 
 

@@ -21,10 +21,10 @@ class _Codecs(threading.local):
 _codecs = _Codecs()
 
 
-def pack(kind: str, data: bytes, frame: bytes | None = None) -> bytes | None:
-    """A zstd frame of UTF-8 `data`, or None if it is to be kept as text. `frame` is one that unpacks to it already."""
+def pack(kind: str, data: bytes, frame: bytes | None = None) -> str | bytes:
+    """UTF-8 `data` as text or as a zstd frame. `frame` is one that unpacks to it already."""
     if len(data) < _WORTH_PACKING_BYTES or kind in _PLAIN_KINDS:
-        return None
+        return data.decode()
     if frame and len(frame) < len(data):
         return frame
     if _codecs.packer is None:

@@ -12,7 +12,8 @@ from vibemem.store import flags
 from vibemem.store.addresses import Addresser
 from vibemem.store.change import Change
 from vibemem.store.database import Database
-from vibemem.store.records import FACT_COLUMNS, ROW_COLUMNS, Facts, Row, short_hash
+from vibemem.store.facts import FACT_COLUMNS, Facts
+from vibemem.store.rows import ROW_COLUMNS, Row, short_hash
 
 _INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (6 + len(ROW_COLUMNS)))})"
 _UPDATE = f"UPDATE message SET ({', '.join(ROW_COLUMNS)}) = ({', '.join('?' * len(ROW_COLUMNS))}) WHERE key = ?"

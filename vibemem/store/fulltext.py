@@ -3,9 +3,9 @@
 from vibemem.store.addresses import TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
-from vibemem.text.words import indexed_words
+from vibemem.text.words import indexed_utf8, indexed_words
 
-_HELD_CHARACTERS = 24 << 20
+_HELD_BYTES = 24 << 20
 
 
 def searchable_text(tool: str | None, text: str) -> str:
@@ -13,24 +13,29 @@ def searchable_text(tool: str | None, text: str) -> str:
     return f"{tool} {text}" if tool else text
 
 
+def searchable_words(tool: str | None, text: bytes) -> bytes:
+    """The same in UTF-8, as the tokenizer gets it."""
+    return indexed_utf8(b" ".join((tool.encode(), text)) if tool else text)
+
+
 class FullText:
     """Holds changes back so as to write them in rowid order: FTS5 starts a new segment at every step backwards."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._added: dict[int, str] = {}
+        self._added: dict[int, bytes] = {}
         self._removed: list[int] = []
         self._held = 0
 
-    def add(self, address: int, words: str) -> None:
+    def add(self, address: int, words: bytes) -> None:
         self._added[address] = words
         self._held += len(words)
-        if self._held > _HELD_CHARACTERS:
+        if self._held > _HELD_BYTES:
             self.flush()
 
     def add_stored(self, address: int) -> None:
         [(tool, body)] = self._db.rows("SELECT tool, body FROM message WHERE address = ?", address)
-        self.add(address, indexed_words(searchable_text(tool, unpack(body))))
+        self.add(address, searchable_words(tool, unpack(body).encode()))
 
     def remove(self, address: int) -> None:
         if self._added.pop(address, None) is None:

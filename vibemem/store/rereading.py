@@ -1,33 +1,17 @@
-"""Turning stored messages back into rows, for whoever stores them anew."""
+"""Turning stored messages back into drafts, for whoever stores them anew."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from vibemem.errors import DamagedError
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
-from vibemem.store.records import Row, digest_of, make_row
-from vibemem.text.scrub import Scrubber
+from vibemem.store.rows import Draft, digest_of
 
 _PAGE = 200
 
 
-class StoredMessage(NamedTuple):
-    id: str
-    kind: str
-    text: str
-    time: int | None
-    tool: str | None
-    call: int | None
-    flags: int
-    touches: tuple[tuple[bool, str], ...]
-
-    def row(self, scrubber: Scrubber) -> Row:
-        return make_row(scrubber, *self)
-
-
-def pages_of(db: Database, copy: int) -> Iterator[list[StoredMessage]]:
+def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
     """A copy's messages in order. No cursor is open between two pages, so the caller may write."""
     keys = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", copy)
     for start in range(0, len(keys), _PAGE):
@@ -44,9 +28,9 @@ def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
         return False
 
 
-def _message(db: Database, key: int) -> StoredMessage:
-    [(id, kind, body, *rest)] = db.rows(
+def _message(db: Database, key: int) -> Draft:
+    [(id, kind, body, time, tool, call, flags)] = db.rows(
         "SELECT id, kind, body, time, tool, call, flags FROM message WHERE key = ?", key
     )
     touches = db.rows("SELECT written, path FROM touch WHERE message = ?", key)
-    return StoredMessage._make((id, kind, unpack(body), *rest, tuple(touches)))
+    return Draft(id, kind, unpack(body), time, tool, call, flags, tuple(touches))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import apsw
 
-from vibemem.store.records import FACT_COLUMNS, Facts
+from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.sync import checks
 from vibemem.sync.format import CopyId, Head, Listed, Turn
 from vibemem.sync.parts import PARTS, Part, Record
@@ -89,8 +89,9 @@ class ExportContents(Contents):
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]:
         # Keys first, or sorting would spill the text into a temporary file.
         keys = db.execute("SELECT key FROM message WHERE copy = ? ORDER BY seq, key", (key,)).fetchall()
-        select = f"SELECT id, kind, time, tool, call, flags, {self._files}, body FROM message WHERE key = ?"
-        return map(Turn._make, db.executemany(select, keys))
+        columns = f"id, kind, time, tool, call, flags, {self._files}, body"
+        select = f"SELECT {columns} FROM message WHERE key BETWEEN ? AND ? ORDER BY key"
+        return map(Turn._make, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
 
     def _rows(self, db: apsw.Connection, part: Part, where: str = "TRUE") -> list[Any]:
         if not db.table_exists("main", part.table):
@@ -131,6 +132,17 @@ class DatabaseContents(ExportContents):
             else:
                 catalog.leave_out(session)
         return catalog
+
+
+def _runs(keys: list[int]) -> list[list[int]]:
+    """The first and the last of each stretch of consecutive numbers. In an export, a copy is one stretch."""
+    runs: list[list[int]] = []
+    for key in keys:
+        if runs and runs[-1][1] == key - 1:
+            runs[-1][1] = key
+        else:
+            runs.append([key, key])
+    return runs
 
 
 def _checked(key: Any, generation: Any, messages: Any, updated: Any) -> Listed:

@@ -10,7 +10,7 @@ from vibemem.errors import DamagedError
 from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
-from vibemem.store.records import Facts
+from vibemem.store.facts import Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError

@@ -21,7 +21,7 @@ from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database, exclusive, explained
-from vibemem.store.records import Row
+from vibemem.store.rows import Row
 from vibemem.sync.archives import Archive
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.notes import NoteMerge

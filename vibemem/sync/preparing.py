@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from vibemem.config import Settings
-from vibemem.store.records import Row, make_row
+from vibemem.store.rows import Draft, Row, Touches, make_rows
+from vibemem.store.table import Table
 from vibemem.sync.format import Turn
 from vibemem.sync.planning import Plan, one_file_at_a_time
 from vibemem.text.scrub import Scrubber
@@ -24,7 +25,7 @@ class Stretch(Generic[Message]):
 
     copy: int
     """Its place in the plan."""
-    messages: list[Message] = field(default_factory=list)
+    messages: Table[Message] = field(default_factory=Table)
     size: int = 0
     last: bool = False
 
@@ -42,16 +43,17 @@ def prepared(plan: Plan, settings: Settings, scrubber: Scrubber) -> Generator[St
 
 def prepare(load: list[Stretch[Turn]], scrubber: Scrubber) -> Iterator[Stretch[Row]]:
     for stretch in load:
-        rows = [_row(turn.tidied(), scrubber) for turn in stretch.messages]
+        rows = make_rows(scrubber, [_draft(turn.tidied()) for turn in stretch.messages])
         yield Stretch(stretch.copy, rows, stretch.size, stretch.last)
 
 
-def _row(turn: Turn, scrubber: Scrubber) -> Row:
-    touches: tuple[tuple[bool, str], ...] = ()
+def _draft(turn: Turn) -> Draft:
+    touches: Touches = ()
     if turn.files_read or turn.files_written:
         lists = ((True, turn.files_written or ""), (False, turn.files_read or ""))
         touches = tuple((written, path) for written, paths in lists for path in paths.split("\n", 200) if path)
-    return make_row(scrubber, turn.id, turn.kind, turn.body, turn.time, turn.tool, turn.call, turn.flags, touches)
+    frame = turn.body if isinstance(turn.body, bytes) else None
+    return Draft(turn.id, turn.kind, turn.text, turn.time, turn.tool, turn.call, turn.flags, touches, frame)
 
 
 def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[Stretch[Turn]]]:
@@ -64,12 +66,12 @@ def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[Stretch[Turn]]]:
             if room <= 0:
                 yield load
                 load, room = [Stretch(number)], _LOAD_BYTES
-            if turn.size > _OVERSIZE_BYTES:  # cut at once, or many such would be waiting in memory
+            if (size := turn.size) > _OVERSIZE_BYTES:  # cut at once, or many such would be waiting in memory
                 turn = turn._replace(body=scrubber.message(turn.kind, turn.text))
-            size = turn.size + _ROW_BYTES
+                size = turn.size
             load[-1].messages.append(turn)
-            load[-1].size += size
-            room -= size
+            load[-1].size += size + _ROW_BYTES
+            room -= size + _ROW_BYTES
         load[-1].last = True
     if load:
         yield load

@@ -8,7 +8,7 @@ from typing import Any
 
 import apsw
 
-from vibemem.store.records import Facts
+from vibemem.store.facts import Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.contents import Catalog, Contents

@@ -43,6 +43,11 @@ def one_line(text: str, width: int | None = None) -> str:
     return line[: last_space if last_space >= width // 2 else width - 1].rstrip() + "…"
 
 
+def storable(text: str) -> str:
+    """SQLite takes no lone surrogates, which odd file names and JSON escapes leave in ids."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def _is_safe(text: str) -> bool:
     # Dropping the ordinary bytes is several times faster than a search, and usually leaves nothing to look at.
     unusual = text.encode("utf-8", "surrogatepass").translate(None, _ORDINARY_BYTES)

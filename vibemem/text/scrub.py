@@ -24,8 +24,13 @@ class Scrubber:
 
     def message(self, kind: str, text: str) -> str:
         """The text of a message of this kind, as it may be stored."""
-        limit = limits.TOOL_TEXT if kind in _TOOL_KINDS else limits.CONVERSATION
-        return self._redact_and_cut(clean_around_tokens(text).encode(), limit)
+        return self.messages([kind], [text])[0].decode()
+
+    def messages(self, kinds: Sequence[str], texts: Sequence[str]) -> list[bytes]:
+        """The same for many, in UTF-8."""
+        cleaned = [clean_around_tokens(text).encode() for text in texts]
+        sizes = [limits.TOOL_TEXT if kind in _TOOL_KINDS else limits.CONVERSATION for kind in kinds]
+        return list(map(self._redact_and_cut, cleaned, sizes))
 
     def field(self, text: str) -> str:
         """A title, path, branch or other metadata, as it may be stored: on one line, with its spaces unchanged."""
@@ -34,11 +39,11 @@ class Scrubber:
             # Some secrets are known by where their line ends, so look for them before the lines are joined.
             lines = self._redactor.redact(text.encode()).decode().splitlines()
             text = " ".join(filter(None, map(str.strip, lines)))
-        return self._redact_and_cut(text.encode(), limits.FIELD)
+        return self._redact_and_cut(text.encode(), limits.FIELD).decode()
 
-    def _redact_and_cut(self, data: bytes, limit: limits.Limit) -> str:
+    def _redact_and_cut(self, data: bytes, limit: limits.Limit) -> bytes:
         # Redaction comes first because half a secret is not recognised, and last because a cut makes new word edges.
         data = self._redactor.redact(data)
         while not limit.fits(data):
             data = self._redactor.redact(limit.cut(data))
-        return data.decode()
+        return data

@@ -10,9 +10,10 @@ import unicodedata
 from functools import cache, lru_cache
 from itertools import pairwise
 
-# The letters þ, ð, æ and ø serve as marks: folding leaves none in the text, and Latin-1 keeps a string small.
+# The letters þ, ð, æ and ø serve as marks, since folding leaves none in the text.
 BREAK = "þ"
 """A word that no query holds, so that no phrase runs across it."""
+_BETWEEN = f" {BREAK} ".encode()
 
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
@@ -53,19 +54,24 @@ _HUMPS = (re.compile(rb"A(?<=aA)[^ ]*+"), re.compile(rb"Aaa(?<=[A0]Aaa)[^ ]*+"))
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^A-Z0-9])[0-9]*|[A-Z]?[^A-Z]+")
 _LETTER_RUN = re.compile(r"[^0-9]{3,}")
 _SIGNED = (
-    ("-", "ð", re.compile(r"--(?=[A-Za-z])(?<![\w-]--)([A-Za-z0-9]+)")),
-    ("+", "æ", re.compile(r"\+\+(?<=\b([CcGg])\+\+)")),
-    ("#", "ø", re.compile(r"#(?<=[CcFf]#)(?<=\b(.)#)(?![A-Za-z])")),
+    (ord("-"), "ð".encode(), re.compile(rb"--(?=[A-Za-z])(?<![\w\x80-\xff-]--)([A-Za-z0-9]+)")),
+    (ord("+"), "æ".encode(), re.compile(rb"\+\+(?<=(?<![\w\x80-\xff])([CcGg])\+\+)")),
+    (ord("#"), "ø".encode(), re.compile(rb"#(?<=([CcFf])#)(?<![\w\x80-\xff].#)(?![A-Za-z])")),
 )
 _LONGEST_IDENTIFIER = 80
 
 
 def indexed_words(text: str) -> str:
     """`text` folded and spaced, followed by the parts of its camelCase words and by its signed words."""
+    return indexed_utf8(text.encode(errors="surrogatepass")).decode()
+
+
+def indexed_utf8(text: bytes) -> bytes:
+    """The same from bytes to bytes, which pass between processes and into SQLite as they are."""
     if not text.isascii():
-        text = spaced(fold(text))
+        text = spaced(fold(text.decode(errors="surrogatepass"))).encode()
     extras = [*map(_indexed_parts, _camel_words(text)), *signed_words(text)]
-    return f" {BREAK} ".join([text, *filter(None, dict.fromkeys(extras))]) if extras else text
+    return _BETWEEN.join([text, *filter(None, dict.fromkeys(extras))]) if extras else text
 
 
 def fold(text: str) -> str:
@@ -88,20 +94,19 @@ def spaced(folded: str) -> str:
 
 def camel_parts(word: str) -> list[str]:
     """`parseHTTPHeaders` has the parts `parse`, `HTTP` and `Headers`. A word with no hump has none."""
-    return _spelt_out(word.encode()).split() if _camel_words(word) else []
+    return _spelt_out(data).split() if _camel_words(data := word.encode()) else []
 
 
-def signed_words(text: str) -> list[str]:
+def signed_words(text: bytes) -> list[bytes]:
     """One word for each `--flag`, `C++` and `C#`, whose punctuation the tokenizer would drop."""
-    found: list[str] = []
+    found: list[bytes] = []
     for first, sign, pattern in _SIGNED:
         if first in text and (names := pattern.findall(text)):
             found += [sign + name for name in names]
     return found
 
 
-def _camel_words(text: str) -> list[bytes]:
-    data = text.encode()
+def _camel_words(data: bytes) -> list[bytes]:
     shapes = data.translate(_SHAPES)
     word_start = shapes.rfind
     return [
@@ -110,12 +115,12 @@ def _camel_words(text: str) -> list[bytes]:
 
 
 @lru_cache(maxsize=1 << 15)
-def _indexed_parts(word: bytes) -> str:
+def _indexed_parts(word: bytes) -> bytes:
     """Case alone does not tell where `OAuth` and `SQLite` begin, nor whether a digit belongs to a name."""
     parts = _spelt_out(word).split()
     joined = [first + second for first, second in pairwise(parts) if len(first) < 3 and first.isupper()]
     bare = [piece for part in (*parts, *joined) if not part.isalpha() for piece in _LETTER_RUN.findall(part)]
-    return f" {BREAK} ".join([" ".join(parts), *joined, *bare])
+    return f" {BREAK} ".join([" ".join(parts), *joined, *bare]).encode()
 
 
 def _spelt_out(word: bytes) -> str:

@@ -10,6 +10,7 @@ from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.rereading import pages_of
+from vibemem.store.rows import make_rows
 from vibemem.text.scrub import Scrubber
 
 
@@ -78,7 +79,7 @@ def _sessions(db: Database, rescued: Database, scrubber: Scrubber) -> None:
             if whole := len(digests) == expected:
                 ours.start_over()
             for page in pages_of(rescued, key):
-                ours.put(change, [message.row(scrubber) for message in page])
+                ours.put(change, make_rows(scrubber, page))
             if whole:
                 ours.finish(change, keep="none")
                 ours.adopt(change, generation, host, stamped)
