@@ -13,7 +13,7 @@ import statistics
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
@@ -59,9 +59,12 @@ class Benchmark:
         with self._open() as memory:
             missed = [needle for needle in self.needles if not memory.search(needle["word"], strict=True).hits]
         yield f"Planted words not found, of {len(self.needles)}", len(missed), "", 0
-        timers = [self.vibemem.timer("--help"), self.vibemem.timer("reindex")]
-        help, nothing_changed, *peers = medians(*timers, *([self.peer.alone.timer("sync")] if self.peer else []))
-        appended, limit = self._reindex_after_append(), peers[0] * 500 if peers else None
+        with self._growing_transcript() as append:
+            timers = [self.vibemem.timer("--help"), self.vibemem.timer("reindex"), append]
+            help, nothing_changed, appended, *peers = medians(
+                *timers, *([self.peer.alone.timer("sync")] if self.peer else [])
+            )
+        limit = peers[0] * 500 if peers else None
         yield "`--help`", help * 1000, "ms", None
         yield from (("agentsview, nothing changed", seconds * 1000, "ms", None) for seconds in peers)
         yield "`reindex`, nothing changed", nothing_changed * 1000, "ms", limit
@@ -147,7 +150,9 @@ class Benchmark:
         records = claude_records(author, Session(author.uuid(), "claude", str(project), datetime.now(UTC)))
         (folder / f"{author.uuid()}.jsonl").write_text("".join(f"{json.dumps(r)}\n" for r in islice(records, 500)))
 
-    def _reindex_after_append(self):
+    @contextmanager
+    def _growing_transcript(self):
+        """Gives a timer that adds a line to the largest transcript, and times the reindex."""
         largest = self.transcripts[-1]
         stat = largest.stat()
         numbers = iter(range(1000))
@@ -158,10 +163,13 @@ class Benchmark:
             codex = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
             with largest.open("a") as file:
                 print(json.dumps(claude if ".claude" in largest.parts else codex), file=file)
-            return self.vibemem.seconds("reindex")
+            seconds = self.vibemem.seconds("reindex")
+            if self.peer:  # it is timed with nothing changed
+                self.peer.alone.run("sync")
+            return seconds
 
         try:
-            return medians(append)[0]
+            yield append
         finally:
             os.truncate(largest, stat.st_size)
             os.utime(largest, ns=(stat.st_atime_ns, stat.st_mtime_ns))
