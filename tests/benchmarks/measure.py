@@ -59,7 +59,10 @@ class Program:
 
 def medians(*timers, runs=15):
     """Taken in turn, so that a noisy moment weighs on all alike."""
-    rounds = [[timer() for timer in timers] for _ in range(runs)]
+    return median_of_each([[timer() for timer in timers] for _ in range(runs)])
+
+
+def median_of_each(rounds):
     return [statistics.median(seconds) for seconds in zip(*rounds, strict=True)]
 
 

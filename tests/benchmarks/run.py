@@ -22,7 +22,7 @@ from unittest import mock
 
 from corpus import Author, Session, claude_records, write_home
 from first_frame import first_frame
-from measure import QUERIES, Program, medians, scratch_home
+from measure import QUERIES, Program, median_of_each, medians, scratch_home
 from peer import Agentsview, go_offline
 
 import vibemem
@@ -74,16 +74,18 @@ class Benchmark:
         own, *peers = self._whole_searches()
         yield from (("agentsview, search", seconds * 1000, "ms", None) for seconds in peers)
         yield "`search`, whole process, median of five queries", own * 1000, "ms", peers[0] * 600 if peers else None
-        scan = None
-        if ripgrep := shutil.which("rg"):
-            [scan] = medians(Program([ripgrep], self.scratch).timer("--count", "--hidden", self.rare_word, self.corpus))
-            yield "A ripgrep scan", scan * 1000, "ms", None
         keystrokes = [query[:end] for query in (self.rare_word, *TYPED) for end in range(1, len(query) + 1)]
-        typed = self._search_times([keystrokes])
+        scans, rounds = [], []
+        for _ in range(7):
+            scans += self._ripgrep_scans()
+            rounds.append(list(self._search_times([keystrokes])))
+        typed, scan = median_of_each(rounds), scans and statistics.median(scans)
+        if scan:
+            yield "A ripgrep scan", scan * 1000, "ms", None
         name = f"One search while typing, 95th percentile of {len(typed)}"
-        yield name, statistics.quantiles(typed, n=20)[-1], "ms", scan and scan * 250
+        yield name, statistics.quantiles(typed, n=20)[-1], "ms", scan * 250 if scan else None
         yield "The same, median", statistics.median(typed), "ms", None
-        pasted = self._search_times([[text] for text in keystrokes])
+        pasted = median_of_each([list(self._search_times([text] for text in keystrokes)) for _ in range(3)])
         yield "The same with nothing kept, 95th percentile", statistics.quantiles(pasted, n=20)[-1], "ms", None
 
     def exchange(self):
@@ -127,20 +129,22 @@ class Benchmark:
                 searchers.append(self.peer.search)
             queries = (self.rare_word, *QUERIES)
             by_query = [medians(*(partial(each, query) for each in searchers), runs=7) for query in queries]
-        return [statistics.median(seconds) for seconds in zip(*by_query, strict=True)]
+        return median_of_each(by_query)
 
-    def _search_times(self, runs_of_queries, rounds=3):
-        """Each run has a connection of its own. Each figure is the median of the rounds, in milliseconds."""
+    def _ripgrep_scans(self):
+        if not (ripgrep := shutil.which("rg")):
+            return []
+        scan = Program([ripgrep], self.scratch).timer("--count", "--hidden", self.rare_word, self.corpus)
+        return [scan() for _ in range(3)]
 
-        def one_round():
-            for queries in runs_of_queries:
-                with self._open() as memory:
-                    for query in queries:
-                        start = time.perf_counter()
-                        memory.search(query, typing=True)
-                        yield (time.perf_counter() - start) * 1000
-
-        return [statistics.median(times) for times in zip(*(list(one_round()) for _ in range(rounds)), strict=True)]
+    def _search_times(self, runs_of_queries):
+        """In milliseconds. Each run has a connection of its own."""
+        for queries in runs_of_queries:
+            with self._open() as memory:
+                for query in queries:
+                    start = time.perf_counter()
+                    memory.search(query, typing=True)
+                    yield (time.perf_counter() - start) * 1000
 
     def _add_session(self, project):
         """In the other folder that Claude Code has used, since the first is the corpus's."""

@@ -90,19 +90,19 @@ def whole_phrase(text: str, terms: list[Term]) -> Term | None:
 def _phrase_clue(index: Index, words: list[Word], phrase: Term) -> Clue:
     """Tool text, which is slow to search, is left out where nothing in it could come first."""
     typed = phrase.typed if any(word.term.is_literal or word.term.sign for word in words) else None
-    found = _with_phrase(index, phrase, [TALK])
+    found = index.matching(phrase.expression, [TALK] if _may_occur(index, phrase, TALK) else [])
     is_scarce = bool(typed) or len(found.sayers) < _PLENTY_OF_SESSIONS
-    if is_scarce and not all(word.term.is_stop_word for word in words):
-        found = _with_phrase(index, phrase, [TALK, TOOL])
+    if is_scarce and not all(word.term.is_stop_word for word in words) and _may_occur(index, phrase, TOOL):
+        is_narrowed = any(word.postings.narrowed and not word.term.starred for word in words)
+        index.add_matches(found, Phrase(phrase.spelt).expression if is_narrowed else phrase.expression, TOOL)
     return Clue("phrase", found, weights.PHRASE, weights.PHRASE_IN_TOOL_TEXT, typed)
 
 
-def _with_phrase(index: Index, phrase: Term, tables: list[str]) -> Postings:
+def _may_occur(index: Index, phrase: Term, table: str) -> bool:
     """The words before an unfinished one were read a keystroke ago, and mostly stand together nowhere."""
-    if phrase.prefix and len(phrase.spelt) > 2:
-        before = index.matching(any_of([Phrase(phrase.spelt[:-1]).expression]), tables)
-        tables = [table for table in tables if before.found[table]]
-    return index.matching(phrase.expression, tables)
+    if not phrase.prefix or len(phrase.spelt) <= 2:
+        return True
+    return bool(index.matching(Phrase(phrase.spelt[:-1]).expression, [table]).found[table])
 
 
 def _pair_clues(index: Index, first: Word, second: Word) -> Iterator[Clue]:
@@ -117,7 +117,9 @@ def _pair_clues(index: Index, first: Word, second: Word) -> Iterator[Clue]:
 
 
 def _tables(words: list[Word]) -> list[str]:
-    return [TALK, TOOL] if min(word.postings.rows[TOOL] for word in words) < _RARE_IN_TOOL_TEXT else [TALK]
+    """A narrowed prefix was counted as a whole word, so its count says nothing of how rare it is."""
+    is_rare = any(not word.postings.narrowed and word.postings.rows[TOOL] < _RARE_IN_TOOL_TEXT for word in words)
+    return [TALK, TOOL] if is_rare else [TALK]
 
 
 def _rarity(index: Index, postings: Postings) -> float:
@@ -126,7 +128,8 @@ def _rarity(index: Index, postings: Postings) -> float:
     in_messages = (_idf(in_talk, totals.talk) + _idf(in_talk + in_tools, totals.messages)) / 2
     talkers = postings.found[TALK].keys() | postings.titled
     sessions = len(talkers) + 2 * weights.TOOL_SHARE * len(postings.found[TOOL].keys() - talkers)
-    return math.sqrt(in_messages * _idf(sessions, totals.sessions - postings.unread_below.get(TALK, 0)))
+    unread = postings.unread[TALK].below if TALK in postings.unread else 0
+    return math.sqrt(in_messages * _idf(sessions, totals.sessions - unread))
 
 
 def _idf(holding: float, among: float) -> float:

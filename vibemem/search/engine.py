@@ -18,7 +18,6 @@ from vibemem.search.results import Hit, Match, Results
 from vibemem.search.scope import Scope, as_filters, is_filter
 from vibemem.search.terms import Term
 from vibemem.search.terms import term as term_of
-from vibemem.search.texts import Texts
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
@@ -47,7 +46,7 @@ class Search:
             db, request.filters, as_filters(parsed.filters), none_of=parsed.negated_filters, without=self._without
         )
         self.reader = reader if reader and reader.serves(scope) else Reader(db, scope)
-        self._scope, self._index, self._texts = self.reader.scope, Index(self.reader), Texts(db)
+        self._scope, self._index, self._texts = self.reader.scope, Index(self.reader), self.reader.texts()
 
         exact = request.strict or request.sort == "recent" or bool(parsed.required or parsed.excluded)
         self._corrections: dict[Term, Term] = {}

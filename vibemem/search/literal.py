@@ -27,7 +27,7 @@ def literal_clues(texts: Texts, words: list[Word], clues: list[Clue], sessions: 
 
 
 def _as_typed(texts: Texts, typed: str, among: Postings, sessions: list[int], enough: int, budget: int) -> Postings:
-    postings, found, sayers = Postings(among.expression), 0, among.sayers
+    postings, found, sayers = Postings(), 0, among.sayers
     # Sessions take turns, so that one that is full of near misses cannot use up the budget.
     queue = [
         (session, iter(among.addresses(session))) for session in [key for key in sessions if key in sayers][:budget]

@@ -26,7 +26,7 @@ class Matches:
 
         self.named = set(self.allowed(self._named_by_id()))
         """Sessions whose id is in the query."""
-        found = set(self.allowed({session for postings in self.postings.values() for session in postings.sayers}))
+        found = set(self.allowed(self._sayers()))
         self.whole = found.intersection(*(self.postings[term].holders for term in query.loose))
         self.sessions = (self.whole if strict else found) | self.named
         self.postings |= {term: index.of(term, whole=False) for term in query.optional}
@@ -38,12 +38,12 @@ class Matches:
 
     def recall(self, sessions: Iterable[int]) -> None:
         """Take in sessions where the words stand together, which may be older than a common word was read for."""
-        if any(self.postings[term].unread_below for term in self._query.loose):
+        if any(self.postings[term].unread for term in self._query.loose):
             self.sessions.update(self.allowed(sessions))
 
     def catch_up(self, sessions: set[int]) -> None:
         """Make what is known of these sessions exact, where a common word was not read to the end."""
-        if unfinished := [postings for postings in self.postings.values() if postings.unread_below]:
+        if unfinished := [postings for postings in self.postings.values() if postings.unread]:
             for postings in unfinished:
                 self._index.catch_up(postings, sessions)
             for session in sessions & self.sessions:
@@ -52,10 +52,17 @@ class Matches:
 
     def ruled_out(self) -> int:
         """How many sessions hold a wanted word, but an excluded one too."""
-        return len(self._excluded & {session for postings in self.postings.values() for session in postings.sayers})
+        return len(self._excluded & self._sayers())
 
     def messages(self, session: int) -> int:
-        return len({address for postings in self.postings.values() for address in postings.addresses(session)})
+        """How many hold any of the words."""
+        *others, longest = sorted((postings.addresses(session) for postings in self.postings.values()), key=len) or [[]]
+        rest = set[int]().union(*others)
+        rest.difference_update(longest if rest else ())
+        return len(longest) + len(rest)
+
+    def _sayers(self) -> set[int]:
+        return set[int]().union(*(postings.sayers for postings in self.postings.values()))
 
     def _holders(self, term: Term) -> set[int]:
         return self._index.of(term).holders

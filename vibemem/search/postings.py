@@ -6,15 +6,14 @@ of what bm25() would cost.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from vibemem.search.reading import Reader
-from vibemem.search.scope import IN_LIST, as_json
 from vibemem.search.terms import Phrase, Term
-from vibemem.store.addresses import TOOL_BIT
 
 TALK, TOOL, TITLES = "talk_words", "tool_words", "title_words"
 
-# A plain word is read from the newest session back, and left off once it has proved to be this common.
+# When a plain word counts as very common.
 _ENOUGH_SESSIONS = 1000
 _ENOUGH_ROWS = 2000
 _FIRST_SESSIONS = 1500
@@ -26,11 +25,16 @@ _AFFORDABLE_ROWS = 750
 _NARROWING_PER_LETTER = 8
 
 
+class Unread(NamedTuple):
+    expression: str
+    below: int
+    """The session at which the reading was left off."""
+
+
 @dataclass
 class Postings:
     """The addresses of the matching messages that the scope lets in, by table and by session."""
 
-    expression: str
     found: dict[str, dict[int, list[int]]] = field(default_factory=lambda: {TALK: {}, TOOL: {}})
     titled: set[int] = field(default_factory=set)
     """Sessions whose title matches."""
@@ -38,8 +42,8 @@ class Postings:
     """Forks that match only in what they copied."""
     rows: dict[str, float] = field(default_factory=lambda: {TALK: 0, TOOL: 0})
     """How many messages of each table match, whatever the scope. An estimate where the reading was left off."""
-    unread_below: dict[str, int] = field(default_factory=dict)
-    """By table: the session at which the reading was left off."""
+    unread: dict[str, Unread] = field(default_factory=dict)
+    """By table, if the reading was left off."""
     narrowed: bool = False
     """A prefix was taken for a whole word."""
 
@@ -73,37 +77,41 @@ class Index:
         return self._terms[key]
 
     def matching(self, expression: str, tables: Iterable[str] = (TALK, TOOL)) -> Postings:
-        postings = Postings(expression)
+        postings = Postings()
         for table in tables:
-            if table in self.scope.tables:
-                self._read_newest_first(postings, table)
+            self.add_matches(postings, expression, table)
         return postings
+
+    def add_matches(self, postings: Postings, expression: str, table: str) -> None:
+        """Read from the newest session back, and leave off once the expression has proved to be very common."""
+        if table not in self.scope.tables:
+            return
+        everything = self.totals.last_key + 1
+        stop, step, rows = everything, _FIRST_SESSIONS, 0
+        while stop > 0 and (rows < _ENOUGH_ROWS or len(postings.found[table]) <= _ENOUGH_SESSIONS):
+            start = max(0, stop - step)
+            rows += self._read(postings, expression, table, start, stop)
+            stop, step = start, step * 2 if rows > _ENOUGH_SESSIONS // 4 else everything
+        postings.rows[table] = rows * everything / (everything - stop)
+        if stop > 0:
+            postings.unread[table] = Unread(expression, stop)
 
     def catch_up(self, postings: Postings, sessions: Iterable[int]) -> None:
         """Read what was left off, for these sessions alone."""
-        for table, floor in postings.unread_below.items():
+        for table, (expression, floor) in postings.unread.items():
             for session in sessions:
                 if session < floor and session not in postings.found[table]:
-                    self._read(postings, table, session, session + 1)
-
-    def lengths(self, addresses: Iterable[int]) -> dict[int, int]:
-        """In words. FTS5 keeps them in a table far smaller than that of the messages."""
-        wanted, lengths = list(addresses), dict[int, int]()
-        for table, bit in ((TALK, 0), (TOOL, TOOL_BIT)):
-            chosen = as_json(address for address in wanted if address & TOOL_BIT == bit)
-            rows = self.db.rows(f"SELECT id, sz FROM {table}_docsize WHERE id {IN_LIST}", chosen)
-            lengths |= {address: _varint(size) for address, size in rows}
-        return lengths
+                    self._read(postings, expression, table, session, session + 1)
 
     def _read_term(self, term: Term, whole: bool) -> Postings:
-        postings = Postings(term.expression)
+        postings, expression = Postings(), term.expression
         for table in self.scope.tables:
             if not whole and term.prefix and self._is_too_broad(term, table, postings):
-                postings.expression, postings.narrowed = Phrase(term.spelt).expression, True
+                expression, postings.narrowed = Phrase(term.spelt).expression, True
             if whole or (term.prefix and not postings.narrowed):
-                postings.rows[table] = self._read(postings, table, 0, self.totals.last_key + 1)
+                postings.rows[table] = self._read(postings, expression, table, 0, self.totals.last_key + 1)
             elif not (term.is_stop_word and _said_often(postings)):
-                self._read_newest_first(postings, table)
+                self.add_matches(postings, expression, table)
         if self.scope.has_every_kind:
             titled = self.scope.admit(self._reader.rowids(TITLES, term.expression))
             postings.titled = titled - self.scope.with_inherited_title
@@ -117,20 +125,9 @@ class Index:
         letters = 1 if term.is_stop_word else len(term.spelt[-1].encode())
         return not term.starred and messages > _AFFORDABLE_ROWS * int(_NARROWING_PER_LETTER**letters)
 
-    def _read_newest_first(self, postings: Postings, table: str) -> None:
-        everything = self.totals.last_key + 1
-        stop, step, rows = everything, _FIRST_SESSIONS, 0
-        while stop > 0 and (rows < _ENOUGH_ROWS or len(postings.found[table]) <= _ENOUGH_SESSIONS):
-            start = max(0, stop - step)
-            rows += self._read(postings, table, start, stop)
-            stop, step = start, step * 2 if rows > _ENOUGH_SESSIONS // 4 else everything
-        postings.rows[table] = rows * everything / (everything - stop)
-        if stop > 0:
-            postings.unread_below[table] = stop
-
-    def _read(self, postings: Postings, table: str, start: int, stop: int) -> int:
+    def _read(self, postings: Postings, expression: str, table: str, start: int, stop: int) -> int:
         """Add the matches in the sessions from `start` up to `stop`. Returns how many there were before filtering."""
-        reading = self._reader.read(table, postings.expression, start, stop)
+        reading = self._reader.read(table, expression, start, stop)
         postings.found[table] |= reading.found
         postings.inherited |= reading.inherited
         return reading.rows
@@ -142,10 +139,3 @@ def is_short_prefix(term: Term) -> bool:
 
 def _said_often(postings: Postings) -> bool:
     return sum(map(len, postings.found[TALK].values())) >= _ENOUGH_TALK_ROWS
-
-
-def _varint(data: bytes) -> int:
-    number = 0
-    for byte in data:
-        number = number << 7 | byte & 0x7F
-    return number

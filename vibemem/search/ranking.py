@@ -4,22 +4,20 @@ Nothing here depends on the page that was asked for, so pages neither overlap no
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from vibemem.search import weights
 from vibemem.search.candidates import Candidate
 from vibemem.search.clues import Clue, Word
+from vibemem.search.counts import Counts, by_session, column
 from vibemem.search.dates import DateHint
 from vibemem.search.literal import literal_clues
 from vibemem.search.matching import Matches
-from vibemem.search.postings import TALK, TOOL, Index
+from vibemem.search.postings import Index
 from vibemem.search.texts import Texts
 from vibemem.search.variety import demote_repeats
 from vibemem.search.windows import best_windows
-from vibemem.store.addresses import SESSION_SHIFT, SLOT_MASK
-from vibemem.times import DAY_MS
 
 _LOOKED_INTO = 40
 _MOST_ROUNDS = 4  # of looking further, while nearly all that was looked into is one answer repeated
@@ -52,9 +50,8 @@ class Ranking:
         hint: DateHint | None,
     ) -> None:
         self._index, self._texts, self._matches = index, texts, matches
-        self._words, self._clues, self._hint = words, clues, hint
-        self._facts = index.scope.facts
-        self._newest = max((self._facts[session].updated or 0 for session in matches.sessions), default=0)
+        self._words, self._clues = words, clues
+        self._counts = Counts(index, matches, words, hint)
         self.close: dict[int, Candidate] = {}
         """The sessions that were looked into."""
 
@@ -83,72 +80,28 @@ class Ranking:
         self._matches.catch_up(sessions)
         for clue in self._clues:
             self._index.catch_up(clue.postings, sessions)
-        candidates = {session: Candidate(session, factors=self._factors(session)) for session in sessions}
-        for name, values in self._parts(sessions).items():
-            for session, value in values.items():
-                candidates[session].parts[name] = value
+        keys = list(sessions)
+        rows = zip(keys, by_session(self._counts.parts(keys)), by_session(self._counts.factors(keys)), strict=True)
+        candidates = {session: Candidate(session, parts, factors) for session, parts, factors in rows}
         for clue in self._clues:
             if clue.part not in ("close", "together"):  # the window tells of these
                 for session, worth in clue.best_worth(sessions).items():
                     parts = candidates[session].parts
                     parts[clue.part] = parts.get(clue.part, 0) + worth
-        for session, window in best_windows(self._index, self._words, self._clues, sessions).items():
+        for session, window in best_windows(self._texts, self._words, self._clues, sessions).items():
             candidates[session].address = window.address
             candidates[session].parts |= {"window": weights.WINDOW * window.score, "close": window.closeness}
         return candidates
 
     def _roughly(self) -> list[int]:
-        scores = dict.fromkeys(self._matches.sessions, 0.0)
-        for name, values in self._parts(self._matches.sessions).items():
-            # The counts stand in for the best window too, which is not known yet.
-            scale = 1 + weights.WINDOW / weights.SESSION if name == "session" else 1
-            for session, value in values.items():
-                scores[session] += scale * value
-        for clue in self._clues:
-            for session, worth in clue.first_worth().items():
-                if session in scores:
-                    scores[session] += worth
-        weighed = [(score * math.prod(self._factors(session).values()), session) for session, score in scores.items()]
-        return [session for _, session in sorted(weighed, reverse=True)]
-
-    def _parts(self, sessions: set[int]) -> Mapping[str, Mapping[int, float]]:
-        """What can be told from counts, by the name of the part and then by session."""
-        parts: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
-        saturation, counted = self._saturation(sessions), parts["session"]
-        for _, postings, weight in self._words:
-            talk, tool = postings.found[TALK], postings.found[TOOL]
-            for session in (talk.keys() | tool.keys()) & sessions:
-                count = len(talk.get(session, ())) + weights.TOOL_SHARE * len(tool.get(session, ()))
-                counted[session] += weights.SESSION * weight * count / (count + saturation[session])
-            for session in postings.titled & sessions:
-                parts["title"][session] += weights.TITLE * weight
-            for session in (talk.keys() & sessions) - postings.titled:
-                if talk[session][0] <= session << SESSION_SHIFT | SLOT_MASK:
-                    parts["opening"][session] += weights.OPENING * weight
-        parts["every word"] = dict.fromkeys(self._matches.whole & sessions, weights.EVERY_WORD / self._matches.size)
-        parts["id"] = dict.fromkeys(self._matches.named & sessions, weights.SESSION_ID)
-        return parts
-
-    def _saturation(self, sessions: set[int]) -> dict[int, float]:
-        """The count at which a word earns half its weight. A long session needs more."""
-        totals, share = self._index.totals, weights.TOOL_SHARE
-        usual = max(1, totals.talk + share * (totals.messages - totals.talk)) / max(1, totals.sessions)
-        least = weights.SESSION_SATURATION * (1 - weights.SESSION_LENGTH)
-        per_turn = weights.SESSION_SATURATION * weights.SESSION_LENGTH / usual
-        sizes = ((session, self._facts[session]) for session in sessions)
-        return {
-            session: least + per_turn * (size.talk + share * (size.messages - size.talk)) for session, size in sizes
-        }
-
-    def _factors(self, session: int) -> dict[str, float]:
-        facts = self._facts[session]
-        days_older = max(0, self._newest - (facts.updated or 0)) / DAY_MS
-        factors = {"recency": 1 + weights.RECENCY / (1 + days_older / weights.RECENCY_HALVES_DAYS)}
-        if facts.automated:
-            factors["automated"] = weights.AUTOMATED
-        if self._hint:
-            factors["date"] = 1 + weights.DATE * self._hint.closeness(facts.started, facts.updated)
-        return factors
+        sessions = list(self._matches.sessions)
+        parts, factors = self._counts.parts(sessions), self._counts.factors(sessions)
+        # The counts stand in for the best window too, which is not known yet.
+        window = [weights.WINDOW / weights.SESSION * value for value in parts["session"]]
+        clues = [column(clue.first_worth(), sessions) for clue in self._clues]
+        sums = map(sum, zip(*parts.values(), window, *clues, strict=True))
+        scores = map(math.prod, zip(sums, *factors.values(), strict=True))
+        return [session for _, session in sorted(zip(scores, sessions, strict=True), reverse=True)]
 
     def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""

@@ -3,18 +3,23 @@
 One who types searches for nearly the same words again and again. What is kept never changes a result.
 """
 
+import re
 from bisect import bisect_left
 from collections import OrderedDict
 from typing import NamedTuple
 
 import orjson
 
+from vibemem.search.english import stem
 from vibemem.search.scope import Scope
+from vibemem.search.texts import Texts
 from vibemem.store.addresses import SESSION_SHIFT
 from vibemem.store.database import Database
 
 _KEPT_ROWS = 400_000  # about 16 MB
 _ROWS_PER_READING = 100  # what the bookkeeping weighs, so that empty readings cannot pile up
+_CACHE_KB = 16_000  # the lists of the commonest words are walked at each keystroke
+_PHRASE = re.compile(r'"([^"]*)"')
 
 
 class Totals(NamedTuple):
@@ -44,17 +49,25 @@ class Reader:
         self.totals = Totals(*map(int, totals))
         self._kept: OrderedDict[tuple[str, str, int, int], Reading] = OrderedDict()
         self._weight = 0
+        self._texts = Texts(db)
+        db.pragma("cache_size", -_CACHE_KB)
+
+    def texts(self) -> Texts:
+        """For the next search."""
+        if self._texts.is_full:
+            self._texts = Texts(self.db)
+        return self._texts
 
     def serves(self, scope: Scope) -> bool:
         return self.db.state() == self._state and scope.selection == self.scope.selection
 
     def read(self, table: str, expression: str, start: int, stop: int) -> Reading:
         """The matches in the sessions from `start` up to `stop`."""
-        key = table, expression, start, stop
+        key = table, _as_stems(expression), start, stop
         if key in self._kept:
             self._kept.move_to_end(key)
             return self._kept[key]
-        self._kept[key] = reading = self._read(*key)
+        self._kept[key] = reading = self._read(table, expression, start, stop)
         self._weight += reading.rows + _ROWS_PER_READING
         while self._weight > _KEPT_ROWS:
             self._weight -= self._kept.popitem(last=False)[1].rows + _ROWS_PER_READING
@@ -85,3 +98,10 @@ class Reader:
             elif self.scope.sift(session, addresses, copies=True):
                 inherited.add(session)
         return Reading(len(rowids), found, inherited)
+
+
+def _as_stems(expression: str) -> str:
+    """What FTS5 looks for. `valu` and `value` are one word to it, so the second need not be read."""
+    if not expression.isascii():  # where the tokenizer may see several words in one
+        return expression
+    return _PHRASE.sub(lambda phrase: f'"{" ".join(map(stem, phrase[1].split()))}"', expression)

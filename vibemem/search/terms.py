@@ -98,7 +98,8 @@ def term(typed: str, *, quoted: bool = False, prefix: bool = False, starred: boo
 
 
 def any_of(expressions: Iterable[str]) -> str:
-    return "(" + " OR ".join(expressions) + ")"
+    first, *others = expressions
+    return f"({' OR '.join((first, *others))})" if others else first
 
 
 def fragments(run: Term) -> list[Term]:

@@ -1,5 +1,7 @@
 """Spreading out hits that say nearly the same, so that a page is not one answer five times."""
 
+import math
+
 from vibemem.search import weights
 from vibemem.search.candidates import Candidate
 from vibemem.search.texts import Texts
@@ -28,7 +30,10 @@ def demote_repeats(texts: Texts, best_first: list[Candidate]) -> int:
 
 def _first_alike(words: set[str], answers: list[set[str]]) -> int | None:
     least, most = _SAME * len(words), len(words) / _SAME
+    # One that is alike lacks a quarter of the words at most, so it holds one of these. Long words are the rare ones.
+    telling = set(sorted(words, key=len)[max(0, math.ceil(least) - 1) :])
     for number, other in enumerate(answers):
-        if least <= len(other) <= most and len(words & other) >= max(least, _SAME * len(other)):
+        may_be = least <= len(other) <= most and not (telling and telling.isdisjoint(other))
+        if may_be and len(words & other) >= max(least, _SAME * len(other)):
             return number
     return None

@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from vibemem.search import weights
 from vibemem.search.clues import Clue, Word
-from vibemem.search.postings import TALK, TOOL, Index
+from vibemem.search.postings import TALK, TOOL
+from vibemem.search.texts import Texts
 from vibemem.search.weights import BY_KIND, KIND_MASK, NEIGHBOURS
 from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
 
@@ -16,6 +17,8 @@ _REACH = len(NEIGHBOURS) - 1
 
 _Holdings: TypeAlias = list[tuple[float, list[int]]]
 """Each word's weight, and the messages that hold it."""
+_Centre: TypeAlias = tuple[int, float, float, _Holdings]
+"""A message, what it earns by other clues and by closeness, and the words around it."""
 
 
 class Window(NamedTuple):
@@ -26,22 +29,13 @@ class Window(NamedTuple):
     """What its words earn by standing close together."""
 
 
-class _Centre(NamedTuple):
-    address: int
-    bonus: float
-    closeness: float
-    around: _Holdings
-
-
-def best_windows(index: Index, words: list[Word], clues: list[Clue], sessions: Iterable[int]) -> dict[int, Window]:
+def best_windows(texts: Texts, words: list[Word], clues: list[Clue], sessions: Iterable[int]) -> dict[int, Window]:
     """A session that matches only in its title has none."""
     rarest_first = sorted(words, key=lambda word: -word.weight)
     priced = [(clue, clue.worth()) for clue in clues]
     centres = {session: _centres(rarest_first, priced, session) for session in sessions}
-    involved = {
-        address for each in centres.values() for centre in each for _, found in centre.around for address in found
-    }
-    lengths = index.lengths(involved)
+    involved = set[int]().union(*[found for each in centres.values() for *_, around in each for _, found in around])
+    lengths = texts.lengths(involved)
     strength = {address: _strength(address, lengths.get(address, weights.TYPICAL_WORDS)) for address in involved}
     return {session: _best(each, strength) for session, each in centres.items() if each}
 
@@ -51,18 +45,18 @@ def _centres(words: list[Word], clues: list[tuple[Clue, dict[int, float]]], sess
     promise = _promise(talk)
     if sum(weight for weight, _ in tool) * BY_KIND[TOOL_BIT] > max(promise.values(), default=0):
         promise |= _promise(tool)
-    bonus: dict[int, float] = {}
-    closeness: dict[int, float] = {}
-    for clue, worth in clues:
-        earned = {} if clue.part == "together" else closeness if clue.part == "close" else bonus
-        for address in clue.postings.addresses(session)[:_ROWS_PER_WORD]:
-            more = worth[address & KIND_MASK]
-            promise[address] = promise.get(address, 0.0) + more
-            earned[address] = earned.get(address, 0.0) + more
-    return [
-        _Centre(address, bonus.get(address, 0.0), closeness.get(address, 0.0), _around(address, talk, tool))
-        for address in sorted(promise, key=promise.__getitem__, reverse=True)[:_CENTRES]
-    ]
+    matched = [(clue, worth, clue.postings.addresses(session)[:_ROWS_PER_WORD]) for clue, worth in clues]
+    for _, worth, addresses in matched:
+        for address in addresses:
+            promise[address] = promise.get(address, 0.0) + worth[address & KIND_MASK]
+    best = sorted(promise, key=promise.__getitem__, reverse=True)[:_CENTRES]
+    bonus, closeness = dict.fromkeys(best, 0.0), dict.fromkeys(best, 0.0)
+    for clue, worth, addresses in matched:
+        if clue.part != "together":
+            earned = closeness if clue.part == "close" else bonus
+            for address in earned.keys() & addresses:
+                earned[address] += worth[address & KIND_MASK]
+    return [(address, bonus[address], closeness[address], _around(address, talk, tool)) for address in best]
 
 
 def _holdings(words: list[Word], session: int, table: str) -> _Holdings:
@@ -73,7 +67,7 @@ def _promise(holdings: _Holdings) -> dict[int, float]:
     """The weight of the words that each message holds, by the weight of its kind."""
     held: dict[int, float] = {}
     for weight, addresses in holdings:
-        known = {address: held[address] + weight for address in held.keys() & addresses}
+        known = {address: held[address] + weight for address in held.keys() & addresses} if held else {}
         held |= dict.fromkeys(addresses[:_ROWS_PER_WORD], weight)
         held |= known
     return {address: weight * BY_KIND[address & KIND_MASK] for address, weight in held.items()}
@@ -108,4 +102,4 @@ def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
                 own += weight
         scores.append(score)
         shown.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + bonus + closeness, -centre))
-    return Window(-max(shown)[1], max(scores), max(centre.closeness for centre in centres))
+    return Window(-max(shown)[1], max(scores), max(closeness for _, _, closeness, _ in centres))
