@@ -46,7 +46,7 @@ class Clue(NamedTuple):
     def best_worth(self, sessions: set[int]) -> dict[int, float]:
         worth, mask = self.worth(), weights.KIND_MASK
         return {
-            session: max(worth[address & mask] for address in self.postings.addresses(session)[:_TRIED])
+            session: max(worth[address & mask] for address in self.postings.addresses(session, _TRIED))
             for session in self.postings.sayers & sessions
         }
 

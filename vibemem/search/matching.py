@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from vibemem.search.postings import Index
+from vibemem.search.postings import TALK, TOOL, Index
 from vibemem.search.query import AllOf, AnyOf, Query, satisfying
 from vibemem.search.terms import Term
 from vibemem.store import sessions
@@ -56,10 +56,8 @@ class Matches:
 
     def messages(self, session: int) -> int:
         """How many hold any of the words."""
-        *others, longest = sorted((postings.addresses(session) for postings in self.postings.values()), key=len) or [[]]
-        rest = set[int]().union(*others)
-        rest.difference_update(longest if rest else ())
-        return len(longest) + len(rest)
+        words = self.postings.values()
+        return sum(_count_distinct([word.found[table].get(session, []) for word in words]) for table in (TALK, TOOL))
 
     def _sayers(self) -> set[int]:
         return set[int]().union(*(postings.sayers for postings in self.postings.values()))
@@ -70,3 +68,11 @@ class Matches:
     def _named_by_id(self) -> set[int]:
         ids = [term.typed for term in self._query.loose if _ID.fullmatch(term.typed)][:_MOST_IDS]
         return self._index.scope.admit(key for id in ids for key, _ in sessions.starting_with(self._index.db, id))
+
+
+def _count_distinct(lists: list[list[int]]) -> int:
+    """None has repeats, so the longest need not be put into a set."""
+    *others, longest = sorted([[], *lists], key=len)
+    if rest := set[int]().union(*others):
+        rest.difference_update(longest)
+    return len(longest) + len(rest)

@@ -58,8 +58,9 @@ class Postings:
     def held_by(self, session: int) -> bool:
         return any(session in each for each in (*self.found.values(), self.titled, self.inherited))
 
-    def addresses(self, session: int) -> list[int]:
-        return self.found[TALK].get(session, []) + self.found[TOOL].get(session, [])
+    def addresses(self, session: int, most: int | None = None) -> list[int]:
+        """Those of conversation first."""
+        return (self.found[TALK].get(session, [])[:most] + self.found[TOOL].get(session, [])[:most])[:most]
 
 
 class Index:

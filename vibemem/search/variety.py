@@ -1,6 +1,9 @@
 """Spreading out hits that say nearly the same, so that a page is not one answer five times."""
 
 import math
+from functools import lru_cache
+from itertools import filterfalse
+from typing import NamedTuple
 
 from vibemem.search import weights
 from vibemem.search.candidates import Candidate
@@ -10,17 +13,23 @@ _COMPARED_CHARACTERS = 600
 _SAME = 0.75  # the share of their words that two messages have in common
 
 
+class _Wording(NamedTuple):
+    words: frozenset[str]
+    telling: frozenset[str]
+    """So many of the rarest that a message which is alike holds one of them."""
+
+
 def demote_repeats(texts: Texts, best_first: list[Candidate]) -> int:
     """Each repeat of an answer counts for less than the one before. Returns how many different answers there are."""
     texts.load(candidate.address for candidate in best_first if candidate.address)
-    answers: list[set[str]] = []
+    answers: list[frozenset[str]] = []
     repeats: list[int] = []
     for candidate in best_first:
         if candidate.address:
-            words = set(texts[candidate.address].text[:_COMPARED_CHARACTERS].lower().split())
-            same = _first_alike(words, answers)
+            wording = _wording(texts[candidate.address].text[:_COMPARED_CHARACTERS])
+            same = _first_alike(wording, answers)
             if same is None:
-                answers.append(words)
+                answers.append(wording.words)
                 repeats.append(0)
             else:
                 repeats[same] += 1
@@ -28,12 +37,16 @@ def demote_repeats(texts: Texts, best_first: list[Candidate]) -> int:
     return len(best_first) - sum(repeats)
 
 
-def _first_alike(words: set[str], answers: list[set[str]]) -> int | None:
-    least, most = _SAME * len(words), len(words) / _SAME
-    # One that is alike lacks a quarter of the words at most, so it holds one of these. Long words are the rare ones.
-    telling = set(sorted(words, key=len)[max(0, math.ceil(least) - 1) :])
-    for number, other in enumerate(answers):
-        may_be = least <= len(other) <= most and not (telling and telling.isdisjoint(other))
-        if may_be and len(words & other) >= max(least, _SAME * len(other)):
-            return number
+@lru_cache(maxsize=256)
+def _wording(text: str) -> _Wording:
+    words = frozenset(text.lower().split())
+    shared = math.ceil(_SAME * len(words))
+    return _Wording(words, frozenset(sorted(words, key=len)[shared - 1 :]))
+
+
+def _first_alike(wording: _Wording, answers: list[frozenset[str]]) -> int | None:
+    words, telling = wording
+    for other in filterfalse(telling.isdisjoint, answers) if words else answers:
+        if len(words & other) >= _SAME * max(len(words), len(other)):
+            return answers.index(other)
     return None

@@ -11,8 +11,8 @@ from vibemem.search.texts import Texts
 from vibemem.search.weights import BY_KIND, KIND_MASK, NEIGHBOURS
 from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
 
-_CENTRES = 8  # how many of a session's messages are tried as the middle of its best stretch
-_ROWS_PER_WORD = 60  # of one session and table; beyond that a word only adds to messages that rarer ones found
+_CENTRES = 5  # how many of a session's messages are tried as the middle of its best stretch
+_ROWS_PER_WORD = 30  # of one session and table; beyond that a word only adds to messages that rarer ones found
 _REACH = len(NEIGHBOURS) - 1
 
 _Holdings: TypeAlias = list[tuple[float, list[int]]]
@@ -45,7 +45,7 @@ def _centres(words: list[Word], clues: list[tuple[Clue, dict[int, float]]], sess
     promise = _promise(talk)
     if sum(weight for weight, _ in tool) * BY_KIND[TOOL_BIT] > max(promise.values(), default=0):
         promise |= _promise(tool)
-    matched = [(clue, worth, clue.postings.addresses(session)[:_ROWS_PER_WORD]) for clue, worth in clues]
+    matched = [(clue, worth, clue.postings.addresses(session, _ROWS_PER_WORD)) for clue, worth in clues]
     for _, worth, addresses in matched:
         for address in addresses:
             promise[address] = promise.get(address, 0.0) + worth[address & KIND_MASK]
