@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
-from hashlib import blake2b
 from typing import Any
+
+from xxhash import xxh3_64_hexdigest
 
 from vibemem_providers.decode import loads
 from vibemem_providers.model import Event, Json, Problem
@@ -13,7 +14,7 @@ _PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*
 
 def short_id(native: str) -> str:
     """Twelve characters that stand for a long id. Unlike a checksum, they do not collide within a session."""
-    return blake2b(native.encode(errors="replace"), digest_size=6).hexdigest()
+    return xxh3_64_hexdigest(native.encode(errors="replace"))[:12]
 
 
 def load_object(data: Any) -> Json | None:

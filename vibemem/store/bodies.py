@@ -35,15 +35,17 @@ def pack(kind: str, data: bytes, frame: bytes | None = None) -> str | bytes:
 
 
 def unpack(body: str | bytes) -> str:
-    if isinstance(body, str):
-        return body
+    return body if isinstance(body, str) else str(unpack_frame(body), "utf-8", "replace")
+
+
+def unpack_frame(frame: bytes) -> bytes:
     import zstandard
 
     if _codecs.unpacker is None:
         _codecs.unpacker = zstandard.ZstdDecompressor()
     try:
-        if not 0 <= zstandard.frame_content_size(body) <= _MAX_UNPACKED_BYTES:
+        if not 0 <= zstandard.frame_content_size(frame) <= _MAX_UNPACKED_BYTES:
             raise zstandard.ZstdError("its size is not plausible")
-        return str(_codecs.unpacker.decompress(body, allow_extra_data=False), "utf-8", "replace")
+        return bytes(_codecs.unpacker.decompress(frame, allow_extra_data=False))
     except zstandard.ZstdError as error:
         raise DamagedError(f"A stored message cannot be unpacked ({error}). Run `vibemem doctor --repair`.") from None

@@ -16,7 +16,7 @@ from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
 BUSY_TIMEOUT_MS = 60_000
 # Messages of a few kB waste less of a large page. Both can only be chosen while the file is empty.
 FILE_LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL"
-_SPARE_PAGES = 128
+_SPARE_PAGES = 16
 _WAL_KEPT_BYTES = 8 << 20
 
 

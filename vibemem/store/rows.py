@@ -2,8 +2,9 @@
 
 import zlib
 from collections.abc import Sequence
-from hashlib import blake2b
 from typing import NamedTuple, TypeAlias
+
+from xxhash import xxh3_64_intdigest
 
 from vibemem.store import bodies
 from vibemem.store.fulltext import searchable_words
@@ -77,9 +78,7 @@ def short_hash(text: str) -> int:
 
 
 def digest_of(kind: object, tool: object, text: bytes) -> int:
-    digest = blake2b(f"{kind} {tool}\0".encode(), digest_size=8)
-    digest.update(text)
-    return int.from_bytes(digest.digest(), signed=True)
+    return xxh3_64_intdigest(text, seed=xxh3_64_intdigest(f"{kind} {tool}".encode())) - (1 << 63)
 
 
 def _if_unchanged(frame: bytes | None, given: str, scrubbed: bytes) -> bytes | None:

@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from hashlib import blake2b
 from typing import NamedTuple
+
+from xxhash import xxh3_64_hexdigest
 
 from vibemem.store import flags
 from vibemem.store.addresses import Addresser
@@ -129,7 +130,7 @@ def _opening_mark(db: Database, session: int) -> list[str]:
     """Whatever an adapter knows of forks, two sessions that open with the same ids, words and times are related."""
     opening = db.rows("SELECT id_hash, digest, time FROM message WHERE session = ? AND idx < 2 ORDER BY idx", session)
     is_telling = len(opening) == 2 and opening[0][2] is not None
-    return [blake2b(repr(opening).encode(), digest_size=8).hexdigest()] if is_telling else []
+    return [xxh3_64_hexdigest(repr(opening).encode())] if is_telling else []
 
 
 def _opening_words(db: Database, session: int) -> str:

@@ -9,7 +9,7 @@ from zstandard import frame_content_size
 from vibemem.errors import DamagedError
 from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
-from vibemem.store.bodies import unpack
+from vibemem.store.bodies import unpack, unpack_frame
 from vibemem.store.facts import Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
@@ -128,7 +128,8 @@ class Turn(NamedTuple):
         if kind not in KIND_BITS:
             raise MalformedError("a message is of an unknown kind")
         try:
-            unpack(body)
+            if isinstance(body, bytes):
+                unpack_frame(body)
         except DamagedError:
             raise MalformedError("a message cannot be unpacked, or would be far too large") from None
 

@@ -35,7 +35,7 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import size
 from vibemem.text.scrub import Scrubber
 
-_BATCH_BYTES = 16 << 20
+_BATCH_BYTES = 24 << 20
 
 
 def import_file(
