@@ -30,6 +30,12 @@ def effort():
     return EFFORT
 
 
+@pytest.fixture
+def tmp_path(tmp_path_factory):
+    """Not named after the test, whose words would turn up in what it looks for."""
+    return tmp_path_factory.mktemp("t")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test runs in a home of its own, with a cleared environment."""

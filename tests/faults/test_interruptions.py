@@ -14,6 +14,7 @@ from vibemem_providers import jsonl
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     """A transaction for each message."""
+    monkeypatch.setattr(pieces, "_DRAFTED_BYTES", 1)
     monkeypatch.setattr(pieces, "_PIECE_BYTES", 1)
     monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
 
@@ -104,8 +105,8 @@ def test_an_import_of_the_same_session_in_the_middle_shows_each_turn_once(home, 
 
 def test_a_worker_that_dies_costs_one_source_until_the_next_run(home, monkeypatch):
     fatal, other = Chat(home).user("one").assistant("fatal"), Chat(home, "other").user("unharmed")
-    dying = "import os; from vibemem.text.scrub import Scrubber as S; scrub = S.message; "
-    dying += "S.message = lambda *args: os._exit(1) if 'fatal' in args else scrub(*args); serve()"
+    dying = "import os; from vibemem.text.scrub import Scrubber as S; scrub = S.messages; "
+    dying += "S.messages = lambda *args: os._exit(1) if 'fatal' in args[-1] else scrub(*args); serve()"
     with monkeypatch.context() as patch:
         patch.setattr(os, "cpu_count", lambda: 1)
         patch.setattr(writer, "_WORTH_A_POOL_BYTES", 0)

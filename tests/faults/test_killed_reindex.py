@@ -15,7 +15,7 @@ pytestmark = posix_only
 SMALL_STEPS = """
 from vibemem.ingest import pieces, workers, writer
 from vibemem_providers import jsonl
-pieces._PIECE_BYTES, jsonl._CHUNK_BYTES, writer._BATCH_BYTES = 600, 4000, 1
+pieces._DRAFTED_BYTES, pieces._PIECE_BYTES, jsonl._CHUNK_BYTES, writer._BATCH_BYTES = 1, 600, 4000, 1
 """
 WITH_WORKERS = f"""
 writer._WORTH_A_POOL_BYTES = 0

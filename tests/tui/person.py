@@ -109,6 +109,8 @@ class Person:
 
     def _is_busy(self):
         screen = self.app.screen
-        pumps = [self.app, screen, *screen.walk_children()]
-        undrawn = screen._callbacks or screen._layout_required or not screen.size
+        widgets = [screen, *screen.walk_children()]
+        pumps = [self.app, *widgets]
+        unplaced = any(widget._layout_required or widget._scroll_required for widget in widgets)
+        undrawn = unplaced or screen._callbacks or not screen.size
         return undrawn or any(lane.busy for lane in self.app.lanes) or any(pump.message_queue_size for pump in pumps)

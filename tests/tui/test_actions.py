@@ -4,7 +4,7 @@ import threading
 
 from support.transcripts import Chat
 from vibemem.api import Memory
-from vibemem.models import Progress
+from vibemem.progress import Progress
 
 
 def stored(home):

@@ -24,6 +24,7 @@ async def test_tabs_are_mounted_when_opened_and_typing_comes_back_to_the_search(
 async def test_the_overview_scrolls_on_a_short_terminal(start, chats):
     async with start(size=(60, 12)) as person:
         await person.press("f7")
+        await person.until(lambda: "3 sessions" in person.screen)
         assert "Models" not in person.screen
         await person.press("pagedown", "pagedown")
         assert "Models" in person.screen

@@ -6,7 +6,7 @@ from datetime import timedelta
 from support.transcripts import START, Chat
 from vibemem.api import Memory
 from vibemem.errors import StoreError
-from vibemem.models import Progress
+from vibemem.progress import Progress
 
 LATER = START + timedelta(days=100)
 
