@@ -86,12 +86,13 @@ if TYPE_CHECKING:
         StoreError,
         VibememError,
     )
+    from vibemem.filters import Filters
     from vibemem.handoff.origins import Origin, Origins
     from vibemem.handoff.results import Brief, Handoff
     from vibemem.ingest.report import IndexReport, Problem
     from vibemem.mapping.graph import NoteGraph
     from vibemem.mapping.results import MapNode, ProjectMap
-    from vibemem.models import Filters, Message, Progress, Session, Transcript
+    from vibemem.models import Message, Session, Transcript
     from vibemem.notes.counts import NoteCounts
     from vibemem.notes.files.agents_md import AgentsBlock
     from vibemem.notes.finding import NoteFilters
@@ -107,6 +108,7 @@ if TYPE_CHECKING:
         NoteRevision,
         SavedNote,
     )
+    from vibemem.progress import Progress
     from vibemem.resume import Resumption
     from vibemem.search.results import Hit, Results
     from vibemem.store.stats import Stats, Tally
@@ -115,7 +117,8 @@ if TYPE_CHECKING:
 else:
     # Searched in this order, the lightest and most used first.
     _HOMES = (
-        *("errors", "models", "api", "api.keeping", "ingest.report", "search.results", "resume", "store.stats"),
+        *("errors", "filters", "progress", "models", "api", "api.keeping", "ingest.report"),
+        *("search.results", "resume", "store.stats"),
         *("notes.models", "notes.reports", "notes.counts", "notes.finding", "api.noting.notes"),
         *("handoff.results", "handoff.origins", "deletion.reports", "sync.reports", "upkeep.findings"),
         *("dreaming.models", "mapping.results", "mapping.graph", "notes.files.agents_md"),

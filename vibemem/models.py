@@ -1,38 +1,9 @@
 """What the memory answers with. The field names are those of the JSON output."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple, TypeAlias, TypedDict
 
 from vibemem_providers.model import Kind
-
-
-class Filters(TypedDict, total=False):
-    """Narrow a search or a listing. Several values of one filter mean any of them."""
-
-    provider: str | Sequence[str] | None
-    project: str | Sequence[str] | None
-    """A project's name, or a path at or above it."""
-    host: str | Sequence[str] | None
-    branch: str | Sequence[str] | None
-    kind: str | Sequence[str] | None
-    file: str | Sequence[str] | None
-    """The end of the path of a file that the session read or wrote, or a glob."""
-    since: str | datetime | None
-    until: str | datetime | None
-    """A date or time, an age such as `3d` or `2w`, `today` or `yesterday`. A day is included whole."""
-
-
-class Progress(NamedTuple):
-    """How far a long job is, in units of its own choosing."""
-
-    label: str
-    done: int
-    total: int
-
-
-OnProgress: TypeAlias = Callable[[Progress], None]
 
 
 @dataclass(frozen=True)

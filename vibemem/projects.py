@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
-_DRIVE = re.compile(r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)")
-_NESTED_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:(?:claude|gemini)[/\\])?worktrees[/\\][^/\\]+")
+_DRIVE = r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)"
+_NESTED_WORKTREE = r"(.+?)[/\\]\.(?:(?:claude|gemini)[/\\])?worktrees[/\\][^/\\]+"
 
 
 class Place(NamedTuple):
@@ -26,7 +26,7 @@ def project_name(path: str | None) -> str | None:
 def comparable(path: str) -> str:
     r"""One spelling for `C:\x`, `c:/x/` and `/mnt/c/x`."""
     path = path.replace("\\", "/").rstrip("/")
-    if drive := _DRIVE.match(path):
+    if drive := re.match(_DRIVE, path):
         return f"{drive[1] or drive[2]}:{path[drive.end() :]}".lower()
     return path
 
@@ -44,7 +44,7 @@ def locate(folder: str) -> Place:
             if os.path.exists(os.path.join(top, ".git")):
                 return Place(top, _main_tree(top))
             top = os.path.dirname(top)
-    if nested := _NESTED_WORKTREE.match(folder):
+    if nested := re.match(_NESTED_WORKTREE, folder):
         return Place(nested[0], nested[1])
     return Place(folder, folder)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from operator import attrgetter
 from typing import NamedTuple
 
 from vibemem_providers.model import Json, Problem, Source
@@ -53,7 +54,7 @@ def walk(
                     continue
                 entered.add((stat.st_dev, stat.st_ino))
                 with os.scandir(folder) as listing:
-                    entries = sorted(listing, key=lambda entry: entry.name)
+                    entries = sorted(listing, key=attrgetter("name"))
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest
 from vibemem_providers.decode import loads
 from vibemem_providers.model import Event, Json, Problem
 
-_PATCHED_FILE = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)", re.MULTILINE)
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
 def short_id(native: str) -> str:
@@ -42,4 +42,4 @@ def type_name(value: Any) -> str:
 
 def patched_files(patch: str) -> tuple[str, ...]:
     """The files named in a `*** Begin Patch` block."""
-    return tuple(dict.fromkeys(_PATCHED_FILE.findall(patch)))
+    return tuple(dict.fromkeys(re.findall(_PATCHED_FILE, patch)))

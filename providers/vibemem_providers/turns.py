@@ -29,10 +29,10 @@ def tagged(text: str, tag: str) -> str:
     return inside if closed else rest
 
 
-def without(opening: re.Pattern[str], text: str) -> str:
-    """Cut out the elements that `opening` starts and names. One that never closes is ordinary text."""
+def without(opening: str, text: str) -> str:
+    """Cut out the elements that the pattern `opening` starts and names. One that never closes is ordinary text."""
     kept, position = [], 0
-    while match := opening.search(text, position):
+    while "<" in text and (match := re.compile(opening).search(text, position)):
         closing = f"</{match[1]}>"
         end = text.find(closing, match.end())
         if end < 0:

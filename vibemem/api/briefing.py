@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.base import Connected, as_ids, check_range
-from vibemem.models import Filters, Session
-from vibemem.store import sessions
-from vibemem.store.filters import select
+from vibemem.filters import Filters
 
 if TYPE_CHECKING:
     from vibemem.handoff.origins import Origins
     from vibemem.handoff.results import Brief
+    from vibemem.models import Session
 
 
 class Briefing(Connected):
@@ -59,8 +58,11 @@ class Briefing(Connected):
 
     def top_sessions(
         self, *, limit: int | None = None, offset: int = 0, without: Sequence[str] = (), **filters: Unpack[Filters]
-    ) -> list[Session]:
+    ) -> "list[Session]":
         """As `sessions`, but with no sub-agents, and none of those whose whole ids are in `without`."""
+        from vibemem.store import sessions
+        from vibemem.store.filters import select
+
         check_range("limit", limit or 0, 0)
         check_range("offset", offset, 0)
         with self._reading() as db:

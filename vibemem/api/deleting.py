@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.base import Connected
-from vibemem.models import Filters, OnProgress, Session
+from vibemem.filters import Filters
+from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
+    from vibemem.models import Session
 
 
 class Deleting(Connected):
@@ -53,7 +55,7 @@ class Deleting(Connected):
         with self._using() as db:
             return redact(db, self._settings, dry_run, progress)
 
-    def prunable(self) -> list[Session]:
+    def prunable(self) -> "list[Session]":
         """The sessions that only this machine read and whose transcripts are gone, newest first."""
         from vibemem.deletion.prune import orphans
         from vibemem.store.sessions import by_key

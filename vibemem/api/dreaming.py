@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from vibemem import activity, times
+from vibemem import times
 from vibemem.api.noting import Noting
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     from vibemem.dreaming.models import DreamReport, Proposal
@@ -48,6 +48,7 @@ class Dreaming(Noting):
         Anything can be dismissed: that keeps both notes of a contradiction, and the shown version of a clash.
         Raises NotFoundError if the proposal has left the queue, and InvalidInputError in an agent's shell.
         """
+        from vibemem import activity
         from vibemem.agent_shell import current_agent
         from vibemem.dreaming.deciding import decide
         from vibemem.notes.authority import require_person

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Unpack
 from vibemem import config
 from vibemem.api.base import Connected
 from vibemem.errors import InvalidInputError
-from vibemem.models import Filters, OnProgress
+from vibemem.filters import Filters
+from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     from vibemem.sync.reports import ExportReport, MergeReport

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from vibemem import config
 from vibemem.api.deleting import Deleting
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     from vibemem.upkeep.findings import Checkup

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.base import Connected, as_ids, check_range
 from vibemem.errors import BusyError, InvalidInputError
-from vibemem.models import Filters, OnProgress
+from vibemem.filters import Filters
 from vibemem.notes.presence import has_notes
-from vibemem.store import sessions
+from vibemem.progress import OnProgress
 from vibemem.store.database import Database, exclusive
 
 if TYPE_CHECKING:
@@ -74,6 +74,7 @@ class Searching(Connected):
     def find(self, session: str, query: str, *, typing: bool = False) -> list[int]:
         """The indexes of one session's messages that hold any word of `query`, ascending."""
         from vibemem.search.within import matching_indexes
+        from vibemem.store import sessions
 
         with self._reading() as db:
             return matching_indexes(db, sessions.resolve(db, session), _parse(db, query, typing))

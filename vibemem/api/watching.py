@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, cast
 
 from vibemem.api.base import Connected
-from vibemem.ingest.report import IndexReport
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     import threading
 
     from vibemem.api import Memory
+    from vibemem.ingest.report import IndexReport
 
 
 class Watching(Connected):
@@ -18,7 +18,7 @@ class Watching(Connected):
         self,
         stop: "threading.Event",
         *,
-        on_report: Callable[[IndexReport], None] | None = None,
+        on_report: "Callable[[IndexReport], None] | None" = None,
         progress: OnProgress | None = None,
         on_notice: Callable[[str], None] | None = None,
     ) -> None:

@@ -14,7 +14,7 @@ from vibemem.text.clean import clean, one_line
 
 if TYPE_CHECKING:
     from vibemem.ingest.report import Problem
-    from vibemem.models import OnProgress, Progress
+    from vibemem.progress import OnProgress, Progress
 
 _AGENT_COLOURS = {"claude": "yellow", "codex": "green", "gemini": "blue", "cursor": "magenta"}
 _PROBLEMS_SHOWN = 10

@@ -8,7 +8,7 @@ from vibemem.deletion import naming
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
 from vibemem.errors import InvalidInputError
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.store import sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.filters import select

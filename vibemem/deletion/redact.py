@@ -9,9 +9,9 @@ from vibemem.deletion import ledger
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
 from vibemem.deletion.traces import note_traces
-from vibemem.models import OnProgress, Progress
 from vibemem.notes import upkeep as notes
 from vibemem.notes.derived import subject
+from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter

@@ -16,10 +16,10 @@ from vibemem.dreaming.queue import waiting
 from vibemem.dreaming.rewinds import saved_in_rewound_turns
 from vibemem.dreaming.shelf import Card, Shelf
 from vibemem.errors import DamagedError
-from vibemem.models import OnProgress, Progress
 from vibemem.notes.finding import LIVING
 from vibemem.notes.models import check_choice
 from vibemem.notes.scopes import Here
+from vibemem.progress import OnProgress, Progress
 from vibemem.store.database import Database, exclusive
 from vibemem.text.phrases import counted
 

@@ -13,7 +13,7 @@ _SHELL_TOOL = re.compile(
 )
 _POLLING_TOOLS = ("write_stdin", "BashOutput", "TaskOutput", "read_bash")
 # A call's text is its command, and then a line for each other argument.
-_OTHER_ARGUMENT = re.compile(
+_OTHER_ARGUMENT = (
     r"\n(?:description|commandDescription|explanation|justification|timeout|workdir|cwd|directory|dir_path|shell|mode"
     r"|initial_wait|prefix_rule|(?:is|run_in)_background|\w*permissions|dangerouslyDisableSandbox): "
 )
@@ -48,7 +48,7 @@ def is_shell(step: Step) -> bool:
 
 
 def command_of(step: Step) -> str:
-    return _OTHER_ARGUMENT.split(step.text, maxsplit=1)[0].strip()
+    return re.split(_OTHER_ARGUMENT, step.text, maxsplit=1)[0].strip()
 
 
 def failures(steps: Sequence[Step]) -> list[FailedCommand]:

@@ -15,7 +15,7 @@ _QUOTE_LENGTH = 4000
 _TERSE_BYTES = 24
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step:
     """A tool call and what came of it. Their text is fetched only if it is asked for."""
 

@@ -9,7 +9,7 @@ from vibemem.config import Settings
 from vibemem.errors import BusyError
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.survey import survey
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.store import hosts
 from vibemem.store.database import Database, exclusive, schema_version
 from vibemem.text.clean import one_line

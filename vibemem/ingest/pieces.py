@@ -33,7 +33,7 @@ class Job(NamedTuple):
     checkpoint: bytes | None
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Part:
     """News of one session."""
 
@@ -44,8 +44,10 @@ class Part:
     """Applies after `rows`."""
 
 
-@dataclass(slots=True)
+@dataclass(eq=False, repr=False)
 class Piece:
+    """As much of one source as travels to the writer at once."""
+
     job: int
     parts: list[Part] = field(default_factory=list)
     problems: dict[tuple[str, str], Problem] = field(default_factory=dict)

@@ -1,7 +1,6 @@
 """Storing the pieces of one source. Rows and the checkpoint that follows them commit together."""
 
 import os
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import orjson
@@ -19,15 +18,13 @@ from vibemem.text.clean import one_line
 from vibemem_providers.values import as_time
 
 
-@dataclass
 class Run:
     """What the readings of one reindex share."""
 
-    host: str
-    exclude: tuple[str, ...]
-    report: IndexReport
-    indexed: set[str] = field(default_factory=set)
-    withheld: set[str] = field(default_factory=set)
+    def __init__(self, host: str, exclude: tuple[str, ...], report: IndexReport) -> None:
+        self.host, self.exclude, self.report = host, exclude, report
+        self.indexed: set[str] = set()
+        self.withheld: set[str] = set()
 
 
 class _Rewrite(NamedTuple):

@@ -1,19 +1,22 @@
 """Finding out what has changed since the last run. It precedes every search, so it reads no transcript."""
 
 import os
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
 from vibemem import times
 from vibemem.config import Settings
-from vibemem.ingest.report import Problem
 from vibemem.ingest.roots import find_roots
 from vibemem.store.database import Database
+from vibemem.store.table import from_rows
 from vibemem.text.clean import one_line, storable
 from vibemem_providers import model
 from vibemem_providers.decode import loads
 from vibemem_providers.registry import installed
+
+if TYPE_CHECKING:
+    from vibemem.ingest.report import Problem
 
 _RETRY_AFTER_MS = 300_000
 
@@ -54,7 +57,7 @@ class Survey(NamedTuple):
     """Keys of the sources that are newly missing."""
     meta: dict[str, bytes]
     """Entries of `meta` that have new values."""
-    problems: list[Problem]
+    problems: "list[Problem]"
 
 
 def survey(db: Database, settings: Settings, full: bool, retry: bool) -> Survey:
@@ -67,7 +70,7 @@ def survey(db: Database, settings: Settings, full: bool, retry: bool) -> Survey:
     for name, roots in find_roots(settings).items():
         provider = installed().providers[name]
         select = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ?"
-        unseen = {known.name: known for known in map(Known._make, db.execute(select, (name,)))}
+        unseen = {known.name: known for known in from_rows(Known, db.rows(select, name))}
         sources, out_of_reach = _discover(db, provider, roots, full, found)
         for source in sources:
             known = unseen.pop(storable(source.key), None)
@@ -120,5 +123,7 @@ def dump_state(state: model.Json) -> bytes:
         return json.dumps(state).encode()
 
 
-def reported(provider: str, problem: model.Problem) -> Problem:
+def reported(provider: str, problem: model.Problem) -> "Problem":
+    from vibemem.ingest.report import Problem
+
     return Problem(problem.kind, provider, one_line(problem.path), one_line(problem.detail, 200), problem.line)

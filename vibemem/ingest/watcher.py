@@ -13,7 +13,7 @@ from vibemem.ingest.indexer import reindex
 from vibemem.ingest.lookout import Lookout, layout_of
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.roots import find_roots, this_machine
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.projects import is_within
 from vibemem.store.database import Database, explained
 

@@ -8,7 +8,7 @@ from vibemem.config import Settings
 from vibemem.ingest.pieces import Job, Piece, read_pieces
 from vibemem.ingest.reading import Reading, Run
 from vibemem.ingest.survey import Pending
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.store.change import changing
 from vibemem.store.database import Database
 from vibemem.text.scrub import Scrubber

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from vibemem.api import Memory
 from vibemem.errors import CancelledError, VibememError
-from vibemem.models import Progress
+from vibemem.progress import Progress
 
 _PATIENCE_SECONDS = 1.5
 _FIRST_RETRY_SECONDS = 0.1

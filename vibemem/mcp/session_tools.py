@@ -5,11 +5,11 @@ from typing import Literal
 
 from vibemem.api.base import check_range
 from vibemem.errors import InvalidInputError
+from vibemem.filters import Filters
 from vibemem.handoff.frame import framed, source_of
 from vibemem.handoff.sections import line, shortened, size
 from vibemem.mcp import wording
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
-from vibemem.models import Filters
 from vibemem.text.phrases import counted
 
 _MOST_RESULTS = 50

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
 from vibemem.search.scope import IN_LIST, as_json
 from vibemem.search.vectors import SPOKEN, STATE, digest_of, sessions_behind

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from vibemem.config import Settings
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.search.query import Query
 from vibemem.search.request import Request
 from vibemem.search.scope import as_filters, selects_any

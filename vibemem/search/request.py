@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.search.results import Sort
 
 

@@ -7,7 +7,7 @@ import orjson
 
 from vibemem import times
 from vibemem.errors import InvalidInputError
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TOOL_BIT
 from vibemem.store.database import Database

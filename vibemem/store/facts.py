@@ -8,7 +8,7 @@ from vibemem.text.scrub import Scrubber
 _MAX_MARKS = 64
 
 
-@dataclass(slots=True)
+@dataclass(repr=False)
 class Facts:
     """The columns of `copy` that describe the session. None is unknown."""
 

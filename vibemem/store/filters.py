@@ -9,7 +9,7 @@ import orjson
 
 from vibemem import projects, times
 from vibemem.errors import InvalidInputError
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.store.addresses import KINDS
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
@@ -17,7 +17,7 @@ from vibemem.text.clean import clean
 _ANY_OF = "(SELECT value FROM json_each(?))"
 
 
-@dataclass
+@dataclass(repr=False)
 class Selection:
     """A condition on `active_session` or `any_session` named `s`, and what the filters ask of single messages."""
 

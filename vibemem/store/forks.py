@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
 from vibemem.store.database import Database
+from vibemem.store.table import from_rows
 
 
 class _Turn(NamedTuple):
@@ -83,4 +84,4 @@ def _eldest_first(db: Database, family: set[int]) -> list[int]:
 
 def _turns(db: Database, session: int) -> list[_Turn]:
     select = "SELECT address, digest, kind, time FROM message WHERE session = ? AND idx IS NOT NULL ORDER BY idx"
-    return [_Turn(*row) for row in db.execute(select, (session,))]
+    return from_rows(_Turn, db.rows(select, session))

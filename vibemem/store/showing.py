@@ -17,7 +17,7 @@ from vibemem.text.clean import one_line
 SECOND_HAND = -1
 """The fidelity of a copy that another program made from the transcript, in its own words and with its own ids."""
 
-_SAYS_NOTHING = re.compile(r"(/[\w:-]+|hi|hey|hello|continue|go on|ok|yes|你好)?\W*", re.IGNORECASE)
+_SAYS_NOTHING = r"(?i)(/[\w:-]+|hi|hey|hello|continue|go on|ok|yes|你好)?\W*"
 _TITLE_WIDTH = 80
 _TITLE_WITHIN = 200  # messages; a sub-agent has no prompt at all
 
@@ -138,4 +138,4 @@ def _opening_words(db: Database, session: int) -> str:
     first = "SELECT body FROM message WHERE session = ? AND idx < ? AND kind LIKE ? ORDER BY idx LIMIT 3"
     bodies = db.column(first, session, _TITLE_WITHIN, "user") or db.column(first, session, 1, "%")
     openings = [one_line(unpack(body)[:2000].lstrip("# \n"), _TITLE_WIDTH) for body in bodies]
-    return next((opening for opening in openings if not _SAYS_NOTHING.fullmatch(opening)), [*openings, ""][0])
+    return next((opening for opening in openings if not re.fullmatch(_SAYS_NOTHING, opening)), [*openings, ""][0])

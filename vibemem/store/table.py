@@ -1,4 +1,4 @@
-"""Many named tuples on their way to another process."""
+"""Many named tuples at once, made and pickled with no Python call for each."""
 
 from collections.abc import Iterable
 from itertools import repeat
@@ -8,11 +8,15 @@ Record = TypeVar("Record", bound=tuple[Any, ...])
 
 
 class Table(list[Record]):
-    """A list of one kind of named tuple. It is pickled by column, which spares two Python calls for each of them."""
+    """A list of one kind of named tuple. It is pickled by column."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return (from_columns, (type(self[0]), *zip(*self, strict=True))) if self else (Table, ())
 
 
 def from_columns(kind: type[Record], *columns: Iterable[Any]) -> Table[Record]:
-    return Table(map(tuple.__new__, repeat(kind), zip(*columns, strict=True)))
+    return from_rows(kind, zip(*columns, strict=True))
+
+
+def from_rows(kind: type[Record], rows: Iterable[Iterable[Any]]) -> Table[Record]:
+    return Table(map(tuple.__new__, repeat(kind), rows))

@@ -11,9 +11,10 @@ from vibemem import files, places
 from vibemem.config import Settings
 from vibemem.deletion.replay import hide_forgotten
 from vibemem.errors import DamagedError, InvalidInputError, StoreError
+from vibemem.filters import Filters
 from vibemem.ingest.roots import find_roots
-from vibemem.models import Filters, OnProgress, Progress
 from vibemem.notes.derived import subject
+from vibemem.progress import OnProgress, Progress
 from vibemem.store import migrations, sessions
 from vibemem.store.database import Database
 from vibemem.store.filters import select

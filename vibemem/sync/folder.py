@@ -10,7 +10,7 @@ from vibemem.config import Settings
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.replay import hide_forgotten
 from vibemem.errors import InvalidInputError, StoreError
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.store import hosts
 from vibemem.store.database import Database, exclusive
 from vibemem.store.tombstones import Action

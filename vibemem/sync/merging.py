@@ -16,7 +16,7 @@ from vibemem.deletion import ledger
 from vibemem.deletion.purge import erase_traces, purge_sessions
 from vibemem.errors import InvalidInputError, StoreError
 from vibemem.ingest.indexer import reindex
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, cast
 
 from vibemem.config import Settings
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.notes import changes, exchange, finding, removal
 from vibemem.notes.derived import subject
 from vibemem.notes.scopes import Here

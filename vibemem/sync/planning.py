@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vibemem import projects
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.archives import Archive

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import count
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import re2
 
@@ -18,7 +18,9 @@ from vibemem.text.evidence import Candidate
 from vibemem.text.limits import whole_characters
 from vibemem.text.personal import PERSONAL_RULES
 from vibemem.text.rules import RULES, Rule
-from vibemem.text.user_patterns import UserPattern
+
+if TYPE_CHECKING:
+    from vibemem.text.user_patterns import UserPattern
 
 _EXACT_ROUNDS = 6
 _ENOUGH_TO_JUDGE = 256
@@ -37,7 +39,7 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[str], personal: Sequence[str]) -> None:
         self._rules = (*RULES, *_personal_rules(personal))
-        self._user_patterns = [UserPattern(pattern) for pattern in patterns]
+        self._user_patterns = _user_patterns(patterns)
 
     def redact(self, data: bytes) -> bytes:
         """Replace secrets until none is left, since a mark can give its neighbour the word edge it lacked."""
@@ -63,6 +65,14 @@ class Redactor:
     @cached_property
     def _all_rules(self) -> Any:
         return _compile_set(self._rules)
+
+
+def _user_patterns(patterns: Sequence[str]) -> "list[UserPattern]":
+    if not patterns:
+        return []
+    from vibemem.text.user_patterns import UserPattern
+
+    return list(map(UserPattern, patterns))
 
 
 def _personal_rules(categories: Sequence[str]) -> list[Rule]:

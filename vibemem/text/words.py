@@ -5,7 +5,6 @@ there is: so each step first asks a byte table whether it has anything to do.
 """
 
 import re
-import string
 import unicodedata
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -44,15 +43,14 @@ _IGNORED = (
 _FEW_REPLACEMENTS = 24  # up to here, a pass for each is quicker than one `translate`
 
 _ASCII = bytes(range(128))
-_SHAPE_OF = {string.ascii_lowercase: "a", string.ascii_uppercase: "A", string.digits: "0"}
-_SHAPES = bytes(
-    ord(next((shape for members, shape in _SHAPE_OF.items() if chr(byte) in members), " " if byte < 128 else "a"))
-    for byte in range(256)
+_SHAPES = b"".join(
+    b"a" if each.islower() or not each.isascii() else b"A" if each.isupper() else b"0" if each.isdigit() else b" "
+    for each in map(chr, range(256))
 )
 # Each pattern starts with a literal and has no branch, which `re` scans for several times faster.
 _HUMPS = (re.compile(rb"A(?<=aA)[^ ]*+"), re.compile(rb"Aaa(?<=[A0]Aaa)[^ ]*+"))  # as in getUser and HTTPServer
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^A-Z0-9])[0-9]*|[A-Z]?[^A-Z]+")
-_LETTER_RUN = re.compile(r"[^0-9]{3,}")
+_PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^A-Z0-9])[0-9]*|[A-Z]?[^A-Z]+"
+_LETTER_RUN = r"[^0-9]{3,}"
 _SIGNED = (
     (ord("-"), "ð".encode(), re.compile(rb"--(?=[A-Za-z])(?<![\w\x80-\xff-]--)([A-Za-z0-9]+)")),
     (ord("+"), "æ".encode(), re.compile(rb"\+\+(?<=(?<![\w\x80-\xff])([CcGg])\+\+)")),
@@ -119,7 +117,7 @@ def _indexed_parts(word: bytes) -> bytes:
     """Case alone does not tell where `OAuth` and `SQLite` begin, nor whether a digit belongs to a name."""
     parts = _spelt_out(word).split()
     joined = [first + second for first, second in pairwise(parts) if len(first) < 3 and first.isupper()]
-    bare = [piece for part in (*parts, *joined) if not part.isalpha() for piece in _LETTER_RUN.findall(part)]
+    bare = [piece for part in (*parts, *joined) if not part.isalpha() for piece in re.findall(_LETTER_RUN, part)]
     return f" {BREAK} ".join([" ".join(parts), *joined, *bare]).encode()
 
 
@@ -127,7 +125,7 @@ def _spelt_out(word: bytes) -> str:
     """Nothing for a random id, whose parts would be as many as they are useless."""
     if len(word) > _LONGEST_IDENTIFIER:
         return ""
-    parts = _PART.findall(word.decode())
+    parts = re.findall(_PART, word.decode())
     return "" if len(parts) > 4 and len(word) < 3 * len(parts) else " ".join(parts)
 
 

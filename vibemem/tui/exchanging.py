@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vibemem.api import Memory
-from vibemem.models import Filters, OnProgress
+from vibemem.filters import Filters
+from vibemem.progress import OnProgress
 from vibemem.sync.wording import summary
 from vibemem.text.phrases import counted, size
 from vibemem.tui.dialogs.job import JobDialog

@@ -8,7 +8,7 @@ from textual.signal import Signal
 
 from vibemem.api import Memory
 from vibemem.ingest.report import IndexReport
-from vibemem.models import Progress
+from vibemem.progress import Progress
 from vibemem.text.phrases import counted
 from vibemem.tui.lanes import Lane
 

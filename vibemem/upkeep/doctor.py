@@ -6,7 +6,7 @@ from contextlib import closing
 from vibemem import places
 from vibemem.config import Settings
 from vibemem.errors import DamagedError, VibememError
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.store.database import Database, connect, explained
 from vibemem.upkeep.checks import REPAIR, freshness, machine, storage, transcripts
 from vibemem.upkeep.findings import Checkup, Finding

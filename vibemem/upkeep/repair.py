@@ -10,7 +10,7 @@ from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.replay import missed, replay
 from vibemem.deletion.traces import has_traces
 from vibemem.ingest.indexer import reindex
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.store.database import Database, connect, exclusive, explained
 from vibemem.text.phrases import counted
 from vibemem.upkeep import derived, privacy, snapshots

@@ -61,8 +61,8 @@ def _may_hold_transcripts(name: str, depth: int) -> bool:
 
 def _key_of(file: File) -> str | None:
     """`SESSION`, `SESSION/agent-ID`, or `PROJECT/agent-ID` for a sub-agent that lies beside the sessions."""
-    _projects, *folders, _name = file.path[len(file.root) :].lstrip(os.sep).split(os.sep)
-    stem = file.name.removesuffix(".jsonl")
+    stem, below_root = file.name.removesuffix(".jsonl"), file.path[len(file.root) :].lstrip(os.sep)
     if not stem.startswith("agent-"):
-        return stem if len(folders) <= 1 else None
+        return stem if below_root.count(os.sep) <= 2 else None
+    _projects, *folders, _name = below_root.split(os.sep)
     return f"{folders[:2][-1] if folders else ''}/{stem}"

@@ -11,7 +11,7 @@ from vibemem_providers.model import Json
 from vibemem_providers.turns import tagged
 from vibemem_providers.values import as_object, as_text, read_side_file
 
-_SAVED_OUTPUT = re.compile(r"[\\/]([\w-]+)[\\/]tool-results[\\/]([\w-][\w.-]*)\s*$", re.MULTILINE)
+_SAVED_OUTPUT = r"(?m)[\\/]([\w-]+)[\\/]tool-results[\\/]([\w-][\w.-]*)\s*$"
 _FIRST_VERSION_WITHOUT_SUMMARIES = [2, 1, 50]
 _HEAD_LINE_BYTES = 1 << 16
 
@@ -19,7 +19,7 @@ _HEAD_LINE_BYTES = 1 << 16
 def full_output(notice: str, record: Json, transcript: str) -> tuple[str, bool]:
     """The output that a `<persisted-output>` notice stands for, and whether only a preview is left of it."""
     details = as_object(record.get("toolUseResult"))
-    if saved := _SAVED_OUTPUT.search(as_text(details.get("persistedOutputPath")) or notice):
+    if saved := re.search(_SAVED_OUTPUT, as_text(details.get("persistedOutputPath")) or notice):
         # The recorded path may be another machine's, and in a fork it names the original session.
         project, own = _locate(transcript)
         for session in (saved[1], own):

@@ -10,10 +10,10 @@ from vibemem_providers.values import as_object, as_objects, as_text
 _SUMMARY_OPENING = "Another language model started to solve this problem"
 _INSTRUCTIONS = ("# AGENTS.md instructions", "<user_instructions>", "<environment_context>")
 _NOTICES = ("Warning: ", _SUMMARY_OPENING, "You were originally given instructions from a user")
-_ELEMENT = re.compile(r"<([a-z][\w-]*)[ >].*</\1>|<image\b[^\n]*>|</image>", re.DOTALL)
-_REQUEST_HEADING = re.compile(r"^## My request(?: for Codex)?:", re.MULTILINE)
-_WORKING_DIRECTORY = re.compile(r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)")
-_CIPHERTEXT = re.compile(r"[\w+/=-]{100,}")
+_ELEMENT = r"(?s)<([a-z][\w-]*)[ >].*</\1>|<image\b[^\n]*>|</image>"
+_REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
+_WORKING_DIRECTORY = r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)"
+_CIPHERTEXT = r"[\w+/=-]{100,}"
 
 
 def prompt_sent(message: Json) -> str:
@@ -30,13 +30,13 @@ def prompt_sent(message: Json) -> str:
 
 
 def _is_context(text: str) -> bool:
-    return text.startswith(_INSTRUCTIONS + _NOTICES) or bool(_ELEMENT.fullmatch(text))
+    return text.startswith(_INSTRUCTIONS + _NOTICES) or bool(re.fullmatch(_ELEMENT, text))
 
 
 def prompt_shown(text: str) -> str:
     """The person's words in a prompt event. The editor extensions put open tabs and files ahead of them."""
     text = text.strip()
-    if text.startswith("# ") and (heading := _REQUEST_HEADING.search(text)):
+    if text.startswith("# ") and (heading := re.search(_REQUEST_HEADING, text)):
         return text[heading.end() :].strip()
     return "" if text.startswith(_INSTRUCTIONS) else text
 
@@ -61,12 +61,12 @@ def summary_text(message: str) -> str:
 
 
 def working_directory(context: str) -> str | None:
-    found = _WORKING_DIRECTORY.search(context) if context.startswith("<environment_context>") else None
+    found = re.search(_WORKING_DIRECTORY, context) if context.startswith("<environment_context>") else None
     return (found[1] or found[2]).strip() if found else None
 
 
 def is_ciphertext(value: Any) -> bool:
-    return isinstance(value, str) and bool(_CIPHERTEXT.fullmatch(value))
+    return isinstance(value, str) and bool(re.fullmatch(_CIPHERTEXT, value))
 
 
 def mail_text(content: Any) -> str:

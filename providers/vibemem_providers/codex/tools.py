@@ -21,10 +21,10 @@ _REFUSAL = re.compile(
     r"|failed (?:to parse function arguments|in sandbox)|execution error|unsupported (?:custom tool )?call"
     r"|tool call error|Script failed"
 )
-_SCRIPT_TOOL = re.compile(r"\btools\.(\w+)\s*\(")
+_SCRIPT_TOOL = r"\btools\.(\w+)\s*\("
 _STRING = r'("[^"\\]*(?:\\.[^"\\]*)*")'
-_SCRIPT_COMMAND = re.compile(rf'tools\.\w+\(\s*\{{\s*"?(?:cmd|command)"?\s*:\s*{_STRING}\s*[,}}]')
-_SCRIPT_PATCH = re.compile(rf'(?<!\\)(?="\*\*\* Begin Patch){_STRING}')
+_SCRIPT_COMMAND = rf'tools\.\w+\(\s*\{{\s*"?(?:cmd|command)"?\s*:\s*{_STRING}\s*[,}}]'
+_SCRIPT_PATCH = rf'(?<!\\)(?="\*\*\* Begin Patch){_STRING}'
 
 
 class Call(NamedTuple):
@@ -95,7 +95,7 @@ def command_line(command: Any) -> str:
 
 def script_tools(script: str) -> list[str]:
     """The tools that the JavaScript of an `exec` call uses, once for each use."""
-    return _SCRIPT_TOOL.findall(script)
+    return re.findall(_SCRIPT_TOOL, script)
 
 
 def script_call(script: str, tools: list[str]) -> Call:
@@ -103,7 +103,7 @@ def script_call(script: str, tools: list[str]) -> Call:
     if len(tools) != 1:
         return Call("exec", script)
     [tool] = tools
-    literal = (_SCRIPT_COMMAND if tool in _SHELLS else _SCRIPT_PATCH).search(script)
+    literal = re.search(_SCRIPT_COMMAND if tool in _SHELLS else _SCRIPT_PATCH, script)
     text = as_text(_decoded(literal[1])) if literal else script
     return Call(tool, text, writes=patched_files(text))
 

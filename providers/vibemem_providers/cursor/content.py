@@ -14,13 +14,13 @@ from vibemem_providers.values import as_object, as_objects, as_text, as_time, de
 _SUMMARY = "[Previous conversation summary]:"
 _QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>[ \t]*(?=[\r\n<]|\Z)|\Z)", re.DOTALL)
 # Prompts have markup of their own, so only the blocks that Cursor is known to add are dropped.
-_INJECTED = re.compile(
+_INJECTED = (
     r"<(timestamp|user_info|rules|git_status|project_layout|agent_transcripts|agent_skills|attached_files|image_files"
     r"|manually_attached_skills|cursor_commands|external_links|system_reminder|system_notification|hooks_context"
     r"|open_and_recently_viewed_files|additional_data|mcp_instructions|mcp_file_system|code_selection)"
     r"(?: [^<>]*)?>"
 )
-_NEXT_INJECTED = re.compile(rf"\s*{_INJECTED.pattern}.*?</\1>", re.DOTALL)
+_NEXT_INJECTED = re.compile(rf"\s*{_INJECTED}.*?</\1>", re.DOTALL)
 _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)\s*([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
 )

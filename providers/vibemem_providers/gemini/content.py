@@ -20,7 +20,7 @@ _INJECTED = (
     "System: Please continue.",
     "System: Potential loop detected",
 )
-_HOOK_OUTPUT = re.compile(r"<(hook_context)>")
+_HOOK_OUTPUT = r"<(hook_context)>"
 _ATTACHMENTS = "--- Content from referenced files ---"
 _TYPED_COMMAND = re.compile(
     r"I ran the following shell command:\n```sh\n"

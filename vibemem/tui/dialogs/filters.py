@@ -9,7 +9,7 @@ from textual.binding import Binding
 from vibemem import Tally
 from vibemem.api import Memory
 from vibemem.errors import InvalidInputError
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.times import parse_duration, parse_period
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.searching.scope import THIS_PROJECT

@@ -11,7 +11,7 @@ from textual.containers import VerticalScroll
 
 from vibemem.api import Memory
 from vibemem.errors import CancelledError
-from vibemem.models import OnProgress, Progress
+from vibemem.progress import OnProgress, Progress
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
 from vibemem.tui.widgets.drawing import Drawn, meter
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any, cast
 
 from vibemem.api import Memory
 from vibemem.errors import NotFoundError
-from vibemem.models import Filters, Session
+from vibemem.filters import Filters
+from vibemem.models import Session
 from vibemem.search.results import Results, Sort
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from vibemem.errors import ConfigError
-from vibemem.models import Filters
+from vibemem.filters import Filters
 from vibemem.text.phrases import counted
 from vibemem.tui.deleting import quoted
 from vibemem.tui.searching.scope import THIS_PROJECT, Listing, Scope

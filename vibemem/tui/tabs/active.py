@@ -8,7 +8,8 @@ from textual.containers import Container, Vertical
 
 from vibemem.api import Memory
 from vibemem.api.reading import MAX_WINDOW
-from vibemem.models import Filters, Session
+from vibemem.filters import Filters
+from vibemem.models import Session
 from vibemem.search.results import Hit
 from vibemem.text.clean import clean
 from vibemem.tui.keys import MOVES, bind

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 
 from vibemem.api import Memory
 from vibemem.deletion.reports import Excluded
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.text.phrases import counted
 from vibemem.times import age
 from vibemem.tui.deleting import quoted

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 
 from vibemem.api import Memory
 from vibemem.dreaming.models import Proposal
-from vibemem.models import OnProgress
+from vibemem.progress import OnProgress
 from vibemem.text.phrases import counted
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.keys import bind

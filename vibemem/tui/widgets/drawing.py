@@ -12,7 +12,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from vibemem.models import Progress
+from vibemem.progress import Progress
 from vibemem.text.clean import clean, one_line
 from vibemem.tui.theme import Inks
 

@@ -1,0 +1,21 @@
+"""The keywords that narrow a search or a listing."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import TypedDict
+
+
+class Filters(TypedDict, total=False):
+    """Narrow a search or a listing. Several values of one filter mean any of them."""
+
+    provider: str | Sequence[str] | None
+    project: str | Sequence[str] | None
+    """A project's name, or a path at or above it."""
+    host: str | Sequence[str] | None
+    branch: str | Sequence[str] | None
+    kind: str | Sequence[str] | None
+    file: str | Sequence[str] | None
+    """The end of the path of a file that the session read or wrote, or a glob."""
+    since: str | datetime | None
+    until: str | datetime | None
+    """A date or time, an age such as `3d` or `2w`, `today` or `yesterday`. A day is included whole."""
