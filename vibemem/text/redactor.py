@@ -110,7 +110,7 @@ def _compile_set(rules: tuple[Rule, ...]) -> Any:
 
 def _loosened(pattern: str) -> str:
     """It matches all that `pattern` does, and compiles sooner, since RE2 spells out every counted repeat."""
-    return re.sub(r"\{0,\d\d\}", "*", re.sub(r"\{[1-9]\d(?:,\d*)?\}", "{10,}", pattern))
+    return re.sub(r"\{0,\d\d\}", "*", re.sub(r"\{[1-9]\d(?:,\d*)?\}", "{4,}", pattern))
 
 
 def _find_rule(rule: Rule, data: bytes) -> Iterator[Span]:
