@@ -92,7 +92,6 @@ if TYPE_CHECKING:
     from vibemem.ingest.report import IndexReport, Problem
     from vibemem.mapping.graph import NoteGraph
     from vibemem.mapping.results import MapNode, ProjectMap
-    from vibemem.models import Message, Session, Transcript
     from vibemem.notes.counts import NoteCounts
     from vibemem.notes.files.agents_md import AgentsBlock
     from vibemem.notes.finding import NoteFilters
@@ -111,13 +110,15 @@ if TYPE_CHECKING:
     from vibemem.progress import Progress
     from vibemem.resume import Resumption
     from vibemem.search.results import Hit, Results
+    from vibemem.session import Session
     from vibemem.store.stats import Stats, Tally
     from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport
+    from vibemem.transcript import Message, Transcript
     from vibemem.upkeep.findings import Checkup, Finding
 else:
     # Searched in this order, the lightest and most used first.
     _HOMES = (
-        *("errors", "filters", "progress", "models", "api", "api.keeping", "ingest.report"),
+        *("errors", "filters", "progress", "api", "api.keeping", "ingest.report", "session", "transcript"),
         *("search.results", "resume", "store.stats"),
         *("notes.models", "notes.reports", "notes.counts", "notes.finding", "api.noting.notes"),
         *("handoff.results", "handoff.origins", "deletion.reports", "sync.reports", "upkeep.findings"),

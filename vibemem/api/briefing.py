@@ -10,7 +10,7 @@ from vibemem.filters import Filters
 if TYPE_CHECKING:
     from vibemem.handoff.origins import Origins
     from vibemem.handoff.results import Brief
-    from vibemem.models import Session
+    from vibemem.session import Session
 
 
 class Briefing(Connected):

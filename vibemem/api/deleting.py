@@ -8,7 +8,7 @@ from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
-    from vibemem.models import Session
+    from vibemem.session import Session
 
 
 class Deleting(Connected):

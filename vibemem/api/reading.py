@@ -8,9 +8,10 @@ from vibemem.errors import NotFoundError
 from vibemem.filters import Filters
 
 if TYPE_CHECKING:
-    from vibemem.models import Session, Transcript
     from vibemem.resume import Resumption
+    from vibemem.session import Session
     from vibemem.store.stats import Stats
+    from vibemem.transcript import Transcript
 
 MAX_WINDOW = 50
 
@@ -43,19 +44,21 @@ class Reading(Noting):
 
     def show(self, session: str, *, start: int = 0, stop: int | None = None) -> "Transcript":
         """A whole session, or its messages from index `start` up to `stop`."""
-        from vibemem.models import Transcript
         from vibemem.store import sessions
+        from vibemem.store.messages import messages
+        from vibemem.transcript import Transcript
 
         with self._reading() as db:
             key = sessions.resolve(db, session)
             found = sessions.by_key(db, [key])[key]
             stop = found.message_count if stop is None else min(stop, found.message_count)
-            return Transcript(found, sessions.messages(db, key, start, stop))
+            return Transcript(found, messages(db, key, start, stop))
 
     def context(self, session: str, index: int, window: int = 3) -> "Transcript":
         """The message at `index`, with `window` messages (0 to 50) on each side."""
-        from vibemem.models import Transcript
         from vibemem.store import sessions
+        from vibemem.store.messages import messages
+        from vibemem.transcript import Transcript
 
         check_range("window", window, 0, MAX_WINDOW)
         with self._reading() as db:
@@ -63,7 +66,7 @@ class Reading(Noting):
             found = sessions.by_key(db, [key])[key]
             if not 0 <= index < found.message_count:
                 raise NotFoundError(f"{found.session} has no message {index}. Use 0 to {found.message_count - 1}.")
-            return Transcript(found, sessions.messages(db, key, index - window, index + window + 1, center=index))
+            return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
 
     def resumption(self, session: str) -> "Resumption":
         """How to reopen a session in its agent. Raises ResumeError with the reason if that cannot be done."""

@@ -10,7 +10,7 @@ from vibemem.cli.app import App, command, filter_options, json_option, limit_opt
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
-    from vibemem.models import Session
+    from vibemem.session import Session
 
 
 @command()

@@ -14,8 +14,8 @@ from vibemem.handoff.last_session import hand_off
 from vibemem.handoff.repository import Repository, sessions_of
 from vibemem.handoff.results import Brief, FailedCommand, Handoff, Quote
 from vibemem.handoff.sections import Section, line, listing, passage, shortened
-from vibemem.models import Session
 from vibemem.notes.presence import has_notes
+from vibemem.session import Session
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vibemem import times
 from vibemem.handoff.sections import Section, fit, shortened, size
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.text.clean import clean
 
 _OPENING = (

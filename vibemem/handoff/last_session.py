@@ -6,7 +6,7 @@ from vibemem.handoff import plans, shell, turns
 from vibemem.handoff.repository import absolute, place_in
 from vibemem.handoff.results import Commit, Handoff, Quote
 from vibemem.handoff.turns import TAKEN_BACK, Step
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Literal
 
 from vibemem.handoff.results import Commit, Quote
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from vibemem.handoff.deeds import Deed, Findings
 from vibemem.handoff.origins import Origin, Origins
 from vibemem.handoff.repository import Repository
 from vibemem.handoff.results import Quote
-from vibemem.models import Session
 from vibemem.notes.presence import has_notes
+from vibemem.session import Session
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean

@@ -29,7 +29,7 @@ Work: TypeAlias = Callable[[Task, Scrubber], Iterable[Answer]]
 _MAX_WORKERS = 4  # more than this outrun the one writer
 _WAITING_BYTES = 40 << 20
 _TASKS_AHEAD = 26  # enough for the next transaction to be ready when one ends
-_NICENESS = 5  # everything waits for the one writer, so it gets a core first
+_NICENESS = 10  # everything waits for the one writer, so it gets a core first
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from vibemem.ingest.workers import serve; serve()"
 
 
@@ -66,7 +66,7 @@ def work_in_order(work: Work[Task, Answer], tasks: Iterable[Task], settings: Set
             raise StoreError("A worker process stopped, perhaps for lack of memory. Try again.") from error
 
     under_way: deque[Future[list[Answer]]] = deque()
-    threads = ThreadPoolExecutor(min(max(1, (os.cpu_count() or 1) - 1), _MAX_WORKERS))  # a core for the writer
+    threads = ThreadPoolExecutor(min(os.cpu_count() or 1, _MAX_WORKERS))
     try:
         for task in tasks:
             under_way.append(threads.submit(perform, task))

@@ -8,7 +8,7 @@ from typing import Any
 from vibemem import times
 from vibemem.agent_shell import Agent, enclosing_agents, qualified
 from vibemem.api import Memory
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.text.clean import one_line
 
 _PROVIDERS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")

@@ -7,10 +7,11 @@ from vibemem.handoff.frame import source_of
 from vibemem.handoff.noted import heading_of, whose
 from vibemem.handoff.origins import Origin
 from vibemem.handoff.sections import Section, line, passage, shortened
-from vibemem.models import Message, Session
 from vibemem.notes.models import Note
 from vibemem.notes.reports import NoteChange, NoteRevision
 from vibemem.search.results import Hit
+from vibemem.session import Session
+from vibemem.transcript import Message
 
 _MATCHES = {"some": "only some of the words", "corrected": "spelling corrected", "meaning": "by meaning"}
 _TITLE_BYTES = 80

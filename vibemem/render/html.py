@@ -5,10 +5,10 @@ from pathlib import Path
 
 from markdown_it import MarkdownIt
 
-from vibemem.models import Message, Transcript
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
 from vibemem.times import local_time
+from vibemem.transcript import Message, Transcript
 
 _PROSE = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
 

@@ -1,8 +1,9 @@
 """How every face names a session's parts."""
 
-from vibemem.models import Message, Session
+from vibemem.session import Session
 from vibemem.text.phrases import counted
 from vibemem.times import local_time
+from vibemem.transcript import Message
 
 
 def is_conversation(message: Message) -> bool:

@@ -4,10 +4,10 @@ import re
 
 from markdown_it import MarkdownIt
 
-from vibemem.models import Message, Transcript
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
 from vibemem.times import local_time
+from vibemem.transcript import Message, Transcript
 
 _PARSER = MarkdownIt("commonmark")
 _ACTIVE_TOKENS = {"html_block", "html_inline", "image"}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem_providers.model import Kind
 
 if TYPE_CHECKING:

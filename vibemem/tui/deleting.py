@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 

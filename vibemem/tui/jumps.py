@@ -3,7 +3,7 @@
 import os
 from typing import TYPE_CHECKING
 
-from vibemem.models import Session
+from vibemem.session import Session
 
 if TYPE_CHECKING:
     from vibemem.notes.models import Note

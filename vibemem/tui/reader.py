@@ -11,7 +11,7 @@ from textual.widgets import Static
 
 from vibemem.api import Memory
 from vibemem.errors import NotFoundError
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.text.phrases import counted
 from vibemem.tui.keys import GROUPS, MOVES, bind
 from vibemem.tui.session_pane import SessionPane

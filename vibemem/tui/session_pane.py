@@ -9,7 +9,7 @@ from textual.widget import Widget
 
 from vibemem.api import Memory
 from vibemem.errors import ResumeError
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.tui.keys import GROUPS, bind
 from vibemem.tui.transcript.heading import Heading
 from vibemem.tui.transcript.view import TranscriptView

@@ -12,9 +12,9 @@ from textual.widgets import Static
 
 from vibemem.api import Memory
 from vibemem.errors import InvalidInputError, NotFoundError
-from vibemem.models import Session
 from vibemem.notes.models import KINDS, Note, NoteAttributes, OutdatedError
 from vibemem.notes.reports import SavedNote
+from vibemem.session import Session
 from vibemem.text.clean import one_line
 from vibemem.tui.dialogs.editor import Editor
 from vibemem.tui.keys import bind

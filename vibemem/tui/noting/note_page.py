@@ -9,11 +9,11 @@ from rich.text import Text
 
 from vibemem.api import Memory
 from vibemem.errors import NotFoundError
-from vibemem.models import Transcript
 from vibemem.notes.models import Evidence, Note
 from vibemem.notes.reports import NoteLinks
 from vibemem.text.clean import clean
 from vibemem.times import age, local_time
+from vibemem.transcript import Transcript
 from vibemem.tui import jumps
 from vibemem.tui.noting.labels import flags, origin, plain
 from vibemem.tui.theme import Inks

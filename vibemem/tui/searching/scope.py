@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, cast
 from vibemem.api import Memory
 from vibemem.errors import NotFoundError
 from vibemem.filters import Filters
-from vibemem.models import Session
 from vibemem.search.results import Results, Sort
+from vibemem.session import Session
 
 if TYPE_CHECKING:
     from vibemem.notes.reports import NoteHit

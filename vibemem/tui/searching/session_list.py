@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
-from vibemem.models import Session
 from vibemem.search.results import Hit
+from vibemem.session import Session
 from vibemem.text.phrases import counted
 from vibemem.times import age
 from vibemem.tui.widgets.drawing import badge, excerpt, fitted, joined, phrase, spread

@@ -9,8 +9,8 @@ from textual.containers import Container, Vertical
 from vibemem.api import Memory
 from vibemem.api.reading import MAX_WINDOW
 from vibemem.filters import Filters
-from vibemem.models import Session
 from vibemem.search.results import Hit
+from vibemem.session import Session
 from vibemem.text.clean import clean
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.searching.matching_notes import MatchingNotes

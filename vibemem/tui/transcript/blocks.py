@@ -11,11 +11,11 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from vibemem.models import Message
 from vibemem.render.labels import is_conversation, speaker
 from vibemem.text.clean import clean
 from vibemem.text.phrases import counted
 from vibemem.times import local_time
+from vibemem.transcript import Message
 from vibemem.tui.theme import Inks
 from vibemem.tui.widgets.drawing import phrase, spread, to_strip, wrapped
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from textual.strip import Strip
 
 from vibemem.api import Memory
-from vibemem.models import Message
 from vibemem.render.labels import is_conversation
+from vibemem.transcript import Message
 from vibemem.tui.transcript.blocks import Block, Look, draw, parts_of, roots
 
 _MESSAGES_PER_READ = 16

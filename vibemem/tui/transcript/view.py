@@ -14,7 +14,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from vibemem.errors import NotFoundError
-from vibemem.models import Session
+from vibemem.session import Session
 from vibemem.tui.transcript.blocks import Look
 from vibemem.tui.transcript.layout import Folds, Layout, Sheet
 

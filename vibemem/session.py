@@ -1,0 +1,33 @@
+"""A session as the memory tells of it. The field names are those of the JSON output."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class Session:
+    """One run of an agent, or of a sub-agent."""
+
+    session: str
+    """The id, `<provider>:<native id>`."""
+    provider: str
+    parent: str | None
+    """The session that started this sub-agent."""
+    title: str
+    project: str | None
+    project_path: str | None
+    cwd: str | None
+    """The folder it started in, which may be a worktree or a subfolder of `project_path`."""
+    branch: str | None
+    model: str | None
+    host: str
+    """The machine that first indexed it."""
+    started: datetime | None
+    updated: datetime | None
+    headless: bool
+    message_count: int
+    input_tokens: int
+    output_tokens: int
+    cached_tokens: int
+    source_gone: bool
+    """This machine has no transcript of it."""
