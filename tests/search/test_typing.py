@@ -4,7 +4,7 @@ import pytest
 
 import vibemem
 from support.transcripts import Chat
-from vibemem.search import clues, reading
+from vibemem.search import clues, postings, reading, texts
 from vibemem.search.scope import Scope
 
 QUESTION = "return value of the function"
@@ -77,3 +77,47 @@ def test_a_prefix_counts_as_adjacent_to_the_word_after_it(say, ranked):
     adjacent = say("the authentication token was then stale")
     apart = say("the token was then stale authentication", day=1)
     assert ranked("auth* token") == [adjacent, apart]
+
+
+def has_phrase(memory, query, **options):
+    return any("exact phrase" in line for line in memory.search(query, explain=True, **options).hits[0].explanation)
+
+
+@pytest.mark.parametrize(("common_from", "found_in_mid_sentence"), [(1500, True), (1, False)])
+def test_common_words_are_looked_for_in_tool_text_once_the_sentence_goes_on(
+    home, monkeypatch, common_from, found_in_mid_sentence
+):
+    monkeypatch.setattr(clues, "_RARE_IN_TOOL_TEXT", common_from)
+    Chat(home).user("Go").tool("Bash", {}, "error: cannot connect to the server")
+    home.run("reindex")
+    with vibemem.open() as memory:
+        assert has_phrase(memory, "cannot connect to", typing=True) is found_in_mid_sentence
+        assert has_phrase(memory, "cannot connect to")
+        assert has_phrase(memory, "cannot connect to the serv", typing=True)
+
+
+def test_a_prefix_that_is_often_said_ends_a_phrase_in_tool_text_only_as_a_whole_word(home, say, monkeypatch):
+    monkeypatch.setattr(postings, "_ENOUGH_TALK_ROWS", 1)
+    say("The server is up")
+    printed = Chat(home).user("Go").tool("Bash", {}, "cannot reach server")
+    home.run("reindex")
+    with vibemem.open() as memory:
+        assert not has_phrase(memory, "cannot reach serv", typing=True)
+        assert has_phrase(memory, "cannot reach server", typing=True)
+        assert sessions(memory, "cannot reach serv", typing=True)[0] == printed.id
+
+
+def test_words_with_one_stem_find_the_same_and_others_do_not(home, say):
+    value, valve = say("the values"), say("a valve")
+    home.run("reindex")
+    with vibemem.open() as memory:
+        found = [sessions(memory, word, strict=True) for word in ("value", "valued", "valve", "val*", "val")]
+    assert list(map(set, found)) == [{value}, {value}, {valve}, {value, valve}, set()]
+
+
+def test_texts_that_were_let_go_are_read_again(home, say, monkeypatch):
+    monkeypatch.setattr(texts, "_KEPT_CHARACTERS", 0)
+    say("a walrus on the ice")
+    home.run("reindex")
+    with vibemem.open() as memory:
+        assert [memory.search("walrus").hits[0].snippet for _ in range(2)] == ["a walrus on the ice"] * 2

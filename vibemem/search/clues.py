@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from vibemem.search import weights
+from vibemem.search import english, weights
 from vibemem.search.postings import TALK, TOOL, Index, Postings, is_short_prefix
 from vibemem.search.terms import Phrase, Term, any_of, term
 
@@ -59,24 +59,17 @@ def weigh(index: Index, postings: Mapping[Term, Postings], shares: Mapping[Term,
     return [Word(each, postings[each], rarity[each] / total) for each in rarity if each in rarest]
 
 
-def gather(index: Index, words: list[Word], phrase: Term | None) -> list[Clue]:
+def gather(index: Index, words: list[Word], phrase: Term | None, typing: bool) -> list[Clue]:
     """`phrase` is the whole query, as if it were quoted."""
     clues = [
         Clue("as typed", index.matching(f'"{word.term.sign}"'), weights.AS_TYPED * word.weight, in_tool_text=1)
         for word in words
         if word.term.sign and not word.term.needs_sign
     ]
-    is_plentiful = False
-    if phrase and words:
-        clues.append(_phrase_clue(index, words, phrase))
-        is_plentiful = len(clues[-1].postings.sayers) >= _PLENTY_OF_SESSIONS
-    quick = [word for word in words if not is_short_prefix(word.term) and not word.term.is_stop_word]
-    for first, second in pairwise(quick):
-        clues += _pair_clues(index, first, second)
-    if len(quick) > 1 and not is_plentiful:
-        rarest = sorted(quick, key=lambda word: -word.weight)[:_TOGETHER]
-        together = index.matching(" AND ".join(word.term.expression for word in rarest), _tables(rarest))
-        clues.append(Clue("together", together, weights.TOGETHER))
+    whole = [_phrase_clue(index, words, phrase, typing)] if phrase and words else []
+    clues += whole
+    if not any(_is_plentiful(clue.postings) for clue in whole):
+        clues += _closeness_clues(index, words)
     return [clue for clue in clues if clue.postings.sayers]
 
 
@@ -87,22 +80,42 @@ def whole_phrase(text: str, terms: list[Term]) -> Term | None:
     return None if phrase is None or any(each.spelt == phrase.spelt for each in terms) else phrase
 
 
-def _phrase_clue(index: Index, words: list[Word], phrase: Term) -> Clue:
-    """Tool text, which is slow to search, is left out where nothing in it could come first."""
+def _phrase_clue(index: Index, words: list[Word], phrase: Term, typing: bool) -> Clue:
+    """Tool text, which is slow to search, is left out where nothing in it could come first.
+
+    Nor is it searched for common words while the person is plainly in the middle of a sentence.
+    """
     typed = phrase.typed if any(word.term.is_literal or word.term.sign for word in words) else None
-    found = index.matching(phrase.expression, [TALK] if _may_occur(index, phrase, TALK) else [])
-    is_scarce = bool(typed) or len(found.sayers) < _PLENTY_OF_SESSIONS
-    if is_scarce and not all(word.term.is_stop_word for word in words) and _may_occur(index, phrase, TOOL):
+    found = index.matching(phrase.expression, [TALK] if _may_be_said(index, phrase) else [])
+    can_wait = typing and phrase.spelt[-1] in english.STOP_WORDS and TOOL not in _tables(words)
+    is_wanted = bool(typed) or not (_is_plentiful(found) or can_wait)
+    if is_wanted and not all(word.term.is_stop_word for word in words):
         is_narrowed = any(word.postings.narrowed and not word.term.starred for word in words)
         index.add_matches(found, Phrase(phrase.spelt).expression if is_narrowed else phrase.expression, TOOL)
     return Clue("phrase", found, weights.PHRASE, weights.PHRASE_IN_TOOL_TEXT, typed)
 
 
-def _may_occur(index: Index, phrase: Term, table: str) -> bool:
+def _may_be_said(index: Index, phrase: Term) -> bool:
     """The words before an unfinished one were read a keystroke ago, and mostly stand together nowhere."""
     if not phrase.prefix or len(phrase.spelt) <= 2:
         return True
-    return bool(index.matching(Phrase(phrase.spelt[:-1]).expression, [table]).found[table])
+    return bool(index.matching(Phrase(phrase.spelt[:-1]).expression, [TALK]).found[TALK])
+
+
+def _closeness_clues(index: Index, words: list[Word]) -> list[Clue]:
+    """That the words share a message is the weakest, and is not asked where each pair is often close."""
+    quick = [word for word in words if not is_short_prefix(word.term) and not word.term.is_stop_word]
+    pairs = [list(_pair_clues(index, first, second)) for first, second in pairwise(quick)]
+    clues = [clue for pair in pairs for clue in pair]
+    if not all(_is_plentiful(near.postings) for near, *_ in pairs):
+        rarest = sorted(quick, key=lambda word: -word.weight)[:_TOGETHER]
+        together = index.matching(" AND ".join(word.term.expression for word in rarest), _tables(rarest))
+        clues.append(Clue("together", together, weights.TOGETHER))
+    return clues
+
+
+def _is_plentiful(postings: Postings) -> bool:
+    return len(postings.sayers) >= _PLENTY_OF_SESSIONS
 
 
 def _pair_clues(index: Index, first: Word, second: Word) -> Iterator[Clue]:
