@@ -3,16 +3,19 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vibemem.errors import ConfigError
+from vibemem.places import as_path
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 
 class Settings(NamedTuple):
     """The value of every setting. `redact_patterns` is `patterns` under `[redact]` in the file."""
 
-    db: Path
+    db_file: str
     host: str
     journal: str = "wal"
     exclude: tuple[str, ...] = ()
@@ -20,7 +23,7 @@ class Settings(NamedTuple):
     default_roots: bool = True
     redact_patterns: tuple[str, ...] = ()
     redact_personal: tuple[str, ...] = ()
-    sync_folder: Path | None = None
+    sync_folder: "Path | None" = None
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     notes_enabled: bool = True
     tui_theme: str | None = None
@@ -30,6 +33,10 @@ class Settings(NamedTuple):
     """Where each value that is not a default came from, by its name in the file."""
     unknown: tuple[str, ...] = ()
     """Names in the file that mean nothing to this version."""
+
+    @property
+    def db(self) -> "Path":
+        return as_path(self.db_file)
 
 
 # name in the file: (shape, environment variable)
@@ -50,8 +57,8 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
 }
 
 
-def config_file() -> Path:
-    return _user_folder("config") / "config.toml"
+def config_file() -> "Path":
+    return as_path(_config_file())
 
 
 def field_of(option: str) -> str:
@@ -60,9 +67,9 @@ def field_of(option: str) -> str:
 
 def load(db: str | os.PathLike[str] | None = None) -> Settings:
     """The settings in force. `db` is the `--db` flag."""
-    file = config_file()
+    file = _config_file()
     values: dict[str, Any] = {
-        "db": _user_folder("data") / "vibemem.db",
+        "db": os.path.join(_user_folder("data"), "vibemem.db"),
         "host": _host_name(),
     }
     origins, unknown = {}, []
@@ -72,15 +79,17 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
             continue
         shape = OPTIONS[option][0]
         try:
-            values[field_of(option)], origins[option] = _convert(shape, value, file.parent), "config file"
+            values[field_of(option)], origins[option] = _convert(shape, value, os.path.dirname(file)), "config file"
         except TypeError:
             raise ConfigError(f"`{option}` in {file} must be {shape}. Correct it or remove it.") from None
     for option, (shape, variable) in OPTIONS.items():
         if variable and (value := os.environ.get(variable)):
-            values[field_of(option)], origins[option] = _convert(shape, value, Path()), f"${variable}"
+            values[field_of(option)], origins[option] = _convert(shape, value, ""), f"${variable}"
     if db is not None:
-        values["db"], origins["db"] = _absolute(os.fspath(db), Path()), "--db"
-    return Settings(**values, origins=origins, unknown=tuple(unknown))
+        values["db"], origins["db"] = _absolute(os.fspath(db), ""), "--db"
+    if folder := values.get("sync_folder"):
+        values["sync_folder"] = as_path(folder)
+    return Settings(values.pop("db"), **values, origins=origins, unknown=tuple(unknown))
 
 
 def save(option: str, value: str | bool) -> None:
@@ -90,7 +99,7 @@ def save(option: str, value: str | bool) -> None:
     from vibemem.files import write_text
 
     file = config_file()
-    _read(file)  # refuses a file that does not parse
+    _read(str(file))  # refuses a file that does not parse
     document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
     section, _, name = option.rpartition(".")
     (document.setdefault(section, tomlkit.table()) if section else document)[name] = value
@@ -101,9 +110,14 @@ def save(option: str, value: str | bool) -> None:
         raise ConfigError(f"Cannot write {file}: {error.strerror}. Set `{option}` there yourself.") from None
 
 
-def _read(file: Path) -> dict[str, Any]:
+def _config_file() -> str:
+    return os.path.join(_user_folder("config"), "config.toml")
+
+
+def _read(file: str) -> dict[str, Any]:
     try:
-        text = file.read_text(encoding="utf-8-sig")
+        with open(file, encoding="utf-8-sig") as opened:
+            text = opened.read()
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, UnicodeError) as error:
@@ -124,7 +138,7 @@ def _flatten(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
             yield name, value
 
 
-def _convert(shape: str, value: Any, base: Path) -> Any:
+def _convert(shape: str, value: Any, base: str) -> Any:
     match shape, value:
         case ("text", str()) | ("true or false", bool()) | ('"wal" or "delete"', "wal" | "delete"):
             return value
@@ -138,22 +152,22 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
             return {name: _convert("text", item, base) for name, item in value.items()}
         case "a table of lists of paths", dict():
             lists = {name: _convert("a list of text", item, base) for name, item in value.items()}
-            return {name: tuple(str(_absolute(path, base)) for path in paths) for name, paths in lists.items()}
+            return {name: tuple(_absolute(path, base) for path in paths) for name, paths in lists.items()}
     raise TypeError(shape)
 
 
-def _absolute(path: str, base: Path) -> Path:
-    return Path(os.path.abspath(base / os.path.expanduser(path)))
+def _absolute(path: str, base: str) -> str:
+    return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
 
 
-def _user_folder(purpose: Literal["config", "data"]) -> Path:
+def _user_folder(purpose: Literal["config", "data"]) -> str:
     if sys.platform == "linux":  # where the rule is this short, importing platformdirs is a twentieth of a search
         chosen = os.environ.get(f"XDG_{purpose.upper()}_HOME", "")
         usual = "~/.config" if purpose == "config" else "~/.local/share"
-        return Path(chosen if os.path.isabs(chosen) else os.path.expanduser(usual), "vibemem")
+        return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser(usual), "vibemem")
     import platformdirs
 
-    find = platformdirs.user_config_path if purpose == "config" else platformdirs.user_data_path
+    find = platformdirs.user_config_dir if purpose == "config" else platformdirs.user_data_dir
     return find("vibemem", appauthor=False)
 
 

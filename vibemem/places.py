@@ -1,11 +1,26 @@
 """The files that vibemem keeps beside its database. A purge has to reach every one that can hold text."""
 
-from pathlib import Path
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+AnyPath: TypeAlias = str | os.PathLike[str]
 
 
-def lock(db: Path, job: str) -> Path:
+def as_path(path: AnyPath) -> Path:
+    """Importing pathlib is a thirtieth of a short command, so those that run most often get by on strings."""
+    from pathlib import Path
+
+    return Path(path)
+
+
+def lock(db: AnyPath, job: str) -> str:
     """Empty. The time of the `reindex` one is that of the last reindex."""
-    return db.with_name(f"{db.name}-{job}.lock")
+    return f"{os.fspath(db)}-{job}.lock"
 
 
 def activity_log(db: Path) -> Path:

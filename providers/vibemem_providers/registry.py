@@ -61,7 +61,7 @@ def _entry_point_files() -> Iterator[bytes]:
             continue
         for package in packages:
             try:
-                with open(os.path.join(folder, package, "entry_points.txt"), "rb") as file:
+                with open(os.path.join(folder, package, "entry_points.txt"), "rb", buffering=0) as file:
                     yield file.read()
             except OSError:
                 continue

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
 from vibemem.store.database import Database, connect, explained
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
 
 class Connected:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._db = connect(settings.db, settings.journal)
+        self._db = connect(settings.db_file, settings.journal)
 
     def __enter__(self) -> Self:
         return self
@@ -22,7 +24,7 @@ class Connected:
         self.close()
 
     @property
-    def path(self) -> Path:
+    def path(self) -> "Path":
         """The database file."""
         return self._settings.db
 
@@ -37,7 +39,7 @@ class Connected:
     @contextmanager
     def _using(self) -> Iterator[Database]:
         self._db.cancelled = False
-        with explained(self.path):
+        with explained(self._db.file):
             yield self._db
 
     @contextmanager

@@ -1,16 +1,18 @@
 """`Memory`: moving and merging between machines."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from vibemem import config
 from vibemem.api.base import Connected
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
+from vibemem.places import as_path
 from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from vibemem.sync.reports import ExportReport, MergeReport
 
 
@@ -72,5 +74,5 @@ class Exchanging(Connected):
         return report
 
 
-def _absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
+def _absolute(path: str | os.PathLike[str]) -> "Path":
+    return as_path(os.path.abspath(os.path.expanduser(path)))

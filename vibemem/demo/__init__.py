@@ -17,7 +17,7 @@ def build(folder: Path) -> Settings:
     for host in _HOSTS:
         roots = {root.name: (str(root),) for root in (_HISTORY / host).iterdir()}
         origins = dict.fromkeys(("db", "host", "roots", "default_roots"), "--demo")
-        settings = Settings(folder / "demo.db", host, roots=roots, default_roots=False, origins=origins)
+        settings = Settings(str(folder / "demo.db"), host, roots=roots, default_roots=False, origins=origins)
         db = connect(settings.db)
         hosts.forget_machine(db)
         db.close()

@@ -18,9 +18,9 @@ from vibemem.text.clean import one_line
 def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: OnProgress | None) -> IndexReport:
     report = IndexReport()
     try:
-        with exclusive(db.path, "reindex", wait):
+        with exclusive(db.file, "reindex", wait):
             _catch_up(db, settings, report, full, wait, progress)
-            os.utime(places.lock(db.path, "reindex"))
+            os.utime(places.lock(db.file, "reindex"))
     except (BusyError, apsw.BusyError):
         if wait:
             raise

@@ -1,8 +1,7 @@
 """Writing one machine's copy of a session."""
 
-from array import array
 from collections import defaultdict, deque
-from collections.abc import Iterable
+from collections.abc import Iterable, MutableSequence
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import orjson
@@ -43,7 +42,7 @@ class CopyWriter:
         self.session = session
         self.key = key
         self.changed = False
-        self._order: array[int] | None = None
+        self._order: MutableSequence[int] | None = None
 
     @classmethod
     def find(cls, db: Database, session_id: str, writer: str) -> "CopyWriter | None":
@@ -73,6 +72,8 @@ class CopyWriter:
             self._touch(change, disorder=self._has_rivals(change.db))
 
     def start_over(self) -> None:
+        from array import array
+
         self._order = array("q")
 
     def put(self, change: Change, rows: Iterable[Row]) -> None:

@@ -4,14 +4,17 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import apsw
 
 from vibemem import places
 from vibemem.errors import BusyError, CancelledError, DamagedError, StoreError
+from vibemem.places import AnyPath, as_path
 from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 BUSY_TIMEOUT_MS = 60_000
 # Messages of a few kB waste less of a large page. Both can only be chosen while the file is empty.
@@ -23,16 +26,22 @@ _WAL_KEPT_BYTES = 8 << 20
 class Database(apsw.Connection):
     """A connection, for one thread at a time."""
 
-    def __init__(self, path: Path, frozen: bool = False) -> None:
+    def __init__(self, path: AnyPath, frozen: bool = False) -> None:
         """`frozen` reads the file as it is, with no lock and no file beside it."""
         if frozen:
-            super().__init__(f"{path.as_uri()}?immutable=1", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+            super().__init__(
+                f"{as_path(path).as_uri()}?immutable=1", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+            )
         else:
-            super().__init__(str(path), flags=apsw.SQLITE_OPEN_READWRITE)
-        self.path = path
+            super().__init__(os.fspath(path), flags=apsw.SQLITE_OPEN_READWRITE)
+        self.file = os.fspath(path)
         self.cancelled = False
         """SQLite forgets an interrupt that comes between two statements. This remembers it."""
         self.set_busy_timeout(BUSY_TIMEOUT_MS)
+
+    @property
+    def path(self) -> "Path":
+        return as_path(self.file)
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
         """Every row at once, so that no open cursor keeps the WAL from being reused."""
@@ -94,7 +103,7 @@ class Database(apsw.Connection):
                 self.execute("ROLLBACK")
 
 
-def connect(path: Path, journal: str = "wal") -> Database:
+def connect(path: AnyPath, journal: str = "wal") -> Database:
     """Open the database, creating or upgrading it as needed. One that is up to date is not written to."""
     with explained(path):
         _create_private(path)
@@ -118,14 +127,14 @@ def connect(path: Path, journal: str = "wal") -> Database:
     return db
 
 
-def _open(path: Path) -> Database:
+def _open(path: AnyPath) -> Database:
     """Even to read, SQLite makes files beside a WAL database. On a full or read-only disk it has to do without."""
     db = Database(path)
     try:
         db.pragma("user_version")
     except (apsw.CantOpenError, apsw.ReadOnlyError, apsw.IOError):
         db.close()
-        wal = Path(f"{path.resolve()}-wal")
+        wal = as_path(f"{os.path.realpath(path)}-wal")
         if wal.exists() and wal.stat().st_size:
             raise  # the latest commits would be missed
         return Database(path, frozen=True)
@@ -133,7 +142,7 @@ def _open(path: Path) -> Database:
         from vibemem.store.recognition import seems_ours
 
         db.close()
-        if seems_ours(path):
+        if seems_ours(as_path(path)):
             raise
         raise not_ours(path) from None
     except BaseException:
@@ -156,7 +165,7 @@ def schema_version(db: Database) -> int:
     return int(version)
 
 
-def not_ours(path: Path) -> StoreError:
+def not_ours(path: AnyPath) -> StoreError:
     return StoreError(f"{path} is not a vibemem database. Name another with --db, or read an export with `import`.")
 
 
@@ -204,15 +213,15 @@ def _set_journal(db: Database, journal: str) -> None:
     raise BusyError(f"Cannot change the journal mode of {db.path} while it is in use. Close other vibemem processes.")
 
 
-def _create_private(path: Path) -> None:
+def _create_private(path: AnyPath) -> None:
     # Only a file that is not there is opened: closing a live one would drop this process's SQLite locks.
-    if not path.exists():
-        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not os.path.exists(path):
+        as_path(path).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
 
 
 @contextmanager
-def exclusive(path: Path, job: str, wait: bool) -> Iterator[None]:
+def exclusive(path: AnyPath, job: str, wait: bool) -> Iterator[None]:
     """Let one process at a time do `job`. An empty SQLite file is a lock that every OS frees on death."""
     file = places.lock(path, job)
     _create_private(file)
@@ -233,7 +242,7 @@ def exclusive(path: Path, job: str, wait: bool) -> Iterator[None]:
 
 
 @contextmanager
-def explained(path: Path) -> Iterator[None]:
+def explained(path: AnyPath) -> Iterator[None]:
     """Turn what SQLite and the OS raise into errors that a person can act on."""
     try:
         yield

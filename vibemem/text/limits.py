@@ -20,7 +20,7 @@ class Limit(NamedTuple):
     def cut(self, data: bytes) -> bytes:
         start = _unbreakable_at(data, self.each_end).start
         end = _unbreakable_at(data, len(data) - self.each_end).stop
-        earlier_cuts = (mark["left_out"] for mark in marks.ANY.finditer(data, start, end) if mark["left_out"])
+        earlier_cuts = (mark["left_out"] for mark in marks.between(data, start, end) if mark["left_out"])
         left_out = end - start + sum(int(count.replace(b",", b"")) for count in earlier_cuts)
         return self.around_mark.join((data[:start], marks.cut(min(left_out, 10**15)), data[end:]))
 
@@ -42,7 +42,7 @@ def whole_characters(data: bytes, start: int, end: int) -> range:
 
 def _unbreakable_at(data: bytes, position: int) -> range:
     """The mark or character that a cut at this position would split. Empty if there is none."""
-    for mark in marks.ANY.finditer(data, position - marks.LONGEST, position + marks.LONGEST):
+    for mark in marks.between(data, position - marks.LONGEST, position + marks.LONGEST):
         if mark.start() < position < mark.end():
             return range(*mark.span())
     return whole_characters(data, position, position)

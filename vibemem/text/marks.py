@@ -1,13 +1,18 @@
 """The marks that stand in for removed text. Scrubbing leaves them alone, so stored text can be scrubbed again."""
 
 import re
+from collections.abc import Iterator
 
 IMAGE = b"[image]"
 DATA = b"[base64 data]"
 
 _CUT = r"\[… (?P<left_out>\d[\d,]{0,20}) bytes left out …\]"
-ANY = re.compile(rf"\[redacted:[a-z0-9-]{{1,32}}\]|\[image\]|\[base64 data\]|{_CUT}".encode())
+_ANY = rf"\[redacted:[a-z0-9-]{{1,32}}\]|\[image\]|\[base64 data\]|{_CUT}".encode()
 LONGEST = 64
+
+
+def between(data: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
+    return re.compile(_ANY).finditer(data, start, end)
 
 
 def redacted(label: str) -> bytes:

@@ -16,7 +16,6 @@ from vibemem.errors import ConfigError
 from vibemem.text import marks
 from vibemem.text.evidence import Candidate
 from vibemem.text.limits import whole_characters
-from vibemem.text.personal import PERSONAL_RULES
 from vibemem.text.rules import RULES, Rule
 
 if TYPE_CHECKING:
@@ -76,6 +75,10 @@ def _user_patterns(patterns: Sequence[str]) -> "list[UserPattern]":
 
 
 def _personal_rules(categories: Sequence[str]) -> list[Rule]:
+    if not categories:
+        return []
+    from vibemem.text.personal import PERSONAL_RULES
+
     for category in categories:
         if category not in PERSONAL_RULES:
             raise ConfigError(
@@ -146,7 +149,7 @@ def _merged(spans: list[Span]) -> list[Span]:
 def _outside_marks(data: bytes, spans: Iterable[Span]) -> Iterator[Span]:
     """The parts of the spans that are neither marks already nor blank."""
     for start, end, new_mark in spans:
-        for old in marks.ANY.finditer(data, max(start - marks.LONGEST, 0), end + marks.LONGEST):
+        for old in marks.between(data, max(start - marks.LONGEST, 0), end + marks.LONGEST):
             if old.start() < end and old.end() > start:
                 if _VISIBLE.search(data, start, old.start()):
                     yield Span(start, old.start(), new_mark)

@@ -3,7 +3,6 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import asdict
 from functools import partial
 
 from vibemem_providers.claude import side_files
@@ -11,7 +10,7 @@ from vibemem_providers.claude.content import call_text, classify, files_touched,
 from vibemem_providers.claude.threads import Thread
 from vibemem_providers.model import Blank, Event, Json, Message, Problem, Rewind, SessionInfo, Source
 from vibemem_providers.records import load_object, type_name
-from vibemem_providers.tally import TallyingParser, read_tallied, remember
+from vibemem_providers.tally import TallyingParser, read_tallied, remember, state_of
 from vibemem_providers.turns import headline, id_in, text_of
 from vibemem_providers.values import as_object, as_objects, as_text, as_time, checksum
 
@@ -67,7 +66,7 @@ class _Transcript(TallyingParser):
     def state(self) -> Json:
         return {
             "owner": self._owner,
-            "threads": [[agent, asdict(thread)] for agent, thread in self._threads.items()],
+            "threads": [[agent, state_of(thread)] for agent, thread in self._threads.items()],
             "inline": [list(pair) for pair in self._inline_agents.items()],
             "latest": list(self._latest),
         }

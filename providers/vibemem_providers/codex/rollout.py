@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict
 from functools import partial
 
 from vibemem_providers.codex import content, ids_in, tools
@@ -12,7 +11,7 @@ from vibemem_providers.codex.record_types import SILENT_EVENTS, SILENT_ITEMS, SI
 from vibemem_providers.codex.thread import Thread
 from vibemem_providers.model import Event, Json, Message, Problem, SessionInfo, Source
 from vibemem_providers.records import type_name
-from vibemem_providers.tally import TallyingParser, read_tallied
+from vibemem_providers.tally import TallyingParser, read_tallied, state_of
 from vibemem_providers.turns import headline, lineage_of, text_of
 from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, checksum
 
@@ -45,7 +44,7 @@ class _Rollouts(TallyingParser):
         self._path, self._line, self._model = "", 0, ""
 
     def state(self) -> Json:
-        return {"thread": asdict(self._thread), "speech": asdict(self._speech), "tools": asdict(self._tools)}
+        return {"thread": state_of(self._thread), "speech": state_of(self._speech), "tools": state_of(self._tools)}
 
     def tally(self) -> list[SessionInfo]:
         return [SessionInfo(self._thread.session, name=self._name, usage=self._thread.usage())]

@@ -14,7 +14,7 @@ _SCHEDULE = "`vibemem schedule install` has it done unattended."
 
 
 def last_index(db: Database, settings: Settings) -> Iterator[Finding]:
-    lock = places.lock(db.path, "reindex")
+    lock = Path(places.lock(db.path, "reindex"))
     when = _modified(lock) if lock.exists() and db.meta("host") else None
     yield _recency("last index", when, f"Run `vibemem reindex`. {_SCHEDULE}")
 
