@@ -7,11 +7,11 @@ import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import Path
 
 import orjson
 
-from vibemem import files, places, times
+from vibemem import places, times
+from vibemem.places import AnyPath, as_path
 
 _MAX_BYTES = 1 << 20
 _LATEST_TIME = 1 << 44
@@ -30,7 +30,7 @@ class Activity:
     """Counts and ids only."""
 
 
-def record(db: Path, actor: str, action: str, detail: str = "", outcome: str = "") -> None:
+def record(db: AnyPath, actor: str, action: str, detail: str = "", outcome: str = "") -> None:
     """`actor` and `detail` must be redacted already. A log that cannot be written stops nothing."""
     path = places.activity_log(db)
     line = orjson.dumps([times.now(), actor, action, detail, outcome], option=orjson.OPT_APPEND_NEWLINE)
@@ -43,20 +43,20 @@ def record(db: Path, actor: str, action: str, detail: str = "", outcome: str = "
             _rewrite(path, entries[len(entries) // 2 :])
 
 
-def recent(db: Path, limit: int) -> list[Activity]:
+def recent(db: AnyPath, limit: int) -> list[Activity]:
     """Oldest first."""
     entries = _entries(places.activity_log(db))[-limit:]
     return [Activity(times.to_datetime(int(time)), *map(str, rest)) for time, *rest in entries]
 
 
-def erase_details(db: Path) -> None:
+def erase_details(db: AnyPath) -> None:
     if entries := _entries(path := places.activity_log(db)):
         _rewrite(path, [[time, actor, action, "", outcome] for time, actor, action, _, outcome in entries])
 
 
-def _entries(path: Path) -> list[list[int | str]]:
+def _entries(path: str) -> list[list[int | str]]:
     entries = []
-    with suppress(FileNotFoundError), path.open("rb") as log:
+    with suppress(FileNotFoundError), open(path, "rb") as log:
         for line in log:
             with suppress(orjson.JSONDecodeError):  # cut short by a full disk
                 entries.append(orjson.loads(line))
@@ -70,5 +70,7 @@ def _is_entry(value: object) -> bool:
     return False
 
 
-def _rewrite(path: Path, entries: list[list[int | str]]) -> None:
-    files.write_text(path, "".join(f"{orjson.dumps(entry).decode()}\n" for entry in entries))
+def _rewrite(path: str, entries: list[list[int | str]]) -> None:
+    from vibemem.files import write_text
+
+    write_text(as_path(path), "".join(f"{orjson.dumps(entry).decode()}\n" for entry in entries))

@@ -23,8 +23,8 @@ def lock(db: AnyPath, job: str) -> str:
     return f"{os.fspath(db)}-{job}.lock"
 
 
-def activity_log(db: Path) -> Path:
-    return db.with_name(f"{db.name}-activity.log")
+def activity_log(db: AnyPath) -> str:
+    return f"{os.fspath(db)}-activity.log"
 
 
 def schedule_log(db: Path) -> Path:

@@ -1,3 +1,5 @@
+import os
+
 from vibemem import activity, places
 
 
@@ -11,7 +13,7 @@ def test_the_log_is_bounded_private_and_keeps_the_latest(home):
     home.run("reindex")
     for number in range(5000):
         activity.record(home.db, "codex", "search_memory", f"query={number} " + "x" * 290, "1 hit")
-    status = places.activity_log(home.db).stat()
+    status = os.stat(places.activity_log(home.db))
     assert status.st_size <= 1 << 20
     assert status.st_mode & 0o077 == 0
     assert [entry["detail"][:10] for entry in home.json("log", "-n", 2)["entries"]] == ["query=4998", "query=4999"]

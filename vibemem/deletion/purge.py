@@ -107,7 +107,7 @@ def _clear_logs_and_drafts(db: Database, settings: Settings) -> list[str]:
     activity.erase_details(db.path)
     with suppress(FileNotFoundError):
         os.truncate(places.schedule_log(db.path), 0)  # the scheduled run may have it open
-    for file in (db.path, places.activity_log(db.path), places.schedule_log(db.path)):
+    for file in (db.path, places.as_path(places.activity_log(db.path)), places.schedule_log(db.path)):
         for draft in places.drafts(file):
             draft.unlink(missing_ok=True)
     return []
