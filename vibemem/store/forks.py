@@ -84,4 +84,4 @@ def _eldest_first(db: Database, family: set[int]) -> list[int]:
 
 def _turns(db: Database, session: int) -> list[_Turn]:
     select = "SELECT address, digest, kind, time FROM message WHERE session = ? AND idx IS NOT NULL ORDER BY idx"
-    return from_rows(_Turn, db.rows(select, session))
+    return list(from_rows(_Turn, db.rows(select, session)))

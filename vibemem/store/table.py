@@ -1,6 +1,6 @@
 """Many named tuples at once, made and pickled with no Python call for each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import repeat
 from typing import Any, TypeVar
 
@@ -15,8 +15,8 @@ class Table(list[Record]):
 
 
 def from_columns(kind: type[Record], *columns: Iterable[Any]) -> Table[Record]:
-    return from_rows(kind, zip(*columns, strict=True))
+    return Table(from_rows(kind, zip(*columns, strict=True)))
 
 
-def from_rows(kind: type[Record], rows: Iterable[Iterable[Any]]) -> Table[Record]:
-    return Table(map(tuple.__new__, repeat(kind), rows))
+def from_rows(kind: type[Record], rows: Iterable[Iterable[Any]]) -> Iterator[Record]:
+    return map(tuple.__new__, repeat(kind), rows)

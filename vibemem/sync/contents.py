@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import apsw
 
 from vibemem.store.facts import FACT_COLUMNS, Facts
+from vibemem.store.table import from_rows
 from vibemem.sync import checks
 from vibemem.sync.format import CopyId, Head, Listed, Turn
 from vibemem.sync.parts import PARTS, Part, Record
@@ -91,7 +92,7 @@ class ExportContents(Contents):
         keys = db.execute("SELECT key FROM message WHERE copy = ? ORDER BY seq, key", (key,)).fetchall()
         columns = f"id, kind, time, tool, call, flags, {self._files}, body"
         select = f"SELECT {columns} FROM message WHERE key BETWEEN ? AND ? ORDER BY key"
-        return map(Turn._make, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
+        return from_rows(Turn, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
 
     def _rows(self, db: apsw.Connection, part: Part, where: str = "TRUE") -> list[Any]:
         if not db.table_exists("main", part.table):

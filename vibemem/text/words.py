@@ -107,9 +107,8 @@ def signed_words(text: bytes) -> list[bytes]:
 def _camel_words(data: bytes) -> list[bytes]:
     shapes = data.translate(_SHAPES)
     word_start = shapes.rfind
-    return [
-        data[word_start(32, 0, hump.start()) + 1 : hump.end()] for humps in _HUMPS for hump in humps.finditer(shapes)
-    ]
+    ends = [hump.end() for humps in _HUMPS for hump in humps.finditer(shapes)]
+    return [data[word_start(32, 0, end) + 1 : end] for end in ends]
 
 
 @lru_cache(maxsize=1 << 15)

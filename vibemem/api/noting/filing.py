@@ -1,11 +1,11 @@
 """`Notes`: to and from files."""
 
 import os
-from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.noting.view import View
 from vibemem.notes.finding import NoteFilters
+from vibemem.places import as_path
 
 if TYPE_CHECKING:
     from vibemem.notes.files.agents_md import AgentsBlock
@@ -25,7 +25,7 @@ class Filing(View):
 
         chosen: NoteFilters = {"all_projects": True, **filters, "state": filters.get("state") or "any"}
         with self._reading() as here:
-            exporter, path = Exporter(here, chosen, force), Path(target)
+            exporter, path = Exporter(here, chosen, force), as_path(target)
             return exporter.to_lines(path) if is_lines(path) else exporter.to_folder(path)
 
     def import_files(
@@ -38,11 +38,13 @@ class Filing(View):
         from vibemem.notes.files.importing import import_files
 
         self.require_enabled()
-        return import_files(self._writing, [*map(Path, paths)], {"project": project, "is_global": is_global}, dry_run)
+        return import_files(
+            self._writing, [*map(as_path, paths)], {"project": project, "is_global": is_global}, dry_run
+        )
 
     def agents_block(self, path: str | os.PathLike[str] | None = None) -> "AgentsBlock":
         """Plan this project's notes as a block of its AGENTS.md, or of `path`. Show its `diff`, then `write` it."""
         from vibemem.notes.files.agents_md import plan
 
         with self._reading() as here:
-            return plan(here, Path(path).absolute() if path else None)
+            return plan(here, as_path(path).absolute() if path else None)
