@@ -1,12 +1,14 @@
 """What holds for the program as a whole."""
 
 import json
+import os
 import re
 
 import pytest
 from click.testing import CliRunner
 
 import vibemem
+from support.mishaps import posix_only
 from support.transcripts import Chat
 from vibemem.cli import main
 
@@ -177,3 +179,18 @@ def test_the_folder_is_cursors_workspace_or_else_the_one_that_was_removed(home, 
     folder.rmdir()
     home.env["PWD"] = str(folder)
     assert home.json("brief")["project"] == "shop-api"
+
+
+@posix_only
+@pytest.mark.parametrize("closed", [0, 1, 2])
+def test_a_stream_may_be_closed_from_the_start(home, closed):
+    chat = Chat(home).user("a walrus")
+    with home.spawn("reindex", preexec_fn=lambda: os.close(closed)) as process:
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+    assert [hit["session"] for hit in home.json("search", "walrus", "--no-refresh")["hits"]] == [chat.id]
+
+
+def test_a_file_of_one_byte_is_not_taken_for_an_empty_database(home):
+    path = home.write("counter", b"7")
+    assert "not a vibemem database" in home.run("--db", path, "reindex").err
+    assert path.read_bytes() == b"7"

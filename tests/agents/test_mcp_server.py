@@ -2,14 +2,17 @@
 
 import json
 import shutil
+import signal
 import subprocess
 from contextlib import closing
 from pathlib import Path
 
 import apsw
+import pytest
 
 import vibemem
 from support.mcp_client import connected
+from support.mishaps import posix_only
 from support.transcripts import Chat
 
 INITIALIZE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
@@ -79,6 +82,25 @@ def test_the_demo_is_served_and_leaves_nothing_behind(home):
         assert "session_id=" in agent.ask("search_memory", query="jwt refresh")
         assert "Last session" in agent.ask("brief")
     assert not home.db.parent.exists()
+
+
+@posix_only
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_the_demo_leaves_nothing_behind_when_it_is_stopped(home, tmp_path_factory, ending):
+    temporary = tmp_path_factory.mktemp("temporary")
+    requests = [
+        {"id": 1, "method": "initialize", "params": INITIALIZE},
+        {"id": 2, "method": "tools/call", "params": {"name": "search_memory", "arguments": {"query": "jwt"}}},
+    ]
+    with home.spawn("--demo", "mcp", stdin=subprocess.PIPE, env=home.env | {"TMPDIR": str(temporary)}) as server:
+        for request in requests:
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **request}).encode() + b"\n")
+            server.stdin.flush()
+            server.stdout.readline()
+        assert list(temporary.iterdir())
+        server.send_signal(ending)
+        assert server.wait(20) == 128 + ending
+    assert not list(temporary.iterdir())
 
 
 def test_a_call_is_answered_though_stdin_closes_right_after_it(home):

@@ -116,3 +116,23 @@ def test_a_worker_that_dies_costs_one_source_until_the_next_run(home, monkeypatc
     assert [(problem["kind"], problem["path"]) for problem in report["problems"]] == [("unreadable", str(fatal.path))]
     assert home.found("unharmed") == [other.id]
     assert shown(home, fatal) == [("one", False), ("fatal", False)]
+
+
+def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
+    chat, other = Chat(home).user("one").assistant("two").user("three"), Chat(home, "other").user("unharmed")
+    make_rows = pieces.make_rows
+
+    def short_of_memory(scrubber, drafts):
+        if any(draft.text == "two" for draft in drafts):
+            raise MemoryError
+        return make_rows(scrubber, drafts)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(pieces, "_DRAFTED_BYTES", 1 << 20)
+        patch.setattr(jsonl, "_CHUNK_BYTES", 600)
+        patch.setattr(pieces, "make_rows", short_of_memory)
+        report = home.json("reindex")
+
+    assert [(problem["kind"], problem["path"]) for problem in report["problems"]] == [("unreadable", str(chat.path))]
+    assert home.found("unharmed") == [other.id]
+    assert [text for text, _ in shown(home, chat)] == ["one", "two", "three"]

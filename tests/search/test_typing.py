@@ -121,3 +121,21 @@ def test_texts_that_were_let_go_are_read_again(home, say, monkeypatch):
     home.run("reindex")
     with vibemem.open() as memory:
         assert [memory.search("walrus").hits[0].snippet for _ in range(2)] == ["a walrus on the ice"] * 2
+
+
+def test_a_phrase_that_is_often_printed_stays_above_scattered_words(home, say, ranked, monkeypatch):
+    printed = {
+        Chat(home, f"printed-{number}").user("Go").tool("Bash", {}, f"connection refused by peer{number}").id
+        for number in range(2)
+    }
+    apart = "The connection " + "was tried again and again, " * 4 + "and refused"
+    say(apart, "No.", f"So: {apart}", "No.", f"Still: {apart}")
+    before = ranked("connection refused")
+    monkeypatch.setattr(clues, "_PLENTY_OF_SESSIONS", len(printed))
+    assert ranked("connection refused") == before
+
+
+@pytest.mark.parametrize("query", ["--ıs", "--ſo", "--\u212aey"])
+def test_a_flag_with_a_letter_that_only_folds_to_ascii_is_found(home, say, query):
+    said = say(f"run it with {query}")
+    assert home.found(query) == [said]

@@ -109,7 +109,7 @@ def cli(ctx: click.Context, demo: bool) -> None:
 
 def main(args: list[str] | None = None) -> int:
     """Exit as grep does: 0 done, 1 nothing found, 2 an error."""
-    output.tolerate_any_text()
+    output.tolerate_any_streams()
     app = App()
     try:
         status = cli.main(args, prog_name="vibemem", standalone_mode=False, obj=app)

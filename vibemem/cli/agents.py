@@ -1,5 +1,6 @@
 """vibemem mcp, brief, why and log"""
 
+import os
 import sys
 from typing import TYPE_CHECKING
 
@@ -34,7 +35,13 @@ def mcp(app: App) -> None:
 
     if sys.stdin.isatty():
         output.tell("Waiting for an MCP client on stdin. `vibemem install` sets your agents up; Ctrl+C stops this.")
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # the SDK's reader would not notice until the next line
+
+    def end_demo(number: int, frame: object) -> None:
+        app.close()
+        os._exit(128 + number)
+
+    for ending in (signal.SIGINT, signal.SIGTERM):  # the SDK's reader would not notice until the next line
+        signal.signal(ending, end_demo if app.demo else signal.SIG_DFL)
     serve((lambda: app.settings) if app.demo else partial(config.load, app.db), app.folder(), started)
 
 

@@ -26,7 +26,11 @@ class ReaderGone(Exception):
     """The pipe was closed, as by `head`. Click would turn the OSError into exit status 1, which means no match."""
 
 
-def tolerate_any_text() -> None:
+def tolerate_any_streams() -> None:
+    """Those that were closed lead nowhere, and the others take any text."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 - for as long as the process lives
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

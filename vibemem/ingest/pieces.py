@@ -77,11 +77,14 @@ def read_pieces(job: Job, scrubber: Scrubber) -> Iterator[Piece]:
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
     builder = _Builder(job, scrubber, OwnCalls(saved["own_calls"]))
     try:
-        for event in installed().providers[job.provider].read(job.source, saved["adapter"]):
-            # Held back until more follows, so that a small source is one piece.
-            if builder.piece.checkpoint or builder.piece.size > _PIECE_BYTES:
-                yield builder.take()
-            builder.add(event)
+        try:
+            for event in installed().providers[job.provider].read(job.source, saved["adapter"]):
+                # Held back until more follows, so that a small source is one piece.
+                if builder.piece.checkpoint or builder.piece.size > _PIECE_BYTES:
+                    yield builder.take()
+                builder.add(event)
+        finally:
+            builder.make_rows()
     except Exception as error:  # whatever is wrong with a file costs that file alone
         reason = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
         builder.piece.fail(job, scrubber.field(reason))
@@ -101,13 +104,15 @@ class _Builder:
         self.drafted_bytes = 0
 
     def take(self) -> Piece:
-        self._make_rows()
+        self.make_rows()
         piece, self.piece, self.open_parts = self.piece, Piece(self.job.number), {}
         for part in piece.parts:
             part.facts = part.facts.scrubbed(self.scrubber)
         return piece
 
     def add(self, event: model.Event) -> None:
+        if isinstance(event, model.Checkpoint):  # it must not get ahead of the rows, which may yet fail
+            self.make_rows()
         try:
             match event:
                 case model.Message():
@@ -131,7 +136,7 @@ class _Builder:
             detail = f"a record has an unexpected shape ({type(error).__name__})"
             self.piece.note(self.job.provider, model.Problem("damaged", self.job.source.paths[-1], detail))
         if self.drafted_bytes > _DRAFTED_BYTES:
-            self._make_rows()
+            self.make_rows()
 
     def _add_message(self, message: model.Message) -> None:
         if self.own_calls.include(message):
@@ -148,7 +153,7 @@ class _Builder:
             facts.started = min(time, facts.started or time)
             facts.updated = max(time, facts.updated or time)
 
-    def _make_rows(self) -> None:
+    def make_rows(self) -> None:
         drafts, parts = self.drafts, self.drafted_for
         self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
         for part, row in zip(parts, make_rows(self.scrubber, drafts), strict=True):

@@ -59,17 +59,19 @@ def weigh(index: Index, postings: Mapping[Term, Postings], shares: Mapping[Term,
     return [Word(each, postings[each], rarity[each] / total) for each in rarity if each in rarest]
 
 
-def gather(index: Index, words: list[Word], phrase: Term | None, typing: bool) -> list[Clue]:
-    """`phrase` is the whole query, as if it were quoted."""
+def gather(index: Index, words: list[Word], phrase: Term | None, hurried: bool) -> list[Clue]:
+    """`phrase` is the whole query, as if it were quoted. `hurried` is for a search at each keystroke."""
     clues = [
         Clue("as typed", index.matching(f'"{word.term.sign}"'), weights.AS_TYPED * word.weight, in_tool_text=1)
         for word in words
         if word.term.sign and not word.term.needs_sign
     ]
-    whole = [_phrase_clue(index, words, phrase, typing)] if phrase and words else []
-    clues += whole
-    if not any(_is_plentiful(clue.postings) for clue in whole):
-        clues += _closeness_clues(index, words)
+    whole = Postings()
+    if phrase and words:
+        clues.append(_phrase_clue(index, words, phrase, hurried))
+        whole = clues[-1].postings
+    if len(whole.found[TALK]) < _PLENTY_OF_SESSIONS:
+        clues += _closeness_clues(index, words, is_phrase_plentiful=_is_plentiful(whole))
     return [clue for clue in clues if clue.postings.sayers]
 
 
@@ -80,19 +82,25 @@ def whole_phrase(text: str, terms: list[Term]) -> Term | None:
     return None if phrase is None or any(each.spelt == phrase.spelt for each in terms) else phrase
 
 
-def _phrase_clue(index: Index, words: list[Word], phrase: Term, typing: bool) -> Clue:
-    """Tool text, which is slow to search, is left out where nothing in it could come first.
-
-    Nor is it searched for common words while the person is plainly in the middle of a sentence.
-    """
+def _phrase_clue(index: Index, words: list[Word], phrase: Term, hurried: bool) -> Clue:
+    """Tool text, which is slow to search, is left out where nothing in it could come first."""
     typed = phrase.typed if any(word.term.is_literal or word.term.sign for word in words) else None
     found = index.matching(phrase.expression, [TALK] if _may_be_said(index, phrase) else [])
-    can_wait = typing and phrase.spelt[-1] in english.STOP_WORDS and TOOL not in _tables(words)
-    is_wanted = bool(typed) or not (_is_plentiful(found) or can_wait)
+    is_wanted = bool(typed) or not (_is_plentiful(found) or (hurried and _can_wait(words, phrase)))
     if is_wanted and not all(word.term.is_stop_word for word in words):
-        is_narrowed = any(word.postings.narrowed and not word.term.starred for word in words)
-        index.add_matches(found, Phrase(phrase.spelt).expression if is_narrowed else phrase.expression, TOOL)
+        index.add_matches(found, _in_tool_text(words, phrase), TOOL)
     return Clue("phrase", found, weights.PHRASE, weights.PHRASE_IN_TOOL_TEXT, typed)
+
+
+def _can_wait(words: list[Word], phrase: Term) -> bool:
+    """Common words, with which the person is plainly in the middle of a sentence."""
+    return phrase.spelt[-1] in english.STOP_WORDS and TOOL not in _tables(words)
+
+
+def _in_tool_text(words: list[Word], phrase: Term) -> str:
+    """An unfinished word that counts as a whole one there does so in the phrase too."""
+    is_narrowed = any(word.postings.narrowed and not word.term.starred for word in words)
+    return Phrase(phrase.spelt).expression if is_narrowed else phrase.expression
 
 
 def _may_be_said(index: Index, phrase: Term) -> bool:
@@ -102,12 +110,14 @@ def _may_be_said(index: Index, phrase: Term) -> bool:
     return bool(index.matching(Phrase(phrase.spelt[:-1]).expression, [TALK]).found[TALK])
 
 
-def _closeness_clues(index: Index, words: list[Word]) -> list[Clue]:
-    """That the words share a message is the weakest, and is not asked where each pair is often close."""
+def _closeness_clues(index: Index, words: list[Word], is_phrase_plentiful: bool) -> list[Clue]:
+    """That the words share a message is the weakest. It is not asked where better ones have found plenty."""
     quick = [word for word in words if not is_short_prefix(word.term) and not word.term.is_stop_word]
     pairs = [list(_pair_clues(index, first, second)) for first, second in pairwise(quick)]
     clues = [clue for pair in pairs for clue in pair]
-    if not all(_is_plentiful(near.postings) for near, *_ in pairs):
+    is_read_whole = not any(word.postings.unread for word in quick)  # or only this would find the older sessions
+    are_pairs_plentiful = is_read_whole and all(_is_plentiful(near.postings) for near, *_ in pairs)
+    if pairs and not is_phrase_plentiful and not are_pairs_plentiful:
         rarest = sorted(quick, key=lambda word: -word.weight)[:_TOGETHER]
         together = index.matching(" AND ".join(word.term.expression for word in rarest), _tables(rarest))
         clues.append(Clue("together", together, weights.TOGETHER))

@@ -54,7 +54,7 @@ class Search:
         self._matches = Matches(self._index, self._query, strict=request.strict and not self._like, exact=exact)
         words = clues.weigh(self._index, self._matches.postings, shares)
         phrase = clues.whole_phrase(self._query.text, self._query.terms)
-        found = [] if self._like else clues.gather(self._index, words, phrase, request.typing)
+        found = [] if self._like else clues.gather(self._index, words, phrase, request.typing and not exact)
         self._matches.recall(session for clue in found for session in clue.postings.sayers)
         self._ranking = Ranking(self._index, self._texts, self._matches, words, found, hint)
         self._order = self._put_in_order()

@@ -12,8 +12,8 @@ SEPARATORS = r"\x00-/:-@\[-`{-\x7f"
 """In folded text, all that is not part of a word."""
 
 _WORD = re.compile(rf"[^{SEPARATORS}]+")
-_SIGNED_NAME = re.compile(r"[cg]\+\+|[cf]#", re.IGNORECASE)
-_FLAG = re.compile(r"--[a-z][a-z0-9-]*", re.IGNORECASE)
+_SIGNED_NAME = re.compile(r"[cg]\+\+|[cf]#", re.IGNORECASE | re.ASCII)
+_FLAG = re.compile(r"--[a-z][a-z0-9-]*", re.IGNORECASE | re.ASCII)
 _POSSESSIVE = re.compile(r"(?<=\w\w)'s$", re.IGNORECASE)
 _LONG_RUN = 4
 

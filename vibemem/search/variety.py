@@ -16,7 +16,7 @@ _SAME = 0.75  # the share of their words that two messages have in common
 class _Wording(NamedTuple):
     words: frozenset[str]
     telling: frozenset[str]
-    """So many of the rarest that a message which is alike holds one of them."""
+    """So many of the longest, which tend to be rare, that a message which is alike holds one of them."""
 
 
 def demote_repeats(texts: Texts, best_first: list[Candidate]) -> int:

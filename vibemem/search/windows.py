@@ -17,8 +17,6 @@ _REACH = len(NEIGHBOURS) - 1
 
 _Holdings: TypeAlias = list[tuple[float, list[int]]]
 """Each word's weight, and the messages that hold it."""
-_Centre: TypeAlias = tuple[int, float, float, _Holdings]
-"""A message, what it earns by other clues and by closeness, and the words around it."""
 
 
 class Window(NamedTuple):
@@ -29,12 +27,19 @@ class Window(NamedTuple):
     """What its words earn by standing close together."""
 
 
+class _Centre(NamedTuple):
+    address: int
+    bonus: float
+    closeness: float
+    around: _Holdings
+
+
 def best_windows(texts: Texts, words: list[Word], clues: list[Clue], sessions: Iterable[int]) -> dict[int, Window]:
     """A session that matches only in its title has none."""
     rarest_first = sorted(words, key=lambda word: -word.weight)
     priced = [(clue, clue.worth()) for clue in clues]
     centres = {session: _centres(rarest_first, priced, session) for session in sessions}
-    involved = set[int]().union(*[found for each in centres.values() for *_, around in each for _, found in around])
+    involved = set[int]().union(*[found for each in centres.values() for centre in each for _, found in centre.around])
     lengths = texts.lengths(involved)
     strength = {address: _strength(address, lengths.get(address, weights.TYPICAL_WORDS)) for address in involved}
     return {session: _best(each, strength) for session, each in centres.items() if each}
@@ -56,7 +61,7 @@ def _centres(words: list[Word], clues: list[tuple[Clue, dict[int, float]]], sess
             earned = closeness if clue.part == "close" else bonus
             for address in earned.keys() & addresses:
                 earned[address] += worth[address & KIND_MASK]
-    return [(address, bonus[address], closeness[address], _around(address, talk, tool)) for address in best]
+    return [_Centre(address, bonus[address], closeness[address], _around(address, talk, tool)) for address in best]
 
 
 def _holdings(words: list[Word], session: int, table: str) -> _Holdings:
@@ -102,4 +107,4 @@ def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
                 own += weight
         scores.append(score)
         shown.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + bonus + closeness, -centre))
-    return Window(-max(shown)[1], max(scores), max(closeness for _, _, closeness, _ in centres))
+    return Window(-max(shown)[1], max(scores), max(centre.closeness for centre in centres))

@@ -129,6 +129,8 @@ def connect(path: AnyPath, journal: str = "wal") -> Database:
 
 def _open(path: AnyPath) -> Database:
     """Even to read, SQLite makes files beside a WAL database. On a full or read-only disk it has to do without."""
+    if os.path.getsize(path) == 1 and not _seems_ours(path):  # SQLite would take it for empty, and write over it
+        raise not_ours(path)
     db = Database(path)
     try:
         db.pragma("user_version")
@@ -139,16 +141,20 @@ def _open(path: AnyPath) -> Database:
             raise  # the latest commits would be missed
         return Database(path, frozen=True)
     except (apsw.NotADBError, apsw.CorruptError):
-        from vibemem.store.recognition import seems_ours
-
         db.close()
-        if seems_ours(as_path(path)):
+        if _seems_ours(path):
             raise
         raise not_ours(path) from None
     except BaseException:
         db.close()
         raise
     return db
+
+
+def _seems_ours(path: AnyPath) -> bool:
+    from vibemem.store.recognition import seems_ours
+
+    return seems_ours(as_path(path))
 
 
 def schema_version(db: Database) -> int:
