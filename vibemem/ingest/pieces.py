@@ -1,7 +1,6 @@
 """Reading one source into bounded pieces that are ready to store. All the work that can be done in parallel is here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vibemem import projects
@@ -33,31 +32,25 @@ class Job(NamedTuple):
     checkpoint: bytes | None
 
 
-@dataclass(eq=False, repr=False)
 class Part:
     """News of one session."""
 
-    session: str
-    facts: Facts = field(default_factory=Facts)
-    rows: Table[Row] = field(default_factory=Table)
-    rewind: str | None = None
-    """Applies after `rows`."""
+    def __init__(self, session: str) -> None:
+        self.session, self.facts, self.rows = session, Facts(), Table[Row]()
+        self.rewind: str | None = None
+        """Applies after `rows`."""
 
 
-@dataclass(eq=False, repr=False)
 class Piece:
     """As much of one source as travels to the writer at once."""
 
-    job: int
-    parts: list[Part] = field(default_factory=list)
-    problems: dict[tuple[str, str], Problem] = field(default_factory=dict)
-    size: int = 0
-    restart: bool = False
-    checkpoint: bytes | None = None
-    done: int = 0
-    blank: bool = False
-    last: bool = False
-    failed: bool = False
+    def __init__(self, job: int) -> None:
+        self.job = job
+        self.parts: list[Part] = []
+        self.problems: dict[tuple[str, str], Problem] = {}
+        self.checkpoint: bytes | None = None
+        self.size = self.done = 0
+        self.restart = self.blank = self.last = self.failed = False
 
     def note(self, provider: str, problem: model.Problem) -> None:
         entry = reported(provider, problem)
