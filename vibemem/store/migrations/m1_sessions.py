@@ -3,11 +3,12 @@
 TOKENIZER = "porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'"  # marks keep Hindi words whole
 _FULL_TEXT = f"fts5(words, content='', contentless_delete=1, tokenize=\"{TOKENIZER}\")"
 _SEGMENT_BYTES = 32 << 20  # one segment for a whole batch, rather than many small ones to merge
+_MERGED = 8  # segments at once; with the usual 4, the words of 10 GB are written once more
 
 FULL_TEXT_TABLES = {
     # Conversation is a tenth of the text and most of what people look for, so it has a table of its own.
     name: f"""CREATE VIRTUAL TABLE {name} USING {_FULL_TEXT};
-              INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {_SEGMENT_BYTES});"""
+              INSERT INTO {name} ({name}, rank) VALUES ('hashsize', {_SEGMENT_BYTES}), ('automerge', {_MERGED});"""
     for name in ("talk_words", "tool_words", "title_words")
 }
 
