@@ -97,7 +97,7 @@ class _Builder:
         self.drafted_bytes = 0
 
     def take(self) -> Piece:
-        self.make_rows()
+        """Nothing is left in draft whenever a piece is due: its size and its checkpoint both follow `make_rows`."""
         piece, self.piece, self.open_parts = self.piece, Piece(self.job.number), {}
         for part in piece.parts:
             part.facts = part.facts.scrubbed(self.scrubber)

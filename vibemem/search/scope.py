@@ -9,7 +9,7 @@ from vibemem import times
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
 from vibemem.store import sessions
-from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TOOL_BIT
+from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TABLE_BITS, TOOL_BIT
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values, select
 
@@ -63,7 +63,7 @@ class Scope:
     def tables(self) -> list[str]:
         """The full-text tables that hold the kinds asked for."""
         sorts = {bits & TOOL_BIT for bits in self._kind_bits}
-        return [table for table, bit in (("talk_words", 0), ("tool_words", TOOL_BIT)) if bit in sorts]
+        return [table for table, bit in TABLE_BITS.items() if bit in sorts]
 
     def admit(self, keys: Iterable[int]) -> set[int]:
         """Those of `keys` that pass the filters."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from vibemem.errors import DamagedError
 from vibemem.search.scope import IN_LIST, as_json
-from vibemem.store.addresses import TOOL_BIT
+from vibemem.store.addresses import TABLE_BITS, TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.fulltext import searchable_text
@@ -52,7 +52,7 @@ class Texts:
     def lengths(self, addresses: set[int]) -> Mapping[int, int]:
         """In words, of these and perhaps others. FTS5 keeps them in a table far smaller than that of the messages."""
         new = addresses.difference(self._lengths)
-        for table, bit in (("talk_words", 0), ("tool_words", TOOL_BIT)):
+        for table, bit in TABLE_BITS.items():
             if chosen := [address for address in new if address & TOOL_BIT == bit]:
                 rows = self._db.rows(f"SELECT id, sz FROM {table}_docsize WHERE id {IN_LIST}", as_json(chosen))
                 self._lengths |= {address: _varint(size) for address, size in rows}

@@ -11,6 +11,8 @@ SESSION_SHIFT = 27
 TOOL_BIT = 1 << 26
 ORDINAL_SHIFT = 2
 SLOT_MASK = 0b11
+TABLE_BITS = {"talk_words": 0, "tool_words": TOOL_BIT}
+"""What `address & TOOL_BIT` is in each full-text table."""
 
 TALK_KINDS: tuple[Kind, ...] = ("user", "assistant", "thinking", "summary")
 TOOL_KINDS: tuple[Kind, ...] = ("tool_call", "tool_result")

@@ -1,6 +1,6 @@
 """Writing the full-text tables, which are derived from the stored messages."""
 
-from vibemem.store.addresses import TOOL_BIT
+from vibemem.store.addresses import TABLE_BITS, TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.text.words import indexed_utf8, indexed_words
@@ -49,7 +49,7 @@ class FullText:
     def flush(self) -> None:
         removed, added = sorted(self._removed), sorted(self._added.items())
         self._added, self._removed, self._held = {}, [], 0
-        for table, bit in (("talk_words", 0), ("tool_words", TOOL_BIT)):
+        for table, bit in TABLE_BITS.items():
             if gone := [(address,) for address in removed if address & TOOL_BIT == bit]:
                 self._db.executemany(f"DELETE FROM {table} WHERE rowid = ?", gone)
             if new := [row for row in added if row[0] & TOOL_BIT == bit]:
