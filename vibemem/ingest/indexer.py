@@ -53,6 +53,6 @@ def _catch_up(
             report.indexed, report.excluded = len(run.indexed), len(run.withheld)
     if found.gone or found.meta:
         with db.transaction(wait):
-            db.executemany("UPDATE source SET gone = 1 WHERE key = ?", [(key,) for key in found.gone])
+            db.executemany("UPDATE source SET gone = 1 WHERE provider = ? AND name = ?", found.gone)
             for entry, value in found.meta.items():
                 db.set_meta(entry, value)

@@ -9,7 +9,6 @@ from vibemem import times
 from vibemem.config import Settings
 from vibemem.ingest.roots import find_roots
 from vibemem.store.database import Database
-from vibemem.store.table import from_rows
 from vibemem.text.clean import one_line, storable
 from vibemem_providers import model
 from vibemem_providers.decode import loads
@@ -19,20 +18,24 @@ if TYPE_CHECKING:
     from vibemem.ingest.report import Problem
 
 _RETRY_AFTER_MS = 300_000
+# In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
+# One that is due whatever its files say has no stamp here.
+_LAST_SEEN = """SELECT name, iif(version != ?2 OR (?3 AND withheld NOTNULL) OR failed <= ?4, NULL, stamp), path
+                FROM source WHERE provider = ?1 AND NOT gone"""
 
 
 class Known(NamedTuple):
-    """A row of `source`."""
+    """From a row of `source`."""
 
     key: int
-    name: str
-    path: bytes
     stamp: str | None
     version: int
     done: int
     failed: int | None
-    gone: bool
     withheld: str | None
+
+
+_KNOWN = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ? AND name = ?"
 
 
 class Pending(NamedTuple):
@@ -53,8 +56,8 @@ class Pending(NamedTuple):
 
 class Survey(NamedTuple):
     pending: list[Pending]
-    gone: list[int]
-    """Keys of the sources that are newly missing."""
+    gone: list[tuple[str, str]]
+    """The provider and name of each source that is newly missing."""
     meta: dict[str, bytes]
     """Entries of `meta` that have new values."""
     problems: "list[Problem]"
@@ -69,26 +72,23 @@ def survey(db: Database, settings: Settings, full: bool, retry: bool) -> Survey:
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
     for name, roots in find_roots(settings).items():
         provider = installed().providers[name]
-        select = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ?"
-        unseen = {known.name: known for known in from_rows(Known, db.rows(select, name))}
+        unseen = {row[0]: row for row in db.rows(_LAST_SEEN, name, provider.version, rules_changed, retry_before)}
         sources, out_of_reach = _discover(db, provider, roots, full, found)
         for source in sources:
-            known = unseen.pop(storable(source.key), None)
-            if known is None or full or known.version != provider.version or (rules_changed and known.withheld):
-                found.pending.append(Pending(provider, source, known, from_start=True))
-            elif (
-                known.stamp != source.stamp
-                or known.gone
-                or known.path != os.fsencode(source.paths[-1])
-                or (known.failed and known.failed <= retry_before)
-            ):
-                found.pending.append(Pending(provider, source, known, from_start=False))
-        found.gone.extend(
-            known.key for known in unseen.values() if not known.gone and not known.path.startswith(out_of_reach)
-        )
+            key = storable(source.key)
+            if unseen.pop(key, None) != (key, source.stamp, os.fsencode(source.paths[-1])) or full:
+                known = _known(db, name, key)
+                afresh = not known or full or known.version != provider.version or (rules_changed and known.withheld)
+                found.pending.append(Pending(provider, source, known, from_start=bool(afresh)))
+        found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
     # Oldest first, so that session keys follow time and a bounded search keeps the newest.
     found.pending.sort(key=lambda pending: pending.source.modified)
     return found
+
+
+def _known(db: Database, provider: str, name: str) -> Known | None:
+    rows = db.rows(_KNOWN, provider, name)
+    return Known(*rows[0]) if rows else None
 
 
 def _discover(
