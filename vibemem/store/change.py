@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from vibemem.store import forks, showing, tombstones
+from vibemem.store import families, showing, tombstones
 from vibemem.store.database import Database, schema_version
 from vibemem.store.fulltext import FullText
 
@@ -19,12 +19,14 @@ class Change:
 
     def settle(self) -> None:
         for session in sorted(self.disordered):
-            showing.arrange(self.db, self.fulltext, session)
+            from vibemem.store.arranging import arrange  # a session that only grows never needs it
+
+            arrange(self.db, self.fulltext, session)
         for session in sorted(self.touched):
             showing.summarise(self.db, self.fulltext, session)
         self.fulltext.flush()
         self.touched |= tombstones.refresh_hidden(self.db, self.touched)
-        forks.mark_copied_text(self.db, self.touched)
+        families.mark_copied_text(self.db, self.touched)
         self.touched, self.disordered = set(), set()
 
 

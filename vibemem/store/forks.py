@@ -1,59 +1,35 @@
 """Noting which text a fork or a resume copied, so that a search finds it once, where it was first said."""
 
+from array import array
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
+from vibemem.store.addresses import KIND_BITS, ORDINAL_SHIFT, SLOT_MASK, TOOL_BIT
 from vibemem.store.database import Database
-from vibemem.store.table import from_rows
 
 
-class _Turn(NamedTuple):
-    address: int
-    digest: int
-    kind: str
-    time: int | None
+class _Member(NamedTuple):
+    """A session's messages in order, by column: a chain of resumes may hold a million of them."""
+
+    key: int
+    addresses: "array[int]"
+    digests: "array[int]"
+    times: "array[int]"
 
 
-def mark_copied_text(db: Database, sessions: Iterable[int]) -> None:
-    """Refill `copied` for `sessions` and all their relatives."""
-    pending = set(sessions)
-    while pending:
-        family = _family(db, pending.pop())
-        pending -= family
-        db.executemany("DELETE FROM copied WHERE session = ?", [(member,) for member in family])
-        if len(family) > 1:
-            _mark_family(db, family)
-
-
-def _family(db: Database, session: int) -> set[int]:
-    # Marks and sessions alternate, so that each mark is followed once however many share it.
-    return set(
-        db.column(
-            """WITH RECURSIVE reached (session, mark) AS (
-                   VALUES (?, NULL)
-                   UNION SELECT NULL, lineage.mark FROM reached JOIN lineage USING (session)
-                   UNION SELECT lineage.session, NULL FROM reached JOIN lineage USING (mark))
-               SELECT session FROM reached WHERE session IS NOT NULL""",
-            session,
-        )
-    )
-
-
-def _mark_family(db: Database, family: set[int]) -> None:
+def mark_family(db: Database, family: Iterable[int]) -> None:
+    """Fill `copied` for these relatives."""
     said_in: dict[int, int] = {}
-    for member in _eldest_first(db, family):
-        turns = _turns(db, member)
+    for key, addresses, digests, _ in _eldest_first(db, family):
         runs: dict[int, list[list[int]]] = {0: [], TOOL_BIT: []}
-        for turn in turns:
-            if (origin := said_in.get(turn.digest)) is not None:
-                _extend(runs[turn.address & TOOL_BIT], turn.address, origin)
-            elif turn.kind == "user":
+        for address, digest in zip(addresses, digests, strict=True):
+            if (origin := said_in.get(digest)) is not None:
+                _extend(runs[address & TOOL_BIT], address, origin)
+            elif address & (TOOL_BIT | SLOT_MASK) == KIND_BITS["user"]:
                 break  # the fork's own life begins
-        db.executemany("INSERT INTO copied VALUES (?, ?, ?, ?)", [(member, *run) for run in runs[0] + runs[TOOL_BIT]])
-        for turn in turns:
-            said_in.setdefault(turn.digest, member)
+        db.executemany("INSERT INTO copied VALUES (?, ?, ?, ?)", [(key, *run) for run in runs[0] + runs[TOOL_BIT]])
+        said_in.update(dict.fromkeys(set(digests).difference(said_in), key))
 
 
 def _extend(runs: list[list[int]], address: int, origin: int) -> None:
@@ -63,25 +39,26 @@ def _extend(runs: list[list[int]], address: int, origin: int) -> None:
         runs.append([address, address, origin])
 
 
-def _eldest_first(db: Database, family: set[int]) -> list[int]:
+def _eldest_first(db: Database, family: Iterable[int]) -> list[_Member]:
     """A fork may keep the original's times, so when they tie, the one that went its own way first is the elder."""
-    members = [
-        row
-        for member in family
-        for row in db.rows(
-            """SELECT session.key, id, coalesce(started, 0), copied_from IS NOT NULL
-               FROM session JOIN copy ON copy.key = shown WHERE session.key = ? AND NOT hidden""",
-            member,
+    select = """SELECT coalesce(started, 0), copied_from IS NOT NULL, id
+                FROM session JOIN copy ON copy.key = shown WHERE session.key = ? AND NOT hidden"""
+    members = [(*row, _member(db, key)) for key in family for row in db.rows(select, key)]
+    holders: Counter[int] = Counter()
+    for *_, member in members:
+        holders.update(set(member.digests))
+
+    def parted(member: _Member) -> int:
+        return next(
+            (time for digest, time in zip(member.digests, member.times, strict=True) if holders[digest] == 1), 0
         )
+
+    return [
+        rank[-1] for rank in sorted((start, is_fork, parted(each), id, each) for start, is_fork, id, each in members)
     ]
-    holders = Counter(digest for key, *_ in members for digest in {turn.digest for turn in _turns(db, key)})
-
-    def parted(member: int) -> int:
-        return next((turn.time or 0 for turn in _turns(db, member) if holders[turn.digest] == 1), 0)
-
-    return [rank[-1] for rank in sorted((start, is_fork, parted(key), id, key) for key, id, start, is_fork in members)]
 
 
-def _turns(db: Database, session: int) -> list[_Turn]:
-    select = "SELECT address, digest, kind, time FROM message WHERE session = ? AND idx IS NOT NULL ORDER BY idx"
-    return list(from_rows(_Turn, db.rows(select, session)))
+def _member(db: Database, session: int) -> _Member:
+    select = "SELECT address, digest, coalesce(time, 0) FROM message WHERE session = ? AND idx IS NOT NULL ORDER BY idx"
+    rows = db.rows(select, session)
+    return _Member(session, *(array("q", [row[column] for row in rows]) for column in range(3)))

@@ -1,0 +1,84 @@
+"""Which of its copies' messages a session shows, and in what order. Every machine works out the same."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from vibemem.store import flags
+from vibemem.store.addresses import Addresser
+from vibemem.store.database import Database
+from vibemem.store.fulltext import FullText
+from vibemem.store.showing import BEST_FIRST, SECOND_HAND
+
+
+class _Stored(NamedTuple):
+    key: int
+    id: str
+    kind: str
+    time: int | None
+    flags: int
+    digest: int
+    idx: int | None
+    address: int | None
+
+
+class _Copy(NamedTuple):
+    second_hand: bool
+    messages: list[_Stored]
+
+
+def arrange(db: Database, fulltext: FullText, session: int) -> None:
+    """Give each message its index and address: the best copy's first, then the turns that only others hold."""
+    select = f"SELECT {', '.join(_Stored._fields)} FROM message WHERE copy = ? ORDER BY seq"
+    copies = [
+        _Copy(fidelity == SECOND_HAND, [_Stored(*row) for row in db.execute(select, (key,))])
+        for key, fidelity in db.rows(f"SELECT key, fidelity FROM copy WHERE session = ? {BEST_FIRST}", session)
+    ]
+    addresser = Addresser(session)
+    places, after = {}, {}
+    for idx, message in enumerate(_distinct_turns(_worth_showing(copies))):
+        address = addresser.next(message.kind)
+        places[message.key], after[address] = (idx, address), message.digest
+    stored = [message for copy in copies for message in copy.messages]
+    before = {message.address: message.digest for message in stored if message.address is not None}
+    moved = [m.key for m in stored if (m.idx, m.address) != places.get(m.key, (None, None))]
+
+    move = "UPDATE message SET idx = ?, address = ? WHERE key = ?"
+    db.executemany(move, [(None, None, key) for key in moved])  # both columns are unique
+    db.executemany(move, [(*places[key], key) for key in moved if key in places])
+    for address, _ in before.items() - after.items():
+        fulltext.remove(address)
+    for address, _ in sorted(after.items() - before.items()):
+        fulltext.add_stored(address)
+    db.execute("UPDATE session SET messages = ?, talk = ? WHERE key = ?", (addresser.messages, addresser.talk, session))
+
+
+def _worth_showing(copies: list[_Copy]) -> list[list[_Stored]]:
+    """Each copy's messages, less those that another copy has in a better form."""
+    if len(copies) == 1:
+        return [copies[0].messages]
+    first_hand = [message for copy in copies if not copy.second_hand for message in copy.messages]
+    whole = {message.id: message for message in reversed(first_hand) if not message.flags & flags.PREVIEW}
+    end = max((message.time or 0 for message in first_hand), default=0)
+    return [
+        # Its wording cannot be matched with a transcript's, so it adds only what was said after that ends.
+        [message for message in messages if end and (message.time or 0) > end]
+        if second_hand and first_hand
+        else [whole.get(message.id, message) if message.flags & flags.PREVIEW else message for message in messages]
+        for second_hand, messages in copies
+    ]
+
+
+def _distinct_turns(copies: list[list[_Stored]]) -> Iterator[_Stored]:
+    """A turn of a later copy is already shown if its text is, as often as that copy has it."""
+    shown: Counter[int] = Counter()
+    placed: set[int] = set()  # a message may stand in for another copy's preview
+    for messages in copies:
+        seen = Counter(message.digest for message in messages if message.key in placed)
+        for message in messages:
+            if message.key not in placed:
+                seen[message.digest] += 1
+                if seen[message.digest] > shown[message.digest]:
+                    placed.add(message.key)
+                    yield message
+        shown |= seen
