@@ -159,6 +159,21 @@ def codex_records(author: Author, session: Session) -> Iterator[Record]:
         yield from said("assistant")
 
 
+def further_prompts(transcript: Path) -> Iterator[Record]:
+    """Records to add to it, each with the fields of its first prompt."""
+    author = Author(seed=4)
+    with transcript.open() as lines:
+        records = map(json.loads, lines)
+        first = next(each for each in records if each["type"] in ("user", "event_msg"))
+    while True:
+        text = author.text("user", Session("", "", "", START))
+        if "payload" in first:
+            yield first | {"payload": first["payload"] | {"message": text}}
+        else:
+            ids = {"parentUuid": author.uuid(), "uuid": author.uuid()}
+            yield first | ids | {"message": {"role": "user", "content": text}}
+
+
 def write_session(author: Author, home: Path, room: int, fixed_size: int | None) -> int:
     """Write one session of at most about `room` bytes; return its size."""
     rng = author.rng

@@ -20,7 +20,7 @@ from itertools import islice
 from pathlib import Path
 from unittest import mock
 
-from corpus import Author, Session, claude_records, write_home
+from corpus import Author, Session, claude_records, further_prompts, write_home
 from first_frame import first_frame
 from measure import QUERIES, Program, median_of_each, medians, scratch_home
 from peer import Agentsview, go_offline
@@ -159,14 +159,11 @@ class Benchmark:
         """Gives a timer that adds a line to the largest transcript, and times the reindex."""
         largest = self.transcripts[-1]
         stat = largest.stat()
-        numbers = iter(range(1000))
+        prompts = further_prompts(largest)
 
         def append():
-            text = f"one more prompt, number {next(numbers)}"
-            claude = {"type": "user", "uuid": text, "message": {"role": "user", "content": text}}
-            codex = {"type": "event_msg", "payload": {"type": "user_message", "message": text}}
             with largest.open("a") as file:
-                print(json.dumps(claude if ".claude" in largest.parts else codex), file=file)
+                print(json.dumps(next(prompts)), file=file)
             seconds = self.vibemem.seconds("reindex")
             if self.peer:  # it is timed with nothing changed
                 self.peer.alone.run("sync")
