@@ -8,10 +8,29 @@ from support.databases import execute
 from support.mishaps import files_limited_to, ids, leaves_of, overwrite, posix_only, run_until_killed, snapshot
 from support.transcripts import Chat
 from vibemem import places
+from vibemem.store import migrations
 from vibemem.store.migrations import MIGRATIONS
 
-NEXT = (*MIGRATIONS, "CREATE TABLE later (id); UPDATE session SET title = 'migrated'", "CREATE TABLE latest (id)")
-UPGRADE = f"import vibemem.store.migrations as schema; schema.MIGRATIONS += {NEXT[-2:]!r}"
+LATER_STEPS = {
+    "later": "CREATE TABLE later (id); UPDATE session SET title = 'migrated'",
+    "latest": "CREATE TABLE latest (id)",
+}
+NEXT = (*MIGRATIONS, *LATER_STEPS)
+
+
+@pytest.fixture
+def upgrade(monkeypatch, tmp_path):
+    """Calling it gives this process a later schema, and returns the code that does the same for another."""
+    (folder := tmp_path / "steps").mkdir()
+    for name, sql in LATER_STEPS.items():
+        (folder / f"{name}.py").write_text(f"SQL = {sql!r}")
+
+    def upgrade():
+        monkeypatch.setattr(migrations, "__path__", [*migrations.__path__, str(folder)])
+        monkeypatch.setattr("vibemem.store.database.MIGRATIONS", NEXT)
+        return f"import vibemem.store.migrations as m; m.__path__.append({str(folder)!r}); m.MIGRATIONS = {NEXT!r}"
+
+    return upgrade
 
 
 @pytest.fixture
@@ -55,16 +74,16 @@ def test_an_emptied_database_does_not_rotate_the_last_copy_away(home, expired):
     assert ids(home) == {expired.id}
 
 
-def test_an_upgrade_takes_one_first_and_loses_nothing(home, expired, monkeypatch):
+def test_an_upgrade_takes_one_first_and_loses_nothing(home, expired, upgrade):
     home.run("delete", expired.id)
-    monkeypatch.setattr("vibemem.store.database.MIGRATIONS", NEXT)
+    upgrade()
     assert home.json("restore", expired.id)["restored"] == [expired.id]
     assert [version(path) for path in (home.db, *places.snapshots(home.db))] == [len(NEXT), len(MIGRATIONS)]
 
 
 @posix_only
-def test_an_upgrade_with_no_room_for_its_snapshot_changes_nothing(home, expired, monkeypatch):
-    monkeypatch.setattr("vibemem.store.database.MIGRATIONS", NEXT)
+def test_an_upgrade_with_no_room_for_its_snapshot_changes_nothing(home, expired, upgrade):
+    upgrade()
     with files_limited_to(100_000):
         outcome = home.run("stats")
     assert (outcome.status, outcome.err.count("error:"), "space" in outcome.err) == (2, 1, True)
@@ -72,14 +91,14 @@ def test_an_upgrade_with_no_room_for_its_snapshot_changes_nothing(home, expired,
 
 
 @posix_only
-def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, tmp_path, monkeypatch, effort):
+def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, tmp_path, upgrade, effort):
     shutil.copytree(home.db.parent, tmp_path / "before")
-    steps = run_until_killed(home, 0, "excluded", prelude=UPGRADE)
-    monkeypatch.setattr("vibemem.store.database.MIGRATIONS", NEXT)
+    prelude = upgrade()
+    steps = run_until_killed(home, 0, "excluded", prelude=prelude)
     for step in [*random.Random(5).choices(range(1, steps), k=2 * effort), steps - 9, steps - 7]:
         shutil.rmtree(home.db.parent)
         shutil.copytree(tmp_path / "before", home.db.parent)
-        run_until_killed(home, step, "excluded", prelude=UPGRADE)
+        run_until_killed(home, step, "excluded", prelude=prelude)
         state = version(home.db), execute(home.db, "SELECT title FROM session")[0][0]
         assert state in [(len(MIGRATIONS), "only in the database"), (len(NEXT), "migrated")]
         assert home.turns(expired.id) == [("user", "only in the database")]

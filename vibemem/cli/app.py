@@ -1,7 +1,6 @@
 """What every command shares: the settings, the open memory and the common options."""
 
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -94,6 +93,8 @@ class App:
 
     def command_line(self, *words: str) -> str:
         """A command that the person can paste."""
+        import shlex
+
         return shlex.join(["vibemem", *self.flags, *words])
 
     def aimed(self, advice: str) -> str:

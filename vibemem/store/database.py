@@ -11,7 +11,7 @@ import apsw
 from vibemem import places
 from vibemem.errors import BusyError, CancelledError, DamagedError, StoreError
 from vibemem.places import AnyPath, as_path
-from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
+from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS, sql_of
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -184,7 +184,7 @@ def migrate(db: Database) -> None:
 def _apply_missing_steps(db: Database) -> None:
     if missing := MIGRATIONS[schema_version(db) :]:  # another process may have got here first
         for step in missing:
-            db.execute(step)
+            db.execute(sql_of(step))
         db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}")
 
 

@@ -7,7 +7,7 @@ import apsw
 from vibemem.errors import DamagedError
 from vibemem.notes import upkeep as notes
 from vibemem.store.database import Database
-from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
+from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS, sql_of
 from vibemem.store.rereading import is_intact
 from vibemem.text.phrases import counted
 
@@ -72,7 +72,7 @@ def damage_to_schema(db: Database) -> list[str]:
         return ["the header lacks vibemem's mark"]
     with closing(apsw.Connection(":memory:")) as model:
         for step in MIGRATIONS[: db.pragma("user_version")]:
-            model.execute(step)
+            model.execute(sql_of(step))
         return [f"{name} is missing or altered" for name, shape in _shapes(model) if shape != _shape(db, name)]
 
 

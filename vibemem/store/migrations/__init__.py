@@ -1,14 +1,12 @@
 """The schema, as numbered steps. A released step never changes."""
 
-from vibemem.store.migrations import m1_sessions, m2_deletion, m3_exchange, m4_vectors, m5_notes, m6_dreams
+from importlib import import_module
 
 APPLICATION_ID = 0x76696265  # "vibe"
 
-MIGRATIONS: tuple[str, ...] = (
-    m1_sessions.SQL,
-    m2_deletion.SQL,
-    m3_exchange.SQL,
-    m4_vectors.SQL,
-    m5_notes.SQL,
-    m6_dreams.SQL,
-)
+MIGRATIONS: tuple[str, ...] = ("m1_sessions", "m2_deletion", "m3_exchange", "m4_vectors", "m5_notes", "m6_dreams")
+"""Modules of this package. Every command counts them, and few need their text."""
+
+
+def sql_of(step: str) -> str:
+    return str(import_module(f"{__name__}.{step}").SQL)
