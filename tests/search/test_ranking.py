@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from support.transcripts import START, Chat
+from vibemem.search import ranking
 
 LATER = START + timedelta(days=1)
 
@@ -32,6 +33,20 @@ def test_a_persons_session_outranks_automated_runs_which_can_still_be_reached(ho
         headless.append(headless.record("user", f"walrus report{number}") | {"entrypoint": "sdk-cli"})
     found = ranked("walrus", "--limit", "100")
     assert (found[0], len(found)) == (own, 61)
+
+
+@pytest.mark.parametrize("query", ["walrus cache", "walrus", "cache in March 2026"])
+def test_among_more_matches_than_are_scored_the_best_is_first_and_none_is_lost(home, say, ranked, monkeypatch, query):
+    monkeypatch.setattr(ranking, "_MOST_SCORED", 2)
+    monkeypatch.setattr(ranking, "_LOOKED_INTO", 1)
+    best = say("The walrus cache is stale", "I flushed the walrus cache")
+    others = [say(f"A walrus, number {number}", "and its cache", day=200 + number) for number in range(3)]
+    for number in range(3):
+        run = Chat(home, f"run-{number}", at=START + timedelta(days=300))
+        run.marks["entrypoint"] = "sdk-cli"
+        others.append(run.user(f"walrus cache {number}").assistant("walrus cache").user("walrus cache").id)
+    first, *rest = ranked(query)
+    assert (first, sorted(rest)) == (best, sorted(others))
 
 
 def test_one_enormous_session_is_one_hit_and_does_not_bury_the_answer(home, say, ranked):

@@ -53,7 +53,7 @@ class Clue(NamedTuple):
 
 def weigh(index: Index, postings: Mapping[Term, Postings], shares: Mapping[Term, float]) -> list[Word]:
     """In the order of the query. `shares` holds the terms that count for less or more than their rarity."""
-    rarity = {each: _rarity(index, found) * shares.get(each, 1) for each, found in postings.items() if found.sayers}
+    rarity = {each: _rarity(index, found) * shares.get(each, 1) for each, found in postings.items() if found.is_said}
     rarest = set(sorted(rarity, key=rarity.__getitem__, reverse=True)[:_MOST_WORDS])
     total = sum(rarity[each] for each in rarity if each in rarest)
     return [Word(each, postings[each], rarity[each] / total) for each in rarity if each in rarest]
@@ -72,7 +72,7 @@ def gather(index: Index, words: list[Word], phrase: Term | None, hurried: bool) 
         whole = clues[-1].postings
     if len(whole.found[TALK]) < _PLENTY_OF_SESSIONS:
         clues += _closeness_clues(index, words, is_phrase_plentiful=_is_plentiful(whole))
-    return [clue for clue in clues if clue.postings.sayers]
+    return [clue for clue in clues if clue.postings.is_said]
 
 
 def whole_phrase(text: str, terms: list[Term]) -> Term | None:

@@ -1,6 +1,6 @@
 """The parts and factors of a score that can be told from counts and dates, with no look at a message.
 
-Every session that matches is scored at each keystroke, so the work goes by column: one list for all the sessions.
+Up to a thousand sessions are scored at each keystroke, so the work goes by column: one list for all the sessions.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -20,10 +20,14 @@ Columns: TypeAlias = dict[str, list[float]]
 
 
 class Counts:
-    def __init__(self, index: Index, matches: Matches, words: list[Word], hint: DateHint | None) -> None:
+    def __init__(
+        self, index: Index, matches: Matches, words: list[Word], hint: DateHint | None, rivals: list[int]
+    ) -> None:
+        """A session is recent by how it compares with the newest of `rivals`."""
         self._totals, self._facts = index.totals, index.scope.facts
         self._matches, self._words, self._hint = matches, words, hint
-        self._newest = max([self._facts[session].updated or 0 for session in matches.sessions], default=0)
+        self._automated = index.scope.automated
+        self._newest = max([self._facts[session].updated or 0 for session in rivals], default=0)
 
     def parts(self, sessions: list[int]) -> Columns:
         title, opening = dict[int, float](), dict[int, float]()
@@ -47,7 +51,7 @@ class Counts:
         ages = [newest - updated if (updated := each.updated or 0) < newest else 0 for each in facts]
         factors = {
             "recency": [1 + weights.RECENCY / (1 + age / halving) for age in ages],
-            "automated": [weights.AUTOMATED if each.automated else 1.0 for each in facts],
+            "automated": [weights.AUTOMATED if session in self._automated else 1.0 for session in sessions],
         }
         if hint := self._hint:
             factors["date"] = [1 + weights.DATE * hint.closeness(each.started, each.updated) for each in facts]

@@ -74,7 +74,7 @@ class Search:
 
     def _correct_spelling(self, exact: bool) -> dict[Term, float]:
         query = self._query
-        if not self._request.strict and any(not self._index.of(word, whole=exact).holders for word in query.loose):
+        if not self._request.strict and any(not self._index.of(word, whole=exact).is_held for word in query.loose):
             from vibemem.search.spelling import corrections
 
             self._corrections = corrections(self._index, self._texts, query.loose, exact)
@@ -183,7 +183,7 @@ class Search:
         if self._query.excluded:
             self._note_exclusions()
         for term, postings in self._matches.postings.items():
-            if ":" in term.typed and not term.quoted and not postings.holders:
+            if ":" in term.typed and not term.quoted and not postings.is_held:
                 self._notices += notices.not_a_filter(self._db, term.typed)
             if postings.narrowed and term.starred:
                 self._notices.append(f"{term.typed}* is too common to look for in tool text, unless you add --strict.")

@@ -17,7 +17,7 @@ class Matches:
         """Unless `exact`, old sessions that hold nothing but very common words may be missed."""
         self._index, self._query = index, query
         loose = list(query.loose)
-        if query.fragments and not strict and not all(index.of(term, whole=exact).holders for term in loose):
+        if query.fragments and not strict and not all(index.of(term, whole=exact).is_held for term in loose):
             loose += query.fragments
         self.postings = {term: index.of(term, whole=exact or term not in loose) for term in [*query.terms, *loose]}
         self.size = max(1, len(query.loose) + len(query.required))
@@ -34,6 +34,8 @@ class Matches:
     def allowed(self, candidates: Iterable[int]) -> list[int]:
         """Those that the phrases and operators let through."""
         required = self._required
+        if required is None and not self._excluded:
+            return list(candidates)
         return [key for key in candidates if key not in self._excluded and (required is None or key in required)]
 
     def recall(self, sessions: Iterable[int]) -> None:

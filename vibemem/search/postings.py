@@ -53,7 +53,15 @@ class Postings:
 
     @property
     def holders(self) -> set[int]:
-        return self.sayers | self.inherited
+        return {*self.found[TALK], *self.found[TOOL], *self.titled, *self.inherited}
+
+    @property
+    def is_said(self) -> bool:
+        return bool(self.found[TALK] or self.found[TOOL] or self.titled)
+
+    @property
+    def is_held(self) -> bool:
+        return self.is_said or bool(self.inherited)
 
     def held_by(self, session: int) -> bool:
         return any(session in each for each in (*self.found.values(), self.titled, self.inherited))

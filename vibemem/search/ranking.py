@@ -5,6 +5,7 @@ Nothing here depends on the page that was asked for, so pages neither overlap no
 
 import math
 from collections.abc import Iterable
+from itertools import filterfalse
 from typing import NamedTuple, Protocol
 
 from vibemem.search import weights
@@ -15,10 +16,12 @@ from vibemem.search.dates import DateHint
 from vibemem.search.literal import literal_clues
 from vibemem.search.matching import Matches
 from vibemem.search.postings import Index
+from vibemem.search.shortlist import by_promise
 from vibemem.search.texts import Texts
 from vibemem.search.variety import demote_repeats
 from vibemem.search.windows import best_windows
 
+_MOST_SCORED = 1000
 _LOOKED_INTO = 40
 _MOST_ROUNDS = 4  # of looking further, while nearly all that was looked into is one answer repeated
 _ENOUGH_ANSWERS = 8
@@ -51,7 +54,11 @@ class Ranking:
     ) -> None:
         self._index, self._texts, self._matches = index, texts, matches
         self._words, self._clues = words, clues
-        self._counts = Counts(index, matches, words, hint)
+        self._scored, self._unscored = list(matches.sessions), list[int]()
+        if len(self._scored) > _MOST_SCORED and not hint:  # a date can lift any session to the top
+            sessions = by_promise(matches, words, clues, index.scope.automated)
+            self._scored, self._unscored = sessions[:_MOST_SCORED], sessions[_MOST_SCORED:]
+        self._counts = Counts(index, matches, words, hint, self._scored)
         self.close: dict[int, Candidate] = {}
         """The sessions that were looked into."""
 
@@ -72,7 +79,7 @@ class Ranking:
             if demote_repeats(self._texts, self._best_first()) >= _ENOUGH_ANSWERS or count >= len(rough):
                 break
         head = [candidate.session for candidate in self._best_first()]
-        return head + [session for session in rough if session not in self.close]
+        return [*head, *filterfalse(self.close.__contains__, rough)]
 
     def look_into(self, sessions: Iterable[int]) -> dict[int, Candidate]:
         """Score these sessions in full, apart from their meaning."""
@@ -94,14 +101,14 @@ class Ranking:
         return candidates
 
     def _roughly(self) -> list[int]:
-        sessions = list(self._matches.sessions)
+        sessions = self._scored
         parts, factors = self._counts.parts(sessions), self._counts.factors(sessions)
         # The counts stand in for the best window too, which is not known yet.
         window = [weights.WINDOW / weights.SESSION * value for value in parts["session"]]
         clues = [column(clue.first_worth(), sessions) for clue in self._clues]
         sums = map(sum, zip(*parts.values(), window, *clues, strict=True))
         scores = map(math.prod, zip(sums, *factors.values(), strict=True))
-        return [session for _, session in sorted(zip(scores, sessions, strict=True), reverse=True)]
+        return [session for _, session in sorted(zip(scores, sessions, strict=True), reverse=True)] + self._unscored
 
     def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""

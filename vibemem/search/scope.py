@@ -12,6 +12,7 @@ from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TABLE_BITS, TOOL_BIT
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values, select
+from vibemem.store.table import from_rows
 
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 # Claude Code and OpenCode name a fork after the original's title or first prompt, with a mark at the end.
@@ -25,8 +26,6 @@ class Facts(NamedTuple):
     messages: int
     started: int | None
     updated: int | None
-    automated: bool
-    """A sub-agent, or a run with nobody at the keyboard."""
 
 
 class Scope:
@@ -49,8 +48,11 @@ class Scope:
             )
         self.facts: dict[int, Facts] = {}
         """Of the sessions that `admit` has let in."""
+        self.automated: set[int] = set()
+        """Those of them that are sub-agents, or runs with nobody at the keyboard."""
         self.with_inherited_title: set[int] = set()
         self._judged: set[int] = set()
+        self._admitted: set[int] = set()
         self._copied: dict[int, list[tuple[int, int]]] = {}
         self._in_time: dict[int, set[int]] = {}
         self._kind_bits = {KIND_BITS[kind] for kind in self.selection.kinds}
@@ -69,11 +71,13 @@ class Scope:
         """Those of `keys` that pass the filters."""
         keys = set(keys)
         if new := keys - self._judged:
-            rows = self._passing("s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1", new)
-            self.facts.update((row[0], Facts._make(row[1:])) for row in rows)
-            self._note_copied_text(new & self.facts.keys())
+            rows = self._passing("s.key, parent IS NOT NULL OR headless IS 1, talk, messages, started, updated", new)
+            self.facts.update(zip([row[0] for row in rows], from_rows(Facts, [row[2:] for row in rows]), strict=True))
+            self.automated.update([row[0] for row in rows if row[1]])
+            self._note_copied_text(admitted := new & self.facts.keys())
+            self._admitted |= admitted
             self._judged |= new  # last, because the scope outlives a search that is interrupted
-        return keys & self.facts.keys()
+        return keys & self._admitted
 
     def newest(self) -> list[int]:
         return sessions.newest_keys(self._db, self.selection)

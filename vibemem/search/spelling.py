@@ -25,7 +25,7 @@ _DERIVED = re.compile(r"\w{4}(?:ation|ing|ment|ity)s?$")
 
 def corrections(index: Index, texts: Texts, loose: tuple[Term, ...], whole: bool) -> dict[Term, Term]:
     """The respelling of each word that needs one and has one."""
-    unknown = [each for each in loose if _may_be_misspelt(each) and not index.of(each, whole=whole).holders]
+    unknown = [each for each in loose if _may_be_misspelt(each) and not index.of(each, whole=whole).is_held]
     unknown = [each for each in unknown if not _is_indexed(index, each)][:_MOST_WORDS]
     return {each: better for each in unknown if (better := _correct(index, texts, each.typed.lower()))}
 
