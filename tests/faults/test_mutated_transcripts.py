@@ -113,7 +113,7 @@ def test_a_cut_off_record_in_a_log_costs_nothing_else(home, logs, data):
     assert whole
     shutil.rmtree(home.db.parent)
     lines = (home.path / name).read_bytes().splitlines(keepends=True)
-    at = data.draw(st.integers(0, len(lines) - 1), "line")
+    at = data.draw(st.integers(0, len(lines) - 1), label="line")
     # The writer died in the middle of a text, and wrote the record again.
     cut = lines[at][: data.draw(st.integers(0, len(lines[at]) - 1), label="byte")].rstrip(b"} \n") + b"x"
     home.write(name, b"".join([*lines[:at], cut, *lines[at:], b"\n"]))

@@ -9,7 +9,7 @@ from vibemem.ingest.pieces import Job, Piece, read_pieces
 from vibemem.ingest.reading import Reading, Run
 from vibemem.ingest.survey import Pending
 from vibemem.progress import OnProgress, Progress
-from vibemem.store.change import changing
+from vibemem.store.change import changing, filling
 from vibemem.store.database import Database
 from vibemem.text.scrub import Scrubber
 
@@ -25,7 +25,7 @@ def store_pending(
     jobs = [Job(number, item.provider.name, item.source, _checkpoint(db, item)) for number, item in enumerate(pending)]
     readings: dict[int, Reading] = {}
     meter = _Meter(pending, progress)
-    with closing(_read(jobs, settings, meter.total)) as pieces:
+    with filling(db, wait), closing(_read(jobs, settings, meter.total)) as pieces:
         for batch in _batches(pieces, meter):
             with changing(db, wait) as change:
                 for piece in batch:
@@ -35,8 +35,6 @@ def store_pending(
                     if piece.last:
                         del readings[piece.job]
                 batch.clear()
-    with db.transaction(wait):
-        db.shrink()
 
 
 def _checkpoint(db: Database, item: Pending) -> bytes | None:

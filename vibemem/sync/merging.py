@@ -18,7 +18,7 @@ from vibemem.errors import InvalidInputError, StoreError
 from vibemem.ingest.indexer import reindex
 from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts, tombstones
-from vibemem.store.change import Change, changing
+from vibemem.store.change import Change, changing, filling
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database, exclusive, explained
 from vibemem.store.rows import Row
@@ -125,14 +125,12 @@ class Merge:
                 self._take_stretches(change, plan, first or iter(()))
             self.report.purged += purged
             try:
-                with explained(db.path):
+                with explained(db.path), filling(db):
                     if plan.rows:
                         ledger.save(db)
                     while batch := _next_batch(stretches):
                         with changing(db) as change:
                             self._take_stretches(change, plan, batch)
-                    with db.transaction():
-                        db.shrink()
             except StoreError as error:
                 raise type(error)(
                     f"Only some sessions were merged, each whole; the next run does the rest. {error}"
