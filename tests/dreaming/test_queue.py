@@ -2,6 +2,7 @@
 
 import os
 from datetime import UTC, datetime, timedelta
+from unittest import mock
 
 import pytest
 
@@ -95,6 +96,23 @@ def test_others_can_write_while_it_thinks_and_a_purge_meanwhile_holds(desk):
     with desk.home.open() as memory:
         assert memory.dream(progress=purge).proposals == []
     assert purges[0].status == 0
+
+
+def test_a_purge_that_has_yet_to_erase_its_traces_is_not_taken_for_damage(desk):
+    desk.note("The timeout is 60 seconds")
+    secret = desk.note("The timeout is 30 seconds")
+    desk.dream("--depth", "light")  # so that the next one reads a note only when it comes to it
+    desk.note("The timeout is 90 seconds")
+    purges = []
+
+    def purge(progress):
+        if not purges:
+            with mock.patch("vibemem.deletion.purge.erase_traces", return_value=[]):  # as while a snapshot is taken
+                purges.append(desk.home.json("note delete", "--purge", "--yes", secret["id"]))
+
+    with desk.home.open() as memory:
+        [proposal] = memory.dream(progress=purge).proposals
+    assert (proposal.kind, "30 seconds" in proposal.text) == ("contradiction", False)
 
 
 @pytest.mark.parametrize(("verb", "state"), [("accept", "active"), ("dismiss", "archived")])

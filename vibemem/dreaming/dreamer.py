@@ -73,7 +73,8 @@ class _Dream:
             findings = [finding for finding in self._think(shelf) if not backlog.is_decided(db, finding.marks)]
             examined = shelf.examined(self._depths)
         except DamagedError:  # which is how a revision looks that has just been purged
-            self._check_erasures()
+            if shelf.has_lost_a_note():  # the count of erasures rises only later, once the purge gets to the traces
+                raise _Erased from None
             raise
         with self._writing():
             new = backlog.store(db, findings, complete=[kind for kind in kinds if kind in _FOUND_AFRESH])
@@ -120,9 +121,6 @@ class _Dream:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         with self._db.transaction():
-            self._check_erasures()
+            if erasures(self._db) != self._erasures:
+                raise _Erased
             yield
-
-    def _check_erasures(self) -> None:
-        if erasures(self._db) != self._erasures:
-            raise _Erased

@@ -68,6 +68,10 @@ class Shelf:
         """Whether a dream may propose anything about this note."""
         return id in self._entries and self._entries[id].is_open
 
+    def has_lost_a_note(self) -> bool:
+        """Whether one has been purged since. A note that is only deleted keeps its row and its revisions."""
+        return bool(self._entries.keys() - set(self.db.column("SELECT id FROM note")))
+
     def unexamined(self, depth: Depth) -> list[Card]:
         return [self.card(id) for id, entry in self._entries.items() if entry.is_open and depth not in entry.depths]
 
