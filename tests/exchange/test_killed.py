@@ -22,6 +22,7 @@ def run_until(step, home, args, log):
         return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
     status = 99
     try:
+        sys.dont_write_bytecode = True  # which would count in the first run alone
         steps, kinds = count(), os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 
         def tick(kind):

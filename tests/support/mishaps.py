@@ -124,7 +124,7 @@ sys.exit(status)
 
 def run_until_killed(home, step, *args, prelude=""):
     """SIGKILL a command at its nth statement or file operation. With 0 it ends, and their number is returned."""
-    command = [sys.executable, "-c", _KILLABLE, str(step), prelude, *args]
+    command = [sys.executable, "-B", "-c", _KILLABLE, str(step), prelude, *args]  # writing bytecode would count
     done = subprocess.run(command, env=home.env, cwd=home.path, capture_output=True, stdin=subprocess.DEVNULL)
     assert done.returncode == (-signal.SIGKILL if step else 0), done.stderr
     return step or int(done.stdout.split()[-1])
