@@ -4,6 +4,7 @@ import os
 from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.noting.view import View
+from vibemem.errors import InvalidInputError
 from vibemem.notes.finding import NoteFilters
 from vibemem.places import as_path
 
@@ -38,9 +39,11 @@ class Filing(View):
         from vibemem.notes.files.importing import import_files
 
         self.require_enabled()
-        return import_files(
-            self._writing, [*map(as_path, paths)], {"project": project, "is_global": is_global}, dry_run
-        )
+        given = [*map(as_path, paths)]
+        for path in given:
+            if path.exists() and path.samefile(self._db.file):  # closing it again would drop SQLite's locks
+                raise InvalidInputError(f"{path} is the database itself. Name Markdown or JSON Lines files.")
+        return import_files(self._writing, given, {"project": project, "is_global": is_global}, dry_run)
 
     def agents_block(self, path: str | os.PathLike[str] | None = None) -> "AgentsBlock":
         """Plan this project's notes as a block of its AGENTS.md, or of `path`. Show its `diff`, then `write` it."""
