@@ -69,7 +69,7 @@ def test_a_narrow_console_encoding_breaks_nothing(home):
     assert json.loads(home.spawn("show", chat.id, "--json").communicate()[0])["session"]["title"] == "修复 ✓ café"
 
 
-@pytest.mark.parametrize("args", [["--help"], ["reindex"], ["search", "hello"], ["sessions"]])
+@pytest.mark.parametrize("args", [["--help"], ["reindex"], ["search", "hello"], ["sessions"], ["brief"]])
 def test_everyday_commands_import_nothing_heavy(home, args):
     Chat(home).user("hello")
     home.run("reindex")
@@ -80,6 +80,7 @@ def test_everyday_commands_import_nothing_heavy(home, args):
     imported = {line.split("|")[-1].strip() for line in err.decode().splitlines()}
     assert "click" in imported
     assert not imported & {"textual", "mcp", "numpy", "onnxruntime", "watchfiles", "yaml", "re2", "sqlite3", "rich"}
+    assert not imported & {"pathlib", "subprocess", "logging", "tomllib", "importlib.metadata"}  # milliseconds each
 
 
 def test_completion_offers_commands_ids_and_filter_values(home):

@@ -23,11 +23,6 @@ def texts(home, chat):
     return [(message["text"], message["rewound"]) for message in home.json("show", chat.id)["messages"]]
 
 
-def bytes_read():
-    with open("/proc/self/io") as io:
-        return int(io.readline().split()[1])
-
-
 def fill(home, sessions, turns):
     """Enough to be worth worker processes, and to take several transactions."""
     rng = random.Random(1)
@@ -51,20 +46,6 @@ def test_only_what_changed_is_read(home):
     assert counts(home) == (1, 1)
     assert home.turns(chat.id) == [("user", "first"), ("assistant", "second")]
     home.assert_sound()
-
-
-@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's count of bytes read")
-def test_a_line_added_to_a_large_file_costs_little(home):
-    chat = Chat(home)
-    for _ in range(120):
-        chat.shell("make", "output " * 15_000)
-    home.run("reindex")
-    chat.user("one more")
-
-    before = bytes_read()
-    assert counts(home) == (1, 0)
-
-    assert bytes_read() - before < chat.path.stat().st_size / 5
 
 
 @settings(max_examples=20)

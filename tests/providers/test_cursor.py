@@ -4,11 +4,13 @@ import random
 import shutil
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import apsw
 import pytest
 
 from support.databases import execute, install_with_databases
+from support.traffic import traffic
 from vibemem_providers import Machine
 from vibemem_providers.cursor import Cursor
 
@@ -153,6 +155,21 @@ def test_an_unchanged_database_is_not_opened(home, state, monkeypatch):
     monkeypatch.setattr(apsw, "connection_hooks", [lambda connection: opened.append(connection.filename)])
     home.json("reindex")
     assert opened and not [path for path in opened if path.endswith(".vscdb")]
+
+
+def test_a_large_database_is_read_by_key_and_no_handle_stays_open(home, state):
+    with closing(apsw.Connection(str(state))) as editor:
+        editor.executemany(PUT, [(f"checkpointId:{number}", os.urandom(100_000)) for number in range(200)])
+        editor.executemany(PUT, [(f"agentKv:blob:{number}", os.urandom(1000)) for number in range(10_000)])
+    home.run("reindex")
+    with closing(apsw.Connection(str(state))) as editor:
+        add_chat(editor, "new", {"type": 1, "text": "A walrus."})
+
+    with traffic() as moved:
+        assert home.found("walrus") == ["cursor:new"]
+
+    assert moved.read < state.stat().st_size / 10
+    assert not [link for link in Path("/proc/self/fd").iterdir() if "state.vscdb" in os.path.realpath(link)]
 
 
 def test_a_live_database_is_read_in_place_and_left_alone(home, state):

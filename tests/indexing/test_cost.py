@@ -1,0 +1,66 @@
+"""What a reindex reads, writes and holds follows what is new, and not what is stored."""
+
+import random
+import tracemalloc
+
+import pytest
+
+from support.traffic import traffic
+from support.transcripts import Chat
+from vibemem.ingest import writer
+
+WORDS = [f"w{number}" for number in range(50_000)]
+
+
+def babble(dice, words):
+    return " ".join(dice.choices(WORDS, k=words))
+
+
+def test_a_line_added_to_a_large_file_costs_little(home):
+    chat, dice = Chat(home), random.Random(1)
+    for _ in range(100):
+        chat.user(babble(dice, 6000)).shell("make", babble(dice, 6000))
+    home.run("reindex")
+    home.run("reindex", "--full")  # leaves nothing to be imported for the first time
+    chat.user("one more").shell("make", "and its output")
+
+    with traffic() as moved:
+        assert home.json("reindex")["indexed"] == 1
+
+    assert moved.read < chat.path.stat().st_size / 3
+    assert moved.written < home.db.stat().st_size / 8
+
+
+def test_the_memory_of_a_first_index_does_not_grow_with_the_text(machine, monkeypatch):
+    monkeypatch.setattr(writer, "_BATCH_BYTES", 200_000)
+    text = babble(random.Random(1), 10_000)
+
+    def peak(sessions):
+        home = machine(f"with-{sessions}")
+        for number in range(sessions):
+            Chat(home, f"chat{number}").user(text)
+        tracemalloc.start()
+        try:
+            assert home.json("reindex")["indexed"] == sessions
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)  # imports what a reindex needs
+    assert peak(100) - peak(10) < 90 * len(text) / 10
+
+
+def test_a_first_index_that_was_stopped_goes_on_where_it_was(home, monkeypatch):
+    monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
+    for number in range(20):
+        Chat(home, f"chat{number}").user(f"question {number}")
+
+    def stop_half_way(progress):
+        if progress.done > progress.total / 2:
+            raise KeyboardInterrupt
+
+    with home.open() as memory, pytest.raises(KeyboardInterrupt):
+        memory.reindex(progress=stop_half_way)
+
+    report = home.json("reindex")
+    assert report["skipped"] >= 9 and report["indexed"] + report["skipped"] == 20
