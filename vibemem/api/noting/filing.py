@@ -41,7 +41,7 @@ class Filing(View):
         self.require_enabled()
         given = [*map(as_path, paths)]
         for path in given:
-            if path.exists() and path.samefile(self._db.file):  # closing it again would drop SQLite's locks
+            if path.exists() and path.samefile(self._memory.path):  # closing it again would drop SQLite's locks
                 raise InvalidInputError(f"{path} is the database itself. Name Markdown or JSON Lines files.")
         return import_files(self._writing, given, {"project": project, "is_global": is_global}, dry_run)
 
