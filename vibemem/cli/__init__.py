@@ -9,7 +9,8 @@ import click
 
 from vibemem import __version__
 from vibemem.cli import output
-from vibemem.cli.app import App, db_option
+from vibemem.cli.app import App
+from vibemem.cli.options import db_option
 from vibemem.errors import VibememError
 
 # heading: {command: the module that has it}. A module is imported only when one of its commands is needed.

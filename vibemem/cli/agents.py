@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option, limit_option, project_option, refresh_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, json_option, limit_option, project_option, refresh_option
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:

@@ -1,11 +1,11 @@
-"""What every command shares: the settings, the open memory and the common options."""
+"""What every command shares: the settings, the open memory, and the way to ask for consent."""
 
 import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from vibemem.config import Settings
 
 Result = TypeVar("Result")
-Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
 
 class App:
@@ -137,91 +136,3 @@ def fail_if_unfinished(unfinished: list[str]) -> None:
         raise click.ClickException(
             "The erasing is not finished. Once the cause is gone, run `vibemem doctor --repair`."
         )
-
-
-def _set_db(ctx: click.Context, param: click.Parameter, value: str | None) -> None:
-    if value:
-        ctx.ensure_object(App).db = value
-
-
-db_option = click.option(
-    "--db", type=click.Path(), metavar="FILE", expose_value=False, callback=_set_db, help="Use this database."
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for consent.")
-project_option = click.option("--project", metavar="NAME|PATH", help="A project's name or folder, if not this one.")
-refresh_option = click.option("--no-refresh", is_flag=True, help="Do not index what is new first.")
-dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
-
-
-def limit_option(default: int) -> Callable[[Decorated], Decorated]:
-    return click.option(
-        "--limit", "-n", default=default, show_default=True, type=click.IntRange(1), metavar="N", help="How many."
-    )
-
-
-def command(
-    name: str | None = None, group: click.Group | None = None, **attributes: Any
-) -> Callable[[Callable[..., Any]], click.Command]:
-    """Declare a command that takes the App as its first argument, and `--db` after its name as well as before."""
-
-    def declare(function: Callable[..., Any]) -> click.Command:
-        declared = (group.command if group else click.command)(name, **attributes)(click.pass_obj(function))
-        return db_option(declared)
-
-    return declare
-
-
-def filter_options(function: Decorated) -> Decorated:
-    """The options that arrive as the keywords of `Filters`."""
-    for name, metavar, text in reversed(
-        (
-            ("provider", "AGENT", "claude, codex, gemini, cursor, opencode or copilot."),
-            ("project", "NAME|PATH", "A project's name, or its folder; . is this one."),
-            ("host", "NAME", "The machine that first indexed the session."),
-            ("branch", "NAME", "A git branch."),
-            ("kind", "KIND", "user, assistant, thinking, tool_call, tool_result or summary."),
-            ("file", "PATH", "A file that the session read or wrote."),
-            ("since", "DATE", "From 2026-03-01, 3d, 2w or yesterday on."),
-            ("until", "DATE", "Up to and including this date."),
-        )
-    ):
-        repeats = metavar != "DATE"
-        option = click.option(
-            f"--{name}", metavar=metavar, multiple=repeats, help=text, shell_complete=_complete_filter
-        )
-        function = option(function)
-    return function
-
-
-def session_argument(name: str = "session", **attributes: Any) -> Callable[[Decorated], Decorated]:
-    return click.argument(name, shell_complete=_complete_session, **attributes)
-
-
-def _complete_session(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
-    from click.shell_completion import CompletionItem
-
-    return [
-        CompletionItem(id, help=session.title)
-        for session in for_completion(ctx, lambda memory: memory.sessions(limit=500))
-        if (id := session.session.partition(":")[2]).startswith(typed) or (id := session.session).startswith(typed)
-    ]
-
-
-def _complete_filter(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    if (name := param.name or "") in ("file", "since", "until"):
-        return []
-    return [
-        value for value in for_completion(ctx, lambda memory: memory.filter_values(name)) if value.startswith(typed)
-    ]
-
-
-def for_completion(ctx: click.Context, read: Callable[["Memory"], list[Any]]) -> list[Any]:
-    """Nothing, if the memory cannot be read: an error would land in the line that is being typed."""
-    import vibemem
-
-    try:
-        with vibemem.open(ctx.ensure_object(App).db) as memory:
-            return read(memory)
-    except vibemem.VibememError:
-        return []

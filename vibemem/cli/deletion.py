@@ -6,16 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import (
-    App,
-    command,
-    dry_run_option,
-    fail_if_unfinished,
-    filter_options,
-    json_option,
-    session_argument,
-    yes_option,
-)
+from vibemem.cli.app import App, fail_if_unfinished
+from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
 from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted

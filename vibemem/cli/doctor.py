@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, json_option
 
 if TYPE_CHECKING:
     from vibemem.upkeep.findings import Finding

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, db_option, json_option, refresh_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, db_option, json_option, refresh_option
 from vibemem.errors import InvalidInputError, NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted

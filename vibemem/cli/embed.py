@@ -3,7 +3,8 @@
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option, refresh_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, json_option, refresh_option
 from vibemem.text.phrases import counted
 
 

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, dry_run_option, filter_options, json_option, refresh_option, yes_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
 from vibemem.text.phrases import counted, size
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, dry_run_option, json_option, yes_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, dry_run_option, json_option, yes_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option, project_option, refresh_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, json_option, project_option, refresh_option
 from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted

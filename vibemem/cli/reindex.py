@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option, yes_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, json_option, yes_option
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, db_option, json_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, db_option, json_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, filter_options, json_option, limit_option, refresh_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, filter_options, json_option
+from vibemem.cli.app import App
+from vibemem.cli.options import command, filter_options, json_option
 from vibemem.text.phrases import counted, size
 
 if TYPE_CHECKING:

@@ -6,7 +6,8 @@ import sys
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command
+from vibemem.cli.app import App
+from vibemem.cli.options import command
 
 
 @command("tui")

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vibemem.cli.app import App, Decorated, for_completion
+from vibemem.cli.app import App
+from vibemem.cli.options import Decorated, for_completion
 
 if TYPE_CHECKING:
     from vibemem.api.noting.notes import Notes

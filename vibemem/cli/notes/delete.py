@@ -3,8 +3,9 @@
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, fail_if_unfinished, json_option, yes_option
+from vibemem.cli.app import App, fail_if_unfinished
 from vibemem.cli.notes.common import expect_option, note_argument, notes_of
+from vibemem.cli.options import command, json_option, yes_option
 from vibemem.text.clean import one_line
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, dry_run_option, json_option, yes_option
+from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of, selecting_options
 from vibemem.cli.notes.printing import print_diff
+from vibemem.cli.options import command, dry_run_option, json_option, yes_option
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option
+from vibemem.cli.app import App
 from vibemem.cli.notes.common import all_option, complete_note, selecting_options
 from vibemem.cli.notes.printing import marks
+from vibemem.cli.options import command, json_option
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 

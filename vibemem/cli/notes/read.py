@@ -5,9 +5,10 @@ from typing import Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option, limit_option
+from vibemem.cli.app import App
 from vibemem.cli.notes import printing
 from vibemem.cli.notes.common import all_option, note_argument, notes_of, selecting_options
+from vibemem.cli.options import command, json_option, limit_option
 
 
 @command("list")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, command, json_option
+from vibemem.cli.app import App
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
 from vibemem.cli.notes.printing import marks
+from vibemem.cli.options import command, json_option
 from vibemem.errors import VibememError
 
 if TYPE_CHECKING:
