@@ -28,7 +28,6 @@ Work: TypeAlias = Callable[[Task, Scrubber], Iterable[Answer]]
 
 _MAX_WORKERS = 4  # more than this outrun the one writer
 _WAITING_BYTES = 40 << 20
-_TASKS_AHEAD = 26  # enough for the next transaction to be ready when one ends
 _NICENESS = 10  # everything waits for the one writer, so it gets a core first
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from vibemem.ingest.workers import serve; serve()"
 
@@ -53,8 +52,10 @@ def read_in_parallel(jobs: Sequence[Job], settings: Settings) -> Generator[Piece
             thread.join()
 
 
-def work_in_order(work: Work[Task, Answer], tasks: Iterable[Task], settings: Settings) -> Generator[Answer, None, None]:
-    """The answers to each task in turn. Tasks are drawn only as needed, and each must be small."""
+def work_in_order(
+    work: Work[Task, Answer], tasks: Iterable[Task], ahead: int, settings: Settings
+) -> Generator[Answer, None, None]:
+    """The answers to each task in turn. `ahead` of them are held in memory at once, so each must be small."""
     workers: dict[int, _Worker] = {}
 
     def perform(task: Task) -> list[Answer]:
@@ -70,7 +71,7 @@ def work_in_order(work: Work[Task, Answer], tasks: Iterable[Task], settings: Set
     try:
         for task in tasks:
             under_way.append(threads.submit(perform, task))
-            if len(under_way) > _TASKS_AHEAD:
+            if len(under_way) > ahead:
                 yield from under_way.popleft().result()
         while under_way:
             yield from under_way.popleft().result()

@@ -117,7 +117,7 @@ class Merge:
         if plan.size > _BATCH_BYTES and plan.size > (free := shutil.disk_usage(db.path.parent).free):
             raise StoreError(f"Merging needs about {size(plan.size)} beside {db.path}, and {size(free)} is free.")
         self._done = 0
-        with closing(prepared(plan, self._settings, self._scrubber)) as stretches:
+        with closing(prepared(plan, _BATCH_BYTES, self._settings, self._scrubber)) as stretches:
             first = _next_batch(stretches)
             with changing(db) as change:
                 self._take_rows(change, plan)

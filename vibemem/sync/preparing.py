@@ -30,15 +30,17 @@ class Stretch(Generic[Message]):
     last: bool = False
 
 
-def prepared(plan: Plan, settings: Settings, scrubber: Scrubber) -> Generator[Stretch[Row], None, None]:
-    """Every copy of the plan, in order."""
+def prepared(
+    plan: Plan, batch_bytes: int, settings: Settings, scrubber: Scrubber
+) -> Generator[Stretch[Row], None, None]:
+    """Every copy of the plan, in order. The workers keep the next batch ready while one is being stored."""
     if plan.size < _WORTH_A_POOL_BYTES:
         for load in _loads(plan, scrubber):
             yield from prepare(load, scrubber)
     else:
         from vibemem.ingest.workers import work_in_order
 
-        yield from work_in_order(prepare, _loads(plan, scrubber), settings)
+        yield from work_in_order(prepare, _loads(plan, scrubber), batch_bytes // _LOAD_BYTES + 2, settings)
 
 
 def prepare(load: list[Stretch[Turn]], scrubber: Scrubber) -> Iterator[Stretch[Row]]:
