@@ -119,6 +119,20 @@ class Benchmark:
         help, brief = medians(self.vibemem.timer("--help"), self.vibemem.timer("brief", "--project", project))
         yield f"`brief` with {NOTES:,} notes", brief * 1000, "ms", help * 2000
 
+    def upkeep(self):
+        """It comes last, since it erases a session."""
+        [session] = json.loads(self.vibemem.run("sessions", "--json", "--limit", 1))["sessions"]
+        for name, *command in (
+            ("`delete`", "delete", session["session"]),
+            ("`delete --purge`", "delete", "--purge", "--yes", session["session"]),
+            ("`doctor`", "doctor"),
+            ("`redact`", "redact", "--yes"),
+            ("`doctor --repair`", "doctor", "--repair"),
+        ):
+            cost = self.vibemem.cost(*command)
+            yield name, cost.seconds, "s", None
+            yield f"{name}, peak memory", cost.megabytes, "MB", 300
+
     def _whole_searches(self):
         """Ours, and the peer's if there is one."""
         searchers = [lambda query: self.vibemem.seconds("search", query, "--json")]
@@ -184,7 +198,7 @@ class Benchmark:
             return vibemem.open()
 
 
-PARTS = ["index", "search", "exchange", "tui", "notes"]
+PARTS = ["index", "search", "exchange", "tui", "notes", "upkeep"]
 
 
 def main():
