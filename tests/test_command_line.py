@@ -118,6 +118,25 @@ def test_a_flag_that_would_do_nothing_is_refused(home, line, advice):
     assert (outcome.status, advice in outcome.err) == (2, True)
 
 
+def test_the_demo_says_that_a_change_will_not_last(home):
+    assert "do not last" in home.run("--demo", "note", "add", "A fact").err
+    assert "do not last" not in home.run("--demo", "search", "jwt").err
+
+
+def test_a_delete_lists_each_session_once(home):
+    first, _ = Chat(home).user("About a walrus"), Chat(home, "other", cwd="/home/dev/zoo").user("About a quokka")
+
+    by_id, by_filter = home.run("delete", first.id), home.run("delete", "--project", "zoo", "--yes")
+
+    assert (by_id.out + by_id.err).count("walrus") == (by_filter.out + by_filter.err).count("quokka") == 1
+
+
+@pytest.mark.parametrize("line", ["export absent/all.vibemem", "sync absent/shared", "sync absent/shared --dry-run"])
+def test_a_missing_parent_folder_is_named(home, line):
+    status, _, err = home.run(*line.split())
+    assert status == 2 and re.search(r"absent is not a folder\. Create or mount it", err)
+
+
 def test_a_hint_in_the_demo_can_be_pasted(home):
     session = home.json("--demo sessions", "--host", "workstation")["sessions"][0]
 

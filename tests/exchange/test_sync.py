@@ -362,3 +362,20 @@ def test_the_summary_tells_of_deletes_sent_and_of_what_a_dry_run_would_do(home, 
     assert desktop.run("sync", folder, "--dry-run").out.startswith("Sessions: would add 1.")
     home.json("delete", chat.id)
     assert home.run("sync").out == "Sessions: 0 added. Sent 1 delete.\n"
+
+
+def test_a_restore_from_elsewhere_names_the_command_that_lifts_a_purge_here(home, desktop, folder):
+    chat = Chat(desktop).user("walrus")
+    for each in (desktop, home):
+        each.json("sync", folder)
+    desktop.json("delete", "--purge", "--yes", chat.id)
+    desktop.json("sync")
+    home.json("sync", "--apply-purges")
+    desktop.json("restore", chat.id)
+    desktop.json("sync")
+
+    advice = home.run("sync").err.splitlines()[-1]
+    home.run(*advice.partition(": vibemem ")[2].split())
+    home.json("sync")
+
+    assert home.found("walrus") == [chat.id]

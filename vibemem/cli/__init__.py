@@ -60,6 +60,7 @@ COMMANDS = {
 }
 _MODULES = {command: module for commands in COMMANDS.values() for command, module in commands.items()}
 _UNLISTED = {"hook": "install"}  # run by agents, not by people
+_CHANGING = ("note", "dream", "review", "delete", "restore", "redact", "import")
 
 
 class _LazyGroup(click.Group):
@@ -100,6 +101,8 @@ def cli(ctx: click.Context, demo: bool) -> None:
     app = ctx.ensure_object(App)
     app.demo = demo
     ctx.call_on_close(app.close)
+    if demo and ctx.invoked_subcommand in _CHANGING:
+        output.aside("Each command gets a new demo, so changes and new ids do not last. Its search UI keeps them.")
     if ctx.invoked_subcommand is None and sys.stdin.isatty() and sys.stdout.isatty():
         from vibemem.cli.tui import tui
 

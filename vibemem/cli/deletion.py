@@ -49,14 +49,14 @@ def delete(
         _show_preview(app, preview, whole=True)
         output.echo(f"Would {'purge' if purge else 'delete'} {count}.")
         return
-    if preview.ids and (purge or not sessions):
+    if is_previewed := bool(preview.ids) and (purge or not sessions):
         _show_preview(app, preview, whole=False)
         app.require_consent(f"Erase {count} for good?" if purge else f"Delete {count}?", yes)
     report = app.memory.delete(*preview.ids, purge=purge)
     if as_json:
         output.print_json(report)
     else:
-        _show_deleted(app, report, preview)
+        _show_deleted(app, report, preview, listed=not is_previewed)
     fail_if_unfinished(report.unfinished)
 
 
@@ -164,7 +164,7 @@ def _show_preview(app: App, preview: "DeletePreview", whole: bool) -> None:
         output.tell(sentence)
 
 
-def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview") -> None:
+def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview", listed: bool) -> None:
     named = preview.ids
     for id in report.already_deleted:
         output.echo(output.styled(f"{id} is already deleted. Add --purge to erase its text.", reset=False))
@@ -173,7 +173,7 @@ def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview") ->
     if not report.sessions:
         return
     output.echo(f"{'Purged' if report.purged else 'Deleted'} {counted(len(report.sessions), 'session')}.")
-    if not report.purged:  # a purge has shown them before it asked, and a title may be what it erased
+    if listed:
         for session in preview.sessions[:_PREVIEWED]:
             line = f"  {app.memory.short_id(session.session)}  {one_line(session.title, 60)}"
             output.echo(output.styled(line, reset=False))

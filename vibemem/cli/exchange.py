@@ -99,7 +99,9 @@ def _print_merge(app: App, report: "MergeReport", as_json: bool, purging_command
         output.tell(f"To erase the text here too: {purging_command}")
     if without_text := report.without_text + [f"note {id}" for id in notes.without_text]:
         output.tell(f"Restored elsewhere, but this machine does not have the text: {_some(without_text)}")
-        output.tell("It arrives once a machine that has it exports or syncs. A purge here needs a restore here.")
+        restore = ("restore", report.without_text[0]) if report.without_text else ("note", "restore", "ID")
+        output.tell("It arrives with the next export or sync of a machine that has it.")
+        output.tell(f"If it was purged or pruned here, first lift that here too: {app.command_line(*restore)}")
     if notes.clashes:
         output.tell(
             f"Changed in two places, and both wordings are kept: {_some([f'note {id}' for id in notes.clashes])}"

@@ -82,6 +82,8 @@ def explained_writing(path: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, apsw.FullError, apsw.IOError, apsw.CantOpenError) as error:
+        if not os.path.isdir(path.parent):
+            raise StoreError(f"Cannot write to {path}: {path.parent} is not a folder. Create or mount it.") from error
         reason = getattr(error, "strerror", None) or error
         raise StoreError(f"Cannot write to {path}: {reason}. Check the path, permissions and free space.") from error
 
