@@ -157,6 +157,29 @@ def test_local_git_resolves_names_and_finds_a_rebased_commit_by_its_subject(home
     assert "by its subject" in answer["notices"][0]
 
 
+@pytest.mark.skipif(not GIT, reason="needs git")
+def test_head_is_that_of_the_project_that_is_named(home, monkeypatch):
+    home.program("git", f'exec {GIT} "$@"')
+    makers = {}
+    for name in ("api", "web"):
+        (folder := home.path / name).mkdir()
+        git = [GIT, "-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-C", folder]
+        subprocess.run([*git, "init", "-q"], env=home.env, check=True)
+        printed = subprocess.check_output([*git, "commit", "--allow-empty", "-m", name], env=home.env, text=True)
+        makers[name] = {Chat(home, name, folder).user("Commit").shell(f"git commit -m {name}", printed).id}
+    Chat(home, "remote").user("In a project that is not on this disk")
+    monkeypatch.chdir(home.path / "web")
+
+    assert {name: who(home, "HEAD", name) for name in makers} == makers
+    assert who(home, "HEAD", "shop-api") == set()
+
+
+def test_the_limit_keeps_the_latest(home):
+    chats = [writing(home, f"day{day}", PROJECT, "a.py", at=START + timedelta(days=day)) for day in range(2)]
+    answer = home.json("why", "a.py", "--project", PROJECT, "--limit", 1)
+    assert ([origin["session"] for origin in answer["sessions"]], answer["total"]) == ([chats[1].id], 2)
+
+
 @pytest.mark.parametrize("target", ["100%_[a]*.py", "--output=x", "../../../../../a.py", "a\nb", '"', "dead", "~"])
 def test_an_odd_target_just_finds_nothing(home, target):
     writing(home, "chat", PROJECT, "a.py")

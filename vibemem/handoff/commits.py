@@ -3,11 +3,12 @@
 import re
 import subprocess
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from vibemem.handoff import shell, turns
 from vibemem.handoff.deeds import FIRST_HAND, Deed, Findings
-from vibemem.handoff.repository import Repository, sessions_of
+from vibemem.handoff.repository import Repository, first_on_disk, recorded_paths, repository_at, sessions_of
 from vibemem.store.database import Database
 from vibemem.store.sessions import PARALLEL_CALLS
 from vibemem.text.clean import clean, one_line
@@ -29,7 +30,7 @@ class _Known(NamedTuple):
 
 def makers(db: Database, repository: Repository, name: str) -> Findings | None:
     """None if `name` is neither a hash nor a name that git knows."""
-    known = _ask_git(repository.folder, name)
+    known = _ask_git(repository.folder or _folder_by_name(db, repository), name)
     if not known and not _HASH.fullmatch(name):
         return None
     wanted = known.hash if known else name.lower()
@@ -46,6 +47,14 @@ def makers(db: Database, repository: Repository, name: str) -> Findings | None:
     if known and (deed := _by_subject(db, repository, known)):
         return Findings([deed], [_BY_SUBJECT])
     return Findings([], [_NOTHING])
+
+
+def _folder_by_name(db: Database, repository: Repository) -> str | None:
+    """The current folder counts only if it is in that project. Otherwise HEAD would be another project's."""
+    with suppress(FileNotFoundError):  # the current folder may have been removed
+        if (here := repository_at(db, ".")).name.casefold() == repository.name.casefold():
+            return here.folder
+    return first_on_disk(*recorded_paths(db, repository))
 
 
 def _by_subject(db: Database, repository: Repository, known: _Known) -> Deed | None:
@@ -75,12 +84,12 @@ def _commits_near(db: Database, match: str, condition: str, values: list[str | N
 
 
 def _ask_git(folder: str | None, name: str) -> _Known | None:
-    if name.startswith("-"):
+    if folder is None or name.startswith("-"):
         return None
     show = ["log", "-1", "--no-show-signature", "--format=%H %at %s", f"{name}^{{commit}}", "--"]
     try:
         answer = subprocess.run(
-            ["git", "-C", folder or ".", *show], stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+            ["git", "-C", folder, *show], stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
         )
     except (OSError, subprocess.TimeoutExpired):
         return None

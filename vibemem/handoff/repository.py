@@ -55,6 +55,18 @@ def sessions_of(db: Database, repository: Repository) -> tuple[str, list[str | N
     return condition, values
 
 
+def recorded_paths(db: Database, repository: Repository) -> list[str]:
+    """Where its sessions say that it lies: this machine's first, and then the latest."""
+    condition, values = sessions_of(db, repository)
+    select = f"""SELECT project_path FROM active_session s WHERE {condition} AND project_path NOT NULL
+                 GROUP BY project_path ORDER BY max(host_id IS ?) DESC, max(updated) DESC"""
+    return db.column(select, *values, db.meta("host"))
+
+
+def first_on_disk(*folders: str | None) -> str | None:
+    return next((folder for folder in folders if folder and os.path.isabs(folder) and os.path.isdir(folder)), None)
+
+
 def is_rooted(path: str) -> bool:
     return bool(_ROOTED.match(path))
 

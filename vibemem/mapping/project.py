@@ -5,7 +5,7 @@ from functools import cache
 
 from vibemem.config import Settings
 from vibemem.errors import NotFoundError
-from vibemem.handoff.repository import Repository, repository_at, sessions_of
+from vibemem.handoff.repository import Repository, first_on_disk, recorded_paths, repository_at
 from vibemem.mapping.citations import Citation, citations
 from vibemem.mapping.listing import Listing, files_in
 from vibemem.mapping.results import ProjectMap
@@ -45,22 +45,17 @@ def _cited(here: Here, repository: Repository, on_disk: bool) -> list[Citation]:
 
 def _on_disk(repository: Repository) -> str | None:
     """The main working tree stands in for a worktree that was removed."""
-    trees = (repository.checkout, repository.project_path)
-    return next((tree for tree in trees if tree and os.path.isabs(tree) and os.path.isdir(tree)), None)
+    return first_on_disk(repository.checkout, repository.project_path)
 
 
 def _as_sessions_knew_it(db: Database, repository: Repository) -> tuple[Repository, str | None]:
     """For a bare name or a folder that is not here: the project, and where this machine has it if it does."""
-    condition, values = sessions_of(db, repository)
-    select = f"""SELECT project_path FROM active_session s WHERE {condition} AND project_path NOT NULL
-                 GROUP BY project_path ORDER BY max(host_id IS ?) DESC, max(updated) DESC"""
-    paths = db.column(select, *values, db.meta("host"))
-    if not paths:
+    if not (paths := recorded_paths(db, repository)):
         asked = repository.folder or repository.name
         raise NotFoundError(f"There is no project or folder {asked[:200]!r}. `vibemem stats` lists the projects.")
     if repository.folder:
         return repository, None
-    if local := next((path for path in paths if os.path.isabs(path) and os.path.isdir(path)), None):
+    if local := first_on_disk(*paths):
         repository = repository_at(db, local)
         return repository, _on_disk(repository)
     return repository._replace(project_path=paths[0]), None
