@@ -50,12 +50,7 @@ def _narrows(filters: Filters) -> bool:
 
 
 def _passing(db: Database, filters: Filters, deleted_too: bool) -> list[str]:
-    selection = select(db, filters)
-    if filters.get("kind"):
-        kinds = ", ".join("?" * len(selection.kinds))
-        selection.require(
-            f"EXISTS (SELECT 1 FROM message WHERE session = s.key AND kind IN ({kinds}))", *selection.kinds
-        )
+    selection = select(db, filters).of_whole_sessions()
     if not deleted_too:
         selection.require("NOT s.hidden")
     newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
