@@ -218,6 +218,12 @@ def test_cleaning_does_not_take_the_edge_off_a_token(home, written, expected):
     assert GITHUB[-12:].encode() not in home.stored_bytes()
 
 
+@pytest.mark.parametrize("gap", ["", " ", "1;"])
+@pytest.mark.parametrize("key", [KEY, KEY[:130]])
+def test_a_cut_escape_sequence_does_not_take_the_start_of_a_private_key(home, gap, key):
+    assert stored(home, [f"cut \x1b[{gap}{key}"]) == [f"cut [{gap}[redacted:private-key]"]
+
+
 @pytest.mark.parametrize("code", ["\x1b[32m", "\0", "\x1b[1m\x1b[K"])
 @pytest.mark.parametrize("name", ["task-admin-dashboard-permissions-fix", "ask-" + "0123456789abcdef" * 2])
 def test_cleaning_makes_no_token_of_the_end_of_a_word(home, code, name):

@@ -74,7 +74,7 @@ class Mutator:
     def file(self, path):
         content = path.read_bytes()
         if content.startswith(b"SQLite format 3"):
-            for _ in range(self._draw(st.integers(1, 2), "cells")):
+            for _ in range(self._draw(st.integers(1, 2), label="cells")):
                 self._cell(path)
         elif path.suffix == ".zst":  # within the frame: a damaged one costs all that follows
             lines = zstandard.ZstdDecompressor().decompressobj().decompress(content)
@@ -103,7 +103,7 @@ class Mutator:
             cell = f'CAST("{column}" AS BLOB)'
             select = f'SELECT DISTINCT typeof("{column}"), {cell} FROM "{table}" ORDER BY 1, 2 LIMIT 50'
             cells = db.execute(select).fetchall()
-            kind, old = cells[self._draw(_index(cells), "row")]
+            kind, old = cells[self._draw(_index(cells), label="row")]
             hows = ["odd", "another row's"]
             if old and kind in ("text", "blob"):
                 hows += ["inside"] * 8 if old.startswith((b"{", b"[")) else ["inside", "secret"]
@@ -122,10 +122,10 @@ class Mutator:
 
     def _lines(self, content):
         lines = content.splitlines(keepends=True)
-        for _ in range(self._draw(st.integers(1, 3), "lines")):
+        for _ in range(self._draw(st.integers(1, 3), label="lines")):
             if not lines:
                 break
-            at = self._draw(_index(lines), "line")
+            at = self._draw(_index(lines), label="line")
             match self._choose(*["change"] * 7, "repeat", "move", "drop"):
                 case "change":
                     lines[at] = self._document(lines[at].rstrip()) + b"\n"
@@ -142,7 +142,7 @@ class Mutator:
         if self._choose("value", "value", "bytes") == "bytes":
             return self._bytes(content)
         lines = content.splitlines(keepends=True)
-        at = self._draw(_index(lines), "line")
+        at = self._draw(_index(lines), label="line")
         name, colon, old = lines[at].rstrip().partition(b": " if b": " in lines[at] else b"- ")
         own = st.sampled_from(["&a [*a]", "*a", "!!binary x", "|", "? [a]", "2026-13-45", f"a {SECRET}"])
         new = self._draw(ODD_JSON | own).encode()
@@ -157,14 +157,14 @@ class Mutator:
         return self._bytes(content) if self._choose(*["value"] * 6, "bytes") == "bytes" else self._value(value).encode()
 
     def _bytes(self, content):
-        at = self._draw(st.integers(0, len(content)), "byte")
+        at = self._draw(st.integers(0, len(content)), label="byte")
         put = self._draw(st.binary(max_size=3) | st.just(f" {SECRET} ".encode()))
         return content[:at] + put + content[at + self._choose(0, 1, len(content)) :]
 
     def _value(self, value):
         top = [value]
         places = _places(top)
-        holder, key = places[self._draw(_index(places), "place")]
+        holder, key = places[self._draw(_index(places), label="place")]
         old, odd = holder[key], ""
         note(f"The field is {key!r}")
         hows = ["odd", "odd", "odd", "another field's", *["missing"] * (holder is not top)]

@@ -12,8 +12,9 @@ _UNSAFE = rf"[{_CONTROLS}\ud800-\udfff]"
 _SURROGATE = r"[\ud800-\udfff]"
 _CONTROL = rf"[{_CONTROLS}]"
 # No sequence reaches past its line, so one that was never closed cannot swallow the text after it.
+# None in use has two signs before its last letter, and a cut one would take the dashes of a private key for those.
 _ESCAPE_SEQUENCE = r"""(?x)\x1b(?:
-        \[ [0-?]*+ [ -/]*+ [@-~]                             # colours, cursor movement
+        \[ [0-?]*+ [ -/]? [@-~]                              # colours, cursor movement
       | [\]PX^_] [^\x07\x1b\x9c\n]*+ (?:\x07|\x1b\\|\x9c)    # titles, links, clipboard writes, pictures
       | [#%()*+] [0-~]                                       # character sets
       | [78=>DEHMc\\]                                        # save the cursor, reset and the like
