@@ -59,6 +59,18 @@ async def test_copying_reaches_the_clipboard_of_the_desktop_in_use(start, chats,
     assert (home.path / "used").read_text().split() == list(tools.values())
 
 
+async def test_copying_falls_back_to_the_next_tool_that_is_there_and_works(start, chats, home, monkeypatch):
+    monkeypatch.setenv("DISPLAY", "made-up")
+    home.program("xclip", "exit 1")
+    for tool in ("xsel", "pbcopy"):
+        home.program(tool, f'echo "{tool} $* $(cat)" >> {home.path}/used')
+    async with start() as person:
+        await person.press("ctrl+y", "enter")
+        monkeypatch.delenv("DISPLAY")
+        await person.press("ctrl+y", "enter")
+    assert (home.path / "used").read_text().splitlines() == ["xsel --clipboard --input Thanks", "pbcopy  Thanks"]
+
+
 async def test_a_session_may_go_while_the_copy_menu_is_open(start, chats, home):
     async with start("kubectl") as person:
         await person.press("ctrl+y")
