@@ -45,6 +45,7 @@ async def test_adding_and_editing(start, notes):
 async def test_another_writers_change_is_never_overwritten_unseen(start, notes, codex):
     note = codex.add("Port 8080", slug="port")
     async with start() as person:
+        person.app.indexer.stop()  # or it may notice a change, and have the tab show it, before the next key
         await person.press("ctrl+t", "enter", "1")
         codex.edit("port", "Port 9090", tags=["net"])
         await person.press("ctrl+s")
