@@ -77,6 +77,13 @@ def test_it_asks_for_a_restart_after_an_upgrade(home):
         assert "restart the agent" in agent.refusal("recent_sessions")
 
 
+def test_it_serves_the_database_that_is_named(home):
+    home.run("note", "add", "The quokka is shy", "--db", "other.db")
+    with connected(home, "--db", "other.db") as agent:
+        assert "is shy" in agent.ask("search_memory", query="quokka")
+    assert not home.db.exists()
+
+
 def test_the_demo_is_served_and_leaves_nothing_behind(home):
     with connected(home, "--demo") as agent:
         assert "session_id=" in agent.ask("search_memory", query="jwt refresh")

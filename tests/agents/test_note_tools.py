@@ -97,6 +97,20 @@ def test_a_note_has_all_that_it_was_given(team):
     team.codex.ask("judge_note", note=note["id"], verdict="forget")
 
 
+def test_the_list_and_a_history_go_on_at_an_offset(home):
+    with home.open() as memory:
+        for number in range(11):
+            memory.notes.add(f"Fact number {number}.", slug=f"fact-{number}")
+        for number in range(10):
+            memory.notes.edit("fact-10", f"Wording number {number}.")
+
+    with connected(home) as agent:
+        for asked, oldest in (({}, "Fact number 0."), ({"note": "fact-10", "history": True}, "Fact number 10.")):
+            first = agent.ask("read_notes", **asked)
+            rest = agent.ask("read_notes", **asked, offset=field("offset", first))
+            assert oldest in rest and "offset=" not in rest and "Wording number 9." not in rest
+
+
 def test_feedback_and_repeats(team):
     note = field("note", team.codex.ask("remember", text="The cache is the cause"))
 

@@ -153,6 +153,8 @@ def test_history_shows_each_change_and_revert_adds_one(home):
     history = home.json("note history", "port")["revisions"]
     assert [each["parents"] for each in history] == [[history[1]["revision"]], [first["revision"]], []]
     assert home.json("note revert", "port")["text"] == "Port 9090"
+    home.run("note", "edit", "port", "--text", "Port 7070")
+    assert home.json("note revert", "port", first["revision"])["text"] == "Port 8080"
 
 
 def test_an_outdated_edit_is_refused_and_names_the_current_revision(notes):

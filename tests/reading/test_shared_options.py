@@ -53,6 +53,13 @@ def test_each_filter_narrows_each_command(home, command):
     assert outcomes == {flag: [True, False] for flag in FILTERS}
 
 
+def test_a_search_is_paged_by_limit_and_offset(home):
+    for name in "abc":
+        Chat(home, name).user(f"walrus {name}")
+
+    assert home.found("walrus", "--limit", 1, "--offset", 1) == home.found("walrus")[1:2] != []
+
+
 @pytest.mark.parametrize("command", sorted(WITH_DB - OTHERWISE - OF_ANY_DATABASE))
 def test_db_counts_before_and_after_each_command(home, command):
     other = home.write("other.db", "a file of some other program's")

@@ -34,6 +34,12 @@ def server_of(home, agent):
     return [entry["command"], *entry["args"]], entry["env"]
 
 
+def test_only_the_agent_that_is_named_is_uninstalled(home):
+    home.run("install", "claude", "codex", "--yes")
+    home.run("uninstall", "codex", "--yes")
+    assert list(files_of(home)) == [".claude.json"]
+
+
 def test_every_agent_is_set_up_once_and_left_as_it_was(home):
     first = home.json("install", *AGENTS, "--hooks", "--yes")
     assert first["applied"]

@@ -49,6 +49,13 @@ def test_the_words_after_tui_are_the_first_query(home, chats):
         read_until(terminal, b"1 session")
 
 
+def test_it_shows_the_database_that_is_named(home):
+    home.run("note", "add", "The quokka is shy", "--db", "other.db")
+    with on_a_terminal(home, "tui", "quokka", "--db", "other.db") as (_, terminal):
+        read_until(terminal, b"is shy")
+    assert not home.db.exists()
+
+
 def test_with_no_terminal(home):
     outcome = home.run("tui", "login")
     assert outcome.status == 2 and "needs a terminal" in outcome.err

@@ -15,6 +15,17 @@ def orphan(home):
     return orphan
 
 
+def test_full_reads_again_what_has_not_changed(home):
+    chat = Chat(home).user("the wombat's burrow")
+    home.run("reindex")
+    home.configure("[redact]\npatterns = ['burrow']")
+    assert home.found("burrow") == [chat.id]
+
+    home.run("reindex", "--full")
+
+    assert (home.found("burrow"), home.found("wombat")) == ([], [chat.id])
+
+
 def test_prune_shows_what_would_go_and_needs_consent(home, orphan):
     outcome = home.run("reindex", "--prune")
     assert outcome.status == 2 and "expired wombat" in outcome.out and "--yes" in outcome.err
