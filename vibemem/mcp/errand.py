@@ -86,7 +86,7 @@ class Errand:
 
     def _answer(self, memory: Memory, tool: Tool, arguments: dict[str, Any]) -> Answer:
         with memory:
-            caveat = self._backend.catching_up.wait() if tool.needs_fresh_index else ""
+            caveat = self._backend.catching_up.wait()
             if self._given_up:
                 raise CancelledError("Nobody is waiting for the answer.")
             return tool.function(Call(memory, self._asker, shortened(caveat, _CAVEAT_BYTES)), **arguments)

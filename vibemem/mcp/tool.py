@@ -60,7 +60,6 @@ class Tool:
     function: Callable[..., Answer]
     """Takes a `Call`, then arguments of type str, int, bool, list[str] or a Literal. It may raise VibememError."""
     read_only: bool = True
-    needs_fresh_index: bool = True
 
     @property
     def name(self) -> str:
