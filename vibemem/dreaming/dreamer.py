@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 from vibemem import activity, times
 from vibemem.config import Settings
-from vibemem.dreaming import backlog, overlaps, sightings, topics
+from vibemem.dreaming import backlog, linking, overlaps, sightings, topics
 from vibemem.dreaming.erasure import erasures
 from vibemem.dreaming.fading import faded
 from vibemem.dreaming.findings import Finding
@@ -32,7 +32,7 @@ _KINDS: dict[Depth, tuple[ProposalKind, ...]] = {
 }
 _OF_EACH_NOTE: dict[Depth, tuple[Examination, ...]] = {
     "light": (overlaps.duplicates,),
-    "deep": (overlaps.contradictions, topics.links),
+    "deep": (overlaps.contradictions, linking.links),
     "sessions": (overlaps.shared_by_projects,),
 }
 _FOUND_AFRESH = ("faded", "request", "correction", "fix", "rewound")  # the rest are found when a note changes
