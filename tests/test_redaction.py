@@ -218,10 +218,14 @@ def test_cleaning_does_not_take_the_edge_off_a_token(home, written, expected):
     assert GITHUB[-12:].encode() not in home.stored_bytes()
 
 
-@pytest.mark.parametrize("gap", ["", " ", "1;"])
-@pytest.mark.parametrize("key", [KEY, KEY[:130]])
-def test_a_cut_escape_sequence_does_not_take_the_start_of_a_private_key(home, gap, key):
-    assert stored(home, [f"cut \x1b[{gap}{key}"]) == [f"cut [{gap}[redacted:private-key]"]
+@pytest.mark.parametrize("cut", ["\x1b", "\x1b(", "\x1b[", "\x1b[ ", "\x1b[1;"])
+def test_a_cut_escape_sequence_does_not_take_the_start_of_a_secret(home, cut):
+    secrets = [KEY[:130], base64.b64encode(KEY.encode()).decode(), f"Bearer {noise(30)}", f"password={noise(14)}"]
+    secrets += [f"cookie: session={noise(30)}", f"<password>{noise(14)}</password>"]
+
+    kept = stored(home, [f"cut {cut}{secret}" for secret in secrets])
+
+    assert all("[redacted:" in text and secret[-20:] not in text for text, secret in zip(kept, secrets, strict=True))
 
 
 @pytest.mark.parametrize("code", ["\x1b[32m", "\0", "\x1b[1m\x1b[K"])

@@ -9,18 +9,23 @@ from collections.abc import Iterator
 
 from vibemem.text.clean import clean
 from vibemem.text.redactor import compiled
-from vibemem.text.rules import SPELT_EDGE, TOKEN_SHAPES
+from vibemem.text.rules import RULES, SPELT_EDGE, TOKEN_SHAPES
 
 _NEARBY = 256  # bytes, which hold any run of colour codes
 _ENDS_IN_AN_EDGE = rf"(?:{SPELT_EDGE})\Z"
 _ANY_TOKEN = "|".join(TOKEN_SHAPES.values())
+_OTHER_SECRETS = "|".join(
+    f"(?:{rule.hint or rule.pattern})" for rule in RULES if rule.hint not in TOKEN_SHAPES.values()
+)
+_CUT_BEFORE_A_SECRET = rf"(\x1b(?:\[[0-?]*[ -/]?|[#%()*+])?)(?:{_OTHER_SECRETS})"
 
 
 def clean_around_tokens(text: str) -> str:
     """`clean`, with white space left wherever a token would lose its edge."""
     if (cleaned := clean(text)) is text:
         return text
-    data = text.encode(errors="surrogatepass")
+    given = text.encode(errors="surrogatepass")
+    data = _with_cut_sequences_ended(given)
     pieces: list[bytes] = []
     position = 0
     for start, end in sorted(_token_spans(data)):
@@ -32,7 +37,20 @@ def clean_around_tokens(text: str) -> str:
         if before or after:
             pieces += data[position:start], before, data[start:end], after
             position = end
-    return clean(b"".join((*pieces, data[position:])).decode(errors="surrogatepass")) if pieces else cleaned
+    if not pieces and data is given:
+        return cleaned
+    return clean(b"".join((*pieces, data[position:])).decode(errors="surrogatepass"))
+
+
+def _with_cut_sequences_ended(data: bytes) -> bytes:
+    """A line break after each one that would take the `p` of `password=`, or the like, for its last letter."""
+    if b"\x1b" not in data or not (cut := compiled(_CUT_BEFORE_A_SECRET)).search(data):
+        return data
+    pieces = re.split(rb"(?=\x1b)", data)
+    ends = [found.end(1) if (found := cut.match(piece)) else 0 for piece in pieces]
+    return b"".join(
+        b"\n".join((piece[:end], piece[end:])) if end else piece for piece, end in zip(pieces, ends, strict=True)
+    )
 
 
 def _token_spans(data: bytes) -> Iterator[tuple[int, int]]:
