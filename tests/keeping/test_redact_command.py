@@ -22,6 +22,18 @@ def generations(home):
     return dict(execute(home.db, "SELECT id, generation FROM copy JOIN session ON session.key = session"))
 
 
+def test_the_preview_has_an_example_of_each_kind_and_counts_what_it_leaves_out(home):
+    for number in range(12):
+        last = Chat(home, f"mail{number}").user(f"write to dev{number}@shop.dev")
+    last.user(f"to dev@shop.dev, {'and so on ' * 9}for {SECRET}")
+    home.run("reindex")
+    home.configure(f'{PATTERN}\npersonal = ["email"]')
+
+    shown = home.run("redact", "--dry-run").err
+
+    assert "for [redacted:custom]" in shown and "and in 2 more" in shown
+
+
 def test_the_preview_shows_no_secret_and_changes_nothing(home, secret):
     refused = home.run("redact")
     assert refused.status == 2

@@ -123,6 +123,8 @@ def redact(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
             return
         for id, example in preview.examples:
             output.aside(f"{id if id.startswith('note:') else app.memory.short_id(id)}  {example}")
+        if more := len(preview.sessions) + len(preview.notes) - len(dict(preview.examples)):
+            output.tell(f"and in {more:,} more, which --dry-run --json lists")
         for sentence in preview.consequences:
             output.tell(sentence)
         (output.echo if dry_run else output.tell)(_redacted_in_words("Would redact", preview))

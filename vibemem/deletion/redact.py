@@ -1,11 +1,11 @@
 """Applying today's patterns to what is already stored."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 
 from vibemem.config import Settings
 from vibemem.deletion import ledger
+from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
 from vibemem.deletion.traces import note_traces
@@ -18,12 +18,7 @@ from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.rereading import pages_of
 from vibemem.store.rows import Draft, make_rows
-from vibemem.text.clean import one_line
 from vibemem.text.scrub import Scrubber
-
-_MARK = re.compile(r"\[redacted:([a-z0-9-]+)\]")
-_EXAMPLES = 10
-_AROUND = 30
 
 
 def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress | None) -> RedactReport:
@@ -58,50 +53,51 @@ def _survey(
 ) -> tuple[RedactReport, list[tuple[int, int]]]:
     """What would change, and the session and key of each copy concerned. It keeps no writer waiting."""
     report, affected = RedactReport(), []
-    examples: dict[str, str] = {}
+    examples = Examples()
     found: Counter[str] = Counter()
     copies = db.rows("SELECT id, session, copy.key FROM copy JOIN session ON session.key = session ORDER BY copy.key")
     for done, (id, session, key) in enumerate(copies, 1):
+        is_affected = False
         with db.snapshot():
-            changes = list(_changes(db, scrubber, CopyWriter(session, key)))
-        for in_message, marks, example in changes:
-            report.messages += in_message
-            found += marks
-            examples.setdefault(id, example)
-        if changes:
+            for in_message, old, new in _changes(db, scrubber, CopyWriter(session, key)):
+                report.messages += in_message
+                found += new_marks(old, new)
+                examples.offer(id, old, new)
+                is_affected = True
+        if is_affected:
             affected.append((session, key))
         if progress:
             progress(Progress("Looking for secrets", done, len(copies)))
-    report.sessions, report.found = list(examples), dict(found.most_common())
-    report.examples = list(examples.items())[:_EXAMPLES]
+    report.sessions, report.found = list(examples.by_id), dict(found.most_common())
+    report.examples = examples.chosen()
     return report, affected
 
 
 def _survey_notes(db: Database, settings: Settings, report: RedactReport) -> None:
     """A secret that several revisions of a note repeat counts once."""
     marks: dict[str, Counter[str]] = {}
-    examples: dict[str, str] = {}
+    examples = Examples()
     with db.snapshot():
         for old, new in notes.redactions(db, settings):
-            marks[new.note] = marks.get(new.note, Counter()) | _difference(old.body, new.body)[0]
-            examples.setdefault(subject(new.note), _difference(old.content.text, new.content.text)[1])
+            marks[new.note] = marks.get(new.note, Counter()) | new_marks(old.body, new.body)
+            examples.offer(subject(new.note), old.content.text, new.content.text)
     report.notes = list(marks)
     report.found = dict(sum(marks.values(), Counter(report.found)).most_common())
-    report.examples += list(examples.items())[:_EXAMPLES]
+    report.examples += examples.chosen()
 
 
-def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tuple[bool, Counter[str], str]]:
-    """For each: whether it is in a message rather than a title or a path, the new marks, and an excerpt."""
+def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tuple[bool, str, str]]:
+    """For each: whether it is in a message rather than a title or a path, and the text before and after."""
     if not _exists(db, copy):
         return
     for page in pages_of(db, copy.key):
         for message in page:
             if (clean := _scrubbed(scrubber, message)) != message:
-                yield True, *_difference(_all_text(message), _all_text(clean))
+                yield True, _all_text(message), _all_text(clean)
     facts = copy.facts(db)
     for old, new in zip(facts.values(), facts.scrubbed(scrubber).values(), strict=True):
         if old != new:
-            yield False, *_difference(old, new or "")
+            yield False, old, new or ""
 
 
 def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
@@ -131,13 +127,6 @@ def _all_text(message: Draft) -> str:
     return "\n".join(
         [message.text, message.tool or "", *(path for _, path in message.touches if path not in message.text)]
     )
-
-
-def _difference(old: str, new: str) -> tuple[Counter[str], str]:
-    first = next((mark for mark in _MARK.finditer(new) if old[mark.start() : mark.end()] != mark[0]), None)
-    start, end = first.span() if first else (0, 0)
-    excerpt = one_line(new[max(0, start - _AROUND) : end + _AROUND])
-    return Counter(_MARK.findall(new)) - Counter(_MARK.findall(old)), excerpt
 
 
 def _exists(db: Database, copy: CopyWriter) -> bool:

@@ -69,7 +69,7 @@ class RedactReport:
     found: dict[str, int] = field(default_factory=dict)
     """How many of each kind of secret."""
     examples: list[tuple[str, str]] = field(default_factory=list)
-    """For the first few of each, the id (a note's starts with `note:`) and some text as it reads once redacted."""
+    """One of each kind and a few more: the id (a note's starts with `note:`) and some text as it will read."""
     consequences: list[str] = field(default_factory=list)
     """After a dry run, sentences on what else would be removed."""
     unfinished: list[str] = field(default_factory=list)
