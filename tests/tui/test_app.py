@@ -30,6 +30,13 @@ async def test_the_overview_scrolls_on_a_short_terminal(start, chats):
         assert "Models" in person.screen
 
 
+async def test_no_hint_names_a_key_that_was_given_to_another_action(start, chats, home):
+    home.configure('[tui.keys]\ncopy_id = "f9"\n')
+    home.run("note", "add", "The 502s come from the ingress", "--global")
+    async with start("502s") as person:
+        assert "^p notes" in person.screen and "F9 notes" not in person.screen
+
+
 async def test_help_and_hints_show_remapped_keys(start, chats, home):
     home.configure('[tui.keys]\ndelete = "ctrl+d"\ncopy_id = "f9"\nexplode = "f3"\nsave = "ctrl+"\n')
     async with start(size=(160, 45)) as person:

@@ -28,7 +28,7 @@ async def test_the_reader_follows_a_growing_session_without_moving(start, chats)
     async with start("loops") as person:
         await person.press("enter")
         chats.login.assistant("One more thing")
-        await person.until(lambda: "message 1 of 7" in person.screen)
+        await person.until(lambda: "[0] of 7 messages" in person.screen)
         await person.press("G")
         assert "One more thing" in person.transcript
 

@@ -119,7 +119,7 @@ async def test_links_and_evidence(start, notes, chats, shop):
     (shop / "src/auth.py").write_text("LIFETIME = 900\n")
     async with start() as person:
         await person.press("ctrl+t")
-        for line in (r"auth.py:1 +stale", r"auth.py:1 +moved", r"loop message 5 +valid", r"nothing +no such note"):
+        for line in (r"auth.py:1 +stale", r"auth.py:1 +moved", r"loop message \[4\] +valid", r"nothing +no such note"):
             assert re.search(line, person.page)
         assert "no such note" not in person.screen
         await person.press("shift+down", "shift+down")

@@ -129,6 +129,7 @@ async def test_related_sessions_and_back(start, chats, home):
         await person.press("ctrl+l")
         assert "Related to “Stop the 502s”" in person.screen
         assert person.titles[0] == "Stop the 503s"
+        assert "every word" not in person.screen and "some words" not in person.screen
         assert "Stop the 502s" not in person.titles
         await person.press("escape")
         assert (person.tab.box.value, person.selected) == ("502s", "Stop the 502s")

@@ -95,7 +95,7 @@ async def test_find_in_the_reader(start, long_chat):
         await person.type("zebra")
         assert "no match" in person.screen
         await person.press("escape")
-        assert "message 151 of 300" in person.screen and "no match" not in person.screen
+        assert "[150] of 300 messages" in person.screen and "no match" not in person.screen
         await person.press("escape")
         assert "recent sessions" in person.screen
 

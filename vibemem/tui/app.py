@@ -67,7 +67,8 @@ class VibememApp(App["Resumption | None"], inherit_bindings=False):
 
     def key_for(self, action: str) -> str:
         """For a sentence that says what to press beside a text box."""
-        chords = [key for key in keys.keys_of(action, self.keymap) if not keys.is_typed(key)]
+        taken = () if action in self.keymap else self.remapped_keys
+        chords = [key for key in keys.keys_of(action, self.keymap) if not keys.is_typed(key) and key not in taken]
         return keys.label((chords or keys.keys_of("command_palette", self.keymap))[0])
 
     def lane(self, owner: MessagePump) -> Lane:

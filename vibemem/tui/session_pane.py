@@ -77,7 +77,7 @@ class SessionPane(Widget):
                 await self.run_action(action)  # which checks that the session is still there
 
         choices = [
-            Choice("Message", "copy_message", f"number {self.view.cursor + 1:,}"),
+            Choice("Message", "copy_message", f"[{self.view.cursor}]"),
             Choice("Id", "copy_id", self.session.session),
             Choice("Resume command", "copy_command"),
         ]

@@ -97,7 +97,7 @@ def _citation(app: "VibememApp", dossier: Dossier, evidence: Evidence, width: in
     validity = Text(evidence.validity, ink)
     if transcript := dossier.cited.get(evidence):
         session, [message] = transcript.session, transcript.messages
-        place = Text.assemble(phrase(session.title, inks.secondary), (f" message {message.index + 1:,}", inks.muted))
+        place = Text.assemble(phrase(session.title, inks.secondary), (f" message [{message.index}]", inks.muted))
         quote = fitted(Text.assemble(("│ ", inks.faint), plain(message.text, inks.muted)), width)
         follow = partial(jumps.to_message, app, session.session, message.index)
         return Link([spread(place, validity, width), quote], follow)

@@ -84,7 +84,7 @@ def _evidence(app: "VibememApp", proposal: Proposal, width: int) -> list[Part]:
             source, follow = f"note {evidence.slug}", partial(jumps.to_note, app, evidence.note)
         else:
             session, index = evidence.session or "", evidence.index or 0
-            source = f"{session.partition(':')[0]} session, message {index + 1:,}"
+            source = f"{session.partition(':')[0]} session, message [{index}]"
             follow = partial(jumps.to_message, app, session, index)
         label = Text.assemble((f"{number}. " * is_rivalry, inks.strong), phrase(source, inks.secondary))
         lines = [Text.assemble(("│ ", inks.faint), line) for line in wrapped(quote, width - 2)]

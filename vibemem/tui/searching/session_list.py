@@ -14,6 +14,8 @@ _MATCH_LABELS = {"some": "some words", "meaning": "by meaning"}
 
 
 class SessionList(Rows[Session]):
+    lists_relatives = False
+
     @property
     def row_height(self) -> int:
         return 2 if not self.roomy else 4 if self.items and isinstance(self.items[0], Hit) else 3
@@ -46,7 +48,8 @@ class SessionList(Rows[Session]):
         if not isinstance(item, Hit):
             return Text(counted(item.message_count, "message"), inks.muted)
         count = Text(counted(item.matches, "match", "matches") if item.matches else "", inks.muted)
-        return joined([Text(_MATCH_LABELS.get(item.match, ""), inks.warning), count], Text(" · ", inks.muted))
+        label = "" if self.lists_relatives else _MATCH_LABELS.get(item.match, "")
+        return joined([Text(label, inks.warning), count], Text(" · ", inks.muted))
 
     def _snippet(self, hit: Hit, width: int) -> Text:
         return excerpt(hit.snippet, hit.highlights, self.app.inks.muted, width, self.app.inks)

@@ -87,7 +87,8 @@ class Remarks(Drawn):
             [f"Related to {quoted(scope.like.title)}. {self.app.key_for('clear')} goes back."] if scope.like else []
         )
         if results and results.hits:
-            remarks += [*filter(None, [_RELAXED.get(results.match)]), *map(self.app.aimed, results.notices)]
+            relaxed = None if scope.like else _RELAXED.get(results.match)  # there are no typed words to lack
+            remarks += [*filter(None, [relaxed]), *map(self.app.aimed, results.notices)]
         if (said := " ".join(remarks)) != self._said:
             self._said = said
             self.refresh(layout=True)

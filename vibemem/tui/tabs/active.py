@@ -245,6 +245,7 @@ class ActiveTab(SessionPane):
             self.refresh_bindings()
         self._filter_bar.listing = self.listing
         self._filter_bar.refresh()
+        self.list.lists_relatives = bool(self.listing.scope.like)
         self._remarks.describe(self.listing)
         self._notes.show(self.listing.notes)
 

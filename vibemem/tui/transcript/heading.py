@@ -44,7 +44,8 @@ class Heading(Drawn):
         else:
             matches = counted(len(view.matches), "match", "matches") if view.matches else ""
         count = view.session.message_count if view.session else 0
-        parts = [Text(matches, inks.warning), Text(f"message {view.cursor + 1:,} of {count:,}", inks.muted)]
+        place = f"[{view.cursor}] of {counted(count, 'message')}"  # the index that `context` and citations take
+        parts = [Text(matches, inks.warning), Text(place, inks.muted)]
         if view.window is not None:
             parts.append(Text(f"±{view.window}", inks.muted))
         return joined(parts, Text(" · ", inks.muted))
