@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vibemem.errors import ConfigError
 from vibemem.places import as_path
+from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -87,6 +88,7 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
             values[field_of(option)], origins[option] = _convert(shape, value, ""), f"${variable}"
     if db is not None:
         values["db"], origins["db"] = _absolute(os.fspath(db), ""), "--db"
+    values["host"] = one_line(values["host"], 64)
     if folder := values.get("sync_folder"):
         values["sync_folder"] = as_path(folder)
     return Settings(values.pop("db"), **values, origins=origins, unknown=tuple(unknown))

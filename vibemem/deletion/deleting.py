@@ -15,7 +15,6 @@ from vibemem.projects import project_name
 from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change
 from vibemem.store.database import Database, exclusive
-from vibemem.text.clean import one_line
 
 _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
 
@@ -100,7 +99,7 @@ def _is_buried(db: Database, id: str) -> bool:
 
 def _act(change: Change, settings: Settings, ids: Iterable[str], deleted: bool, purge: bool = False) -> None:
     db = change.db
-    host = hosts.register(db, one_line(settings.host, 64))
+    host = hosts.register(db, settings.host)
     for id in ids:
         tombstones.write(db, id, host, deleted, purge)
         for member in tombstones.with_descendants(db, [id]):

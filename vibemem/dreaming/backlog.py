@@ -6,15 +6,15 @@ from vibemem import times
 from vibemem.dreaming.findings import Finding, decoded
 from vibemem.dreaming.models import ProposalKind
 from vibemem.dreaming.queue import STANDS
-from vibemem.notes.finding import ANY_OF, as_json
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 
 MOST_PER_RUN = 20
 _CHORES = ("faded", "topic", "link")  # never news, so they always wait for room
 
 
 def is_decided(db: Database, marks: Iterable[str]) -> bool:
-    return bool(db.value(f"SELECT 1 FROM decided WHERE mark {ANY_OF} LIMIT 1", as_json(marks)))
+    return bool(db.value(f"SELECT 1 FROM decided WHERE mark {IN_LIST} LIMIT 1", as_json(marks)))
 
 
 def remember(db: Database, marks: Iterable[str]) -> None:
@@ -32,16 +32,16 @@ def lapsed(db: Database) -> list[str]:
 
 def drop(db: Database, marks: Sequence[str]) -> None:
     """Their notes are to be examined again, since the same may still hold for those that are left."""
-    notes = f"SELECT subject FROM proposal_ground WHERE proposal {ANY_OF}"
+    notes = f"SELECT subject FROM proposal_ground WHERE proposal {IN_LIST}"
     db.execute(f"UPDATE dreamt_note SET depths = '' WHERE id IN ({notes})", (as_json(marks),))
-    db.execute(f"DELETE FROM proposal WHERE mark {ANY_OF}", (as_json(marks),))
+    db.execute(f"DELETE FROM proposal WHERE mark {IN_LIST}", (as_json(marks),))
 
 
 def store(db: Database, findings: Iterable[Finding], complete: Sequence[ProposalKind]) -> set[str]:
     """Returns the marks of those that are new. Of the kinds in `complete`, what was not found again is dropped."""
     found = {finding.marks[0]: finding for finding in findings}
-    db.execute(f"DELETE FROM proposal WHERE kind {ANY_OF} AND NOT mark {ANY_OF}", (as_json(complete), as_json(found)))
-    known = dict(db.rows(f"SELECT mark, body FROM proposal WHERE mark {ANY_OF}", as_json(found)))
+    db.execute(f"DELETE FROM proposal WHERE kind {IN_LIST} AND NOT mark {IN_LIST}", (as_json(complete), as_json(found)))
+    known = dict(db.rows(f"SELECT mark, body FROM proposal WHERE mark {IN_LIST}", as_json(found)))
     for mark, finding in found.items():
         if (body := finding.encoded()) != known.get(mark):
             _put(db, mark, finding, body)
@@ -53,7 +53,7 @@ def release(db: Database, new: set[str], kinds: Sequence[ProposalKind]) -> list[
     queued = [decoded(body) for body in db.column(f"SELECT body FROM proposal WHERE queued AND {STANDS}")]
     under_review = {(finding.kind, note) for finding in queued for note in finding.revisions}
     added: list[Finding] = []
-    best_first = f"SELECT mark, kind FROM proposal WHERE NOT queued AND kind {ANY_OF} ORDER BY worth DESC, mark"
+    best_first = f"SELECT mark, kind FROM proposal WHERE NOT queued AND kind {IN_LIST} ORDER BY worth DESC, mark"
     for mark, kind in db.rows(best_first, as_json(kinds)):
         if len(added) == MOST_PER_RUN:
             break

@@ -9,8 +9,8 @@ from vibemem.dreaming.findings import Finding, excerpt, pair_mark
 from vibemem.dreaming.shelf import Card, Shelf, eldest_first, revisions_of
 from vibemem.dreaming.vocabulary import GENERIC
 from vibemem.notes import names
-from vibemem.notes.finding import ANY_OF, as_json
 from vibemem.notes.vetting import MAX_CHARACTERS
+from vibemem.store.lists import IN_LIST, as_json
 
 _CODE_NAME = re.compile(r"\w[_/]\w|[a-z][A-Z]|[a-z]{2}\.[a-z]|[a-z]{2}-[a-z]+-\w")
 
@@ -56,6 +56,6 @@ def _are_linked(shelf: Shelf, first: Card, second: Card) -> bool:
     names_of = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
     return any(
         target.slug in (linked := names.links(source.text))
-        or shelf.db.value(f"{names_of} AND value {ANY_OF}", target.id, as_json(linked))
+        or shelf.db.value(f"{names_of} AND value {IN_LIST}", target.id, as_json(linked))
         for source, target in ((first, second), (second, first))
     )

@@ -12,7 +12,6 @@ from vibemem.ingest.survey import survey
 from vibemem.progress import OnProgress
 from vibemem.store import hosts
 from vibemem.store.database import Database, exclusive, schema_version
-from vibemem.text.clean import one_line
 
 
 def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: OnProgress | None) -> IndexReport:
@@ -34,7 +33,7 @@ def _catch_up(
     db: Database, settings: Settings, report: IndexReport, full: bool, wait: bool, progress: OnProgress | None
 ) -> None:
     """A run that finds nothing new writes nothing, and imports neither a parser nor the redactor."""
-    name = one_line(settings.host, 64)
+    name = settings.host
     if not hosts.is_registered(db, name):
         with db.transaction(wait):
             schema_version(db)

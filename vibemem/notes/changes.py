@@ -7,11 +7,11 @@ import orjson
 from vibemem import times
 from vibemem.notes import reading
 from vibemem.notes.content import author_from
-from vibemem.notes.finding import ANY_OF, as_json
 from vibemem.notes.models import Author
 from vibemem.notes.reports import NoteChange, NoteChanges
 from vibemem.notes.scopes import GLOBAL, Here
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 
 
 def latest(db: Database) -> int:
@@ -25,7 +25,7 @@ def record(db: Database, note: str, action: str, author: Author | None) -> None:
 
 def since(here: Here, cursor: int, limit: int, all_projects: bool, excluding: Author | None) -> NoteChanges:
     # A purged note's project is no longer known, and a note that has left this project must be heard of too.
-    concerns_us = f"note.id IS NULL OR action = 'rescoped' OR project {ANY_OF}"
+    concerns_us = f"note.id IS NULL OR action = 'rescoped' OR project {IN_LIST}"
     own = _encoded(excluding) if excluding and excluding.session else None
     rows = here.db.rows(
         f"""SELECT sequence, note, action, author, coalesce(deleted, TRUE) FROM note_change LEFT JOIN note ON id = note

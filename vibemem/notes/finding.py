@@ -4,17 +4,15 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
-import orjson
-
 from vibemem import times
 from vibemem.errors import NotFoundError
 from vibemem.notes.models import KINDS, STATES, check_choice
 from vibemem.notes.scopes import GLOBAL, Here
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
 
-ANY_OF = "IN (SELECT value FROM json_each(?))"
 LIVING = "NOT deleted AND twin_of IS NULL"
 _SHORTEST_PREFIX = 4
 
@@ -48,10 +46,6 @@ _STATE_CONDITIONS = {state: f"{LIVING} AND state = '{state}' AND NOT {{expired}}
 STATE_FILTERS = tuple(_STATE_CONDITIONS)
 
 
-def as_json(values: Iterable[Any]) -> str:
-    return orjson.dumps(list(values)).decode()
-
-
 def as_given(value: str | Sequence[str] | None) -> list[str]:
     """For what will be stored: cleaning it before the vetter does could hide a secret."""
     return [item for item in ([value] if isinstance(value, str) else value or ()) if item]
@@ -72,12 +66,12 @@ def select(here: Here, filters: NoteFilters) -> Selection:
         selection.require("project = ''")
     elif (projects := listed(filters.get("project"))) or not filters.get("all_projects"):
         scopes = [scope for name in projects for scope in here.scopes_named(name)] if projects else here.scopes
-        selection.require(f"+project {ANY_OF}", as_json([GLOBAL, *scopes]))
+        selection.require(f"+project {IN_LIST}", as_json([GLOBAL, *scopes]))
     if kinds := _choices("kind", filters.get("kind"), KINDS):
-        selection.require(f"kind {ANY_OF}", as_json(kinds))
+        selection.require(f"kind {IN_LIST}", as_json(kinds))
     for sort, values in (("tag", filters.get("tag")), ("author", filters.get("author"))):
         if wanted := [value.lstrip("#").lower() for value in listed(values)]:
-            labelled = f"key IN (SELECT note FROM note_label WHERE sort = '{sort}' AND value {ANY_OF})"
+            labelled = f"key IN (SELECT note FROM note_label WHERE sort = '{sort}' AND value {IN_LIST})"
             selection.require(labelled, as_json(wanted))
     if files := listed(filters.get("file")):
         selection.require(
@@ -140,7 +134,7 @@ def citing_sessions(db: Database, sessions: Iterable[str]) -> list[str]:
     return db.column(
         f"""SELECT DISTINCT note FROM note_revision
             JOIN json_each(iif(json_valid(body), body, '{{}}'), '$.messages') AS cited
-            WHERE cited.value ->> 0 {ANY_OF} ORDER BY note""",
+            WHERE cited.value ->> 0 {IN_LIST} ORDER BY note""",
         as_json(sessions),
     )
 

@@ -7,10 +7,11 @@ from itertools import islice
 from vibemem import times
 from vibemem.notes import revisions
 from vibemem.notes.evidence import Inspector
-from vibemem.notes.finding import ANY_OF, NoteFilters, as_json, select
+from vibemem.notes.finding import NoteFilters, select
 from vibemem.notes.models import KINDS, Note
 from vibemem.notes.scopes import Here
 from vibemem.store.filters import Selection
+from vibemem.store.lists import IN_LIST, as_json
 
 HALF_LIFE_DAYS = {"todo": 14, "failure": 60, "fact": 90, "decision": 180, "architecture": 365}
 _MOST_STALE_PASSED_OVER = 150  # so that thousands of stale notes cannot hold up an agent's start
@@ -93,7 +94,7 @@ def _strongest(here: Here, selection: Selection, limit: int) -> list[str]:
     latest = f"SELECT key FROM note WHERE kind = ? AND {selection.where} ORDER BY used DESC LIMIT ?"
     contenders = here.db.column(favoured, *selection.values)
     contenders += [key for kind in KINDS for key in here.db.column(latest, kind, *selection.values, limit)]
-    ranked = f"""SELECT id FROM note WHERE key {ANY_OF}
+    ranked = f"""SELECT id FROM note WHERE key {IN_LIST}
                  ORDER BY {_LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC LIMIT ?"""
     return here.db.column(ranked, as_json(contenders), limit)
 

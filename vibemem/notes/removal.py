@@ -13,6 +13,7 @@ from vibemem.notes.reports import NoteDeletion
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
 
 
@@ -98,8 +99,8 @@ def _textless(db: Database, prefix: str) -> list[str]:
 
 def _holders(db: Database, family: list[str]) -> list[str]:
     history = [revision for id in family for revision in revisions.of_note(db, id)]
-    fingerprints = finding.as_json({names.fingerprint(revision.content.text) for revision in history})
-    others = db.column(f"SELECT id FROM note WHERE fingerprint {finding.ANY_OF} ORDER BY id", fingerprints)
+    fingerprints = as_json({names.fingerprint(revision.content.text) for revision in history})
+    others = db.column(f"SELECT id FROM note WHERE fingerprint {IN_LIST} ORDER BY id", fingerprints)
     sources = sorted({revision.source for revision in history if revision.source})
     sessions = {cited.session for revision in history for cited in revision.content.messages}
     hosts = db.column("SELECT DISTINCT name FROM host WHERE id IS NOT ? ORDER BY name", db.meta("host"))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, cast
 
 from vibemem.config import Settings
 from vibemem.notes import reading
-from vibemem.notes.finding import ANY_OF, STATE_FILTERS, NoteFilters, as_json, listed, select
+from vibemem.notes.finding import STATE_FILTERS, NoteFilters, listed, select
 from vibemem.notes.models import KINDS, Note
 from vibemem.notes.nearness import near
 from vibemem.notes.reports import NoteHit
@@ -21,6 +21,7 @@ from vibemem.search.scope import is_filter as is_session_filter
 from vibemem.search.terms import term
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
+from vibemem.store.lists import IN_LIST, as_json
 
 _TIERS: dict[Match, int] = {"all": 0, "corrected": 0, "meaning": 1, "some": 2}
 _BESIDE_SESSIONS = 3
@@ -94,7 +95,7 @@ def _named(here: Here, selection: Selection, name: str) -> list[str]:
 def _matching(here: Here, selection: Selection, expression: str | None, match: Match, limit: int) -> dict[str, _Found]:
     """Relevance leads; strength, state and project only lean on it."""
     weight = f"""(1 + {reading.strength()}) * iif(state = 'active', 1, {_NOT_ACTIVE})
-                 * iif(project {ANY_OF}, 1, {_OTHER_PROJECT})"""
+                 * iif(project {IN_LIST}, 1, {_OTHER_PROJECT})"""
     relevance = "SELECT rowid, -bm25(note_words, 2, 1) FROM note_words WHERE note_words MATCH ?"
     rows = here.db.rows(
         f"""WITH found (key, relevance) AS MATERIALIZED ({relevance if expression else "SELECT key, ? FROM note"})

@@ -9,7 +9,6 @@ from vibemem.errors import StoreError
 from vibemem.notes.models import Author
 from vibemem.store import hosts
 from vibemem.store.database import Database, explained
-from vibemem.text.clean import one_line
 
 _IDS_LOGGED = 10
 
@@ -26,7 +25,7 @@ def recall(db: Database, settings: Settings, ids: Sequence[str], by: Author) -> 
     """If the database cannot be written at once, the use goes uncounted: an answer matters more than a count."""
     log_recall(db, ids, by.label, "recalled")
     with suppress(StoreError), explained(db.file), db.transaction(wait=False):
-        host, now = hosts.register(db, one_line(settings.host, 64)), times.now()
+        host, now = hosts.register(db, settings.host), times.now()
         for id in ids:
             if db.rows("UPDATE note SET used = max(used, ?) WHERE id = ? RETURNING 1", now, id):
                 db.execute(

@@ -10,14 +10,14 @@ from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
 from vibemem.notes import authority, changes, derived, names, revisions, vetting
 from vibemem.notes.content import Content, author_from
-from vibemem.notes.finding import ANY_OF, LIVING, as_json
+from vibemem.notes.finding import LIVING
 from vibemem.notes.models import Author
 from vibemem.notes.revisions import Revision
 from vibemem.notes.scopes import GLOBAL, Here, encoded
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.database import Database
-from vibemem.text.clean import one_line
+from vibemem.store.lists import IN_LIST, as_json
 
 
 class Writer:
@@ -25,7 +25,7 @@ class Writer:
 
     def __init__(self, here: Here, by: Author) -> None:
         self.here, self.db = here, here.db
-        self.host = hosts.register(self.db, one_line(here.settings.host, 64))
+        self.host = hosts.register(self.db, here.settings.host)
         self.vetter = vetting.Vetter(here.settings)
         self.by = self.vetter.author(author_from(vars(by)))
         self.events: list[tuple[str, str, str]] = []
@@ -123,7 +123,7 @@ class Writer:
         """An active global note already reaches every project."""
         found: str | None = self.db.value(
             f"""SELECT id FROM note WHERE fingerprint = ? AND id != ? AND {LIVING} AND NOT (superseded AND ?)
-                AND (+project {ANY_OF} OR project = '' AND state = 'active') ORDER BY state != 'active', created""",
+                AND (+project {IN_LIST} OR project = '' AND state = 'active') ORDER BY state != 'active', created""",
             names.fingerprint(content.text),
             id,
             bool(id),
@@ -136,7 +136,7 @@ class Writer:
             f"""SELECT id FROM note WHERE key IN (
                     SELECT key FROM note WHERE slug = ?1
                     UNION SELECT note FROM note_label WHERE sort = 'alias' AND value = ?1)
-                AND id != ?2 AND {LIVING} AND NOT superseded AND (+project {ANY_OF} OR project = '')""",
+                AND id != ?2 AND {LIVING} AND NOT superseded AND (+project {IN_LIST} OR project = '')""",
             names.slugify(name),
             id,
             self._scopes(content),

@@ -7,11 +7,11 @@ import numpy as np
 
 from vibemem.progress import OnProgress, Progress
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
-from vibemem.search.scope import IN_LIST, as_json
 from vibemem.search.vectors import SPOKEN, STATE, digest_of, sessions_behind
 from vibemem.store.addresses import SESSION_SHIFT, TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 
 TITLE = 0
 """Stands for the title among a session's addresses."""

@@ -12,9 +12,10 @@ import numpy as np
 from vibemem.search.embedding import TITLE, cached, digests_in
 from vibemem.search.model import Model, Vector, unit
 from vibemem.search.ranking import Nearness
-from vibemem.search.scope import IN_LIST, Scope, as_json
+from vibemem.search.scope import Scope
 from vibemem.search.vectors import digest_of
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 
 _NEAREST_SESSIONS = 30
 _MESSAGES_PER_SESSION = 8

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import Any, NamedTuple, cast
 
-import orjson
-
 from vibemem import times
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
@@ -12,9 +10,9 @@ from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TABLE_BITS, TOOL_BIT
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values, select
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.table import from_rows
 
-IN_LIST = "IN (SELECT value FROM json_each(?))"
 # Claude Code and OpenCode name a fork after the original's title or first prompt, with a mark at the end.
 _INHERITS_TITLE = "fork.title = elder.title OR fork.title LIKE '% (branch%)' OR fork.title LIKE '% (fork%)'"
 
@@ -158,7 +156,3 @@ def as_filters(named: Iterable[tuple[str, str]]) -> Filters:
     for name, value in named:
         filters[name] = value if name in ("since", "until") else [*filters.get(name, ()), value]
     return cast(Filters, filters)
-
-
-def as_json(values: Iterable[int | str]) -> str:
-    return orjson.dumps(list(values)).decode()

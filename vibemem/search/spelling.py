@@ -8,9 +8,9 @@ from string import ascii_lowercase
 from vibemem.search.english import STOP_WORDS, root, stem, unstemmed
 from vibemem.search.passage import Passage
 from vibemem.search.postings import TALK, TITLES, TOOL, Index
-from vibemem.search.scope import IN_LIST, as_json
 from vibemem.search.terms import Term, term
 from vibemem.search.texts import Texts
+from vibemem.store.lists import IN_LIST, as_json
 
 _LENGTHS = range(4, 31)
 _ANY_SLIP_FROM = 6  # letters; in a shorter word, one changed letter mostly makes another word that was meant

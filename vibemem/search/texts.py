@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from vibemem.errors import DamagedError
-from vibemem.search.scope import IN_LIST, as_json
 from vibemem.store.addresses import TABLE_BITS, TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.fulltext import searchable_text
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem_providers.model import Kind
 
 _KEPT_CHARACTERS = 2 << 20

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from vibemem.config import Settings
 from vibemem.errors import ConfigError, StoreError
-from vibemem.search.scope import IN_LIST, as_json
 from vibemem.store.database import Database, explained
+from vibemem.store.lists import IN_LIST, as_json
 
 if TYPE_CHECKING:
     from vibemem.search.model import Model

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from vibemem.search.query import Query
-from vibemem.search.scope import IN_LIST, Scope, as_filters, as_json
+from vibemem.search.scope import Scope, as_filters
 from vibemem.search.terms import Term
 from vibemem.store.addresses import SESSION_SHIFT
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 
 
 def matching_indexes(db: Database, session: int, query: Query) -> list[int]:

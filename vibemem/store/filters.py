@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import orjson
-
 from vibemem import projects, times
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
 from vibemem.store.addresses import KINDS
 from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import clean
-
-_ANY_OF = "(SELECT value FROM json_each(?))"
 
 
 @dataclass(repr=False)
@@ -76,24 +73,24 @@ def known_values(db: Database, name: str) -> list[str]:
 
 def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
     if providers := _listed(filters.get("provider")):
-        selection.require(f"s.provider IN {_ANY_OF}", _json(_checked(db, "provider", providers)))
+        selection.require(f"s.provider {IN_LIST}", as_json(_checked(db, "provider", providers)))
     if kinds := _listed(filters.get("kind")):
         selection.kinds &= frozenset(_checked(db, "kind", kinds))
     if hosts := _listed(filters.get("host")):
-        selection.require(f"(s.host COLLATE NOCASE IN {_ANY_OF} OR s.host_id IN {_ANY_OF})", _json(hosts), _json(hosts))
+        selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
     if branches := _listed(filters.get("branch")):
-        selection.require(f"s.branch IN {_ANY_OF}", _json(branches))
+        selection.require(f"s.branch {IN_LIST}", as_json(branches))
     if names := _listed(filters.get("project")):
         rules = [rule for name in names for rule in _project_rules(name)]
         folders = db.column("SELECT project_path FROM copy UNION SELECT cwd FROM copy")
-        chosen = _json([folder for folder in folders if projects.matches(rules, folder)])
-        selection.require(f"(s.project_path IN {_ANY_OF} OR s.cwd IN {_ANY_OF})", chosen, chosen)
+        chosen = as_json([folder for folder in folders if projects.matches(rules, folder)])
+        selection.require(f"(s.project_path {IN_LIST} OR s.cwd {IN_LIST})", chosen, chosen)
     if files := _listed(filters.get("file")):
         selection.require(
             """s.key IN (SELECT session FROM message WHERE key IN (
                    SELECT message FROM touch, json_each(?)
                    WHERE '/' || replace(touch.path, '\\', '/') GLOB value))""",
-            _json([glob for file in files for glob in _file_globs(file)]),
+            as_json([glob for file in files for glob in _file_globs(file)]),
         )
     if since := filters.get("since"):
         selection.since = max(times.parse_period(since)[0], selection.since or 0)
@@ -133,7 +130,3 @@ def _checked(db: Database, name: str, values: list[str]) -> list[str]:
 
 def _listed(value: str | Sequence[str] | None) -> list[str]:
     return [clean(item) for item in ([value] if isinstance(value, str) else value or ()) if item]
-
-
-def _json(values: list[str]) -> str:
-    return orjson.dumps(values).decode()

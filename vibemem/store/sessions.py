@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-import orjson
-
 from vibemem.errors import NotFoundError
 from vibemem.projects import project_name
 from vibemem.session import Session
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
 from vibemem.times import to_datetime
 
@@ -24,8 +23,8 @@ _COLUMNS = """
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
     """Deleted sessions too: the caller has chosen the keys."""
-    select = f"SELECT {_COLUMNS} FROM any_session s WHERE s.key IN (SELECT value FROM json_each(?))"
-    return {row[0]: _session(*row[1:]) for row in db.rows(select, orjson.dumps(list(keys)).decode())}
+    select = f"SELECT {_COLUMNS} FROM any_session s WHERE s.key {IN_LIST}"
+    return {row[0]: _session(*row[1:]) for row in db.rows(select, as_json(keys))}
 
 
 def newest(db: Database, selection: Selection, limit: int | None = None, offset: int = 0) -> list[Session]:

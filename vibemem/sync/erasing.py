@@ -15,12 +15,11 @@ from vibemem.sync.packs import Pack
 from vibemem.sync.parts import ACTION_PARTS
 from vibemem.sync.publishing import Delivery, deliver, up_to_date
 from vibemem.sync.receiving import Inbox
-from vibemem.text.clean import one_line
 
 
 def erase_in(db: Database, settings: Settings, folder: Path, earlier_ids: set[str]) -> list[str]:
     """Needs the `sync` lock. Returns sentences on the files that it could not vouch for."""
-    name = one_line(settings.host, 64)
+    name = settings.host
     with db.transaction():
         host, place = hosts.register(db, name), hosts.place(db, name)
 

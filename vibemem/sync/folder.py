@@ -24,7 +24,6 @@ from vibemem.sync.parts import TOMBSTONES
 from vibemem.sync.publishing import deliver, plan_delivery, up_to_date
 from vibemem.sync.receiving import Inbox
 from vibemem.sync.reports import MergeReport
-from vibemem.text.clean import one_line
 
 
 def sync(
@@ -90,7 +89,7 @@ class _Exchange:
     ) -> None:
         self._db = db
         self._exclude = settings.exclude
-        self._name = one_line(settings.host, 64)
+        self._name = settings.host
         self._folder = folder
         self._merge = merge
         self._report = merge.report

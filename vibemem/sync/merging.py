@@ -31,7 +31,6 @@ from vibemem.sync.planning import Plan, Wanted, is_barred, make_plan
 from vibemem.sync.preparing import Stretch, prepared
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.twins import protect_own_copies, unfamiliar_copies
-from vibemem.text.clean import one_line
 from vibemem.text.phrases import size
 from vibemem.text.scrub import Scrubber
 
@@ -77,7 +76,7 @@ class Merge:
         self._subjects = subjects
         self._outcome = Outcome(db)
         self._notes = NoteMerge(db, settings, subjects)
-        self._name = one_line(settings.host, 64)
+        self._name = settings.host
         self._done = 0
 
     @cached_property
