@@ -3,6 +3,9 @@
 import re
 from pathlib import Path
 
+from textual.events import Show
+from textual.widget import Widget
+
 from vibemem import config
 from vibemem.tui import keys
 
@@ -28,6 +31,14 @@ async def test_the_overview_scrolls_on_a_short_terminal(start, chats):
         assert "Models" not in person.screen
         await person.press("pagedown", "pagedown")
         assert "Models" in person.screen
+
+
+async def test_a_tab_is_filled_even_if_textual_never_says_that_it_is_shown(start, chats, monkeypatch):
+    async with start() as person:
+        post = Widget.post_message
+        monkeypatch.setattr(Widget, "post_message", lambda self, sent: isinstance(sent, Show) or post(self, sent))
+        await person.press("f7")
+        assert "3 sessions" in person.screen
 
 
 async def test_no_hint_names_a_key_that_was_given_to_another_action(start, chats, home):

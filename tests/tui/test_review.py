@@ -38,6 +38,7 @@ async def test_candidates_are_counted_and_settled_with_one_key(start, notes, cod
 async def test_a_proposal_that_changed_meanwhile_is_shown_again(start, notes, codex):
     codex.add("Use tabs", kind="preference", slug="indent")
     async with start() as person:
+        person.app.indexer.stop()  # or it may have the tab show the change before the click
         await person.open("Review")
         codex.edit("indent", "Use spaces")
         await person.click("Approve the note")

@@ -10,6 +10,7 @@ from textual.widget import Widget
 from vibemem.tui.keys import bind
 from vibemem.tui.tabs import TABS, Tab
 from vibemem.tui.tabs.active import ActiveTab
+from vibemem.tui.tabs.base import TabBody
 from vibemem.tui.widgets.drawing import Drawn, clickable, joined, meter, spread
 from vibemem.tui.widgets.hints import Hints
 
@@ -90,12 +91,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
         return self.query_one(kind)
 
     async def action_tab(self, name: str) -> None:
-        self.tab = next(tab for tab in self.tabs if tab.name == name)
+        before, self.tab = self.tab, next(tab for tab in self.tabs if tab.name == name)
         if not self.query(f"#{self.tab.name}"):
             await self.mount(self.tab.create(), before=self.query_one(Hints))
         for body in self.query(".tab"):
             body.display = body.id == self.tab.name
         body = self.query_one(f"#{self.tab.name}")
+        if isinstance(body, TabBody) and self.tab != before:
+            body.reload()  # Textual sends no Show event if a widget's place is looked up before the next layout
         self.set_focus(next((child for child in body.query("*") if child.focusable), body))
         self.query_one(TabBar).refresh()
 

@@ -28,9 +28,6 @@ class TabBody(Widget, can_focus=True):
     def on_mount(self) -> None:
         self.app.memory_changed.subscribe(self, lambda _: self.reload() if self.display else None)
 
-    def on_show(self) -> None:
-        self.reload()
-
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return self.TYPING_STARTS_A_SEARCH and character is not None and character.isprintable()
 
