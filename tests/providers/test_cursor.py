@@ -158,7 +158,7 @@ def test_an_unchanged_database_is_not_opened(home, state, monkeypatch):
 
 
 def test_a_large_database_is_read_by_key_and_no_handle_stays_open(home, state):
-    with closing(apsw.Connection(str(state))) as editor:
+    with closing(apsw.Connection(str(state))) as editor, editor:
         editor.executemany(PUT, [(f"checkpointId:{number}", os.urandom(100_000)) for number in range(200)])
         editor.executemany(PUT, [(f"agentKv:blob:{number}", os.urandom(1000)) for number in range(10_000)])
     home.run("reindex")
