@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 import time
@@ -22,6 +23,12 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("vibemem")
+
+
+def pytest_collection_finish():
+    """Or each full collection would walk every module and every test."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session")
