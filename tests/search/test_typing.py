@@ -66,7 +66,7 @@ def test_a_last_word_that_is_complete_counts_as_close_to_the_one_before(home, sa
 
 
 def test_a_phrase_that_is_often_said_is_not_looked_for_in_tool_text(home, say, ranked, monkeypatch):
-    monkeypatch.setattr(clues, "_PLENTY_OF_SESSIONS", 2)
+    monkeypatch.setattr(clues, "PLENTY_OF_SESSIONS", 2)
     said = {say("a disk quota"), say("Raise the disk quota please")}
     printed = Chat(home).user("Go").tool("Bash", {}, "disk quota exceeded").id
     *first, last = ranked("disk quota")
@@ -107,6 +107,20 @@ def test_a_prefix_that_is_often_said_ends_a_phrase_in_tool_text_only_as_a_whole_
         assert sessions(memory, "cannot reach serv", typing=True)[0] == printed.id
 
 
+def test_a_word_that_many_say_is_still_found_in_the_tool_text_of_the_best_sessions(home, say, monkeypatch):
+    monkeypatch.setattr(postings, "_ENOUGH_TALK_ROWS", 3)
+    monkeypatch.setattr(postings, "PLENTY_OF_SESSIONS", 3)
+    said = {say(f"An error, number {number}") for number in range(3)}
+    both = Chat(home).user("Go").shell("make", "error").shell("ls", "walrus").id
+    printed = Chat(home, "printed").user("Go").shell("make", "error").id
+    home.run("reindex")
+    with vibemem.open() as memory:
+        best = memory.search("walrus error", typing=True).hits[0]
+        assert (best.session, best.match, best.matches) == (both, "all", 2)
+        assert set(sessions(memory, "error", typing=True)) == said
+        assert printed in sessions(memory, "error") and printed in sessions(memory, "error", typing=True, strict=True)
+
+
 def test_words_with_one_stem_find_the_same_and_others_do_not(home, say):
     value, valve = say("the values"), say("a valve")
     home.run("reindex")
@@ -131,7 +145,7 @@ def test_a_phrase_that_is_often_printed_stays_above_scattered_words(home, say, r
     apart = "The connection " + "was tried again and again, " * 4 + "and refused"
     say(apart, "No.", f"So: {apart}", "No.", f"Still: {apart}")
     before = ranked("connection refused")
-    monkeypatch.setattr(clues, "_PLENTY_OF_SESSIONS", len(printed))
+    monkeypatch.setattr(clues, "PLENTY_OF_SESSIONS", len(printed))
     assert ranked("connection refused") == before
 
 

@@ -6,14 +6,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vibemem.search import english, weights
-from vibemem.search.postings import TALK, TOOL, Index, Postings, is_short_prefix
+from vibemem.search.postings import PLENTY_OF_SESSIONS, TALK, TOOL, Index, Postings, is_short_prefix
 from vibemem.search.terms import Phrase, Term, any_of, term
 
 _MOST_WORDS = 24  # of a pasted page, the rarest say enough
 _RARE_IN_TOOL_TEXT = 1500  # messages; pairs of commoner words take long to find there and tell little
 _TOGETHER = 3
 _TRIED = 8  # of a session's matches, for the one whose kind counts most
-_PLENTY_OF_SESSIONS = 200  # more than are ever looked into
 
 
 class Word(NamedTuple):
@@ -59,8 +58,8 @@ def weigh(index: Index, postings: Mapping[Term, Postings], shares: Mapping[Term,
     return [Word(each, postings[each], rarity[each] / total) for each in rarity if each in rarest]
 
 
-def gather(index: Index, words: list[Word], phrase: Term | None, hurried: bool) -> list[Clue]:
-    """`phrase` is the whole query, as if it were quoted. `hurried` is for a search at each keystroke."""
+def gather(index: Index, words: list[Word], phrase: Term | None) -> list[Clue]:
+    """`phrase` is the whole query, as if it were quoted."""
     clues = [
         Clue("as typed", index.matching(f'"{word.term.sign}"'), weights.AS_TYPED * word.weight, in_tool_text=1)
         for word in words
@@ -68,9 +67,9 @@ def gather(index: Index, words: list[Word], phrase: Term | None, hurried: bool) 
     ]
     whole = Postings()
     if phrase and words:
-        clues.append(_phrase_clue(index, words, phrase, hurried))
+        clues.append(_phrase_clue(index, words, phrase))
         whole = clues[-1].postings
-    if len(whole.found[TALK]) < _PLENTY_OF_SESSIONS:
+    if len(whole.found[TALK]) < PLENTY_OF_SESSIONS:
         clues += _closeness_clues(index, words, is_phrase_plentiful=_is_plentiful(whole))
     return [clue for clue in clues if clue.postings.is_said]
 
@@ -82,11 +81,11 @@ def whole_phrase(text: str, terms: list[Term]) -> Term | None:
     return None if phrase is None or any(each.spelt == phrase.spelt for each in terms) else phrase
 
 
-def _phrase_clue(index: Index, words: list[Word], phrase: Term, hurried: bool) -> Clue:
+def _phrase_clue(index: Index, words: list[Word], phrase: Term) -> Clue:
     """Tool text, which is slow to search, is left out where nothing in it could come first."""
     typed = phrase.typed if any(word.term.is_literal or word.term.sign for word in words) else None
     found = index.matching(phrase.expression, [TALK] if _may_be_said(index, phrase) else [])
-    is_wanted = bool(typed) or not (_is_plentiful(found) or (hurried and _can_wait(words, phrase)))
+    is_wanted = bool(typed) or not (_is_plentiful(found) or (index.hurried and _can_wait(words, phrase)))
     if is_wanted and not all(word.term.is_stop_word for word in words):
         index.add_matches(found, _in_tool_text(words, phrase), TOOL)
     return Clue("phrase", found, weights.PHRASE, weights.PHRASE_IN_TOOL_TEXT, typed)
@@ -125,7 +124,7 @@ def _closeness_clues(index: Index, words: list[Word], is_phrase_plentiful: bool)
 
 
 def _is_plentiful(postings: Postings) -> bool:
-    return len(postings.sayers) >= _PLENTY_OF_SESSIONS
+    return len(postings.sayers) >= PLENTY_OF_SESSIONS
 
 
 def _pair_clues(index: Index, first: Word, second: Word) -> Iterator[Clue]:

@@ -46,15 +46,16 @@ class Search:
             db, request.filters, as_filters(parsed.filters), none_of=parsed.negated_filters, without=self._without
         )
         self.reader = reader if reader and reader.serves(scope) else Reader(db, scope)
-        self._scope, self._index, self._texts = self.reader.scope, Index(self.reader), self.reader.texts()
+        self._scope, self._texts = self.reader.scope, self.reader.texts()
 
         exact = request.strict or request.sort == "recent" or bool(parsed.required or parsed.excluded)
+        self._index = Index(self.reader, hurried=request.typing and not exact)
         self._corrections: dict[Term, Term] = {}
         shares = self._describe_session(self._like) if self._like else self._correct_spelling(exact)
         self._matches = Matches(self._index, self._query, strict=request.strict and not self._like, exact=exact)
         words = clues.weigh(self._index, self._matches.postings, shares)
         phrase = clues.whole_phrase(self._query.text, self._query.terms)
-        found = [] if self._like else clues.gather(self._index, words, phrase, request.typing and not exact)
+        found = [] if self._like else clues.gather(self._index, words, phrase)
         self._matches.recall(session for clue in found for session in clue.postings.sayers)
         self._ranking = Ranking(self._index, self._texts, self._matches, words, found, hint)
         self._order = self._put_in_order()

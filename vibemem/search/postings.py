@@ -6,6 +6,7 @@ of what bm25() would cost.
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import NamedTuple
 
 from vibemem.search.reading import Reader
@@ -17,6 +18,8 @@ TALK, TOOL, TITLES = "talk_words", "tool_words", "title_words"
 _ENOUGH_SESSIONS = 1000
 _ENOUGH_ROWS = 2000
 _FIRST_SESSIONS = 1500
+
+PLENTY_OF_SESSIONS = 200  # more than are ever looked into
 
 # FTS5 merges all the words with a prefix before it gives one row, so one that is too broad counts as a whole word.
 _SHORT_PREFIX = 3
@@ -44,6 +47,8 @@ class Postings:
     """How many messages of each table match, whatever the scope. An estimate where the reading was left off."""
     unread: dict[str, Unread] = field(default_factory=dict)
     """By table, if the reading was left off."""
+    put_off: str | None = None
+    """Its expression, if tool text is searched only for the sessions that are looked into and do not say it."""
     narrowed: bool = False
     """A prefix was taken for a whole word."""
 
@@ -74,7 +79,9 @@ class Postings:
 class Index:
     """The full-text tables, as one search sees them."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, hurried: bool = False) -> None:
+        """`hurried` is for a search at each keystroke."""
+        self.hurried = hurried
         self._reader, self.db, self.scope, self.totals = reader, reader.db, reader.scope, reader.totals
         self._terms: dict[tuple[str, bool], Postings] = {}
 
@@ -105,19 +112,25 @@ class Index:
         if stop > 0:
             postings.unread[table] = Unread(expression, stop)
 
-    def catch_up(self, postings: Postings, sessions: Iterable[int]) -> None:
+    def catch_up(self, postings: Postings, sessions: set[int]) -> None:
         """Read what was left off, for these sessions alone."""
         for table, (expression, floor) in postings.unread.items():
             for session in sessions:
                 if session < floor and session not in postings.found[table]:
                     self._read(postings, expression, table, session, session + 1)
+        if postings.put_off:
+            for session in filterfalse(postings.held_by, sessions):
+                self._read(postings, postings.put_off, TOOL, session, session + 1)
 
     def _read_term(self, term: Term, whole: bool) -> Postings:
         postings, expression = Postings(), term.expression
         for table in self.scope.tables:
             if not whole and term.prefix and self._is_too_broad(term, table, postings):
                 expression, postings.narrowed = Phrase(term.spelt).expression, True
-            if whole or (term.prefix and not postings.narrowed):
+            if table == TOOL and not whole and self._can_put_off(term, postings):
+                postings.put_off = expression
+                postings.rows[TOOL] = postings.rows[TALK] * (self.totals.messages / self.totals.talk - 1)
+            elif whole or (term.prefix and not postings.narrowed):
                 postings.rows[table] = self._read(postings, expression, table, 0, self.totals.last_key + 1)
             elif not (term.is_stop_word and _said_often(postings)):
                 self.add_matches(postings, expression, table)
@@ -126,6 +139,11 @@ class Index:
             postings.titled = titled - self.scope.with_inherited_title
             postings.inherited |= titled & self.scope.with_inherited_title
         return postings
+
+    def _can_put_off(self, term: Term, so_far: Postings) -> bool:
+        """Tool text would add most of the rows, and only sessions that come after all these."""
+        is_plain = not (term.starred or term.is_stop_word)
+        return self.hurried and is_plain and len(so_far.found[TALK]) >= PLENTY_OF_SESSIONS and _said_often(so_far)
 
     def _is_too_broad(self, term: Term, table: str, so_far: Postings) -> bool:
         if (is_short_prefix(term) or not term.starred) and _said_often(so_far):
