@@ -15,14 +15,16 @@ class Examples:
         self.by_id: dict[str, str] = {}
         self._by_kind: dict[str, tuple[str, str]] = {}
 
-    def offer(self, id: str, old: str, new: str) -> None:
+    def offer(self, id: str, old: str, new: str) -> Counter[str]:
+        """Returns the new marks."""
         # Marks that were there before stand where they stood, up to the first new one.
         marks = [mark for mark in _MARK.finditer(new) if old[mark.start() : mark.end()] != mark[0]]
         self.by_id.setdefault(id, _excerpt(new, *(marks[0].span() if marks else (0, 0))))
-        unseen = new_marks(old, new).keys() - self._by_kind.keys()
+        added = new_marks(old, new)
         for mark in marks:
-            if mark[1] in unseen:
-                self._by_kind.setdefault(mark[1], (id, _excerpt(new, *mark.span())))
+            if mark[1] in added and mark[1] not in self._by_kind:
+                self._by_kind[mark[1]] = id, _excerpt(new, *mark.span())
+        return added
 
     def chosen(self) -> list[tuple[str, str]]:
         """One of each kind comes first, or a pattern that finds much would hide one that finds the wrong thing."""

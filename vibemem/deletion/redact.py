@@ -61,8 +61,7 @@ def _survey(
         with db.snapshot():
             for in_message, old, new in _changes(db, scrubber, CopyWriter(session, key)):
                 report.messages += in_message
-                found += new_marks(old, new)
-                examples.offer(id, old, new)
+                found += examples.offer(id, old, new)
                 is_affected = True
         if is_affected:
             affected.append((session, key))

@@ -40,12 +40,12 @@ class Matches:
 
     def recall(self, sessions: Iterable[int]) -> None:
         """Take in sessions where the words stand together, which may be older than a common word was read for."""
-        if any(self.postings[term].unread or self.postings[term].put_off for term in self._query.loose):
+        if any(self.postings[term].is_unfinished for term in self._query.loose):
             self.sessions.update(self.allowed(sessions))
 
     def catch_up(self, sessions: set[int]) -> None:
         """Make what is known of these sessions exact, where a common word was not read to the end."""
-        if unfinished := [postings for postings in self.postings.values() if postings.unread or postings.put_off]:
+        if unfinished := [postings for postings in self.postings.values() if postings.is_unfinished]:
             for postings in unfinished:
                 self._index.catch_up(postings, sessions)
             for session in sessions & self.sessions:

@@ -68,6 +68,11 @@ class Postings:
     def is_held(self) -> bool:
         return self.is_said or bool(self.inherited)
 
+    @property
+    def is_unfinished(self) -> bool:
+        """Whether `Index.catch_up` may add to it."""
+        return bool(self.unread or self.put_off)
+
     def held_by(self, session: int) -> bool:
         return any(session in each for each in (*self.found.values(), self.titled, self.inherited))
 

@@ -50,7 +50,6 @@ class Scope:
         """Those of them that are sub-agents, or runs with nobody at the keyboard."""
         self.with_inherited_title: set[int] = set()
         self._judged: set[int] = set()
-        self._admitted: set[int] = set()
         self._copied: dict[int, list[tuple[int, int]]] = {}
         self._in_time: dict[int, set[int]] = {}
         self._kind_bits = {KIND_BITS[kind] for kind in self.selection.kinds}
@@ -72,10 +71,9 @@ class Scope:
             rows = self._passing("s.key, parent IS NOT NULL OR headless IS 1, talk, messages, started, updated", new)
             self.facts.update(zip([row[0] for row in rows], from_rows(Facts, [row[2:] for row in rows]), strict=True))
             self.automated.update([row[0] for row in rows if row[1]])
-            self._note_copied_text(admitted := new & self.facts.keys())
-            self._admitted |= admitted
+            self._note_copied_text(new & self.facts.keys())
             self._judged |= new  # last, because the scope outlives a search that is interrupted
-        return keys & self._admitted
+        return keys & self.facts.keys()
 
     def newest(self) -> list[int]:
         return sessions.newest_keys(self._db, self.selection)

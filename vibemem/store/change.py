@@ -42,14 +42,14 @@ def changing(db: Database, wait: bool = True) -> Iterator[Change]:
 @contextmanager
 def filling(db: Database, wait: bool = True) -> Iterator[None]:
     """Around a series of changes that may be long: afterwards, tidy the file."""
-    before = _last_message(db)
+    before = last_message_key(db)
     yield
     with db.transaction(wait):
         # Typing is a tenth quicker in one segment. Only after a doubling, so that the cost follows what was added.
-        if _last_message(db) > 2 * before:
+        if last_message_key(db) > 2 * before:
             db.execute("INSERT INTO talk_words (talk_words) VALUES ('optimize')")
         db.shrink()
 
 
-def _last_message(db: Database) -> int:
+def last_message_key(db: Database) -> int:
     return db.value("SELECT max(key) FROM message") or 0

@@ -9,7 +9,7 @@ import orjson
 from vibemem import times
 from vibemem.store import flags
 from vibemem.store.addresses import Addresser
-from vibemem.store.change import Change
+from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.rows import ROW_COLUMNS, Row, short_hash
@@ -154,7 +154,7 @@ class CopyWriter:
         if not rows:
             return range(0)
         db = change.db
-        first_key = (db.value("SELECT max(key) FROM message") or 0) + 1
+        first_key = last_message_key(db) + 1
         keys = range(first_key, first_key + len(rows))
         self._touch(change, disorder=self._has_rivals(db))
         places: list[tuple[int | None, int | None]] = [(None, None)] * len(rows)

@@ -76,7 +76,6 @@ class Merge:
         self._subjects = subjects
         self._outcome = Outcome(db)
         self._notes = NoteMerge(db, settings, subjects)
-        self._name = settings.host
         self._done = 0
 
     @cached_property
@@ -91,10 +90,10 @@ class Merge:
             self._rehearse(plan)
             return
         with ExitStack() as locks:
-            if self._own(plan) or unfamiliar_copies(db, self._name, archives):
+            if self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
                 reindex(db, self._settings, full=False, wait=wait, progress=self._progress)
                 locks.enter_context(exclusive(db.path, "reindex", wait))
-                protection = protect_own_copies(db, self._name, archives)
+                protection = protect_own_copies(db, self._settings.host, archives)
                 self.report.warnings += protection.warnings
                 plan = self._plan(archives, protection.promoted)
             if plan.rows or plan.notes or plan.copies or (self._apply_purges and purged_elsewhere(db, self._subjects)):
@@ -107,7 +106,7 @@ class Merge:
         return make_plan(self._db, self._settings.exclude, archives, self._progress, promoted)
 
     def _own(self, plan: Plan) -> list[Wanted]:
-        host = hosts.this_host(self._db, self._name)
+        host = hosts.this_host(self._db, self._settings.host)
         return [wanted for wanted in plan.copies if wanted.head.writer == host]
 
     def _store(self, plan: Plan) -> None:
@@ -152,7 +151,7 @@ class Merge:
             raise _Rehearsed
 
     def _take_rows(self, change: Change, plan: Plan) -> None:
-        hosts.register(self._db, self._name)
+        hosts.register(self._db, self._settings.host)
         for id, row in plan.rows.items():
             if id.part is TOMBSTONES:
                 self._outcome.expect_action(tombstones.Action(*row))
