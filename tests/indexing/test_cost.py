@@ -18,7 +18,7 @@ def babble(dice, words):
 
 def test_a_line_added_to_a_large_file_costs_little(home):
     chat, dice = Chat(home), random.Random(1)
-    for _ in range(100):
+    for _ in range(150):
         chat.user(babble(dice, 6000)).shell("make", babble(dice, 6000))
     home.run("reindex")
     home.run("reindex", "--full")  # leaves nothing to be imported for the first time
@@ -27,7 +27,7 @@ def test_a_line_added_to_a_large_file_costs_little(home):
     with traffic() as moved:
         assert home.json("reindex")["indexed"] == 1
 
-    assert moved.read < chat.path.stat().st_size / 3
+    assert moved.read < chat.path.stat().st_size / 5
     assert moved.written < home.db.stat().st_size / 8
 
 
