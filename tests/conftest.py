@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -25,6 +26,14 @@ settings.register_profile(
 settings.load_profile("vibemem")
 
 
+def pytest_configure():
+    """A third of most tests is spent waiting for the disk, so their files stay in memory where there is room."""
+    shared = "/dev/shm"
+    is_usable = os.access(shared, os.W_OK) and not os.statvfs(shared).f_flag & os.ST_NOEXEC
+    if is_usable and EFFORT == 1 and shutil.disk_usage(shared).free > 1 << 30:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", shared)
+
+
 def pytest_collection_finish():
     """Or each full collection would walk every module and every test."""
     gc.freeze()
@@ -38,9 +47,12 @@ def effort():
 
 
 @pytest.fixture
-def tmp_path(tmp_path_factory):
-    """Not named after the test, whose words would turn up in what it looks for."""
-    return tmp_path_factory.mktemp("t")
+def tmp_path(tmp_path_factory, request):
+    """Not named after the test, whose words would turn up in what it looks for. It is kept if the test fails."""
+    failures, folder = request.session.testsfailed, tmp_path_factory.mktemp("t")
+    yield folder
+    if request.session.testsfailed == failures:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture(autouse=True)

@@ -164,7 +164,7 @@ async def test_import_completes_the_path_and_sums_up(start, home, machine):
         await person.press("f5")
         await person.paste("drop/desk-notes.txt")
         await person.press("enter")
-        assert "desk-notes.txt" in person.screen and "added" not in person.screen
+        assert "FILE" in person.screen and "added" not in person.screen  # the advice to run `export FILE`
 
 
 async def test_a_long_job_shows_progress_and_can_be_stopped(start, chats, monkeypatch):
