@@ -36,8 +36,9 @@ def test_a_persons_session_outranks_automated_runs_which_can_still_be_reached(ho
 
 
 @pytest.mark.parametrize("query", ["walrus cache", "walrus", "cache in March 2026"])
-def test_among_more_matches_than_are_scored_the_best_is_first_and_none_is_lost(home, say, ranked, monkeypatch, query):
-    monkeypatch.setattr(ranking, "_MOST_SCORED", 2)
+def test_among_more_matches_than_are_looked_into_the_best_is_first_and_none_is_lost(
+    home, say, ranked, monkeypatch, query
+):
     monkeypatch.setattr(ranking, "_LOOKED_INTO", 1)
     best = say("The walrus cache is stale", "I flushed the walrus cache")
     others = [say(f"A walrus, number {number}", "and its cache", day=200 + number) for number in range(3)]

@@ -20,6 +20,7 @@ def test_each_keystroke_gives_what_a_new_process_would(home, say, monkeypatch, k
     say("What is the return value of the function?", "It returns a value.")
     say("the function", "has no return", "value", cwd="/home/dev/other")
     Chat(home).user("Go").tool("Read", {}, "# the return value of the functor")
+    Chat(home, "third", cwd="/home/dev/other").user("Return it").tool("Read", {}, "a value of the function")
     home.run("reindex")
     with vibemem.open() as typist:
         for filters in ({}, {"project": "other"}, {"kind": "tool_result"}):
@@ -40,6 +41,16 @@ def test_a_search_sees_what_was_written_since_the_last(home, say):
         assert set(sessions(memory, "walrus")) == {first, second}
         memory.delete(first)
         assert sessions(memory, "walrus") == [second]
+
+
+def test_a_phrase_that_was_nowhere_is_found_once_it_is_written(home, say):
+    say("Go", "the quota", "Go", "No", "Go", "a disk", "Go", "No", "Go", "it is exceeded")
+    with vibemem.open() as memory:
+        memory.reindex()
+        assert not any(has_phrase(memory, query, typing=True) for query in ("disk quota ", "disk quota exceeded"))
+        Chat(home).user("Go").tool("Bash", {}, "disk quota exceeded")
+        memory.reindex()
+        assert has_phrase(memory, "disk quota exceeded", typing=True)
 
 
 def test_an_interrupted_search_spoils_no_later_one(home, say, monkeypatch):
@@ -88,10 +99,11 @@ def test_common_words_are_looked_for_in_tool_text_once_the_sentence_goes_on(
     home, monkeypatch, common_from, found_in_mid_sentence
 ):
     monkeypatch.setattr(clues, "_RARE_IN_TOOL_TEXT", common_from)
-    Chat(home).user("Go").tool("Bash", {}, "error: cannot connect to the server")
+    Chat(home).user("Go").tool("Bash", {}, "error: cannot connect to the server a second time")
     home.run("reindex")
     with vibemem.open() as memory:
         assert has_phrase(memory, "cannot connect to", typing=True) is found_in_mid_sentence
+        assert has_phrase(memory, "cannot connect to the server a", typing=True) is found_in_mid_sentence
         assert has_phrase(memory, "cannot connect to")
         assert has_phrase(memory, "cannot connect to the serv", typing=True)
 
@@ -107,8 +119,9 @@ def test_a_prefix_that_is_often_said_ends_a_phrase_in_tool_text_only_as_a_whole_
         assert sessions(memory, "cannot reach serv", typing=True)[0] == printed.id
 
 
-def test_a_word_that_many_say_is_still_found_in_the_tool_text_of_the_best_sessions(home, say, monkeypatch):
-    monkeypatch.setattr(postings, "_ENOUGH_TALK_ROWS", 3)
+@pytest.mark.parametrize(("limit", "rows"), [("_ENOUGH_TALK_ROWS", 3), ("_ENOUGH_TOOL_ROWS", 1)])
+def test_a_word_that_many_say_is_still_found_in_the_tool_text_of_the_best_sessions(home, say, monkeypatch, limit, rows):
+    monkeypatch.setattr(postings, limit, rows)
     monkeypatch.setattr(postings, "PLENTY_OF_SESSIONS", 3)
     said = {say(f"An error, number {number}") for number in range(3)}
     both = Chat(home).user("Go").shell("make", "error").shell("ls", "walrus").id

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from support.transcripts import START, Chat
 from vibemem.api import Memory
+from vibemem.tui.searching import status
 
 RECENT = ["Fix the login loop", "Stop the 502s", "Tidy the handbook"]
 
@@ -34,6 +35,14 @@ async def test_quick_typing_keeps_its_order_and_enter_waits_for_the_search(start
         await person.settle()
         assert person.tab.box.value == "handbook"
         assert "Tidy the handbook" in person.lines[0]
+
+
+async def test_a_total_that_may_be_short_says_so(start, chats, monkeypatch):
+    monkeypatch.setattr(status, "PLENTY_OF_SESSIONS", 3)
+    async with start("token") as person:
+        assert "3+ sessions" in person.screen
+        await person.type(" -chapter")
+        assert "2 sessions" in person.screen
 
 
 async def test_more_rows_load_on_the_way_down(start, home):

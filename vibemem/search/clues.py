@@ -6,8 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from vibemem.search import english, weights
-from vibemem.search.postings import PLENTY_OF_SESSIONS, TALK, TOOL, Index, Postings, is_short_prefix
+from vibemem.search.postings import TALK, TOOL, Index, Postings, is_short_prefix
 from vibemem.search.terms import Phrase, Term, any_of, term
+from vibemem.search.weights import PLENTY_OF_SESSIONS
 
 _MOST_WORDS = 24  # of a pasted page, the rarest say enough
 _RARE_IN_TOOL_TEXT = 1500  # messages; pairs of commoner words take long to find there and tell little
@@ -84,29 +85,23 @@ def whole_phrase(text: str, terms: list[Term]) -> Term | None:
 def _phrase_clue(index: Index, words: list[Word], phrase: Term) -> Clue:
     """Tool text, which is slow to search, is left out where nothing in it could come first."""
     typed = phrase.typed if any(word.term.is_literal or word.term.sign for word in words) else None
-    found = index.matching(phrase.expression, [TALK] if _may_be_said(index, phrase) else [])
+    found = index.matching(phrase.expression, [] if index.is_ruled_out(TALK, phrase) else [TALK])
     is_wanted = bool(typed) or not (_is_plentiful(found) or (index.hurried and _can_wait(words, phrase)))
-    if is_wanted and not all(word.term.is_stop_word for word in words):
+    if is_wanted and not all(word.term.is_stop_word for word in words) and not index.is_ruled_out(TOOL, phrase):
         index.add_matches(found, _in_tool_text(words, phrase), TOOL)
     return Clue("phrase", found, weights.PHRASE, weights.PHRASE_IN_TOOL_TEXT, typed)
 
 
 def _can_wait(words: list[Word], phrase: Term) -> bool:
     """Common words, with which the person is plainly in the middle of a sentence."""
-    return phrase.spelt[-1] in english.STOP_WORDS and TOOL not in _tables(words)
+    last = phrase.spelt[-1]
+    return (last in english.STOP_WORDS or (len(last) == 1 and "a" <= last <= "z")) and TOOL not in _tables(words)
 
 
 def _in_tool_text(words: list[Word], phrase: Term) -> str:
     """An unfinished word that counts as a whole one there does so in the phrase too."""
     is_narrowed = any(word.postings.narrowed and not word.term.starred for word in words)
     return Phrase(phrase.spelt).expression if is_narrowed else phrase.expression
-
-
-def _may_be_said(index: Index, phrase: Term) -> bool:
-    """The words before an unfinished one were read a keystroke ago, and mostly stand together nowhere."""
-    if not phrase.prefix or len(phrase.spelt) <= 2:
-        return True
-    return bool(index.matching(Phrase(phrase.spelt[:-1]).expression, [TALK]).found[TALK])
 
 
 def _closeness_clues(index: Index, words: list[Word], is_phrase_plentiful: bool) -> list[Clue]:

@@ -39,7 +39,7 @@ def _as_typed(texts: Texts, typed: str, among: Postings, sessions: list[int], en
         budget -= len(tries)
         for session, rest, address in tries:
             if typed in texts[address].text.lower().replace("’", "'"):
-                postings.found[TOOL if address & TOOL_BIT else TALK][session] = [address]
+                postings.found[TOOL if address & TOOL_BIT else TALK][session] = (address,)
                 found += 1
             else:
                 queue.append((session, rest))

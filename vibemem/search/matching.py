@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from vibemem.search.postings import TALK, TOOL, Index
 from vibemem.search.query import AllOf, AnyOf, Query, satisfying
+from vibemem.search.reading import Addresses
 from vibemem.search.terms import Term
 from vibemem.store import sessions
 
@@ -59,7 +60,7 @@ class Matches:
     def messages(self, session: int) -> int:
         """How many hold any of the words."""
         words = self.postings.values()
-        return sum(_count_distinct([word.found[table].get(session, []) for word in words]) for table in (TALK, TOOL))
+        return sum(_count_distinct([word.found[table].get(session, ()) for word in words]) for table in (TALK, TOOL))
 
     def _sayers(self) -> set[int]:
         return set[int]().union(*(postings.sayers for postings in self.postings.values()))
@@ -72,9 +73,9 @@ class Matches:
         return self._index.scope.admit(key for id in ids for key, _ in sessions.starting_with(self._index.db, id))
 
 
-def _count_distinct(lists: list[list[int]]) -> int:
+def _count_distinct(lists: list[Addresses]) -> int:
     """None has repeats, so the longest need not be put into a set."""
-    *others, longest = sorted([[], *lists], key=len)
+    *others, longest = sorted([(), *lists], key=len)
     if rest := set[int]().union(*others):
         rest.difference_update(longest)
     return len(longest) + len(rest)

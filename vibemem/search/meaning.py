@@ -69,7 +69,7 @@ class Neighbourhood:
         addresses: list[int] = self._addresses[rows][np.argsort(self._distances[rows], kind="stable")].tolist()
         shortlist = self._scope.sift(session, [address for address in addresses if address != TITLE])
         has_title = self._scope.has_every_kind and session not in self._scope.with_inherited_title
-        return shortlist[:_MESSAGES_PER_SESSION] + [TITLE] * (has_title and TITLE in addresses)
+        return list(shortlist[:_MESSAGES_PER_SESSION]) + [TITLE] * (has_title and TITLE in addresses)
 
 
 def around_text(db: Database, scope: Scope, model: Model, text: str) -> Neighbourhood:

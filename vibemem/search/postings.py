@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import NamedTuple
 
-from vibemem.search.reading import Reader
+from vibemem.search.reading import Addresses, Reader
 from vibemem.search.terms import Phrase, Term
+from vibemem.search.weights import PLENTY_OF_SESSIONS
 
 TALK, TOOL, TITLES = "talk_words", "tool_words", "title_words"
 
@@ -18,14 +19,15 @@ TALK, TOOL, TITLES = "talk_words", "tool_words", "title_words"
 _ENOUGH_SESSIONS = 1000
 _ENOUGH_ROWS = 2000
 _FIRST_SESSIONS = 1500
-
-PLENTY_OF_SESSIONS = 200  # more than are ever looked into
+_ENOUGH_TOOL_ROWS = 10_000
 
 # FTS5 merges all the words with a prefix before it gives one row, so one that is too broad counts as a whole word.
 _SHORT_PREFIX = 3
 _ENOUGH_TALK_ROWS = 2000
 _AFFORDABLE_ROWS = 750
 _NARROWING_PER_LETTER = 8
+
+_LONGEST_BEGINNING = 12  # words
 
 
 class Unread(NamedTuple):
@@ -38,7 +40,7 @@ class Unread(NamedTuple):
 class Postings:
     """The addresses of the matching messages that the scope lets in, by table and by session."""
 
-    found: dict[str, dict[int, list[int]]] = field(default_factory=lambda: {TALK: {}, TOOL: {}})
+    found: dict[str, dict[int, Addresses]] = field(default_factory=lambda: {TALK: {}, TOOL: {}})
     titled: set[int] = field(default_factory=set)
     """Sessions whose title matches."""
     inherited: set[int] = field(default_factory=set)
@@ -51,6 +53,8 @@ class Postings:
     """Its expression, if tool text is searched only for the sessions that are looked into and do not say it."""
     narrowed: bool = False
     """A prefix was taken for a whole word."""
+    estimates: dict[int, float] = field(default_factory=dict)
+    """For ranking to fill, before `Index.catch_up`: what a term earns each session. The next search finds it filled."""
 
     @property
     def sayers(self) -> set[int]:
@@ -76,9 +80,9 @@ class Postings:
     def held_by(self, session: int) -> bool:
         return any(session in each for each in (*self.found.values(), self.titled, self.inherited))
 
-    def addresses(self, session: int, most: int | None = None) -> list[int]:
+    def addresses(self, session: int, most: int | None = None) -> Addresses:
         """Those of conversation first."""
-        return (self.found[TALK].get(session, [])[:most] + self.found[TOOL].get(session, [])[:most])[:most]
+        return (self.found[TALK].get(session, ())[:most] + self.found[TOOL].get(session, ())[:most])[:most]
 
 
 class Index:
@@ -95,6 +99,7 @@ class Index:
         key = term.expression, whole
         if key not in self._terms:
             self._terms[key] = self._read_term(term, whole)
+            self._terms[key].estimates = self._reader.estimates(term, whole, self.hurried)
         return self._terms[key]
 
     def matching(self, expression: str, tables: Iterable[str] = (TALK, TOOL)) -> Postings:
@@ -114,8 +119,15 @@ class Index:
             rows += self._read(postings, expression, table, start, stop)
             stop, step = start, step * 2 if rows > _ENOUGH_SESSIONS // 4 else everything
         postings.rows[table] = rows * everything / (everything - stop)
+        if not rows:
+            self._reader.note_absence(table, expression)
         if stop > 0:
             postings.unread[table] = Unread(expression, stop)
+
+    def is_ruled_out(self, table: str, phrase: Term) -> bool:
+        """Its first words were looked for a few keystrokes ago, and stand together nowhere."""
+        beginnings = (Phrase(phrase.spelt[:end]) for end in range(2, min(len(phrase.spelt), _LONGEST_BEGINNING)))
+        return any(self._reader.is_absent(table, beginning.expression) for beginning in beginnings)
 
     def catch_up(self, postings: Postings, sessions: set[int]) -> None:
         """Read what was left off, for these sessions alone."""
@@ -148,7 +160,9 @@ class Index:
     def _can_put_off(self, term: Term, so_far: Postings) -> bool:
         """Tool text would add most of the rows, and only sessions that come after all these."""
         is_plain = not (term.starred or term.is_stop_word)
-        return self.hurried and is_plain and len(so_far.found[TALK]) >= PLENTY_OF_SESSIONS and _said_often(so_far)
+        if not (self.hurried and is_plain and len(so_far.found[TALK]) >= PLENTY_OF_SESSIONS):
+            return False
+        return _said_often(so_far) or self._reader.has_over(_ENOUGH_TOOL_ROWS, TOOL, Phrase(term.spelt).expression)
 
     def _is_too_broad(self, term: Term, table: str, so_far: Postings) -> bool:
         if (is_short_prefix(term) or not term.starred) and _said_often(so_far):

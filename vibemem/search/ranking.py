@@ -3,9 +3,9 @@
 Nothing here depends on the page that was asked for, so pages neither overlap nor leave gaps.
 """
 
-import math
 from collections.abc import Iterable
 from itertools import filterfalse
+from operator import add, mul
 from typing import NamedTuple, Protocol
 
 from vibemem.search import weights
@@ -16,12 +16,10 @@ from vibemem.search.dates import DateHint
 from vibemem.search.literal import literal_clues
 from vibemem.search.matching import Matches
 from vibemem.search.postings import Index
-from vibemem.search.shortlist import by_promise
 from vibemem.search.texts import Texts
 from vibemem.search.variety import demote_repeats
 from vibemem.search.windows import best_windows
 
-_MOST_SCORED = 1000
 _LOOKED_INTO = 40
 _MOST_ROUNDS = 4  # of looking further, while nearly all that was looked into is one answer repeated
 _ENOUGH_ANSWERS = 8
@@ -54,11 +52,7 @@ class Ranking:
     ) -> None:
         self._index, self._texts, self._matches = index, texts, matches
         self._words, self._clues = words, clues
-        self._scored, self._unscored = list(matches.sessions), list[int]()
-        if len(self._scored) > _MOST_SCORED and not hint:  # a date can lift any session to the top
-            sessions = by_promise(matches, words, clues, index.scope.automated)
-            self._scored, self._unscored = sessions[:_MOST_SCORED], sessions[_MOST_SCORED:]
-        self._counts = Counts(index, matches, words, hint, self._scored)
+        self._counts = Counts(index, matches, words, hint)
         self.close: dict[int, Candidate] = {}
         """The sessions that were looked into."""
 
@@ -101,14 +95,14 @@ class Ranking:
         return candidates
 
     def _roughly(self) -> list[int]:
-        sessions = self._scored
-        parts, factors = self._counts.parts(sessions), self._counts.factors(sessions)
-        # The counts stand in for the best window too, which is not known yet.
-        window = [weights.WINDOW / weights.SESSION * value for value in parts["session"]]
-        clues = [column(clue.first_worth(), sessions) for clue in self._clues]
-        sums = map(sum, zip(*parts.values(), window, *clues, strict=True))
-        scores = map(math.prod, zip(sums, *factors.values(), strict=True))
-        return [session for _, session in sorted(zip(scores, sessions, strict=True), reverse=True)] + self._unscored
+        """Of equals, the newest is first."""
+        sessions = sorted(self._matches.sessions, reverse=True)
+        scores: Iterable[float] = self._counts.estimate(sessions)
+        for clue in self._clues:
+            scores = map(add, scores, column(clue.first_worth(), sessions))
+        for factor in self._counts.factors(sessions).values():
+            scores = map(mul, scores, factor)
+        return sorted(sessions, key=dict(zip(sessions, scores, strict=True)).__getitem__, reverse=True)
 
     def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""

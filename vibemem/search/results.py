@@ -37,7 +37,7 @@ class Results:
     match: Match | Literal["none"]
     """That of the first hit."""
     total: int
-    """Sessions that match. Above 1,000 it may be a lower bound."""
+    """Sessions that match. Above 1,000, or from 200 with `typing`, it may be a lower bound."""
     hits: list[Hit]
     corrections: dict[str, str] = field(default_factory=dict)
     """Each misspelt word, and what was searched for in its place."""

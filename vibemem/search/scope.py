@@ -1,11 +1,12 @@
 """Which sessions and messages a search may return."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, cast
 
 from vibemem import times
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
+from vibemem.search import weights
 from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TABLE_BITS, TOOL_BIT
 from vibemem.store.database import Database
@@ -13,6 +14,7 @@ from vibemem.store.filters import known_values, select
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.table import from_rows
 
+_LENGTH = f"talk + {weights.TOOL_SHARE} * (messages - talk)"
 # Claude Code and OpenCode name a fork after the original's title or first prompt, with a mark at the end.
 _INHERITS_TITLE = "fork.title = elder.title OR fork.title LIKE '% (branch%)' OR fork.title LIKE '% (fork%)'"
 
@@ -20,8 +22,8 @@ _INHERITS_TITLE = "fork.title = elder.title OR fork.title LIKE '% (branch%)' OR 
 class Facts(NamedTuple):
     """What ranking needs to know of a session."""
 
-    talk: int
-    messages: int
+    length: float
+    """In turns of conversation, of which a tool message is a fraction."""
     started: int | None
     updated: int | None
 
@@ -68,7 +70,7 @@ class Scope:
         """Those of `keys` that pass the filters."""
         keys = set(keys)
         if new := keys - self._judged:
-            rows = self._passing("s.key, parent IS NOT NULL OR headless IS 1, talk, messages, started, updated", new)
+            rows = self._passing(f"s.key, parent IS NOT NULL OR headless IS 1, {_LENGTH}, started, updated", new)
             self.facts.update(zip([row[0] for row in rows], from_rows(Facts, [row[2:] for row in rows]), strict=True))
             self.automated.update([row[0] for row in rows if row[1]])
             self._note_copied_text(new & self.facts.keys())
@@ -83,7 +85,7 @@ class Scope:
         by_message = not self.has_every_kind or self.selection.since or self.selection.until
         return admitted if by_message else admitted & self._copied.keys()
 
-    def sift(self, session: int, addresses: list[int], *, copies: bool = False) -> list[int]:
+    def sift(self, session: int, addresses: Sequence[int], *, copies: bool = False) -> Sequence[int]:
         """Those of an admitted session's messages that pass the filters and, unless `copies`, were first said there."""
         if not self.has_every_kind:
             addresses = [address for address in addresses if address & (TOOL_BIT | SLOT_MASK) in self._kind_bits]

@@ -32,6 +32,9 @@ RELATED = 0.33
 ALIKE = 0.3
 """The share of the best score that a session needs to be listed as related to another."""
 
+PLENTY_OF_SESSIONS = 200
+"""More than are ever looked into. Past it, a search may leave weaker matches unread, and so uncounted."""
+
 CORRECTED = 0.7
 """The share of its weight that a respelt word keeps."""
 

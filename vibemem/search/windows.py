@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from vibemem.search import weights
 from vibemem.search.clues import Clue, Word
 from vibemem.search.postings import TALK, TOOL
+from vibemem.search.reading import Addresses
 from vibemem.search.texts import Texts
 from vibemem.search.weights import BY_KIND, KIND_MASK, NEIGHBOURS
 from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
@@ -15,7 +16,7 @@ _CENTRES = 5  # how many of a session's messages are tried as the middle of its 
 _ROWS_PER_WORD = 30  # of one session and table; beyond that a word only adds to messages that rarer ones found
 _REACH = len(NEIGHBOURS) - 1
 
-_Holdings: TypeAlias = list[tuple[float, list[int]]]
+_Holdings: TypeAlias = list[tuple[float, Addresses]]
 """Each word's weight, and the messages that hold it."""
 
 

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from vibemem.errors import ConfigError
 from vibemem.filters import Filters
+from vibemem.search.weights import PLENTY_OF_SESSIONS
 from vibemem.text.phrases import counted
 from vibemem.tui.deleting import quoted
 from vibemem.tui.searching.scope import THIS_PROJECT, Listing, Scope
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 FACETS = ("agent", "project", "host", "date", "kind")
 
-_EXACT_TOTALS = 200  # from here on, a search at each keystroke may leave sessions uncounted
 _ROOM_FOR_ORDER = 100
 _RELAXED = {
     "some": "No session has every word. These have some of them.",
@@ -70,7 +70,8 @@ class FilterBar(Drawn):
         inks, results = self.app.inks, self.listing.results
         if results is None:
             return Text("recent sessions" if self.listing.rows else "", inks.muted)
-        total = counted(results.total, "session") if results.total < _EXACT_TOTALS else f"{results.total:,}+ sessions"
+        is_exact = results.total < PLENTY_OF_SESSIONS
+        total = counted(results.total, "session") if is_exact else f"{results.total:,}+ sessions"
         order = "newest" if self.listing.scope.sort == "recent" else "best"
         says_order = results.total > 1 and (order == "newest" or width >= _ROOM_FOR_ORDER)
         return clickable(Text(f"{total}, {order} first" if says_order else total, inks.muted), "sort")
