@@ -39,6 +39,7 @@ def test_a_persons_session_outranks_automated_runs_which_can_still_be_reached(ho
 def test_among_more_matches_than_are_looked_into_the_best_is_first_and_none_is_lost(
     home, say, ranked, monkeypatch, query
 ):
+    monkeypatch.setattr(ranking, "_MOST_RIVALS", 2)
     monkeypatch.setattr(ranking, "_LOOKED_INTO", 1)
     best = say("The walrus cache is stale", "I flushed the walrus cache")
     others = [say(f"A walrus, number {number}", "and its cache", day=200 + number) for number in range(3)]

@@ -25,7 +25,6 @@ class Counts:
         self._totals, self._facts = index.totals, index.scope.facts
         self._words, self._hint = words, hint
         self._automated = index.scope.automated
-        self._newest = max([self._facts[session].updated or 0 for session in matches.sessions], default=0)
         self._bonuses = {
             "every word": (matches.whole, weights.EVERY_WORD / matches.size),
             "id": (matches.named, weights.SESSION_ID),
@@ -40,22 +39,23 @@ class Counts:
                 ("title", weights.TITLE, map(titled.__contains__, sessions)),
                 ("opening", weights.OPENING, map(opened.__contains__, sessions)),
             ):
-                parts[name] = plus(parts.get(name, repeat(0.0)), most * weight, shares)
+                parts[name] = _plus(parts.get(name, repeat(0.0)), most * weight, shares)
         return parts
 
     def estimate(self, sessions: list[int]) -> list[float]:
         """The sum of the parts, in which the counts stand in for the best window too."""
         sums = [0.0] * len(sessions)
         for keys, worth in self._bonuses.values():
-            sums = plus(sums, worth, map(keys.__contains__, sessions)) if keys else sums
+            sums = _plus(sums, worth, map(keys.__contains__, sessions)) if keys else sums
         for _, postings, weight in self._words:
             if not postings.estimates:
                 postings.estimates.update(self._estimates(postings))
-            sums = plus(sums, weight, column(postings.estimates, sessions))
+            sums = _plus(sums, weight, map(postings.estimates.get, sessions, repeat(0.0)))
         return sums
 
-    def factors(self, sessions: list[int]) -> Columns:
-        facts, newest = [self._facts[session] for session in sessions], self._newest
+    def factors(self, sessions: list[int], newest: int) -> Columns:
+        """A session is recent by how it compares with the time `newest`."""
+        facts = [self._facts[session] for session in sessions]
         halving = weights.RECENCY_HALVES_DAYS * DAY_MS
         ages = [newest - updated if (updated := each.updated or 0) < newest else 0 for each in facts]
         factors = {"recency": [1 + weights.RECENCY / (1 + age / halving) for age in ages]}
@@ -86,17 +86,12 @@ class Counts:
         ]
 
 
-def column(values: Mapping[int, float], sessions: list[int]) -> Iterator[float]:
-    """0 for a session that has no value."""
-    return map(values.get, sessions, repeat(0.0))
-
-
-def plus(sums: Iterable[float], times: float, more: Iterable[float]) -> list[float]:
-    return [so_far + times * value for so_far, value in zip(sums, more, strict=False)]
-
-
 def by_session(columns: Columns) -> Iterator[dict[str, float]]:
     return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
+def _plus(sums: Iterable[float], times: float, more: Iterable[float]) -> list[float]:
+    return [so_far + times * value for so_far, value in zip(sums, more, strict=False)]
 
 
 def _opened(postings: Postings, sessions: list[int]) -> set[int]:

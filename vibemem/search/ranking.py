@@ -5,13 +5,13 @@ Nothing here depends on the page that was asked for, so pages neither overlap no
 
 from collections.abc import Iterable
 from itertools import filterfalse
-from operator import add, mul
+from operator import mul
 from typing import NamedTuple, Protocol
 
 from vibemem.search import weights
 from vibemem.search.candidates import Candidate
 from vibemem.search.clues import Clue, Word
-from vibemem.search.counts import Counts, by_session, column
+from vibemem.search.counts import Counts, by_session
 from vibemem.search.dates import DateHint
 from vibemem.search.literal import literal_clues
 from vibemem.search.matching import Matches
@@ -20,6 +20,7 @@ from vibemem.search.texts import Texts
 from vibemem.search.variety import demote_repeats
 from vibemem.search.windows import best_windows
 
+_MOST_RIVALS = 1000
 _LOOKED_INTO = 40
 _MOST_ROUNDS = 4  # of looking further, while nearly all that was looked into is one answer repeated
 _ENOUGH_ANSWERS = 8
@@ -53,6 +54,13 @@ class Ranking:
         self._index, self._texts, self._matches = index, texts, matches
         self._words, self._clues = words, clues
         self._counts = Counts(index, matches, words, hint)
+        self._sums = self._estimate()
+        self._rivals, self._outsiders = list(self._sums), list[int]()
+        if len(self._sums) > _MOST_RIVALS and not hint:  # a date can lift any session to the top
+            lowered = {key: self._sums[key] * weights.AUTOMATED for key in index.scope.automated & matches.sessions}
+            sessions = _highest_first(self._sums | lowered)
+            self._rivals, self._outsiders = sessions[:_MOST_RIVALS], sessions[_MOST_RIVALS:]
+        self._newest = max([index.scope.facts[session].updated or 0 for session in self._rivals], default=0)
         self.close: dict[int, Candidate] = {}
         """The sessions that were looked into."""
 
@@ -82,8 +90,8 @@ class Ranking:
         for clue in self._clues:
             self._index.catch_up(clue.postings, sessions)
         keys = list(sessions)
-        rows = zip(keys, by_session(self._counts.parts(keys)), by_session(self._counts.factors(keys)), strict=True)
-        candidates = {session: Candidate(session, parts, factors) for session, parts, factors in rows}
+        columns = self._counts.parts(keys), self._counts.factors(keys, self._newest)
+        candidates = {row[0]: Candidate(*row) for row in zip(keys, *map(by_session, columns), strict=True)}
         for clue in self._clues:
             if clue.part not in ("close", "together"):  # the window tells of these
                 for session, worth in clue.best_worth(sessions).items():
@@ -94,15 +102,21 @@ class Ranking:
             candidates[session].parts |= {"window": weights.WINDOW * window.score, "close": window.closeness}
         return candidates
 
-    def _roughly(self) -> list[int]:
-        """Of equals, the newest is first."""
+    def _estimate(self) -> dict[int, float]:
+        """The score of each session that matches, less its factors. The newest session is first."""
         sessions = sorted(self._matches.sessions, reverse=True)
-        scores: Iterable[float] = self._counts.estimate(sessions)
+        sums = dict(zip(sessions, self._counts.estimate(sessions), strict=True))
         for clue in self._clues:
-            scores = map(add, scores, column(clue.first_worth(), sessions))
-        for factor in self._counts.factors(sessions).values():
+            for session, worth in clue.first_worth().items():
+                if session in sums:
+                    sums[session] += worth
+        return sums
+
+    def _roughly(self) -> list[int]:
+        scores: Iterable[float] = map(self._sums.__getitem__, self._rivals)
+        for factor in self._counts.factors(self._rivals, self._newest).values():
             scores = map(mul, scores, factor)
-        return sorted(sessions, key=dict(zip(sessions, scores, strict=True)).__getitem__, reverse=True)
+        return _highest_first(dict(zip(self._rivals, scores, strict=True))) + self._outsiders
 
     def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""
@@ -123,3 +137,7 @@ class Ranking:
 
     def _best_first(self) -> list[Candidate]:
         return sorted(self.close.values(), key=lambda candidate: (candidate.score, candidate.session), reverse=True)
+
+
+def _highest_first(scores: dict[int, float]) -> list[int]:
+    return sorted(scores, key=scores.__getitem__, reverse=True)

@@ -104,10 +104,10 @@ class Reader:
             session = rowids[place] >> SESSION_SHIFT
             end = bisect_left(rowids, (session + 1) << SESSION_SHIFT, place)
             found[session], place = rowids[place:end], end
-        admitted, inherited = self.scope.admit(found), set()
-        for session in found.keys() - admitted:
+        for session in self.scope.refuse(found.keys()):
             del found[session]
-        for session in self.scope.to_be_sifted(admitted):
+        inherited = set()
+        for session in self.scope.to_be_sifted(found.keys()):
             addresses = found.pop(session)
             if kept := self.scope.sift(session, addresses):
                 found[session] = tuple(kept)

@@ -1,6 +1,7 @@
 """Which sessions and messages a search may return."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
+from itertools import filterfalse
 from typing import Any, NamedTuple, cast
 
 from vibemem import times
@@ -47,11 +48,12 @@ class Scope:
                 as_json(ids),
             )
         self.facts: dict[int, Facts] = {}
-        """Of the sessions that `admit` has let in."""
+        """Of the sessions that have been let in."""
         self.automated: set[int] = set()
         """Those of them that are sub-agents, or runs with nobody at the keyboard."""
         self.with_inherited_title: set[int] = set()
         self._judged: set[int] = set()
+        self._refused: set[int] = set()
         self._copied: dict[int, list[tuple[int, int]]] = {}
         self._in_time: dict[int, set[int]] = {}
         self._kind_bits = {KIND_BITS[kind] for kind in self.selection.kinds}
@@ -69,21 +71,26 @@ class Scope:
     def admit(self, keys: Iterable[int]) -> set[int]:
         """Those of `keys` that pass the filters."""
         keys = set(keys)
-        if new := keys - self._judged:
+        return keys - self.refuse(keys)
+
+    def refuse(self, keys: Set[int]) -> set[int]:
+        """The others, which are mostly few."""
+        if new := set(filterfalse(self._judged.__contains__, keys)):
             rows = self._passing(f"s.key, parent IS NOT NULL OR headless IS 1, {_LENGTH}, started, updated", new)
             self.facts.update(zip([row[0] for row in rows], from_rows(Facts, [row[2:] for row in rows]), strict=True))
             self.automated.update([row[0] for row in rows if row[1]])
             self._note_copied_text(new & self.facts.keys())
+            self._refused |= new.difference(self.facts)
             self._judged |= new  # last, because the scope outlives a search that is interrupted
-        return keys & self.facts.keys()
+        return set(keys & self._refused)
 
     def newest(self) -> list[int]:
         return sessions.newest_keys(self._db, self.selection)
 
-    def to_be_sifted(self, admitted: set[int]) -> set[int]:
+    def to_be_sifted(self, admitted: Set[int]) -> list[int]:
         """The sessions of which some messages may not count."""
         by_message = not self.has_every_kind or self.selection.since or self.selection.until
-        return admitted if by_message else admitted & self._copied.keys()
+        return list(admitted if by_message else admitted & self._copied.keys())
 
     def sift(self, session: int, addresses: Sequence[int], *, copies: bool = False) -> Sequence[int]:
         """Those of an admitted session's messages that pass the filters and, unless `copies`, were first said there."""
