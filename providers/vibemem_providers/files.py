@@ -12,7 +12,9 @@ class File(NamedTuple):
     root: str
     path: str
     name: str
-    stat: os.stat_result
+    stamp: str
+    size: int
+    modified: float
 
 
 def stamp_of(stat: os.stat_result) -> str:
@@ -63,7 +65,8 @@ def walk(
             for entry in entries:
                 try:
                     if entry.name.endswith(suffixes) and entry.is_file():
-                        yield File(root, entry.path, entry.name, entry.stat())
+                        stat = entry.stat()
+                        yield File(root, entry.path, entry.name, stamp_of(stat), stat.st_size, stat.st_mtime)
                     elif entry.is_dir() and enter(entry.name, depth):
                         pending.append((entry.path, depth + 1))
                 except FileNotFoundError:
@@ -75,14 +78,14 @@ def walk(
 def source_of(key: str, files: list[File], also: str = "", hints: Json | None = None) -> Source:
     """The source made of `files`, in reading order. `also` stamps whatever else a read depends on."""
     if len(files) == 1:  # as nearly always; this way takes a third of the time
-        root, path, _, stat = files[0]
-        return Source(key, root, (path,), stamp_of(stat) + also, stat.st_size, stat.st_mtime, hints)
+        root, path, _, stamp, size, modified = files[0]
+        return Source(key, root, (path,), stamp + also, size, modified, hints)
     return Source(
         key=key,
         root=files[-1].root,
         paths=tuple([file.path for file in files]),
-        stamp=" ".join([stamp_of(file.stat) for file in files]) + also,
-        size=sum([file.stat.st_size for file in files]),
-        modified=max([file.stat.st_mtime for file in files]),
+        stamp=" ".join([file.stamp for file in files]) + also,
+        size=sum([file.size for file in files]),
+        modified=max([file.modified for file in files]),
         hints=hints,
     )

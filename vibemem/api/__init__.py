@@ -11,10 +11,9 @@ from vibemem.api.keeping import Keeping
 from vibemem.api.mapping import Mapping
 from vibemem.api.reading import Reading
 from vibemem.api.searching import Searching
-from vibemem.api.watching import Watching
 
 
-class Memory(Indexing, Watching, Reading, Searching, Keeping, Exchanging, Briefing, Dreaming, Mapping):
+class Memory(Indexing, Reading, Searching, Keeping, Exchanging, Briefing, Dreaming, Mapping):
     """An open memory. Use it from one thread at a time; any number may be open at once."""
 
 

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Unpack
 from vibemem.api.base import Connected, as_ids, check_range
 from vibemem.errors import BusyError, InvalidInputError
 from vibemem.filters import Filters
-from vibemem.notes.presence import has_notes
 from vibemem.progress import OnProgress
 from vibemem.store.database import Database, exclusive
 
@@ -45,6 +44,7 @@ class Searching(Connected):
         With `typing` the last word may be unfinished. `like` names a session to find relatives of, which `query` then
         narrows. `without` lists whole ids of sessions to leave out, with their sub-agents.
         """
+        from vibemem.notes.presence import has_notes
         from vibemem.search.engine import Search
         from vibemem.search.request import Request
         from vibemem.search.vectors import is_news

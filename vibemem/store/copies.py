@@ -1,8 +1,7 @@
 """Writing one machine's copy of a session."""
 
-from collections import defaultdict, deque
 from collections.abc import Iterable, MutableSequence
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import orjson
 
@@ -21,14 +20,6 @@ _SET_FACTS = f"UPDATE copy SET ({', '.join(FACT_COLUMNS)}) = ({', '.join('?' * l
 Keep: TypeAlias = Literal["all", "missing turns", "dropped", "none"]
 """Which of the messages that a rewrite did not put again stay, marked as dropped: all, each prompt that did not come
 back with what followed it, those already so marked, or none."""
-
-
-class _Placed(NamedTuple):
-    key: int
-    seq: int
-    kind: str
-    flags: int
-    digest: int
 
 
 class CopyWriter:
@@ -104,12 +95,14 @@ class CopyWriter:
         """End a rewrite and take its order. `earlier` is how many messages the copy had before it began."""
         if self._order is None:
             return
+        from vibemem.store.leftovers import Placed, sort_out
+
         order, self._order = dict.fromkeys(self._order), None
         db = change.db
-        select = f"SELECT {', '.join(_Placed._fields)} FROM message WHERE copy = ? ORDER BY seq"
+        select = f"SELECT {', '.join(Placed._fields)} FROM message WHERE copy = ? ORDER BY seq"
         stored = db.rows(select, self.key)
         seq_of = {key: seq for key, seq, *_ in stored}
-        kept_after, removed = _sort_out(stored, order, keep, earlier) if seq_of.keys() - order else ({}, [])
+        kept_after, removed = sort_out(stored, order, keep, earlier) if seq_of.keys() - order else ({}, [])
         self._flag(change, [key for keys in kept_after.values() for key in keys], flags.DROPPED)
         final = kept_after.get(None, []) + [
             kept for key in order if key in seq_of for kept in (key, *kept_after.get(key, ()))
@@ -219,40 +212,3 @@ class CopyWriter:
         change.touched.add(self.session)
         if disorder:
             change.disordered.add(self.session)
-
-
-def _sort_out(
-    rows: list[Any], order: dict[int, None], keep: Keep, earlier: int
-) -> tuple[dict[int | None, list[int]], list[int]]:
-    """Of the messages that are not in `order`: those that stay, by the key that they follow, and those that go.
-
-    One whose text came back under a new id, after the same old neighbour, never stays. The same words said
-    anywhere else are another message.
-    """
-    stored = {row[0]: _Placed(*row) for row in rows}
-    newcomers: defaultdict[tuple[int | None, int], deque[int]] = defaultdict(deque)
-    neighbour = None
-    for message in filter(None, map(stored.get, order)):
-        if message.seq < earlier:
-            neighbour = message.key
-        else:
-            newcomers[neighbour, message.digest].append(message.key)
-
-    kept_after: dict[int | None, list[int]] = {}
-    removed = []
-    neighbour = previous = None
-    turn_is_missing = False
-    for key, _, kind, bits, digest in stored.values():
-        successors = newcomers.get((neighbour, digest))
-        if kind == "user":
-            turn_is_missing = key not in order and not successors
-        if key in order:
-            neighbour = previous = key
-        elif successors:
-            previous = successors.popleft()
-            removed.append(key)
-        elif {"all": True, "missing turns": turn_is_missing, "dropped": bits & flags.DROPPED, "none": False}[keep]:
-            kept_after.setdefault(previous, []).append(key)
-        else:
-            removed.append(key)
-    return kept_after, removed

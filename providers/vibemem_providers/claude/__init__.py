@@ -1,6 +1,7 @@
 """Claude Code: one log per session, and one per sub-agent, below `projects/`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.files import File, source_of, walk
@@ -27,15 +28,15 @@ class Claude(Provider):
         return roots
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        copies: dict[str, list[File]] = {}
+        copies: defaultdict[str, list[File]] = defaultdict(list)
         for found in walk(roots, ["projects"], (".jsonl",), _may_hold_transcripts):
             if isinstance(found, Problem):
                 yield found
             elif key := _key_of(found):
-                copies.setdefault(key, []).append(found)
+                copies[key].append(found)
         for key, files in copies.items():
             if len(files) > 1:
-                files.sort(key=lambda file: (file.stat.st_size, file.path))  # the fullest copy has the last word
+                files.sort(key=lambda file: (file.size, file.path))  # the fullest copy has the last word
             yield source_of(key, files)
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:

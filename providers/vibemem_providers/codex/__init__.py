@@ -64,4 +64,4 @@ def ids_in(name: str) -> tuple[str, str]:
 
 def _merit(file: File) -> tuple[bool, int]:
     """Of two copies of one rollout, Codex writes to the plain one, and the longer is the later."""
-    return file.name.endswith(".jsonl"), file.stat.st_size
+    return file.name.endswith(".jsonl"), file.size

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.files import File, source_of, stamp_of, walk
+from vibemem_providers.files import File, source_of, walk
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 WORKSPACE = "workspace.yaml"
@@ -28,9 +28,9 @@ class Copilot(Provider):
             if isinstance(found, Problem):
                 yield found
             elif found.name == WORKSPACE:
-                workspace_stamps[os.path.dirname(found.path)] = f" {stamp_of(found.stat)}"
+                workspace_stamps[os.path.dirname(found.path)] = f" {found.stamp}"
             elif session := _session_of(found):
-                logs[session] = max(logs.get(session, found), found, key=lambda file: file.stat.st_size)
+                logs[session] = max(logs.get(session, found), found, key=lambda file: file.size)
         for session, log in logs.items():
             yield source_of(session, [log], workspace_stamps.get(os.path.dirname(log.path), ""))
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from vibemem_providers.catalog import Catalog
 from vibemem_providers.cursor.state import scan_editor, scan_workspace
-from vibemem_providers.files import File, path_stamp, stamp_of, unreadable, walk
+from vibemem_providers.files import File, path_stamp, unreadable, walk
 from vibemem_providers.model import Json, Problem, Source
 from vibemem_providers.sqlite import database_stamp
 
@@ -94,7 +94,7 @@ class _Survey:
         if "subagents" in folders[1:]:
             self._parents[chat] = folders[-2] if folders[-1] == "subagents" else folders[0]
         store: Store = "jsonl" if extension == "jsonl" else "text"
-        self._add(chat, Copy(store, file.root, file.path, stamp_of(file.stat), file.stat.st_size, file.stat.st_mtime))
+        self._add(chat, Copy(store, file.root, file.path, file.stamp, file.size, file.modified))
 
     def add_cli_store(self, file: File | Problem) -> None:
         if isinstance(file, Problem):
@@ -102,9 +102,7 @@ class _Survey:
             return
         folder = os.path.dirname(file.path)
         stamp = f"{database_stamp(file.path)} {path_stamp(os.path.join(folder, 'meta.json'))}"
-        self._add(
-            os.path.basename(folder), Copy("cli", file.root, file.path, stamp, file.stat.st_size, file.stat.st_mtime)
-        )
+        self._add(os.path.basename(folder), Copy("cli", file.root, file.path, stamp, file.size, file.modified))
 
     def sources(self, editors: tuple[str, ...]) -> Iterator[Source]:
         for chat, copies in self._copies.items():

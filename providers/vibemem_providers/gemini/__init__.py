@@ -60,7 +60,7 @@ def _key_of(file: File) -> str | None:
 
 def _worth_reading(files: list[File]) -> list[File]:
     """The snapshots and then the logs, oldest first, less those that a log repeats."""
-    logs = {file.name: file for file in sorted(files, key=lambda file: file.stat.st_size) if file.name.endswith("l")}
+    logs = {file.name: file for file in sorted(files, key=lambda file: file.size) if file.name.endswith("l")}
     snapshots = [file for file in files if file.name not in logs and f"{file.name}l" not in logs]
     return sorted(snapshots, key=_age) + sorted(logs.values(), key=_age)
 

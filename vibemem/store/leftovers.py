@@ -1,0 +1,54 @@
+"""What becomes of the stored messages that a rewrite of a copy did not put again."""
+
+from collections import defaultdict, deque
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from vibemem.store import flags
+
+if TYPE_CHECKING:
+    from vibemem.store.copies import Keep
+
+
+class Placed(NamedTuple):
+    key: int
+    seq: int
+    kind: str
+    flags: int
+    digest: int
+
+
+def sort_out(
+    rows: list[Any], order: dict[int, None], keep: "Keep", earlier: int
+) -> tuple[dict[int | None, list[int]], list[int]]:
+    """Of the messages that are not in `order`: those that stay, by the key that they follow, and those that go.
+
+    One whose text came back under a new id, after the same old neighbour, never stays. The same words said
+    anywhere else are another message.
+    """
+    stored = {row[0]: Placed(*row) for row in rows}
+    newcomers: defaultdict[tuple[int | None, int], deque[int]] = defaultdict(deque)
+    neighbour = None
+    for message in filter(None, map(stored.get, order)):
+        if message.seq < earlier:
+            neighbour = message.key
+        else:
+            newcomers[neighbour, message.digest].append(message.key)
+
+    kept_after: dict[int | None, list[int]] = {}
+    removed = []
+    neighbour = previous = None
+    turn_is_missing = False
+    for key, _, kind, bits, digest in stored.values():
+        successors = newcomers.get((neighbour, digest))
+        if kind == "user":
+            turn_is_missing = key not in order and not successors
+        if key in order:
+            neighbour = previous = key
+        elif successors:
+            previous = successors.popleft()
+            removed.append(key)
+        elif {"all": True, "missing turns": turn_is_missing, "dropped": bits & flags.DROPPED, "none": False}[keep]:
+            kept_after.setdefault(previous, []).append(key)
+        else:
+            removed.append(key)
+    return kept_after, removed
