@@ -46,7 +46,7 @@ class Resumption:
         os.execv(program, self.command)
 
 
-def plan(db: Database, key: int) -> Resumption:
+def plan(db: Database, key: int, is_demo: bool) -> Resumption:
     session = sessions.by_key(db, [key])[key]
     offer = f"Read it with `vibemem show {shlex.quote(sessions.short_id(db, session.session))}`."
     climbed = set()
@@ -61,6 +61,8 @@ def plan(db: Database, key: int) -> Resumption:
     provider = installed().providers.get(session.provider)
     if path is None or provider is None:
         raise ResumeError(f"This session was recorded on {session.host} and has no transcript here. {offer}")
+    if is_demo:
+        raise ResumeError(f"The demo's sessions are made up, so {provider.label} cannot reopen one. {offer}")
     if session.source_gone or not os.path.exists(path):
         raise ResumeError(f"{provider.label} no longer has this session's transcript. {offer}")
     native_id = session.session.partition(":")[2]

@@ -65,3 +65,9 @@ def test_a_session_from_another_host_is_not_resumed(home):
     [session, *_] = home.json("--demo sessions", "--host", "workstation")["sessions"]
 
     assert "recorded on workstation" in home.run("--demo", "resume", session["session"]).err
+
+
+def test_a_session_of_the_demo_is_said_to_be_made_up(home):
+    [session, *_] = home.json("--demo sessions", "--host", "laptop")["sessions"]
+    outcome = home.run("--demo", "resume", session["session"])
+    assert outcome.status == 2 and "made up" in outcome.err

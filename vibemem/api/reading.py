@@ -74,7 +74,7 @@ class Reading(Noting):
         from vibemem.store import sessions
 
         with self._reading() as db:
-            return plan(db, sessions.resolve(db, session))
+            return plan(db, sessions.resolve(db, session), is_demo=self._settings.origins.get("db") == "--demo")
 
     def stats(self, **filters: Unpack[Filters]) -> "Stats":
         """Totals of the sessions that pass the filters, and of all notes."""
