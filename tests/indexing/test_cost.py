@@ -1,4 +1,4 @@
-"""What a reindex reads, writes and holds follows what is new, and not what is stored."""
+"""What indexing reads, writes and holds follows what is new, and not what is stored."""
 
 import random
 import tracemalloc
@@ -8,6 +8,7 @@ import pytest
 from support.traffic import traffic
 from support.transcripts import Chat
 from vibemem.ingest import writer
+from vibemem.store import fulltext
 
 WORDS = [f"w{number}" for number in range(50_000)]
 
@@ -48,6 +49,27 @@ def test_the_memory_of_a_first_index_does_not_grow_with_the_text(machine, monkey
 
     peak(1)  # imports what a reindex needs
     assert peak(100) - peak(10) < 90 * len(text) / 10
+
+
+def test_the_memory_of_a_repair_does_not_grow_with_the_messages(machine, monkeypatch):
+    monkeypatch.setattr(fulltext, "_HELD_BYTES", 1000)
+
+    def peak(sessions):
+        home = machine(f"with-{sessions}")
+        for number in range(sessions):
+            chat = Chat(home, f"chat{number}")
+            for turn in range(200):
+                chat.user(f"turn {turn} of {number}")
+        home.run("reindex")
+        tracemalloc.start()
+        try:
+            assert "Rebuilt" in "".join(home.run("doctor", "--repair")[1:])
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    peak(1)  # imports what a repair needs
+    assert peak(30) - peak(2) < 28 * 200 * 20  # bytes a message
 
 
 def test_a_first_index_that_was_stopped_goes_on_where_it_was(home, monkeypatch):

@@ -14,11 +14,12 @@ def rebuild(db: Database, progress: OnProgress | None) -> None:
         for table, create in {**FULL_TEXT_TABLES, "note_words": NOTE_WORDS}.items():
             _drop(db, table)
             db.execute(create)
-        addresses = db.column("SELECT address FROM message WHERE address NOT NULL ORDER BY address")
-        for done, address in enumerate(addresses, 1):
+        total = db.value("SELECT count(address) FROM message")
+        addresses = db.execute("SELECT address FROM message WHERE address NOT NULL ORDER BY address")
+        for done, (address,) in enumerate(addresses, 1):
             change.fulltext.add_stored(address)
             if progress and done % 1000 == 0:
-                progress(Progress("Rebuilding the index", done, len(addresses)))
+                progress(Progress("Rebuilding the index", done, total))
         change.fulltext.flush()
         db.execute("UPDATE session SET titled = 0, hidden = 0")
         sessions = db.column("SELECT key FROM session")
