@@ -164,7 +164,8 @@ async def test_import_completes_the_path_and_sums_up(start, home, machine):
         await person.press("f5")
         await person.paste("drop/desk-notes.txt")
         await person.press("enter")
-        assert "FILE" in person.screen and "added" not in person.screen  # the advice to run `export FILE`
+        unwrapped = "".join(line.split("│")[1].strip() for line in person.lines if "│" in line)
+        assert "desk-notes.txt" in unwrapped and "added" not in person.screen
 
 
 async def test_a_long_job_shows_progress_and_can_be_stopped(start, chats, monkeypatch):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _RETRY_AFTER_MS = 300_000
 # In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
 # One that is due whatever its files say has no stamp here. The `+` rules out the index, by way of which a large
-# table is read out of order, four times as slowly.
+# table is read out of order, four times as slowly. The subquery spares the scan for an agent with no sources.
 _LAST_SEEN = """SELECT name, iif(version != ?2 OR (?3 AND withheld NOTNULL) OR failed <= ?4, NULL, stamp), path
                 FROM source WHERE +provider = ?1 AND NOT gone AND (SELECT 1 FROM source WHERE provider = ?1)"""
 
