@@ -28,10 +28,16 @@ class LeftOut(NamedTuple):
 
 
 def merge(
-    db: Database, settings: Settings, incoming: Mapping[str, Iterable[Sequence[Any]]], *, salvaging: bool = False
+    db: Database,
+    settings: Settings,
+    incoming: Mapping[str, Iterable[Sequence[Any]]],
+    *,
+    trusted: bool = True,
+    salvaging: bool = False,
 ) -> LeftOut:
-    """Take in rows, by table, and follow the tombstones. The rows are not trusted. It needs a transaction.
+    """Take in rows, by table, and follow the tombstones. Every row is checked. It needs a transaction.
 
+    `trusted` is for rows that come from the user's own machines.
     `salvaging` is for rows that this machine had already, which no rule made since may turn away.
     """
     left_out, vetter = LeftOut(set(), []), vetting.Vetter(settings)
