@@ -83,7 +83,9 @@ class ExportContents(Contents):
         return catalog
 
     def head(self, db: apsw.Connection, key: int) -> Head:
-        columns = f"{self._session}, writer, generation, host, stamped, messages, {', '.join(FACT_COLUMNS)}"
+        present = {name for _, name, *_ in db.execute("PRAGMA table_info(copy)")}
+        facts = ", ".join(name if name in present else "NULL" for name in FACT_COLUMNS)  # an older file has fewer
+        columns = f"{self._session}, writer, generation, host, stamped, messages, {facts}"
         row: Any = db.execute(f"SELECT {columns} FROM copy WHERE key = ?", (key,)).fetchall()[0]
         return Head._make((*row[:6], Facts(*row[6:])))
 

@@ -10,7 +10,7 @@ from vibemem.errors import DamagedError
 from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack, unpack_frame
-from vibemem.store.facts import Facts
+from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
@@ -22,15 +22,12 @@ APPLICATION_ID = 0x76696278  # "vibx"
 VERSION = 1
 """Rises only when an older reader would get a file wrong. Readers ignore tables and columns that they do not know."""
 
-SCHEMA = """
+SCHEMA = f"""
 CREATE TABLE copy (
     key INTEGER PRIMARY KEY,
     session TEXT NOT NULL, writer TEXT NOT NULL, generation INTEGER NOT NULL,
     host TEXT NOT NULL, stamped INTEGER NOT NULL, messages INTEGER NOT NULL,
-    name TEXT, title TEXT, cwd TEXT, checkout TEXT, project_path TEXT, branch TEXT, model TEXT,
-    parent TEXT, headless INTEGER, started INTEGER, updated INTEGER,
-    input_tokens INTEGER, output_tokens INTEGER, cached_tokens INTEGER,
-    copied_from TEXT, lineage TEXT, fidelity INTEGER
+    {", ".join(FACT_COLUMNS)}
 );
 CREATE TABLE message (
     key INTEGER PRIMARY KEY,
@@ -163,10 +160,9 @@ def _fidelity(value: Any) -> int:
     return max(SECOND_HAND, min(checks.integer(value), _BEST_FIDELITY))
 
 
-_FACT_CHECKS = {
+_FACT_CHECKS = dict.fromkeys(FACT_COLUMNS, checks.optional(checks.text)) | {
     name: checks.optional(check)
     for names, check in (
-        (("name", "title", "cwd", "checkout", "project_path", "branch", "model"), checks.text),
         (("parent", "copied_from"), _relative),
         (("headless",), checks.flag),
         (("started", "updated"), checks.moment),
@@ -176,3 +172,4 @@ _FACT_CHECKS = {
     )
     for name in names
 }
+"""A fact is text unless it is named here."""
