@@ -1,6 +1,7 @@
 """Writing one machine's copy of a session."""
 
-from collections.abc import Iterable, MutableSequence
+from collections.abc import Iterable, MutableSequence, Sequence
+from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import orjson
@@ -11,7 +12,10 @@ from vibemem.store.addresses import Addresser
 from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
 from vibemem.store.facts import FACT_COLUMNS, Facts
-from vibemem.store.rows import ROW_COLUMNS, Row, short_hash
+from vibemem.store.rereading import draft_of
+from vibemem.store.rows import ROW_COLUMNS, Row, make_rows, short_hash
+from vibemem.store.wordings import Wordings
+from vibemem.text.scrub import Scrubber
 
 _INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (6 + len(ROW_COLUMNS)))})"
 _UPDATE = f"UPDATE message SET ({', '.join(ROW_COLUMNS)}) = ({', '.join('?' * len(ROW_COLUMNS))}) WHERE key = ?"
@@ -80,6 +84,31 @@ class CopyWriter:
         if self._order is not None:
             self._order.extend(stored[id][0] if id in stored else next(keys) for id in by_id)
 
+    def put_keeping_earlier(self, change: Change, rows: Sequence[Row], scrubber: Scrubber) -> None:
+        """As `put`, but text that a row would replace and does not contain stays, as a message marked as dropped."""
+        db = change.db
+        digests = {id: old[-1] for id, old in self._stored(db, rows).items()}
+        disputed = {row.id for row in rows if digests.setdefault(row.id, row.digest) != row.digest}
+        wordings = {id: self.wordings(db, id, scrubber) for id in disputed}
+        known = {id: len(each.earlier) for id, each in wordings.items()}
+        resolved = []
+        for row in rows:
+            if said := wordings.get(row.id):
+                before = len(said.earlier)
+                said.take(row)
+                resolved += [said.current or row, *said.earlier[before:]]
+            else:
+                resolved.append(row)
+        self.put(change, [*resolved, *(row for id, said in wordings.items() for row in said.earlier[known[id] :])])
+        # Those that were stored already keep their places.
+        rewritten = {row.id: row for id, said in wordings.items() for row in said.earlier[: known[id]]}
+        for id, old in self._stored(db, rewritten.values()).items():
+            if id in rewritten:
+                self._replace(change, old, rewritten[id])
+
+    def wordings(self, db: Database, id: str, scrubber: Scrubber) -> Wordings:
+        return Wordings(id, partial(self._scrubbed_row, db, scrubber))
+
     def rewind(self, change: Change, first: str) -> None:
         """Mark the message `first`, and all that were put after it, as taken back."""
         db = change.db
@@ -142,6 +171,12 @@ class CopyWriter:
             orjson.dumps([row.id_hash for row in rows]).decode(),
         )
         return {row[0]: row[1:] for row in found}
+
+    def _scrubbed_row(self, db: Database, scrubber: Scrubber, id: str) -> Row | None:
+        key = db.value(
+            "SELECT key FROM message WHERE copy = ? AND id_hash = ? AND id = ?", self.key, short_hash(id), id
+        )
+        return None if key is None else make_rows(scrubber, [draft_of(db, key)])[0]
 
     def _append(self, change: Change, rows: list[Row], count: int) -> range:
         if not rows:

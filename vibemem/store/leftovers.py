@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from vibemem.store import flags
+from vibemem.store import flags, wordings
 
 if TYPE_CHECKING:
     from vibemem.store.copies import Keep
@@ -15,6 +15,7 @@ class Placed(NamedTuple):
     kind: str
     flags: int
     digest: int
+    id: str
 
 
 def sort_out(
@@ -38,16 +39,23 @@ def sort_out(
     removed = []
     neighbour = previous = None
     turn_is_missing = False
-    for key, _, kind, bits, digest in stored.values():
+    for key, _, kind, bits, digest, id in stored.values():
+        is_earlier_wording = wordings.is_earlier(id)
         successors = newcomers.get((neighbour, digest))
-        if kind == "user":
+        if kind == "user" and not is_earlier_wording:
             turn_is_missing = key not in order and not successors
+        is_kept = {
+            "all": True,
+            "missing turns": turn_is_missing or is_earlier_wording,
+            "dropped": bits & flags.DROPPED,
+            "none": False,
+        }
         if key in order:
             neighbour = previous = key
         elif successors:
             previous = successors.popleft()
             removed.append(key)
-        elif {"all": True, "missing turns": turn_is_missing, "dropped": bits & flags.DROPPED, "none": False}[keep]:
+        elif is_kept[keep]:
             kept_after.setdefault(previous, []).append(key)
         else:
             removed.append(key)

@@ -15,7 +15,7 @@ def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
     """A copy's messages in order. No cursor is open between two pages, so the caller may write."""
     keys = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", copy)
     for start in range(0, len(keys), _PAGE):
-        yield [_message(db, key) for key in keys[start : start + _PAGE]]
+        yield [draft_of(db, key) for key in keys[start : start + _PAGE]]
 
 
 def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
@@ -28,7 +28,7 @@ def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
         return False
 
 
-def _message(db: Database, key: int) -> Draft:
+def draft_of(db: Database, key: int) -> Draft:
     [(id, kind, body, time, tool, call, flags)] = db.rows(
         "SELECT id, kind, body, time, tool, call, flags FROM message WHERE key = ?", key
     )
