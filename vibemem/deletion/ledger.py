@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import orjson
+from xxhash import xxh3_64_hexdigest
 
 from vibemem import files, places
 from vibemem.deletion.traces import note_traces
@@ -42,11 +43,10 @@ def save(db: Database) -> None:
     with exclusive(db.path, "ledger", wait=True):
         for draft in places.drafts(places.ledger(db.path)):
             draft.unlink()
-        with db.snapshot():
-            content = _content(db)
-        path = places.ledger(db.path)
-        if not path.exists() or path.read_bytes() != content:
-            with files.replacing(path) as draft:
+        with db.transaction():
+            content = _stamped_content(db)
+        if _read(db.path) != content:
+            with files.replacing(places.ledger(db.path)) as draft:
                 draft.write_bytes(content)
 
 
@@ -59,13 +59,13 @@ def recording(db: Database) -> Iterator[Change]:
         changing(db) as change,
     ):
         yield change
-        draft.write_bytes(_content(db))
+        draft.write_bytes(_stamped_content(db))
 
 
 def load(db: Path) -> Ledger | None:
     """None if it is missing or damaged."""
     try:
-        saved = orjson.loads(places.ledger(db).read_bytes())
+        saved = orjson.loads(_read(db))
         return Ledger(
             int(saved["schema"]),
             dict(saved["identity"]),
@@ -75,8 +75,19 @@ def load(db: Path) -> Ledger | None:
             {subject: (parent, int(generation)) for subject, (parent, generation) in saved["pruned"].items()},
             bool(saved["erasing"]),
         )
-    except (FileNotFoundError, ValueError, TypeError, LookupError, AttributeError):
+    except (ValueError, TypeError, LookupError, AttributeError):
         return None
+
+
+def is_followed(db: Database) -> bool:
+    """Whether the database is known to hold all that the ledger does. It is cheap; only `missed` can tell if not."""
+    content = _read(db.path)
+    return not content or db.meta("ledger") == xxh3_64_hexdigest(content)
+
+
+def missed(db: Database) -> list[str]:
+    """The subjects on which the ledger knows more than the database."""
+    return _news(current(db), of_database(db))
 
 
 def seed(db: Database) -> None:
@@ -159,8 +170,23 @@ def _has_lifted(later: Ledger, earlier: Ledger, line: list[str]) -> bool:
     return any(later.purges_or_restores.get(id, never) > earlier.purges_or_restores.get(id, never) for id in line)
 
 
-def _content(db: Database) -> bytes:
-    return orjson.dumps(current(db), default=list, option=orjson.OPT_SORT_KEYS)
+def _news(known: Ledger, own: Ledger) -> list[str]:
+    outdated = {subject for subject, action in known.tombstones.items() if own.tombstones.get(subject) != action}
+    return sorted(outdated | (known.purged.keys() ^ own.purged.keys()) | (known.pruned.keys() - own.pruned.keys()))
+
+
+def _read(db: Path) -> bytes:
+    places.require_regular(path := places.ledger(db))
+    return path.read_bytes() if path.exists() else b""
+
+
+def _stamped_content(db: Database) -> bytes:
+    """What the file should hold. A database that knows it all notes its checksum, for `is_followed`."""
+    known = current(db)
+    content = orjson.dumps(known, default=list, option=orjson.OPT_SORT_KEYS)
+    if db.meta("ledger") != (checksum := xxh3_64_hexdigest(content)) and not _news(known, of_database(db)):
+        db.set_meta("ledger", checksum)
+    return content
 
 
 def _action(subject: str, clock: Any, writer: str, deleted: Any, purge: Any) -> Action:

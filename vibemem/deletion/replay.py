@@ -1,19 +1,32 @@
 """Making a database agree with the ledger, after it was put back to an earlier state."""
 
+from contextlib import suppress
+
+from vibemem.config import Settings
 from vibemem.deletion import ledger, prune, sources
 from vibemem.deletion.ledger import Ledger
-from vibemem.deletion.purge import purge_sessions
+from vibemem.deletion.purge import erase_traces, purge_sessions
+from vibemem.errors import StoreError
 from vibemem.notes.removal import follow_tombstones
 from vibemem.store import tombstones
 from vibemem.store.change import Change, changing
-from vibemem.store.database import Database
+from vibemem.store.database import Database, explained
 
 
-def missed(db: Database) -> list[str]:
-    """The subjects on which the ledger knows more than the database."""
-    known, own = ledger.current(db), ledger.of_database(db)
-    outdated = {subject for subject, action in known.tombstones.items() if own.tombstones.get(subject) != action}
-    return sorted(outdated | (known.purged.keys() ^ own.purged.keys()) | (known.pruned.keys() - own.pruned.keys()))
+def follow_ledger(db: Database, settings: Settings) -> None:
+    """Delete and purge again what a backup has brought back. If that cannot be written, nothing may be served."""
+    if ledger.is_followed(db):
+        return
+    with db.snapshot():
+        if not ledger.missed(db):
+            return
+    try:
+        with explained(db.path), ledger.recording(db) as change:
+            replay(change, ledger.current(db))
+    except StoreError as error:
+        raise type(error)(f"The database holds what was since deleted, and cannot be corrected. {error}") from error
+    with suppress(StoreError), explained(db.path):  # what is left is noted, for `doctor` and the scheduled run
+        erase_traces(db, settings)
 
 
 def replay(change: Change, known: Ledger) -> None:

@@ -7,7 +7,7 @@ from vibemem import places
 from vibemem.config import Settings
 from vibemem.deletion import ledger
 from vibemem.deletion.purge import erase_traces
-from vibemem.deletion.replay import missed, replay
+from vibemem.deletion.replay import replay
 from vibemem.deletion.traces import has_traces
 from vibemem.ingest.indexer import reindex
 from vibemem.progress import OnProgress
@@ -53,7 +53,7 @@ def _is_damaged(path: Path) -> bool:
 def _recover_lost(db: Database, settings: Settings) -> list[str]:
     """A database that was emptied, or overwritten with an old copy, is sound and yet lacks things."""
     done = []
-    if behind := missed(db):
+    if behind := ledger.missed(db):
         done.append(f"Applied {counted(len(behind), 'delete or restore', 'deletes and restores')} from the ledger.")
     with ledger.recording(db) as change:
         replay(change, ledger.current(db))

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from vibemem import places
 from vibemem.config import Settings
+from vibemem.deletion.ledger import missed
 from vibemem.deletion.preview import covered_by
 from vibemem.deletion.redact import was_cut_short
-from vibemem.deletion.replay import missed
 from vibemem.deletion.traces import has_traces
 from vibemem.notes.finding import LIVING
 from vibemem.store.database import Database
