@@ -35,6 +35,7 @@ def record(db: AnyPath, actor: str, action: str, detail: str = "", outcome: str 
     path = places.activity_log(db)
     line = orjson.dumps([times.now(), actor, action, detail, outcome], option=orjson.OPT_APPEND_NEWLINE)
     with suppress(OSError):
+        places.require_regular(path)
         with open(path, "ab", buffering=0, opener=lambda name, flags: os.open(name, flags, 0o600)) as log:
             log.write(line)
             size = log.tell()
@@ -55,6 +56,8 @@ def erase_details(db: AnyPath) -> None:
 
 
 def _entries(path: str) -> list[list[int | str]]:
+    if not os.path.isfile(path):
+        return []
     entries = []
     with suppress(FileNotFoundError), open(path, "rb") as log:
         for line in log:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import os
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -10,12 +11,20 @@ if TYPE_CHECKING:
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
+COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
+
 
 def as_path(path: AnyPath) -> Path:
     """Importing pathlib is a thirtieth of a short command, so those that run most often get by on strings."""
     from pathlib import Path
 
     return Path(path)
+
+
+def require_regular(path: AnyPath) -> None:
+    """Raise OSError for a FIFO, a device or a folder. Opening or reading one may never end."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(errno.EINVAL, "it is not a regular file", os.fspath(path))
 
 
 def lock(db: AnyPath, job: str) -> str:
@@ -42,7 +51,7 @@ def snapshot_folder(db: Path) -> Path:
 
 def snapshots(db: Path) -> list[Path]:
     """Newest first."""
-    return sorted(snapshot_folder(db).glob("[0-9]*.db"), reverse=True)
+    return sorted(filter(os.path.isfile, snapshot_folder(db).glob("[0-9]*.db")), reverse=True)
 
 
 def set_aside_folder(db: Path) -> Path:
@@ -52,7 +61,7 @@ def set_aside_folder(db: Path) -> Path:
 
 def set_aside(db: Path) -> list[Path]:
     """Newest first."""
-    return sorted(set_aside_folder(db).glob("*.db"), reverse=True)
+    return sorted(filter(os.path.isfile, set_aside_folder(db).glob("*.db")), reverse=True)
 
 
 def workbench(db: Path) -> Path:
@@ -62,7 +71,7 @@ def workbench(db: Path) -> Path:
 
 def companions(db: Path) -> list[Path]:
     """SQLite's own files, which are part of the database while they exist."""
-    return [db.with_name(db.name + suffix) for suffix in ("-wal", "-shm", "-journal")]
+    return [db.with_name(db.name + suffix) for suffix in COMPANION_SUFFIXES]
 
 
 def beside(db: Path) -> list[Path]:

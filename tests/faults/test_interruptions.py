@@ -1,5 +1,6 @@
 """What else may happen between two transactions of a reindex."""
 
+import json
 import os
 
 import pytest
@@ -111,9 +112,11 @@ def test_a_worker_that_dies_costs_one_source_until_the_next_run(home, monkeypatc
         patch.setattr(os, "cpu_count", lambda: 1)
         patch.setattr(writer, "_WORTH_A_POOL_BYTES", 0)
         patch.setattr(workers, "_SERVE", workers._SERVE.replace("serve()", dying))
-        report = home.json("reindex")
+        outcome = home.run("reindex", "--json")
 
-    assert [(problem["kind"], problem["path"]) for problem in report["problems"]] == [("unreadable", str(fatal.path))]
+    assert (outcome.status, "index is incomplete" in outcome.err) == (2, True)
+    problems = json.loads(outcome.out)["problems"]
+    assert [(problem["kind"], problem["path"]) for problem in problems] == [("unreadable", str(fatal.path))]
     assert home.found("unharmed") == [other.id]
     assert shown(home, fatal) == [("one", False), ("fatal", False)]
 
@@ -131,8 +134,10 @@ def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
         patch.setattr(pieces, "_DRAFTED_BYTES", 1 << 20)
         patch.setattr(jsonl, "_CHUNK_BYTES", 600)
         patch.setattr(pieces, "make_rows", short_of_memory)
-        report = home.json("reindex")
+        outcome = home.run("reindex", "--json")
 
-    assert [(problem["kind"], problem["path"]) for problem in report["problems"]] == [("unreadable", str(chat.path))]
+    assert (outcome.status, "index is incomplete" in outcome.err) == (2, True)
+    problems = json.loads(outcome.out)["problems"]
+    assert [(problem["kind"], problem["path"]) for problem in problems] == [("unreadable", str(chat.path))]
     assert home.found("unharmed") == [other.id]
     assert [text for text, _ in shown(home, chat)] == ["one", "two", "three"]

@@ -15,6 +15,7 @@ from vibemem.errors import BusyError, DamagedError, NotFoundError, StoreError
 if TYPE_CHECKING:
     from vibemem.api import Memory
     from vibemem.config import Settings
+    from vibemem.ingest.report import IndexReport
 
 Result = TypeVar("Result")
 
@@ -52,12 +53,15 @@ class App:
         return self._cleanup.enter_context(Memory(self.settings))
 
     def catch_up(self) -> None:
-        """Index what is new, unless another process is writing."""
+        """For a command that only answers: index what is new, or say that it could not."""
         memory = self.memory
         with _tolerating_failure():
-            with output.progress_bar() as progress:
-                report = memory.reindex(wait=False, progress=progress)
-            output.problems([problem for problem in report.problems if problem.kind != "empty"])
+            if _reindex(memory, wait=False).busy:
+                output.warn("Another process is writing, so the latest sessions may be missing.")
+
+    def catch_up_fully(self) -> "IndexReport":
+        """For a command whose result is relied on as complete: wait for other writers, and let a failure stop it."""
+        return _reindex(self.memory, wait=True)
 
     def catch_up_if_quick(self) -> None:
         memory = self.memory
@@ -120,6 +124,13 @@ class App:
         self._cleanup.close()
 
 
+def _reindex(memory: "Memory", wait: bool) -> "IndexReport":
+    with output.progress_bar() as progress:
+        report = memory.reindex(wait=wait, progress=progress)
+    output.problems([problem for problem in report.problems if problem.kind != "empty"])
+    return report
+
+
 @contextmanager
 def _tolerating_failure() -> Iterator[None]:
     """What is stored can be read even if indexing fails."""
@@ -129,6 +140,11 @@ def _tolerating_failure() -> Iterator[None]:
         raise
     except StoreError as error:
         output.warn(f"The index was not brought up to date. {error}")
+
+
+def fail_if_unread(report: "IndexReport") -> None:
+    if shortfall := report.shortfall():
+        raise click.ClickException(shortfall)
 
 
 def fail_if_unfinished(unfinished: list[str]) -> None:

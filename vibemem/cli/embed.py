@@ -24,7 +24,7 @@ def embed(app: App, off: bool, quiet: bool, no_refresh: bool, as_json: bool) -> 
         app.memory.stop_embedding()
     else:
         if not no_refresh:
-            app.catch_up()
+            app.catch_up_fully()
         with output.progress_bar(quiet) as progress:
             embedded = app.memory.embed(progress=progress)
     model = app.settings.semantic_model

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App
+from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, json_option, yes_option
 from vibemem.text.phrases import counted
 
@@ -47,6 +47,8 @@ def reindex(
             _advise(app, report)
         if watch:
             _watch(app, report, quiet, as_json)
+        else:
+            fail_if_unread(report)
 
 
 def _in_words(report: "IndexReport") -> str:

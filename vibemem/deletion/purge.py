@@ -18,7 +18,7 @@ from vibemem.search.vectors import forget_unused
 from vibemem.store import tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter
-from vibemem.store.database import BUSY_TIMEOUT_MS, Database, exclusive, explained
+from vibemem.store.database import Database, exclusive, explained
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
 from vibemem.upkeep import snapshots
 
@@ -64,7 +64,7 @@ def copies_at_stake(db: Path) -> list[str]:
     ]
 
 
-def erase_traces(db: Database, settings: Settings) -> list[str]:
+def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -> list[str]:
     """Erase what removed text has left behind, if any has. Returns sentences on what has to wait for the next call."""
     if not has_traces(db):
         return []
@@ -105,7 +105,7 @@ def _rewrite_database(db: Database, settings: Settings) -> list[str]:
 
 def _clear_logs_and_drafts(db: Database, settings: Settings) -> list[str]:
     activity.erase_details(db.path)
-    with suppress(FileNotFoundError):
+    if places.schedule_log(db.path).is_file():
         os.truncate(places.schedule_log(db.path), 0)  # the scheduled run may have it open
     for file in (db.path, places.as_path(places.activity_log(db.path)), places.schedule_log(db.path)):
         for draft in places.drafts(file):
@@ -128,7 +128,7 @@ def _empty_wal(db: Database, settings: Settings) -> list[str]:
     except apsw.BusyError:
         return [f"Another program is in the middle of reading {db.path}, so traces of the text are left in it."]
     finally:
-        db.set_busy_timeout(BUSY_TIMEOUT_MS)
+        db.wait_for_locks()
     return []
 
 

@@ -38,6 +38,14 @@ class IndexReport:
     busy: bool = False
     """Another process was writing, and this one was told not to wait."""
 
+    def shortfall(self) -> str | None:
+        """A sentence on the files that could not be read at all, whose sessions the memory may lack."""
+        unread = [problem for problem in self.problems if problem.kind == "unreadable"]
+        if not unread:
+            return None
+        others = f" and {len(unread) - 1:,} more" if len(unread) > 1 else ""
+        return f"The index is incomplete: {unread[0].path}{others} could not be read. `vibemem doctor` says why."
+
     def note(self, problem: Problem) -> None:
         self.problems.append(problem)
         self.errors += problem.count * problem.is_error

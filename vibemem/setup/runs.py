@@ -12,8 +12,9 @@ import orjson
 from vibemem import files, places
 from vibemem.api import Memory
 from vibemem.config import Settings
-from vibemem.errors import BusyError, VibememError
+from vibemem.errors import BusyError, StoreError, VibememError
 from vibemem.store.database import exclusive, explained
+from vibemem.store.waiting import refuse_if_stuck
 from vibemem.sync.wording import summary
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
@@ -40,6 +41,8 @@ class Run:
 
 def _reindex(memory: Memory, settings: Settings) -> str:
     report = memory.reindex()
+    if shortfall := report.shortfall():
+        raise StoreError(shortfall)
     return f"{counted(report.indexed, 'session')} indexed, {counted(report.errors, 'error')}"
 
 
@@ -81,22 +84,27 @@ STEPS: dict[str, Callable[[Memory, Settings], str | None]] = {
 
 def run(settings: Settings) -> Run | None:
     """Take every step, whatever became of those before it. None if an earlier run is still at work."""
+    started, clock = datetime.now(UTC), time.monotonic()
     with explained(settings.db), ExitStack() as lock:
         try:
             lock.enter_context(exclusive(settings.db, "schedule", wait=False))
         except BusyError:
-            return None
-        started, clock = datetime.now(UTC), time.monotonic()
-        steps = [step for name in STEPS if (step := _take(name, settings))]
+            if not (steps := _blocked(settings.db)):
+                return None
+        else:
+            steps = [step for name in STEPS if (step := _take(name, settings))]
         done = Run(started, round(time.monotonic() - clock, 1), all(step.ok for step in steps), steps)
         kept = [*history(settings.db), done][-_RUNS_KEPT:]
         lines = (orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS) for entry in kept)
-        files.write_text(places.schedule_log(settings.db), "".join(f"{line.decode()}\n" for line in lines))
+        places.require_regular(log := places.schedule_log(settings.db))
+        files.write_text(log, "".join(f"{line.decode()}\n" for line in lines))
         return done
 
 
 def history(db: Path) -> list[Run]:
     """Oldest first."""
+    if not places.schedule_log(db).is_file():
+        return []
     runs = []
     with suppress(FileNotFoundError), places.schedule_log(db).open("rb") as log:
         for line in log:
@@ -105,6 +113,15 @@ def history(db: Path) -> list[Run]:
                 steps = [Step(**step) for step in entry["steps"]]
                 runs.append(Run(datetime.fromisoformat(entry["time"]), entry["seconds"], entry["ok"], steps))
     return runs
+
+
+def _blocked(db: Path) -> list[Step]:
+    """A failed step if the earlier run will never end, since no later one would then do anything."""
+    try:
+        refuse_if_stuck(places.lock(db, "schedule"), "is an earlier scheduled run")
+    except BusyError as error:
+        return [Step("start", False, str(error))]
+    return []
 
 
 def _take(name: str, settings: Settings) -> Step | None:

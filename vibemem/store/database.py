@@ -16,7 +16,8 @@ from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS, sql_of
 if TYPE_CHECKING:
     from pathlib import Path
 
-BUSY_TIMEOUT_MS = 60_000
+    from vibemem.store.waiting import Wait
+
 # Messages of a few kB waste less of a large page. Both can only be chosen while the file is empty.
 FILE_LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL"
 _SPARE_PAGES = 16
@@ -28,6 +29,10 @@ class Database(apsw.Connection):
 
     def __init__(self, path: AnyPath, frozen: bool = False) -> None:
         """`frozen` reads the file as it is, with no lock and no file beside it."""
+        real = os.path.realpath(path)
+        self._files = [real + suffix for suffix in ("", *places.COMPANION_SUFFIXES)]
+        for file in self._files:
+            places.require_regular(file)
         if frozen:
             super().__init__(
                 f"{as_path(path).as_uri()}?immutable=1", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
@@ -37,7 +42,19 @@ class Database(apsw.Connection):
         self.file = os.fspath(path)
         self.cancelled = False
         """SQLite forgets an interrupt that comes between two statements. This remembers it."""
-        self.set_busy_timeout(BUSY_TIMEOUT_MS)
+        self.wait_for_locks()
+
+    def wait_for_locks(self) -> None:
+        """For as long as their holder makes progress. It undoes `set_busy_timeout`."""
+        self.set_busy_handler(self._on_busy)
+
+    def _on_busy(self, attempts: int) -> bool:
+        if self.cancelled:
+            raise apsw.InterruptError
+        if not attempts:
+            self._wait = _new_wait(self._files, f"has {self.file} locked")
+        self._wait.pause()
+        return True
 
     @property
     def path(self) -> "Path":
@@ -70,11 +87,11 @@ class Database(apsw.Connection):
     @contextmanager
     def transaction(self, wait: bool = True) -> Iterator[None]:
         """Take the write lock at the start: a read that turns into a write can fail in spite of the timeout."""
-        self.set_busy_timeout(BUSY_TIMEOUT_MS if wait else 0)
+        self.set_busy_handler(self._on_busy if wait else None)
         try:
             self.execute("BEGIN IMMEDIATE")
         finally:
-            self.set_busy_timeout(BUSY_TIMEOUT_MS)
+            self.wait_for_locks()
         try:
             yield
             self.execute("COMMIT")
@@ -228,12 +245,16 @@ def _create_private(path: AnyPath) -> None:
 
 @contextmanager
 def exclusive(path: AnyPath, job: str, wait: bool) -> Iterator[None]:
-    """Let one process at a time do `job`. An empty SQLite file is a lock that every OS frees on death."""
+    """Let one process at a time do `job`. An empty SQLite file is a lock that every OS frees on death.
+
+    A wait that lasts is logged, and raises BusyError once the holder makes no progress.
+    """
     file = places.lock(path, job)
     _create_private(file)
     lock = Database(file)
     try:
         lock.set_busy_timeout(0)
+        waiting = None
         while True:
             try:
                 lock.execute("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE").fetchall()
@@ -241,10 +262,17 @@ def exclusive(path: AnyPath, job: str, wait: bool) -> Iterator[None]:
             except apsw.BusyError:
                 if not wait:
                     raise BusyError(f"Another vibemem is already running `{job}`. Try again when it ends.") from None
-                time.sleep(0.05)
+                waiting = waiting or _new_wait([file], f"holds vibemem's `{job}` lock")
+                waiting.pause()
         yield
     finally:
         lock.close()
+
+
+def _new_wait(files: list[str], doing: str) -> "Wait":
+    from vibemem.store.waiting import Wait  # psutil is slow to import, and few commands ever wait
+
+    return Wait(files, doing)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from contextlib import closing, suppress
 from pathlib import Path
 
+from vibemem import places
 from vibemem.deletion import ledger
 from vibemem.errors import StoreError
 from vibemem.store.database import Database, not_ours, schema_version
@@ -13,6 +14,7 @@ from vibemem.upkeep.integrity import SIGNS_OF_DAMAGE
 
 def refuse_unless_ours(path: Path) -> None:
     """Raise StoreError for another program's file or a newer vibemem's, even one that cannot be opened."""
+    places.require_regular(path)
     if not path.exists():
         return
     application = version = 0
