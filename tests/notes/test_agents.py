@@ -39,17 +39,8 @@ def test_an_agent_cannot_promote_its_note_by_editing(codex, attributes):
     assert codex.revert(note.id, note.revision).state == "candidate"
 
 
-def test_what_an_agent_changes_in_an_approved_note_needs_approval_again(notes, codex):
-    note = notes.add("Use tabs", kind="preference")
-
-    assert codex.edit(note.id, "Use tabs", expect_revision=note.revision).state == "active"
-    changed = codex.edit(note.id, "Use spaces", kind="fact", expect_revision=note.revision)
-    assert (changed.state, changed.author.name) == ("candidate", "codex")
-    assert codex.revert(note.id, note.revision).state == "candidate"
-
-
 def test_an_agent_cannot_bring_back_what_a_person_put_away(notes, codex):
-    guess, liking = codex.add("The cache is the cause"), notes.add("Use tabs", kind="preference")
+    guess, liking = codex.add("The cache is the cause"), codex.add("Use tabs")
     archived = notes.feedback(guess.id, "wrong")
     notes.delete(liking.id)
 

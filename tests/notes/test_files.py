@@ -50,7 +50,7 @@ def test_another_machine_gets_the_same_notes_from_the_files(home, notes, codex, 
     notes.export_files(target)
     desktop = machine("desktop")
 
-    assert desktop.json("note import", target)["added"] == 5
+    assert desktop.json("note import", "--own", target)["added"] == 5
     assert desktop.json("note import", target)["unchanged"] == 5
 
     def told(machine):

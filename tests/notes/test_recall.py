@@ -94,7 +94,7 @@ def test_a_note_expires_on_reading(notes, wait):
 
 def test_feedback_strengthens_demotes_and_archives(notes, codex):
     for verdict in ("useful", "none", "stale", "wrong"):
-        notes.add(f"The port is {verdict}", slug=verdict)
+        codex.add(f"The port is {verdict}", slug=verdict)
     for verdict in ("useful", "stale", "wrong"):
         codex.feedback(verdict, verdict)
 

@@ -224,12 +224,14 @@ def test_what_happens_to_notes_is_logged(home, notes, codex):
     note = notes.add("Port 8080")
     codex.recalled(codex.search("port"))
     codex.feedback(note.id, "wrong")
+    notes.feedback(note.id, "wrong")
 
     assert [(entry.actor, entry.action) for entry in activity.recent(home.db, 10)] == [
         ("person", "note added"),
         ("codex", "note recalled"),
-        ("codex", "note wrong"),
-        ("codex", "note archived"),
+        ("codex", "note proposed"),
+        ("person", "note wrong"),
+        ("person", "note archived"),
     ]
 
 

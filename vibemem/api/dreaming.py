@@ -29,7 +29,7 @@ class Dreaming(Noting):
         return self.dream() if self._settings.notes_enabled and not 0 <= since_last < times.DAY_MS else None
 
     def reviews(self) -> "list[Proposal]":
-        """The proposals, candidate notes and clashes of all projects, best first. None if notes are off."""
+        """The proposals, changes, candidate notes and clashes of all projects, best first. None if notes are off."""
         from vibemem.dreaming.reviewing import everything
 
         with self._reading() as db:
@@ -56,7 +56,7 @@ class Dreaming(Noting):
 
         if agent := current_agent():
             require_person(Author("agent", agent.provider), "decide on a proposal")
-        with self.notes._writing() as writer:
+        with self.notes._writing(tombstones=True) as writer:
             proposal, choice, done = decide(writer, id, choice, text)
         activity.record(self.path, writer.by.label, f"review {choice}", outcome=f"{proposal.kind} {proposal.id}")
         return done

@@ -40,7 +40,7 @@ def dream_(app: App, depths: tuple[str, ...], no_refresh: bool, as_json: bool) -
 
     app.memory.notes.require_enabled()
     if not no_refresh:
-        app.catch_up()
+        app.catch_up_fully()
     chosen = [part.strip().lower() for depth in depths for part in depth.split(",")]
     with output.progress_bar() as progress:
         report = app.memory.dream(depths=chosen or DEPTHS, progress=progress)
@@ -62,7 +62,7 @@ def dream_(app: App, depths: tuple[str, ...], no_refresh: bool, as_json: bool) -
 @db_option
 @click.pass_context
 def review_(ctx: click.Context, only_list: bool, as_json: bool) -> None:
-    """Decide on proposals, candidate notes and clashes.
+    """Decide on proposals, changes to your notes, candidate notes and clashes.
 
     On a terminal it steps through the queue of all projects, with one key for each decision. The commands below
     are for scripts. ID is the start of a proposal's id.

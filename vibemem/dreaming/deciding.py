@@ -8,8 +8,9 @@ from vibemem.dreaming import backlog, reviewing
 from vibemem.dreaming.findings import Finding, pair_mark
 from vibemem.dreaming.models import Proposal
 from vibemem.errors import InvalidInputError
-from vibemem.notes import editing
+from vibemem.notes import answering, editing
 from vibemem.notes.content import Content
+from vibemem.notes.lineage import ProposedChange
 from vibemem.notes.revisions import Revision
 from vibemem.notes.vetting import MAX_ITEMS
 from vibemem.notes.writer import Writer
@@ -35,6 +36,8 @@ def decide(writer: Writer, id: str, choice: str, text: str | None) -> tuple[Prop
     if finding is None:
         settle = _settle_clash if proposal.kind == "clash" else _settle_candidate
         return proposal, choice, settle(writer, proposal.notes[0], choice, text)
+    if isinstance(finding, ProposedChange):
+        return proposal, choice, _settle_change(writer, finding, choice, text)
     if choice in ("dismiss", "both"):
         done = f"{'Kept both' if choice == 'both' else 'Dismissed'}. It will not be proposed again."
     else:
@@ -55,6 +58,14 @@ def _offered(proposal: Proposal, choice: str, text: str | None) -> str:
     if text is not None and (proposal.wording is None or choice in ("dismiss", "both")):
         raise InvalidInputError("There is no wording to edit in this decision. Leave the text out.")
     return meant
+
+
+def _settle_change(writer: Writer, change: ProposedChange, choice: str, text: str | None) -> str:
+    if choice == "dismiss":
+        answering.decline(writer, change)
+        return f"Kept {_slug(writer, change.revision.note)} as it is."
+    answering.accept(writer, change, text)
+    return f"Made the change to {_slug(writer, change.revision.note)}."
 
 
 def _settle_candidate(writer: Writer, note: str, choice: str, text: str | None) -> str:

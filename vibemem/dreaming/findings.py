@@ -25,6 +25,7 @@ _LABELS = {
     "global": ("Make it global", "Dismiss"),
     "topic": ("Tag them", "Dismiss"),
     "link": ("Add the link", "Dismiss"),
+    "change": ("Make the change", "Keep the note as it is"),
     "candidate": ("Approve the note", "Archive it"),
 }
 KEEP_FIRST = Choice("first", "Keep the first", "1")

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias, get_args
 Depth: TypeAlias = Literal["light", "deep", "sessions"]
 ProposalKind: TypeAlias = Literal[
     "clash",
+    "change",
     "request",
     "contradiction",
     "rewound",

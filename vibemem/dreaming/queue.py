@@ -16,12 +16,13 @@ STANDS = f"""NOT EXISTS (
                   AND (proposal.kind != 'faded' OR used <= proposal.found))))"""
 
 # For a row of `note`, given the time.
-AWAITS_A_PERSON = """(state = 'candidate' OR clashes != '') AND NOT deleted
+AWAITS_A_PERSON = """(state = 'candidate' OR clashes != '' OR withheld) AND NOT deleted
                      AND (clashes != '' OR twin_of IS NULL AND coalesce(expires > ?, TRUE))"""
 
 
 def waiting(db: Database) -> int:
-    """How many proposals, candidates and clashes wait for a person, in all projects."""
+    """How many proposals, changes, candidates and clashes wait for a person, in all projects."""
     count = f"""SELECT (SELECT count(*) FROM proposal WHERE queued AND {STANDS})
                      + (SELECT count(*) FROM note WHERE {AWAITS_A_PERSON})"""
-    return int(db.value(count, times.now()))
+    changes = " ".join(db.column("SELECT proposals FROM note WHERE proposals != ''")).split()
+    return int(db.value(count, times.now())) + len(changes)

@@ -1,16 +1,17 @@
-"""The queue as a person reads it: what dreams proposed, candidate notes, and clashes between machines."""
+"""The queue as a person reads it: what dreams, agents and files proposed, candidate notes, and clashes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from vibemem import times
-from vibemem.dreaming import findings
+from vibemem.dreaming import changes, findings
 from vibemem.dreaming.findings import ID_LENGTH, KEEP_BOTH, KEEP_FIRST, KEEP_SECOND, Finding, excerpt, mark, quote
 from vibemem.dreaming.models import Choice, Proposal, ProposalEvidence
 from vibemem.dreaming.queue import AWAITS_A_PERSON, STANDS
 from vibemem.errors import NotFoundError
 from vibemem.notes import revisions
 from vibemem.notes.content import Content
+from vibemem.notes.lineage import ProposedChange
 from vibemem.notes.revisions import Revision
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
@@ -22,18 +23,20 @@ def everything(db: Database) -> list[Proposal]:
     """Best first."""
     rows = db.rows(f"SELECT worth, body FROM proposal WHERE queued AND {STANDS} ORDER BY mark")
     ranked = [(worth, findings.decoded(body).proposal) for worth, body in rows]
-    ranked += [(findings.worth_of(proposal.kind), proposal) for proposal in _of_notes(db)]
+    of_notes = [*_of_notes(db), *(proposal for proposal, _ in changes.waiting(db))]
+    ranked += [(findings.worth_of(proposal.kind), proposal) for proposal in of_notes]
     return [proposal for _, proposal in sorted(ranked, key=lambda each: -each[0])]
 
 
-def find(db: Database, id: str) -> tuple[Proposal, Finding | None]:
-    """The one entry whose id starts so, with its finding if a dream made it."""
+def find(db: Database, id: str) -> tuple[Proposal, Finding | ProposedChange | None]:
+    """The one entry whose id starts so, with what accepting it needs beyond its note."""
     prefix = id.strip().lower()
-    found: list[tuple[Proposal, Finding | None]] = []
+    found: list[tuple[Proposal, Finding | ProposedChange | None]] = []
     if len(prefix) >= _SHORTEST_PREFIX and prefix.isalnum():
         bodies = db.column(f"SELECT body FROM proposal WHERE queued AND id GLOB ? AND {STANDS}", f"{prefix}*")
         found += [(finding.proposal, finding) for finding in map(findings.decoded, bodies)]
         found += [(proposal, None) for proposal in _of_notes(db, prefix)]
+        found += [(proposal, change) for proposal, change in changes.waiting(db) if proposal.id.startswith(prefix)]
     if len(found) > 1:
         raise NotFoundError(f"{len(found)} proposals start with {id!r}. Give more of the id.")
     if not found:

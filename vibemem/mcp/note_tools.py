@@ -20,6 +20,7 @@ _OUTCOMES = {
     "repeat": "This note already says that, so nothing was saved.",
     "changed": "Changed.",
     "unchanged": "It already said that.",
+    "proposed": "This is the user's note, so it stands as it is. Your change waits for them in `vibemem review`.",
 }
 
 
@@ -73,11 +74,14 @@ def judge_note(
     call: Call, note: str, verdict: Literal["useful", "stale", "wrong", "forget"], expect_revision: str = ""
 ) -> Answer:
     """Say how a note served you: useful strengthens it, stale demotes it, wrong archives it. forget deletes it, and
-    needs `expect_revision` if someone else wrote it.
+    needs `expect_revision` if someone else wrote it. On the user's notes, all but useful waits for their review.
     """
     if verdict != "forget":
         return _saved(call.notes.feedback(note, verdict, expect_revision=expect_revision))
-    id = call.notes.delete(note, expect_revision=expect_revision).notes[0]
+    deletion = call.notes.delete(note, expect_revision=expect_revision)
+    id = deletion.notes[0]
+    if deletion.proposed:
+        return Answer(_OUTCOMES["proposed"], f"proposed {id}")
     return Answer(f"Forgotten. The user can undo that with `vibemem note restore {id[:8]}`.", f"forgot {id}")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vibemem.notes import names, revisions, scopes
+from vibemem.notes import lineage, names, revisions, scopes
 from vibemem.notes.revisions import Revision
 from vibemem.store import tombstones
 from vibemem.store.database import Database
@@ -31,17 +31,21 @@ def refresh(db: Database, note: str) -> None:
 
 
 def _insert(db: Database, history: Sequence[Revision]) -> None:
-    shown = revisions.heads(history)[0]
+    shown, effective = lineage.heads(history)[0], lineage.in_effect(history)
     content, tombstone = shown.content, tombstones.latest(db, subject(shown.note))
+    deleted = bool(tombstone and tombstone.deleted)
     row = {
         "id": shown.note,
         "revision": shown.id,
-        "clashes": " ".join(revisions.ids(revisions.clashes(history))),
+        "clashes": " ".join(revisions.ids(lineage.clashes(history))),
+        "proposals": " ".join(each.revision.id for each in lineage.proposals(history, deleted=deleted)),
+        "is_foreign": shown.foreign,
+        "withheld": shown.is_withheld,
         "wanted_slug": content.slug,
         "slug": content.slug,
         "fingerprint": names.fingerprint(content.text),
         "superseded": content.superseded_by is not None,
-        "deleted": tombstone is not None and tombstone.deleted,
+        "deleted": deleted,
         "project": scopes.encoded(content.project),
         "updated": shown.time,
         **{name: getattr(content, name) for name in ("kind", "state", "pinned", "expires", "due", "created")},
@@ -49,7 +53,9 @@ def _insert(db: Database, history: Sequence[Revision]) -> None:
     }
     db.execute(f"INSERT INTO note ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", tuple(row.values()))
     key = db.last_insert_rowid()
-    db.executemany("INSERT OR IGNORE INTO note_label VALUES (?, ?, ?)", [(*it, key) for it in _labels(shown, history)])
+    db.executemany(
+        "INSERT OR IGNORE INTO note_label VALUES (?, ?, ?)", [(*it, key) for it in _labels(shown, effective)]
+    )
     # A slug that was made from a wording since corrected would bring the note up for what it no longer says.
     chosen_slug = content.slug if all(names.suggest_slug(it.content.text) != content.slug for it in history) else ""
     labels = " ".join([chosen_slug, *content.aliases, *content.tags])
@@ -82,7 +88,7 @@ def _pair_twins(db: Database, fingerprint: str) -> set[str]:
     """Show one of the notes that two machines added alike. Returns their slugs."""
     rows = db.rows(
         """SELECT id, project, wanted_slug, deleted OR superseded FROM note WHERE fingerprint = ?
-           ORDER BY state != 'active', NOT pinned, created, id""",
+           ORDER BY is_foreign, state != 'active', NOT pinned, created, id""",
         fingerprint,
     )
     shown: list[tuple[str, str]] = []
@@ -98,7 +104,7 @@ def _share_slug(db: Database, slug: str) -> None:
     """Within a project the eldest note has the slug, and the others have it with the start of their id."""
     rows = db.rows(
         """SELECT id, project FROM note WHERE wanted_slug = ?
-           ORDER BY deleted, superseded, twin_of NOT NULL, created, id""",
+           ORDER BY deleted, superseded, twin_of NOT NULL, is_foreign, created, id""",
         slug,
     )
     holders: list[str] = []

@@ -19,16 +19,30 @@ def add(writer: Writer, text: str, given: NoteAttributes, supersedes: str | None
         )
     content = attributes.applied(writer.here, Content(text, project=writer.here.project, author=writer.by), given)
     old = _checked(writer, supersedes, expect) if supersedes else None
+    if old and writer.must_ask(old.note):
+        return _propose_heir(writer, old, content)
     id = writer.new_id()
     if old:  # first, so that the new note may take over its slug
         writer.revise(old, old.content._replace(state="archived", superseded_by=id), "superseded")
     id, is_new = writer.create(content, id=id)
     if old and not is_new:
-        if id == old.note:
-            raise InvalidInputError("This says the same as the note that it would supersede. Edit that note instead.")
+        _check_heir(old, id)
         old = writer.current(old.note)
         writer.revise(old, old.content._replace(superseded_by=id), "superseded")
     return _saved(writer, id, "added" if is_new else "repeat")
+
+
+def _propose_heir(writer: Writer, old: Revision, content: Content) -> SavedNote:
+    """The new note waits too, or the briefing would hold both."""
+    id, is_new = writer.create(content._replace(state="candidate"))
+    _check_heir(old, id)
+    writer.revise(old, old.content._replace(state="archived", superseded_by=id), "superseded")
+    return _saved(writer, id, "added" if is_new else "repeat")
+
+
+def _check_heir(old: Revision, heir: str) -> None:
+    if heir == old.note:
+        raise InvalidInputError("This says the same as the note that it would supersede. Edit that note instead.")
 
 
 def edit(
@@ -44,9 +58,12 @@ def edit(
 def revert(writer: Writer, name: str, revision: str | None, expect: str | None) -> SavedNote:
     current = _checked(writer, name, expect)
     past = revisions.of_note(writer.db, current.note)
-    if revision is None and not set(current.parents[:1]) & set(revisions.ids(past)):
+    by_id, last_change = {each.id: each for each in past}, current
+    while last_change.action == "declined" and last_change.parents and last_change.parents[0] in by_id:
+        last_change = by_id[last_change.parents[0]]
+    if revision is None and by_id.keys().isdisjoint(last_change.parents[:1]):
         raise NotFoundError(f"Note {name} has no earlier revision to go back to.")
-    target = history.pick(past, revision or current.parents[0])
+    target = history.pick(past, revision or last_change.parents[0])
     return _revised(writer, current, target.content, "reverted", settles=True)
 
 
@@ -73,11 +90,19 @@ def archive(writer: Writer, name: str, expect: str | None, superseded_by: str | 
 
 
 def feedback(writer: Writer, name: str, verdict: str, expect: str | None) -> SavedNote:
-    """Anyone may judge any note, since nothing is lost by it."""
     check_choice("feedback", verdict, VERDICTS)
     current = writer.current(id := finding.resolve(writer.here, name))
     if expect:
         authority.check_revision(current, expect, writer.by)
+    if writer.must_ask(id):
+        is_doubted = writer.db.value("SELECT doubted FROM note WHERE id = ?", id)
+        if verdict == "wrong":
+            return _revised(writer, current, current.content._replace(state="archived"), "archived")
+        if is_doubted:  # it is out of the briefing, and only the user puts it back
+            return _saved(writer, id, "unchanged")
+        if verdict == "stale":
+            writer.propose(current, current.content, "stale")
+            return _saved(writer, id, "proposed")
     last = writer.db.value("SELECT coalesce(max(time), 0) FROM note_feedback WHERE note = ?", id)
     row = writer.new_id(), id, max(times.now(), last + 1), current.id, verdict
     writer.db.execute("INSERT INTO note_feedback VALUES (?, ?, ?, ?, ?)", row)
@@ -103,4 +128,4 @@ def _revised(writer: Writer, current: Revision, content: Content, action: str, s
 
 
 def _saved(writer: Writer, id: str, outcome: Outcome) -> SavedNote:
-    return SavedNote(**vars(reading.get(writer.here, id)), outcome=outcome)
+    return SavedNote(**vars(reading.get(writer.here, id)), outcome="proposed" if id in writer.proposed else outcome)

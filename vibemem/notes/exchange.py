@@ -6,25 +6,31 @@ Deletes travel as tombstones, like those of sessions.
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
-from vibemem import projects
+from vibemem import projects, times
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
-from vibemem.notes import changes, derived, names, removal, revisions, vetting
+from vibemem.notes import changes, derived, lineage, names, removal, revisions, vetting
 from vibemem.notes.content import identifier, moment, number, typed
 from vibemem.notes.models import VERDICTS, check_choice
-from vibemem.notes.revisions import Revision, Row
+from vibemem.notes.revisions import SOMEONE_ELSE, Revision, Row
+from vibemem.store import tombstones
 from vibemem.store.database import Database
 
 _MAX_BODY_CHARACTERS = 1 << 20
+_WAITS = "state = 'candidate' OR withheld OR proposals != ''"
 
 
-class LeftOut(NamedTuple):
-    excluded: set[str]
+@dataclass
+class LeftOut:
+    excluded: set[str] = field(default_factory=set)
     """The notes whose project an `exclude` rule covers."""
-    refusals: list[str]
+    refusals: list[str] = field(default_factory=list)
     """A sentence on each row that could not be taken."""
+    waiting: set[str] = field(default_factory=set)
+    """The notes that were taken, or changes to which were, and that wait for the user's approval."""
 
 
 def merge(
@@ -37,16 +43,18 @@ def merge(
 ) -> LeftOut:
     """Take in rows, by table, and follow the tombstones. Every row is checked. It needs a transaction.
 
-    `trusted` is for rows that come from the user's own machines.
+    `trusted` is for rows from the user's own machines. Other revisions are marked as foreign, and stay so wherever
+    they are sent on to.
     `salvaging` is for rows that this machine had already, which no rule made since may turn away.
     """
-    left_out, vetter = LeftOut(set(), []), vetting.Vetter(settings)
+    left_out, vetter = LeftOut(), vetting.Vetter(settings)
     removal.follow_tombstones(db)
     touched = set()
     for table, take in (("note_use", _take_use), ("note_feedback", _take_feedback)):
         for row in incoming.get(table, ()):
             with _skipping(left_out, row[1]):
-                if not _is_purged(db, note := identifier(row[1])) and take(db, *row):
+                is_meddling = not trusted and table == "note_feedback" and _is_users(db, identifier(row[1]))
+                if not _is_purged(db, note := identifier(row[1])) and not is_meddling and take(db, *row):
                     touched.add(note)
     for note, history in _by_note(left_out, incoming.get("note_revision", ())).items():
         was_known = db.value("SELECT 1 FROM note WHERE id = ?", note)
@@ -54,14 +62,32 @@ def merge(
             continue
         if not (was_known or salvaging) and _is_excluded(settings, history):
             left_out.excluded.add(note)
-        elif _take_revisions(db, left_out, vetter.history(history), salvaging):
+        elif _take_revisions(db, left_out, vetter.history(history), trusted, salvaging):
             touched.discard(note)
             derived.refresh(db, note)
-            if not db.value("SELECT deleted FROM note WHERE id = ?", note):
+            if db.value("SELECT NOT deleted FROM note WHERE id = ?", note):
                 changes.record(db, note, "updated" if was_known else "added", None)
+                if not trusted and db.value(f"SELECT {_WAITS} FROM note WHERE id = ?", note):
+                    left_out.waiting.add(note)
     for note in touched:
         derived.refresh(db, note)
     return left_out
+
+
+def withhold(db: Database, settings: Settings, action: tombstones.Action) -> bool:
+    """Whether to pass over a delete or a restore in someone else's file. For the user's note it becomes a proposal."""
+    history = revisions.of_note(db, note := action.subject.removeprefix("note:"))
+    if not lineage.is_users(history):
+        return not action.deleted and _is_purged(db, note)
+    deleted = bool((own := tombstones.latest(db, action.subject)) and own.deleted)
+    deed = "deleted" if action.deleted else "restored"
+    is_waiting = any(each.revision.action == deed for each in lineage.proposals(history, deleted=deleted))
+    was_asked = any(it.proposed and it.action == deed and it.time >= min(action.clock, times.now()) for it in history)
+    if bool(action.deleted) != deleted and not (is_waiting or was_asked or (own and own >= action)):
+        shown = lineage.heads(history)[0]
+        revisions.put(db, revisions.new(db, note, [shown.id], shown.content, SOMEONE_ELSE, deed, proposed=True))
+        derived.refresh(db, note)
+    return True
 
 
 def _by_note(left_out: LeftOut, incoming: Iterable[Sequence[Any]]) -> dict[str, list[Revision]]:
@@ -80,7 +106,8 @@ def _verified(row: Row) -> Revision:
     if len(typed(row.body, str)) > _MAX_BODY_CHARACTERS:
         raise ValueError("it is far too large")
     revision = revisions.from_row(row)
-    if not row.is_intact or row.parents != " ".join(revision.parents) or (revision.salt and row.seal != row.digest):
+    as_written = revisions.checksum(revision._replace(foreign=False).body) if revision.foreign else row.seal
+    if not row.is_intact or row.parents != " ".join(revision.parents) or (revision.salt and as_written != row.digest):
         raise ValueError("it does not match its checksum")
     if revision.salt:
         identifier(revision.salt)
@@ -88,17 +115,30 @@ def _verified(row: Row) -> Revision:
     return revision if revision.body == row.body else revision._replace(salt="")
 
 
-def _take_revisions(db: Database, left_out: LeftOut, history: Sequence[Revision], salvaging: bool) -> bool:
+def _take_revisions(
+    db: Database, left_out: LeftOut, history: Sequence[Revision], trusted: bool, salvaging: bool
+) -> bool:
     stored = {revision.id: revision for revision in revisions.of_note(db, history[0].note)}
     taken = False
     for revision in history:
-        if revision.id not in stored or _fullness(revision) > _fullness(stored[revision.id]):
+        known = stored.get(revision.id)
+        if (revision := _kept_form(known, revision, trusted)) != known:
             with _skipping(left_out, revision.note):
                 if not salvaging:
                     vetting.check(revision.content)
                 revisions.put(db, revision)
                 stored[revision.id], taken = revision, True
     return taken
+
+
+def _kept_form(known: Revision | None, offered: Revision, trusted: bool) -> Revision:
+    """A revision is the user's own once one of their machines has it as such."""
+    offered = offered._replace(foreign=offered.foreign or not trusted)
+    forms = [known, offered] if known else [offered]
+    foreign = all(form.foreign for form in forms)
+    # Only a salted body is proved by its digest. Any other could have been rewritten.
+    reliable = (form._replace(foreign=foreign) for form in forms if foreign or form.salt or not form.foreign)
+    return max(reliable, key=_fullness)
 
 
 def _fullness(revision: Revision) -> tuple[bool, int, str]:
@@ -118,12 +158,16 @@ def _take_feedback(db: Database, id: Any, note: str, time: Any, revision: Any, v
     return bool(db.rows(insert, identifier(id), note, moment(time), identifier(revision), verdict))
 
 
+def _is_users(db: Database, note: str) -> bool:
+    return lineage.is_users(revisions.of_note(db, note))
+
+
 def _is_purged(db: Database, note: str) -> bool:
     return bool(db.value("SELECT 1 FROM purged WHERE subject = ?", derived.subject(note)))
 
 
 def _is_excluded(settings: Settings, history: Sequence[Revision]) -> bool:
-    project = revisions.heads(history)[0].content.project
+    project = lineage.heads(history)[0].content.project
     return project is not None and projects.matches(settings.exclude, project.path)
 
 

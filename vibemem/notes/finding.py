@@ -37,6 +37,7 @@ class NoteFilters(TypedDict, total=False):
 
 
 _STATE_CONDITIONS = {state: f"{LIVING} AND state = '{state}' AND NOT {{expired}}" for state in STATES} | {
+    "candidate": f"{LIVING} AND (state = 'candidate' OR withheld) AND NOT {{expired}}",
     "archived": f"{LIVING} AND state = 'archived'",
     "expired": f"{LIVING} AND {{expired}}",
     "clash": "NOT deleted AND clashes != ''",

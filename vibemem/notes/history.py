@@ -6,7 +6,7 @@ from typing import Any
 
 from vibemem import times
 from vibemem.errors import NotFoundError
-from vibemem.notes import revisions
+from vibemem.notes import lineage, revisions
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
 from vibemem.notes.models import Evidence
 from vibemem.notes.reading import as_datetime
@@ -17,7 +17,8 @@ from vibemem.store.database import Database
 
 def of_note(db: Database, id: str) -> list[NoteRevision]:
     """Newest first."""
-    history = revisions.of_note(db, id)
+    stored = revisions.of_note(db, id)
+    history, effective = [each.as_shown() for each in stored], set(revisions.ids(lineage.in_effect(stored)))
     [(shown, clashes)] = db.rows("SELECT revision, clashes FROM note WHERE id = ?", id)
     contents = {revision.id: revision.content for revision in history}
     told = []
@@ -35,11 +36,12 @@ def of_note(db: Database, id: str) -> list[NoteRevision]:
                 kind=content.kind,
                 state=content.state,
                 text=content.text,
-                changes=_changes(before, content) if before else [],
+                changes=changes(before, content) if before else [],
                 diff=diff(before.text if before else "", content.text),
                 current=revision.id == shown,
                 clashing=revision.id in clashes,
                 redacted=not revision.salt,
+                proposed=revision.id not in effective,
             )
         )
     return told
@@ -52,14 +54,15 @@ def pick(history: Sequence[Revision], prefix: str) -> Revision:
             f"{'Several revisions of this note start' if found else 'No revision of this note starts'} with "
             f"{prefix[:40]!r}. `vibemem note history {history[0].note[:8]}` lists them."
         )
-    return found[0]
+    return found[0].as_shown()
 
 
 def diff(before: str, after: str) -> str:
     return "\n".join(list(unified_diff(before.splitlines(), after.splitlines(), lineterm=""))[2:])
 
 
-def _changes(before: Content, after: Content) -> list[str]:
+def changes(before: Content, after: Content) -> list[str]:
+    """What differs apart from the text."""
     return [
         f"{name.replace('_', ' ')}: {_change(name, getattr(before, name), value)}"
         for name, value in before.differences(after).items()

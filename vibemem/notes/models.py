@@ -120,6 +120,10 @@ class Note:
     clashes: tuple[str, ...]
     """Revisions that were made alongside this one, and wait for a person to choose."""
     deleted: bool
+    proposals: tuple[str, ...]
+    """Revisions that propose to change the user's note, and wait in the review queue."""
+    withheld: bool
+    """It is pinned or global and came from someone else's file, so it is not briefed until it is approved."""
 
 
 def check_choice(name: str, value: str, known: Sequence[str]) -> None:

@@ -36,9 +36,9 @@ def get(here: Here, id: str) -> Note:
 def notes(here: Here, ids: Iterable[str]) -> Iterator[Note]:
     """One at a time, since checking a note's evidence reads files."""
     inspector, now = Inspector(here), times.now()
-    query = f"SELECT revision, slug, clashes, twin_of, deleted, doubted, {strength()} FROM note WHERE id = ?"
+    query = f"SELECT revision, slug, clashes, proposals, twin_of, deleted, doubted, {strength()} FROM note WHERE id = ?"
     for id in ids:
-        [(revision, slug, clashes, twin_of, deleted, doubted, force)] = here.db.rows(query, id)
+        [(revision, slug, clashes, proposals, twin_of, deleted, doubted, force)] = here.db.rows(query, id)
         shown = revisions.get(here.db, revision)
         content = shown.content
         evidence = inspector.evidence(content)
@@ -66,6 +66,8 @@ def notes(here: Here, ids: Iterable[str]) -> Iterator[Note]:
             superseded_by=content.superseded_by or twin_of,
             clashes=tuple(clashes.split()),
             deleted=bool(deleted),
+            proposals=tuple(proposals.split()),
+            withheld=shown.is_withheld,
         )
 
 
@@ -80,7 +82,7 @@ def newest(here: Here, filters: NoteFilters, limit: int | None = None, offset: i
 def briefing(here: Here, limit: int, project: str | None = None) -> list[Note]:
     """Pins, then preferences, then the rest by strength."""
     selection = select(here, {"state": "active", "project": project})
-    selection.require("NOT doubted")
+    selection.require("NOT doubted AND NOT withheld")
     best = _strongest(here, selection, limit := min(limit, 1 << 32))
     if len(found := _not_stale(here, best, limit)) < len(best) == limit:
         others = [id for id in _strongest(here, selection, limit + _MOST_STALE_PASSED_OVER) if id not in best]
@@ -102,6 +104,7 @@ def _strongest(here: Here, selection: Selection, limit: int) -> list[str]:
 def due(here: Here, limit: int, project: str | None = None) -> list[Note]:
     """The most overdue first."""
     selection = select(here, {"state": "active", "kind": "todo", "project": project})
+    selection.require("NOT withheld")
     query = f"SELECT id FROM note WHERE due <= ? AND {selection.where} ORDER BY due, id LIMIT ?"
     ids = here.db.column(query, date.today().isoformat(), *selection.values, limit + _MOST_STALE_PASSED_OVER)
     return _not_stale(here, ids, limit)

@@ -19,7 +19,10 @@ from vibemem.text.clean import one_line
 
 def delete(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
     db, id = writer.db, finding.resolve(writer.here, name)
-    authority.check_revision(writer.current(id), expect, writer.by)
+    authority.check_revision(current := writer.current(id), expect, writer.by)
+    if writer.must_ask(id):
+        writer.propose(current, current.content, "deleted")
+        return NoteDeletion([id], proposed=True)
     family = [id, *db.column("SELECT id FROM note WHERE twin_of = ?", id)]
     for member in family:
         tombstones.write(db, subject(member), writer.host, deleted=True)
@@ -33,6 +36,9 @@ def restore(writer: Writer, name: str) -> Note | None:
     id = textless[0] if len(textless) == 1 else finding.resolve(writer.here, name, "deleted")
     if textless:
         authority.require_person(writer.by, "restore a purged note")
+    elif writer.must_ask(id):
+        writer.propose(current := writer.current(id), current.content, "restored")
+        return reading.get(writer.here, id)
     tombstones.write(db, subject(id), writer.host, deleted=False)
     db.execute("DELETE FROM purged WHERE subject = ?", (subject(id),))
     writer.settle(id, "restored")
@@ -109,8 +115,8 @@ def _holders(db: Database, family: list[str]) -> list[str]:
         *(f"It was imported from {one_line(path)}, which is still there." for path in sources if os.path.exists(path)),
         *(f"It cited a session, which is untouched: vibemem delete --purge {id}" for id in sorted(sessions)),
         *(
-            f"The machine {name} may have a copy, which it hides when it hears of the delete. "
-            "To erase it, purge it there, or sync or import there with --apply-purges."
+            f"The machine {name} may have a copy. If it shares your sync passphrase, its next sync erases that. "
+            "Otherwise purge it there, or sync or import there with --apply-purges."
             for name in hosts
         ),
     ]

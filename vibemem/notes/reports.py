@@ -6,13 +6,16 @@ from typing import Literal, TypeAlias
 
 from vibemem.notes.models import Author, Note, NoteKind, NoteState
 
-Outcome: TypeAlias = Literal["added", "repeat", "changed", "unchanged"]
+Outcome: TypeAlias = Literal["added", "repeat", "changed", "unchanged", "proposed"]
 
 
 @dataclass(frozen=True)
 class SavedNote(Note):
     outcome: Outcome
-    """With `repeat`, this is the note that already said the same, and nothing was written."""
+    """With `repeat`, this is the note that already said the same, and nothing was written.
+
+    With `proposed`, this is the user's note as it still is, and the change waits for their review.
+    """
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,8 @@ class NoteRevision:
     current: bool
     clashing: bool
     redacted: bool
+    proposed: bool
+    """It only proposed a change."""
 
 
 @dataclass(frozen=True)
@@ -82,6 +87,8 @@ class NoteDeletion:
     """After a purge, sentences that name what still holds the text."""
     unfinished: list[str] = field(default_factory=list)
     """Sentences on those of vibemem's own files that could not be erased yet."""
+    proposed: bool = False
+    """Nothing was deleted: it is the user's note, and the delete waits for their review."""
 
 
 @dataclass(frozen=True)
@@ -105,6 +112,8 @@ class NoteImport:
     candidates: int = 0
     """How many of those added or updated wait for approval."""
     updated: int = 0
+    proposed: int = 0
+    """How many changes to the user's notes wait for review."""
     unchanged: int = 0
     deleted: int = 0
     """How many of those skipped belong to notes that are deleted."""

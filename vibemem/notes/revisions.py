@@ -11,12 +11,16 @@ from typing import NamedTuple
 
 import orjson
 
+from vibemem import times
 from vibemem.errors import DamagedError
 from vibemem.notes.content import Content, author_from, from_fields, to_fields, typed
 from vibemem.notes.models import Author
 from vibemem.store.database import Database
 
 MALFORMED = (ValueError, TypeError, LookupError)
+SOMEONE_ELSE = Author("import", "file")
+
+_BESIDE_CONTENT = ("editor", "action", "source", "salt", "proposed", "foreign")
 
 
 class Row(NamedTuple):
@@ -47,10 +51,29 @@ class Revision(NamedTuple):
     source: str | None
     salt: str
     """Empty once it has been redacted."""
+    proposed: bool = False
+    """It changes nothing unless the user accepts it."""
+    foreign: bool = False
+    """It came from someone else's file. The mark is added on arrival, outside the digest, and travels on with it."""
+
+    def as_shown(self) -> "Revision":
+        """The person in someone else's file is not the user, and their preferences are not the user's."""
+        if not self.foreign:
+            return self
+        content = self.content
+        author, editor = (SOMEONE_ELSE if each.kind == "person" else each for each in (content.author, self.editor))
+        state = "candidate" if (content.kind, content.state) == ("preference", "active") else content.state
+        return self._replace(content=content._replace(author=author, state=state), editor=editor)
+
+    @property
+    def is_withheld(self) -> bool:
+        """Someone else's note that would lead a briefing, or reach every project, is not briefed until approved."""
+        content = self.content
+        return self.foreign and content.state == "active" and (content.pinned or content.project is None)
 
     @property
     def body(self) -> str:
-        fields = {name: getattr(self, name) for name in ("editor", "action", "source", "salt") if getattr(self, name)}
+        fields = {name: getattr(self, name) for name in _BESIDE_CONTENT if getattr(self, name)}
         return orjson.dumps(to_fields(self.content) | fields, default=list).decode()
 
     @property
@@ -66,9 +89,19 @@ def checksum(text: str) -> str:
 
 
 def new(
-    note: str, parents: Sequence[str], time: int, content: Content, editor: Author, action: str, source: str | None
+    db: Database,
+    note: str,
+    parents: Sequence[str],
+    content: Content,
+    editor: Author,
+    action: str,
+    source: str | None = None,
+    proposed: bool = False,
 ) -> Revision:
-    draft = Revision("", note, tuple(parents), time, "", content, editor, action, source, os.urandom(16).hex())
+    """It is later than every revision seen, however wrong this machine's clock is."""
+    time = max(times.now(), db.value("SELECT coalesce(max(time), 0) + 1 FROM note_revision WHERE note = ?", note))
+    salt = os.urandom(16).hex()
+    draft = Revision("", note, tuple(parents), time, "", content, editor, action, source, salt, proposed)
     digest = checksum(draft.body)
     return draft._replace(id=_id(note, " ".join(parents), time, digest), digest=digest)
 
@@ -87,6 +120,8 @@ def from_row(row: Row) -> Revision:
         typed(fields["action"], str),
         typed(fields.get("source", ""), str) or None,
         typed(fields.get("salt", ""), str),
+        typed(fields.get("proposed", False), bool),
+        typed(fields.get("foreign", False), bool),
     )
 
 
@@ -100,41 +135,21 @@ def rows_of(db: Database, note: str) -> list[Row]:
 
 
 def of_note(db: Database, note: str) -> list[Revision]:
-    """Oldest first. One that is damaged is passed over, and `doctor` names it."""
+    """As stored, oldest first. One that is damaged is passed over, and `doctor` names it."""
     return [from_row(row) for row in rows_of(db, note) if row.is_intact]
 
 
 def get(db: Database, id: str, verify: bool = False) -> Revision:
+    """As it is shown."""
     with suppress(*MALFORMED):
         row = Row(*db.rows("SELECT * FROM note_revision WHERE id = ?", id)[0])
         if not verify or row.is_intact:
-            return from_row(row)
+            return from_row(row).as_shown()
     raise DamagedError(f"Revision {id} of a note is damaged. Run `vibemem doctor --repair`.")
-
-
-def heads(history: Sequence[Revision]) -> list[Revision]:
-    """The revisions that nothing builds on. The first is the one shown."""
-    by_id = {revision.id: revision for revision in history}
-    built_on = {parent for revision in history for parent in revision.parents}
-    tips = [revision for revision in history if revision.id not in built_on]
-    return sorted(tips, key=lambda tip: (not _is_echo(tip, by_id), tip.time, tip.id), reverse=True)
-
-
-def clashes(history: Sequence[Revision]) -> list[Revision]:
-    """The heads that say something other than the one shown."""
-    by_id = {revision.id: revision for revision in history}
-    shown, *others = heads(history)
-    return [head for head in others if shown.content.differences(head.content) and not _is_echo(head, by_id)]
 
 
 def ids(revisions: Iterable[Revision]) -> list[str]:
     return [revision.id for revision in revisions]
-
-
-def _is_echo(revision: Revision, by_id: dict[str, Revision]) -> bool:
-    """It repeats its only parent, as when a note arrives as a Markdown file first and by sync later."""
-    parent = by_id.get(revision.parents[0]) if len(revision.parents) == 1 else None
-    return parent is not None and not parent.content.differences(revision.content)
 
 
 def _id(note: str, parents: str, time: int, digest: str) -> str:

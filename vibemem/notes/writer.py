@@ -8,7 +8,7 @@ from itertools import count
 from vibemem import activity, times
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
-from vibemem.notes import authority, changes, derived, names, revisions, vetting
+from vibemem.notes import authority, changes, derived, lineage, names, revisions, vetting
 from vibemem.notes.content import Content, author_from
 from vibemem.notes.finding import LIVING
 from vibemem.notes.models import Author
@@ -28,6 +28,12 @@ class Writer:
         self.host = hosts.register(self.db, here.settings.host)
         self.vetter = vetting.Vetter(here.settings)
         self.by = self.vetter.author(author_from(vars(by)))
+        self.is_agent = by.kind != "person"
+        """Of whoever runs this, whereas an import sets `by` to the tool that each file came from."""
+        self.is_foreign = False
+        """Set while it writes what came from someone else's file."""
+        self.proposed: set[str] = set()
+        """The notes that were left as they are, for the user to decide."""
         self.events: list[tuple[str, str, str]] = []
         """For the activity log: the action, the slug and the id."""
 
@@ -38,6 +44,24 @@ class Writer:
 
     def current(self, id: str) -> Revision:
         return revisions.get(self.db, self.db.value("SELECT revision FROM note WHERE id = ?", id), verify=True)
+
+    def must_ask(self, id: str) -> bool:
+        """Whether a change to this note can only be proposed. A note also stands for its hidden twins."""
+        if not (self.is_agent or self.is_foreign):
+            return False
+        family = [id, *self.db.column("SELECT id FROM note WHERE twin_of = ?", id)]
+        return any(lineage.is_users(revisions.of_note(self.db, member)) for member in family)
+
+    def propose(self, base: Revision, content: Content, action: str, source: str | None = None) -> None:
+        """Leave the note as it is, and put the change in the review queue unless it is there."""
+        self.proposed.add(id := base.note)
+        deleted = bool(self.db.value("SELECT deleted FROM note WHERE id = ?", id))
+        waiting = lineage.proposals(revisions.of_note(self.db, id), deleted=deleted)
+        if not any(it.action == action and not it.content.differences(content) for it, _ in waiting):
+            source = source and self.vetter.field(source)
+            revisions.put(self.db, revisions.new(self.db, id, [base.id], content, self.by, action, source, True))
+            derived.refresh(self.db, id)
+            self.log(id, "proposed")
 
     def create(
         self, content: Content, *, id: str | None = None, parents: Sequence[str] = (), source: str | None = None
@@ -60,25 +84,43 @@ class Writer:
         return id, True
 
     def revise(
-        self, base: Revision, content: Content, action: str, *, settles: bool = False, source: str | None = None
+        self,
+        base: Revision,
+        content: Content,
+        action: str,
+        *,
+        settles: bool = False,
+        source: str | None = None,
+        answers: Revision | None = None,
     ) -> bool:
-        """Write `content` as a child of `base`, if it differs. With `settles`, a person's version ends any clash."""
+        """Write `content` as a child of `base`, if it differs, or propose it if the note is not the writer's to change.
+
+        With `settles`, a person's version ends any clash. `answers` is the proposal that it accepts or declines.
+        """
         id, before = base.note, base.content
         content = self.vetter.content(content)
         changed = self.vetter.content(before).differences(content)
         history = revisions.of_note(self.db, id)
-        clashes, heads = revisions.clashes(history), revisions.heads(history)
+        clashes, heads = lineage.clashes(history), lineage.heads(history)
         settles = settles and self.by.kind == "person"
-        content = authority.as_permitted(before, content, self.by)
-        if not (changed and before.differences(content)) and not (settles and clashes):
+        must_ask, approves = self.must_ask(id), base.is_withheld and action == "approved"
+        if not must_ask:
+            content = authority.as_permitted(before, content, self.by)
+        if not ((changed and before.differences(content)) or (settles and clashes) or answers or approves):
             return False
+        if base.is_withheld and content.state == "active" and not (approves or self.is_foreign):
+            content = content._replace(state="candidate")  # tagging a note is not approving it
         if changed.keys() - {"state", "superseded_by"}:
             vetting.check(content)
         if changed.keys() & {"text", "project"} and (repeated := self._repeated(content, id)):
             raise InvalidInputError(f"Note {repeated} already says this. Keep that one, or word this differently.")
         new_names = {content.slug, *content.aliases} - {before.slug, *before.aliases}
         self._refuse_taken_names(id, content, sorted(new_names))
-        joined = [head for head in heads if base == heads[0] and (settles or head not in clashes)]
+        if must_ask:
+            self.propose(base, content, action, source)
+            return True
+        joined = [head for head in heads if base.id == heads[0].id and (settles or head not in clashes)]
+        joined += [answers] if answers else []
         action = "rescoped" if "project" in changed and action == "edited" else action
         self._retire_twins(id)
         parents = list(dict.fromkeys(revisions.ids([base, *joined])))
@@ -101,12 +143,8 @@ class Writer:
         self.events.append((action, self.db.value("SELECT slug FROM note WHERE id = ?", id) or "", id))
 
     def _put(self, id: str, parents: Sequence[str], content: Content, action: str, source: str | None) -> None:
-        # Later than every revision seen, however wrong this machine's clock is.
-        time = max(
-            times.now(), self.db.value("SELECT coalesce(max(time), 0) + 1 FROM note_revision WHERE note = ?", id)
-        )
-        source = source and self.vetter.field(source)
-        revisions.put(self.db, revisions.new(id, parents, time, content, self.by, action, source))
+        revision = revisions.new(self.db, id, parents, content, self.by, action, source and self.vetter.field(source))
+        revisions.put(self.db, revision._replace(foreign=self.is_foreign))
         self.settle(id, action)
 
     def _retire_twins(self, id: str) -> None:

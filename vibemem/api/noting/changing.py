@@ -1,7 +1,8 @@
 """`Notes`: writing.
 
 With `expect_revision`, a change to a note that is no longer at that revision raises OutdatedError. An agent has to
-give it to change a note that has another writer.
+give it to change a note that has another writer. What an agent does to a note that the user wrote or approved is only
+proposed: the note stays as it is, and the change waits in `Memory.reviews`.
 """
 
 from collections.abc import Sequence
@@ -89,7 +90,7 @@ class Changing(View):
         with self._writing(tombstones=True) as writer:
             report = (removal.purge if purge else removal.delete)(writer, note, expect_revision)
         with self._memory._using() as db:
-            return replace(report, unfinished=erase_traces(db, self._settings)) if purge else report
+            return replace(report, unfinished=erase_traces(db, self._settings, consented=True)) if purge else report
 
     def restore(self, note: str) -> Note | None:
         """Undo a delete. None if this machine lacks the text, which a sync or an import may then bring back."""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
 from vibemem.api.base import Connected
-from vibemem.config import config_file
+from vibemem.config import Settings, config_file
 from vibemem.errors import ConfigError
 from vibemem.notes.models import PERSON, Author
 from vibemem.notes.scopes import Here
@@ -17,8 +17,12 @@ if TYPE_CHECKING:
 
 class View:
     def __init__(self, memory: Connected, author: Author = PERSON, folder: str | None = None) -> None:
-        self._memory, self._settings, self._folder = memory, memory._settings, folder
+        self._memory, self._folder = memory, folder
         self.author = author
+
+    @property
+    def _settings(self) -> Settings:
+        return self._memory._settings
 
     def seen_by(self, author: Author | None = None, *, folder: str | os.PathLike[str] | None = None) -> Self:
         """The same notes for another author, such as `Author("agent", "codex")`, or from another project's folder."""

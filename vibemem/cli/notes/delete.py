@@ -5,7 +5,9 @@ import click
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unfinished
 from vibemem.cli.notes.common import expect_option, note_argument, notes_of
+from vibemem.cli.notes.printing import print_proposed
 from vibemem.cli.options import command, json_option, yes_option
+from vibemem.deletion.purge import copies_at_stake
 from vibemem.text.clean import one_line
 
 
@@ -20,10 +22,14 @@ def delete(app: App, note: str, purge: bool, expect_revision: str | None, yes: b
     notes = notes_of(app)
     found = notes.get(note, deleted=purge)
     if purge:
+        for sentence in copies_at_stake(app.memory.path):
+            output.tell(sentence)
         app.require_consent(f"Erase {found.slug} ({one_line(found.text, 50)}) for good?", yes)
     report = notes.delete(found.id, purge=purge, expect_revision=expect_revision)
     if as_json:
         output.print_json(report)
+    elif report.proposed:
+        print_proposed(app, found.slug)
     elif purge:
         output.echo(output.styled(f"Erased {found.slug} ({found.id}). Files that you exported are untouched."))
     else:
@@ -44,6 +50,8 @@ def restore(app: App, note: str, as_json: bool) -> None:
     restored = notes_of(app).restore(note)
     if as_json:
         output.print_json(restored)
+    elif restored and restored.deleted:
+        print_proposed(app, restored.slug)
     elif restored:
         output.echo(output.styled(f"Restored {restored.slug} ({restored.state})."))
     if restored is None:

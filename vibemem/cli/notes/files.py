@@ -55,6 +55,7 @@ def export(
 @click.argument("paths", nargs=-1, required=True, type=click.Path(), metavar="PATH...")
 @click.option("--project", metavar="NAME|PATH", help="Put new notes in this project.")
 @click.option("--global", "is_global", is_flag=True, help="Make new notes global.")
+@click.option("--own", is_flag=True, help="The export is your own, from another machine: take it without approval.")
 @dry_run_option
 @json_option
 def import_notes(app: App, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
@@ -70,11 +71,13 @@ def import_notes(app: App, paths: tuple[str, ...], as_json: bool, **options: Any
         output.warn(f"A note was changed both here and in its file: {app.command_line('note', 'history', id[:8])}")
     if as_json:
         output.print_json(report)
-    if report.skipped and not report.added + report.updated + report.unchanged + report.deleted:
+    if report.skipped and not report.added + report.updated + report.proposed + report.unchanged + report.deleted:
         raise click.ClickException("Nothing was imported. Correct the files that are named above.")
     if not as_json:
         rest = f"{report.updated:,} updated, {report.unchanged:,} unchanged, {len(report.skipped):,} skipped"
         output.echo(f"{'Would add' if options['dry_run'] else 'Added'} {counted(report.added, 'note')}; {rest}.")
+        if report.proposed and not options["dry_run"]:
+            output.tell(f"{counted(report.proposed, 'change')} to your notes await you: {app.command_line('review')}")
         if report.candidates and not options["dry_run"]:
             waiting = app.command_line("note", "list", "--all", "--state", "candidate")
             output.tell(f"Candidates are not briefed until you approve them: {waiting}")

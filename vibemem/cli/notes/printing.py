@@ -9,6 +9,7 @@ import click
 
 from vibemem import times
 from vibemem.cli import output
+from vibemem.cli.app import App
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
@@ -25,6 +26,8 @@ def marks(note: "Note") -> list[str]:
     conditions = {
         "deleted": note.deleted,
         "superseded" if note.superseded_by else note.state: note.state != "active" or note.superseded_by,
+        "not approved": note.withheld,
+        "change proposed": note.proposals,
         "pinned": note.pinned,
         "expired": note.expired,
         "stale": note.stale,
@@ -32,6 +35,13 @@ def marks(note: "Note") -> list[str]:
         f"{'overdue' if note.due and note.due < date.today() else 'due'} {note.due}": note.due,
     }
     return [mark for mark, holds in conditions.items() if holds]
+
+
+def print_proposed(app: App, slug: str) -> None:
+    review = app.command_line("review")
+    output.echo(
+        output.styled(f"Proposed. {slug} is the user's note, and stays as it is until they accept in `{review}`.")
+    )
 
 
 def print_list(notes: Sequence["Note"]) -> None:
@@ -91,7 +101,7 @@ def print_note(note: "Note", links: "NoteLinks | None") -> None:
 
 def print_history(revisions: Sequence["NoteRevision"]) -> None:
     for number, revision in enumerate(revisions):
-        flags = {"current": revision.current, "clashing": revision.clashing, "redacted": revision.redacted}
+        flags = {name: getattr(revision, name) for name in ("current", "clashing", "proposed", "redacted")}
         origin = f" from {revision.source}" if revision.source else ""
         told = f"{times.local_time(revision.time)}  {revision.action} by {revision.author.label}{origin}"
         remarks = "".join(f"  [{flag}]" for flag, holds in flags.items() if holds)

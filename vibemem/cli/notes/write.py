@@ -8,7 +8,7 @@ import click
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
-from vibemem.cli.notes.printing import marks
+from vibemem.cli.notes.printing import marks, print_proposed
 from vibemem.cli.options import command, json_option
 from vibemem.errors import VibememError
 
@@ -141,10 +141,13 @@ def _report(app: App, note: "SavedNote", done: str, as_json: bool) -> None:
     if as_json:
         output.print_json(note)
         return
+    if note.outcome == "proposed":
+        print_proposed(app, note.slug)
+        return
     done = {"repeat": "Already noted as", "unchanged": "Nothing to change in"}.get(note.outcome, done)
     about = ", ".join([note.kind, note.project or "global", *marks(note), f"revision {note.revision[:12]}"])
     output.echo(f"{done} {output.styled(note.slug, fg='cyan')} {output.styled(f'({about})', dim=True)}")
-    if note.state == "candidate" or (note.outcome == "repeat" and note.state == "archived"):
+    if note.state == "candidate" or note.withheld or (note.outcome == "repeat" and note.state == "archived"):
         output.tell(f"It is not briefed until a person runs `{app.command_line('note', 'approve', note.id[:8])}`.")
     if note.outcome == "repeat":
         output.tell(f"Nothing was saved. To change that note: {app.command_line('note', 'edit', note.slug)}")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vibemem import files
 from vibemem.errors import InvalidInputError, NotFoundError
-from vibemem.notes import names, revisions
+from vibemem.notes import lineage, names, revisions
 from vibemem.notes.files import bases, documents, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.finding import NoteFilters, select
@@ -102,7 +102,7 @@ class Exporter:
             edits = bases.edits(self._here, self._vetter, base.content, document)
         except (InvalidInputError, NotFoundError):
             return _EDITED
-        now = revisions.heads(revisions.of_note(self._here.db, base.note))[0].content
+        now = lineage.heads(revisions.of_note(self._here.db, base.note))[0].content
         return _EDITED if now.differences(now._replace(**edits)) else None
 
 

@@ -34,7 +34,11 @@ class _Rehearsed(Exception):
 
 
 def import_files(
-    writing: Callable[[], AbstractContextManager[Writer]], paths: Sequence[Path], scope: NoteAttributes, dry_run: bool
+    writing: Callable[[], AbstractContextManager[Writer]],
+    paths: Sequence[Path],
+    scope: NoteAttributes,
+    own: bool,
+    dry_run: bool,
 ) -> NoteImport:
     report = NoteImport()
     entries = _with_copies_marked([entry for path in paths for entry in _entries(path, report)])
@@ -43,7 +47,7 @@ def import_files(
     for start in range(0, len(entries), size):
         with suppress(_Rehearsed), writing() as writer:
             known = bases.imported(writer.db) if known is None else known
-            importer = _Importer(writer, scope, report, known)
+            importer = _Importer(writer, scope, own, report, known)
             for entry in entries[start : start + size]:
                 importer.take(entry)
             if dry_run:
@@ -92,9 +96,11 @@ def _with_copies_marked(entries: list[_Entry]) -> list[_Entry]:
 
 
 class _Importer:
-    def __init__(self, writer: Writer, scope: NoteAttributes, report: NoteImport, known: dict[str, list[str]]) -> None:
+    def __init__(
+        self, writer: Writer, scope: NoteAttributes, own: bool, report: NoteImport, known: dict[str, list[str]]
+    ) -> None:
         self._writer, self._db, self._by = writer, writer.db, writer.by
-        self._scope, self._report, self._known = scope, report, known
+        self._scope, self._own, self._report, self._known = scope, own, report, known
         self._default = attributes.applied(writer.here, Content("", project=writer.here.project), scope)
         self._texts_from = cache(lambda source: {revisions.get(writer.db, id).content.text for id in known[source]})
 
@@ -110,12 +116,19 @@ class _Importer:
         except (InvalidInputError, NotFoundError) as error:
             self._report.skipped.append(Skipped(entry.place, str(error)))
         finally:
-            self._writer.by = self._by
+            self._writer.by, self._writer.is_foreign = self._by, False
 
     def _take_ours(self, entry: _Entry, source: str) -> None:
         writer, document = self._writer, entry.document
         id, stated = document.value("id"), document.value("revision")
         self._refuse_deleted(id)
+        # A file that this memory wrote names one of its revisions. Any other may be anyone's.
+        history = revisions.of_note(self._db, id)
+        writer.is_foreign = not self._own and not any(it.id == stated and not it.foreign for it in history)
+        if self._own and (disowned := [it for it in history if it.foreign and it.source == source]):
+            for revision in disowned:
+                revisions.put(self._db, revision._replace(foreign=False))
+            writer.settle(id, "approved")
         if not self._db.value("SELECT 1 FROM note WHERE id = ?", id):
             self._adopt(document, source)
         elif base := bases.base_of(self._db, document, source):
@@ -168,6 +181,9 @@ class _Importer:
         if not writer.revise(base, base.content._replace(**changes), "imported", source=source):
             self._report.unchanged += 1
             return
+        if writer.must_ask(base.note):
+            self._report.proposed += 1
+            return
         if base.id != current.id:
             theirs = base.content.differences(current.content)
             if known and all(theirs.get(name, value) == value for name, value in edits.items()):
@@ -175,12 +191,15 @@ class _Importer:
             else:
                 self._report.clashes.append(base.note)
         self._report.updated += 1
-        self._report.candidates += writer.current(base.note).content.state == "candidate"
+        self._report.candidates += self._awaits_approval(base.note)
 
     def _count_new(self, id: str, is_new: bool) -> None:
         self._report.added += is_new
         self._report.unchanged += not is_new
-        self._report.candidates += is_new and self._writer.current(id).content.state == "candidate"
+        self._report.candidates += is_new and self._awaits_approval(id)
+
+    def _awaits_approval(self, id: str) -> bool:
+        return bool(self._db.value("SELECT state = 'candidate' OR withheld FROM note WHERE id = ?", id))
 
     def _refuse_deleted(self, id: str) -> None:
         action = tombstones.latest(self._db, derived.subject(id))

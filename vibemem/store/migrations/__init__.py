@@ -4,7 +4,15 @@ from importlib import import_module
 
 APPLICATION_ID = 0x76696265  # "vibe"
 
-MIGRATIONS: tuple[str, ...] = ("m1_sessions", "m2_deletion", "m3_exchange", "m4_vectors", "m5_notes", "m6_dreams")
+MIGRATIONS: tuple[str, ...] = (
+    "m1_sessions",
+    "m2_deletion",
+    "m3_exchange",
+    "m4_vectors",
+    "m5_notes",
+    "m6_dreams",
+    "m9_approvals",
+)
 """Modules of this package. Every command counts them, and few need their text."""
 
 
