@@ -1,11 +1,13 @@
 """Settings: defaults, then config.toml, then the environment, then flags."""
 
+import difflib
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from vibemem.errors import ConfigError
+from vibemem.errors import CancelledError, ConfigError
 from vibemem.places import as_path
 from vibemem.text.clean import one_line
 
@@ -30,6 +32,8 @@ class Settings(NamedTuple):
     tui_theme: str | None = None
     tui_keys: Mapping[str, str] = {}
 
+    file: str | None = None
+    """The config file that they follow."""
     origins: Mapping[str, str] = {}
     """Where each value that is not a default came from, by its name in the file."""
     unknown: tuple[str, ...] = ()
@@ -56,6 +60,11 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "tui.theme": ("text", None),
     "tui.keys": ("a table of text", None),
 }
+_PRIVACY_OPTIONS = ("exclude", "redact.patterns", "redact.personal")
+
+
+class RulesChangedError(CancelledError):
+    """A privacy rule changed while text was being stored under the earlier ones."""
 
 
 def config_file() -> "Path":
@@ -74,15 +83,11 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
         "host": _host_name(),
     }
     origins, unknown = {}, []
-    for option, value in _flatten(_read(file)):
-        if option not in OPTIONS:
+    for option, value in _options_in(file).items():
+        if option in OPTIONS:
+            values[field_of(option)], origins[option] = value, "config file"
+        else:
             unknown.append(option)
-            continue
-        shape = OPTIONS[option][0]
-        try:
-            values[field_of(option)], origins[option] = _convert(shape, value, os.path.dirname(file)), "config file"
-        except TypeError:
-            raise ConfigError(f"`{option}` in {file} must be {shape}. Correct it or remove it.") from None
     for option, (shape, variable) in OPTIONS.items():
         if variable and (value := os.environ.get(variable)):
             values[field_of(option)], origins[option] = _convert(shape, value, ""), f"${variable}"
@@ -91,7 +96,22 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
     values["host"] = one_line(values["host"], 64)
     if folder := values.get("sync_folder"):
         values["sync_folder"] = as_path(folder)
-    return Settings(values.pop("db"), **values, origins=origins, unknown=tuple(unknown))
+    return Settings(values.pop("db"), **values, file=file, origins=origins, unknown=tuple(unknown))
+
+
+def refreshed(settings: Settings) -> Settings:
+    """With the privacy rules that the file has now, so that a new one holds in a process that is already running."""
+    if settings.file is None:
+        return settings
+    options = _options_in(settings.file)
+    return settings._replace(**{field_of(option): options.get(option, ()) for option in _PRIVACY_OPTIONS})
+
+
+def check_current(settings: Settings) -> None:
+    """Call it before storing text that was prepared a while ago."""
+    now = refreshed(settings)
+    if not all(set(getattr(now, name)) <= set(getattr(settings, name)) for name in map(field_of, _PRIVACY_OPTIONS)):
+        raise RulesChangedError("A privacy rule was added to the config meanwhile. Run this again.")
 
 
 def save(option: str, value: str | bool) -> None:
@@ -132,12 +152,43 @@ def _read(file: str) -> dict[str, Any]:
         raise ConfigError(f"{file} is not valid TOML: {error}. Correct that line.") from None
 
 
-def _flatten(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    for name, value in table.items():
-        if isinstance(value, dict) and name not in OPTIONS:
-            yield from ((f"{name}.{inner}", item) for inner, item in value.items())
+def _options_in(file: str) -> dict[str, Any]:
+    options: dict[str, Any] = {}
+    for option, value in _flatten(_read(file)):
+        if option not in OPTIONS:
+            _refuse_if_misspelt(option, file)
+            options[option] = value
+            continue
+        shape = OPTIONS[option][0]
+        try:
+            value = _convert(shape, value, os.path.dirname(file))
+        except TypeError:
+            raise ConfigError(f"`{option}` in {file} must be {shape}. Correct it or remove it.") from None
+        options[option] = (*options.get(option, ()), *value) if option in _PRIVACY_OPTIONS else value
+    return options
+
+
+def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """A privacy rule counts wherever it stands, since TOML puts a line at the end of a file into its last table."""
+    for key, value in table.items():
+        name = prefix + key
+        if rule := next((option for option in _PRIVACY_OPTIONS if f".{name}".endswith(f".{option}")), None):
+            yield rule, value
+        elif isinstance(value, dict) and name in OPTIONS:
+            strays = {key: value[key] for key in ("exclude", "redact") if isinstance(value.get(key), list | dict)}
+            yield from _flatten(strays)
+            yield name, {key: item for key, item in value.items() if key not in strays}
+        elif isinstance(value, dict):
+            yield from _flatten(value, f"{name}.")
         else:
             yield name, value
+
+
+def _refuse_if_misspelt(option: str, file: str) -> None:
+    """Any other unknown name is a warning. This one would let through what the person means to keep out."""
+    for rule in _PRIVACY_OPTIONS:
+        if difflib.get_close_matches(rule.rpartition(".")[2], re.split(r"[._-]", option.lower()), cutoff=0.8):
+            raise ConfigError(f"`{option}` in {file} is not a setting. If you mean `{rule}`, write that.")
 
 
 def _convert(shape: str, value: Any, base: str) -> Any:

@@ -1,21 +1,34 @@
-"""Which project a folder belongs to. Recorded paths may come from any operating system."""
+"""Which project a folder belongs to. Recorded paths may come from any operating system.
+
+A project is its git remote where it has one, and otherwise its real path. It is never its name alone.
+"""
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import NamedTuple
 
-_DRIVE = r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)"
-_NESTED_WORKTREE = r"(.+?)[/\\]\.(?:(?:claude|gemini)[/\\])?worktrees[/\\][^/\\]+"
+from vibemem.text.clean import clean
+
+ALL = "*"
+"""In place of a project's name: every project."""
+
+_DRIVE = re.compile(r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)")
+_WINDOWS_PREFIX = re.compile(r"^//[?.]/(?=[a-z]:)|^//(?:\?/UNC/)?wsl(?:\.localhost|\$)/[^/]+|(?<=^//)\?/UNC/", re.I)
+_NESTED_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:(?:claude|gemini)[/\\])?worktrees[/\\][^/\\]+")
+_REMOTE = re.compile(r'\[remote "(.*)"\][^\[]*?\n\s*url\s*=\s*"?([^"\n]+)')
 
 
 class Place(NamedTuple):
     checkout: str
-    """The top of the working tree."""
+    """The top of the working tree, spelt as the folder was, since the paths of its files will be."""
     project_path: str
-    """The main working tree of the same repository."""
+    """The real path of the main working tree of the same repository."""
+    remote: str | None = None
 
 
 def project_name(path: str | None) -> str | None:
@@ -24,41 +37,42 @@ def project_name(path: str | None) -> str | None:
 
 @lru_cache(maxsize=4096)
 def comparable(path: str) -> str:
-    r"""One spelling for `C:\x`, `c:/x/` and `/mnt/c/x`."""
-    path = path.replace("\\", "/").rstrip("/")
-    if drive := re.match(_DRIVE, path):
+    r"""One spelling for `C:\x`, `c:/x/`, `\\?\C:\x` and `/mnt/c/x`, and for `/x` and `\\wsl.localhost\Ubuntu\x`."""
+    path = _WINDOWS_PREFIX.sub("", unicodedata.normalize("NFC", path).replace("\\", "/")).rstrip("/")
+    if drive := _DRIVE.match(path):
         return f"{drive[1] or drive[2]}:{path[drive.end() :]}".lower()
     return path
+
+
+def same(path: str, remote: str | None, other_path: str, other_remote: str | None) -> bool:
+    """Whether two records are of one project. A repository may have had no remote yet when one was made."""
+    return remote == other_remote if remote and other_remote else comparable(path) == comparable(other_path)
 
 
 def is_within(path: str, folder: str) -> bool:
     return f"{comparable(path)}/".startswith(f"{comparable(folder)}/")
 
 
+def is_outside_projects(folder: str) -> bool:
+    """The home folder and those above it are where a program starts that has no project open."""
+    return is_within(os.path.realpath(os.path.expanduser("~")), _real(folder))
+
+
 def locate(folder: str) -> Place:
     """Ask the file system where it can tell, since the folder may be gone or on another machine."""
-    if os.path.isabs(folder) and os.path.isdir(folder):
-        top, home = folder, os.path.expanduser("~")
-        # A repository of dotfiles in the home folder is not the project of everything below it.
-        while top != home and top != os.path.dirname(top):
-            if os.path.exists(os.path.join(top, ".git")):
-                return Place(top, _main_tree(top))
-            top = os.path.dirname(top)
-    if nested := re.match(_NESTED_WORKTREE, folder):
-        return Place(nested[0], nested[1])
-    return Place(folder, folder)
+    real = _real(folder)
+    if os.path.isabs(real) and os.path.isdir(real) and (top := _top_of_repository(real)):
+        spelt = os.path.normpath(os.path.join(folder, os.path.relpath(top, real)))
+        return Place(spelt if _real(spelt) == top else top, _real(_main_tree(top)), _remote(top))
+    if nested := _NESTED_WORKTREE.match(folder):
+        return Place(nested[0], _real(nested[1]), _remote(nested[1]) if os.path.isabs(folder) else None)
+    return Place(folder, real)
 
 
-def _main_tree(checkout: str) -> str:
-    try:
-        with open(os.path.join(checkout, ".git"), encoding="utf-8", errors="replace") as link:
-            git_folder = os.path.normpath(os.path.join(checkout, link.readline(4096).removeprefix("gitdir:").strip()))
-    except OSError:
-        return checkout
-    common, marker = os.path.split(os.path.dirname(git_folder))
-    if marker != "worktrees":
-        return checkout  # a submodule is a project of its own
-    return os.path.dirname(common) if os.path.basename(common) in (".git", ".bare") else common.removesuffix(".git")
+def remote_name(address: str) -> str:
+    """One spelling for HTTPS and SSH, with no password: `github.com/owner/name`."""
+    address = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?", "", address.strip())
+    return clean(re.sub(r":(?:\d+/|/)?", "/", address, count=1).rstrip("/").removesuffix(".git").lower())
 
 
 def matches(rules: Sequence[str], *folders: str | None) -> bool:
@@ -72,3 +86,50 @@ def _rule_matches(rule: str, folder: str) -> bool:
         return is_within(folder, rule) or fnmatchcase(f"{comparable(folder)}/", f"{comparable(rule)}/*")
     name = (project_name(folder) or "").casefold()
     return name == rule.casefold() or fnmatchcase(name, rule.casefold())
+
+
+def _real(path: str) -> str:
+    with suppress(ValueError):  # a NUL
+        if os.path.isabs(path):
+            return os.path.realpath(path)
+    return path
+
+
+def _top_of_repository(folder: str) -> str | None:
+    # A repository of dotfiles in the home folder is not the project of everything below it.
+    home = _real(os.path.expanduser("~"))
+    while folder != home and folder != os.path.dirname(folder):
+        if os.path.exists(os.path.join(folder, ".git")):
+            return folder
+        folder = os.path.dirname(folder)
+    return None
+
+
+def _git_folder(checkout: str) -> str:
+    """In a worktree or a submodule, `.git` is a file that names it."""
+    link = _read(os.path.join(checkout, ".git")).removeprefix("gitdir:").strip()
+    return os.path.normpath(os.path.join(checkout, link or ".git"))
+
+
+def _main_tree(checkout: str) -> str:
+    common, marker = os.path.split(os.path.dirname(git_folder := _git_folder(checkout)))
+    if marker != "worktrees" or os.path.basename(git_folder) == ".git":
+        return checkout  # a submodule is a project of its own
+    return os.path.dirname(common) if os.path.basename(common) in (".git", ".bare") else common.removesuffix(".git")
+
+
+def _remote(checkout: str) -> str | None:
+    """`origin`, or failing that the first."""
+    git_folder = _git_folder(checkout)
+    common = os.path.join(git_folder, _read(os.path.join(git_folder, "commondir")).strip())
+    remotes = dict(_REMOTE.findall(_read(os.path.join(common, "config"))))
+    address = remotes.get("origin") or next(iter(remotes.values()), "")
+    return remote_name(_real(os.path.join(checkout, address)) if address.startswith(".") else address) or None
+
+
+def _read(path: str) -> str:
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                return file.read(1 << 20)
+    return ""

@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Self
 
+from vibemem import config
 from vibemem.config import Settings
+from vibemem.deletion.rules import enforce
 from vibemem.errors import InvalidInputError
 from vibemem.store.database import Database, connect, explained
 
@@ -38,8 +40,16 @@ class Connected:
 
     @contextmanager
     def _using(self) -> Iterator[Database]:
+        """Every call that serves, stores or sends text comes through here, and so meets today's privacy rules."""
+        with self._using_as_is() as db:
+            self._settings = enforce(db, self._settings)
+            yield db
+
+    @contextmanager
+    def _using_as_is(self) -> Iterator[Database]:
         self._db.cancelled = False
         with explained(self._db.file):
+            self._settings = config.refreshed(self._settings)
             yield self._db
 
     @contextmanager

@@ -28,7 +28,7 @@ def repository_at(db: Database, folder: str | os.PathLike[str] | None) -> Reposi
     if re.fullmatch(r"[^/\\.~][^/\\]*", given) and (not os.path.isdir(given) or _is_project(db, given)):
         return Repository(given, None)
     path = absolute(os.path.expanduser(given), None if is_rooted(given) else clean(os.getcwd()))
-    checkout, project_path = locate(path)
+    checkout, project_path, _ = locate(path)
     if not os.path.isdir(path):  # what was noted when it was indexed has to do
         noted = db.rows("SELECT checkout, project_path FROM copy WHERE ? IN (cwd, checkout) LIMIT 1", path)
         checkout, project_path = noted[0] if noted and all(noted[0]) else (checkout, project_path)

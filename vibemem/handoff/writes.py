@@ -49,7 +49,7 @@ def _place_of(path: str, repository: Repository) -> str:
     """Empty for the whole repository."""
     if not is_rooted(path):
         return "" if path == "." else path
-    checkout, project_path = locate(posixpath.dirname(path))
+    checkout, project_path, _ = locate(posixpath.dirname(path))
     worktree = checkout if checkout != project_path else None  # it may be gone, and lie inside the main one
     return place_in(path, worktree, repository.checkout) or ""
 

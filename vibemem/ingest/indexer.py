@@ -45,7 +45,7 @@ def _catch_up(
         from vibemem.ingest.reading import Run
         from vibemem.ingest.writer import store_pending
 
-        run = Run(db.meta("host"), settings.exclude, report)
+        run = Run(db.meta("host"), report)
         try:
             store_pending(db, settings, run, found.pending, wait, progress)
         finally:

@@ -182,7 +182,7 @@ class _Builder:
             fidelity=None if info.fidelity is None else as_count(info.fidelity),
         )
         if info.cwd:
-            facts.checkout, facts.project_path = projects.locate(info.cwd)
+            facts.checkout, facts.project_path, facts.remote = projects.locate(info.cwd)
         if info.usage:
             facts.input_tokens, facts.output_tokens, facts.cached_tokens = map(as_count, info.usage)
         return facts

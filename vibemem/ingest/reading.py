@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import orjson
 
-from vibemem import projects, times
+from vibemem import times
 from vibemem.ingest.pieces import Part, Piece
 from vibemem.ingest.report import IndexReport, Problem
 from vibemem.ingest.survey import Pending
-from vibemem.store import tombstones
+from vibemem.store import exclusions, tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter, Keep
 from vibemem.store.database import Database
@@ -21,8 +21,8 @@ from vibemem_providers.values import as_time
 class Run:
     """What the readings of one reindex share."""
 
-    def __init__(self, host: str, exclude: tuple[str, ...], report: IndexReport) -> None:
-        self.host, self.exclude, self.report = host, exclude, report
+    def __init__(self, host: str, report: IndexReport) -> None:
+        self.host, self.report = host, report
         self.indexed: set[str] = set()
         self.withheld: set[str] = set()
 
@@ -99,7 +99,12 @@ class Reading:
         found = CopyWriter.find(db, part.session, run.host)
         before = found.facts(db) if found else Facts()
         facts = before.merged(part.facts)
-        if self._must_withhold(db, part.session, facts):
+        if _is_excluded(db, facts):
+            exclusions.leave_out(db, part.session)
+            change.touched.update(db.column("SELECT session FROM copy WHERE parent = ?", part.session))
+            self._withhold(db, part.session)
+            return
+        if part.session in self._withheld or tombstones.is_purged(db, part.session, facts.parent):
             self._withhold(db, part.session)
             return
         if part.session not in self._copies and (facts.fidelity or 0) < (before.fidelity or 0):
@@ -141,14 +146,6 @@ class Reading:
         if not known or known.failed or known.version == provider.version:
             return False
         return (known.key, known.stamp) == (read_from, source.stamp)
-
-    def _must_withhold(self, db: Database, session: str, facts: Facts) -> bool:
-        return (
-            session in self._withheld
-            or facts.parent in self._run.withheld
-            or projects.matches(self._run.exclude, facts.cwd, facts.project_path)
-            or tombstones.is_purged(db, session, facts.parent)
-        )
 
     def _withhold(self, db: Database, session: str, count: bool = True) -> None:
         self._copies.pop(session, None)
@@ -193,6 +190,13 @@ class Reading:
 
     def _holds_messages(self, db: Database) -> bool:
         return bool(db.value("SELECT 1 FROM copy WHERE source = ? AND messages", self._source))
+
+
+def _is_excluded(db: Database, facts: Facts) -> bool:
+    rules = exclusions.in_force(db)
+    if rules and facts.parent and exclusions.cover(db, rules, tombstones.ancestry(db, facts.parent)):
+        return True
+    return rules.covers(facts.cwd, facts.project_path, remote=facts.remote)
 
 
 def _forget_checkpoint(db: Database, source: int | None) -> None:

@@ -21,7 +21,7 @@ _RETRY_AFTER_MS = 300_000
 # In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
 # One that is due whatever its files say has no stamp here. The `+` rules out the index, by way of which a large
 # table is read out of order, four times as slowly. The subquery spares the scan for an agent with no sources.
-_LAST_SEEN = """SELECT name, iif(version != ?2 OR (?3 AND withheld NOTNULL) OR failed <= ?4, NULL, stamp), path
+_LAST_SEEN = """SELECT name, iif(version != ?2 OR failed <= ?3, NULL, stamp), path
                 FROM source WHERE +provider = ?1 AND NOT gone AND (SELECT 1 FROM source WHERE provider = ?1)"""
 
 
@@ -33,7 +33,6 @@ class Known(NamedTuple):
     version: int
     done: int
     failed: int | None
-    withheld: str | None
 
 
 _KNOWN = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ? AND name = ?"
@@ -67,20 +66,17 @@ class Survey(NamedTuple):
 def survey(db: Database, settings: Settings, full: bool, retry: bool) -> Survey:
     """`retry` reads again at once what failed before; otherwise that waits for a change or for five minutes."""
     found = Survey([], [], {}, problems=[reported("", failure) for failure in installed().failures])
-    exclude = orjson.dumps(settings.exclude)
-    if rules_changed := exclude != (db.meta("exclude") or b"[]"):
-        found.meta["exclude"] = exclude
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
     for name, roots in find_roots(settings).items():
         provider = installed().providers[name]
-        unseen = {row[0]: row for row in db.rows(_LAST_SEEN, name, provider.version, rules_changed, retry_before)}
+        unseen = {row[0]: row for row in db.rows(_LAST_SEEN, name, provider.version, retry_before)}
         sources, out_of_reach = _discover(db, provider, roots, full, found)
         for source in sources:
             key = storable(source.key)
             if unseen.pop(key, None) != (key, source.stamp, os.fsencode(source.paths[-1])) or full:
                 known = _known(db, name, key)
-                afresh = not known or full or known.version != provider.version or (rules_changed and known.withheld)
-                found.pending.append(Pending(provider, source, known, from_start=bool(afresh)))
+                afresh = not known or full or known.version != provider.version
+                found.pending.append(Pending(provider, source, known, from_start=afresh))
         found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
     # Oldest first, so that session keys follow time and a bounded search keeps the newest.
     found.pending.sort(key=lambda pending: pending.source.modified)

@@ -4,6 +4,7 @@ import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
 
+from vibemem import config
 from vibemem.config import Settings
 from vibemem.ingest.pieces import Job, Piece, read_pieces
 from vibemem.ingest.reading import Reading, Run
@@ -28,6 +29,7 @@ def store_pending(
     with filling(db, wait), closing(_read(jobs, settings, meter.total)) as pieces:
         for batch in _batches(pieces, meter):
             with changing(db, wait) as change:
+                config.check_current(settings)
                 for piece in batch:
                     if piece.job not in readings:
                         readings[piece.job] = Reading(run, pending[piece.job], bool(jobs[piece.job].checkpoint))

@@ -30,13 +30,14 @@ class Facts:
     lineage: str | None = None
     """Marks, one a line."""
     fidelity: int | None = None
+    remote: str | None = None
 
     def values(self) -> tuple[Any, ...]:
         return tuple([getattr(self, column) for column in FACT_COLUMNS])
 
     def scrubbed(self, scrubber: Scrubber) -> "Facts":
         clean = Facts(*self.values())
-        for column in ("name", "title", "cwd", "checkout", "project_path", "branch", "model"):
+        for column in ("name", "title", "cwd", "checkout", "project_path", "remote", "branch", "model"):
             if (text := getattr(self, column)) is not None:
                 setattr(clean, column, scrubber.field(text) or None)
         return clean
@@ -49,6 +50,8 @@ class Facts:
         if self.cwd == both.cwd and self.checkout != self.project_path:
             # Once a worktree is removed, nothing on disk says where it belonged.
             both.checkout, both.project_path = self.checkout, self.project_path
+        if self.cwd == both.cwd and self.remote:
+            both.remote = self.remote  # the folder may hold another repository by now
         if self.lineage and news.lineage:
             both.lineage = "\n".join([*dict.fromkeys(f"{self.lineage}\n{news.lineage}".split("\n"))][:_MAX_MARKS])
         return both

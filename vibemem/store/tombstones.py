@@ -4,7 +4,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from vibemem import times
+from vibemem.store import exclusions
 from vibemem.store.database import Database
+
+SHOWN, DELETED, EXCLUDED = range(3)
+"""The values of `session.hidden`."""
 
 
 class Action(NamedTuple):
@@ -95,14 +99,17 @@ def is_deleted(db: Database, session: str) -> bool:
 
 def refresh_hidden(db: Database, sessions: Iterable[int]) -> set[int]:
     """Update `session.hidden` for these keys and their sub-agents. Returns the keys that changed."""
-    if not db.value("SELECT 1 FROM tombstone UNION ALL SELECT 1 FROM purged LIMIT 1"):
-        return set()
+    rules = exclusions.in_force(db)
     pending, visited, changed = set(sessions), set(), set()
     while pending:
         visited.add(key := pending.pop())
         [(id, was_hidden)] = db.rows("SELECT id, hidden FROM session WHERE key = ?", key)
-        if (is_deleted(db, id) or is_purged(db, id)) != was_hidden:
-            db.execute("UPDATE session SET hidden = NOT hidden WHERE key = ?", (key,))
+        if rules and exclusions.cover(db, rules, ancestry(db, id)):
+            hidden = EXCLUDED
+        else:
+            hidden = DELETED if is_deleted(db, id) or is_purged(db, id) else SHOWN
+        if hidden != was_hidden:
+            db.execute("UPDATE session SET hidden = ? WHERE key = ?", (hidden, key))
             changed.add(key)
         pending |= set(db.column("SELECT session FROM copy WHERE parent = ?", id)) - visited
     return changed

@@ -11,6 +11,7 @@ MIGRATIONS: tuple[str, ...] = (
     "m4_vectors",
     "m5_notes",
     "m6_dreams",
+    "m7_projects",
     "m9_approvals",
 )
 """Modules of this package. Every command counts them, and few need their text."""

@@ -1,0 +1,42 @@
+"""The `exclude` rules that the database was last brought into line with, and which sessions they cover."""
+
+from collections.abc import Sequence
+
+import orjson
+
+from vibemem.exclusion import Exclusions
+from vibemem.store.database import Database
+from vibemem.store.lists import IN_LIST, as_json
+
+
+def in_force(db: Database) -> Exclusions:
+    if not (saved := db.meta("exclusions")):
+        return Exclusions()
+    home, *globs = orjson.loads(saved)
+    return Exclusions(home, *map(tuple, globs))
+
+
+def put_in_force(db: Database, rules: Exclusions) -> None:
+    """The caller then refreshes what is hidden."""
+    before = in_force(db)
+    if not all(set(old) <= set(new) for old, new in zip(before[1:], rules[1:], strict=True)):
+        db.execute("DELETE FROM left_out")
+    db.set_meta("exclusions", orjson.dumps(tuple(rules)) if rules else None)
+
+
+def leave_out(db: Database, session: str) -> None:
+    """Remember a session that is not stored, so that its sub-agents are covered wherever they ran."""
+    db.execute("INSERT OR IGNORE INTO left_out VALUES (?)", (session,))
+
+
+def cover(db: Database, rules: Exclusions, ancestry: Sequence[str]) -> bool:
+    """Whether the rules cover a session, given with those that started it, as any machine read any of them."""
+    ids = as_json(ancestry)
+    copies = db.rows(
+        f"""SELECT cwd, project_path, remote, source IS NULL FROM copy
+            WHERE session IN (SELECT key FROM session WHERE id {IN_LIST})""",
+        ids,
+    )
+    return bool(db.value(f"SELECT 1 FROM left_out WHERE session {IN_LIST}", ids)) or any(
+        rules.covers(cwd, path, remote=remote, foreign=foreign) for cwd, path, remote, foreign in copies
+    )
