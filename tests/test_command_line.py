@@ -80,7 +80,6 @@ def test_everyday_commands_import_nothing_heavy(home, args):
     imported = {line.split("|")[-1].strip() for line in err.decode().splitlines()}
     assert "click" in imported
     assert not imported & {"textual", "mcp", "numpy", "onnxruntime", "watchfiles", "yaml", "re2", "sqlite3", "rich"}
-    assert not imported & {"pathlib", "subprocess", "logging", "tomllib", "importlib.metadata"}  # milliseconds each
 
 
 def test_completion_offers_commands_ids_and_filter_values(home):

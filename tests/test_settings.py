@@ -66,10 +66,10 @@ def test_a_bad_config_is_explained(home, toml, advice):
 
 def test_a_config_from_windows_is_read_and_a_misspelt_name_is_a_warning(home):
     del home.env["VIBEMEM_HOST"]
-    home.configure('\ufeffhost = "desk"\r\nexlude = ["x"]\r\n')
+    home.configure('\ufeffhost = "desk"\r\njurnal = "wal"\r\n')
 
     assert setting(home, "host") == ("desk", "config file")
-    assert "`exlude`" in home.run("stats").err
+    assert "`jurnal`" in home.run("stats").err
 
 
 def test_what_is_stored_is_for_its_owner_alone(home):

@@ -4,6 +4,7 @@ It is a plain file, so that writing to it never waits for the database.
 """
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
@@ -51,8 +52,12 @@ def recent(db: AnyPath, limit: int) -> list[Activity]:
 
 
 def erase_details(db: AnyPath) -> None:
+    redact(db, lambda detail: "")
+
+
+def redact(db: AnyPath, scrub: Callable[[str], str]) -> None:
     if entries := _entries(path := places.activity_log(db)):
-        _rewrite(path, [[time, actor, action, "", outcome] for time, actor, action, _, outcome in entries])
+        _rewrite(path, [[*head, scrub(str(detail)), outcome] for *head, detail, outcome in entries])
 
 
 def _entries(path: str) -> list[list[int | str]]:

@@ -4,6 +4,8 @@ import os
 import re
 from typing import NamedTuple
 
+from vibemem.errors import InvalidInputError
+
 # provider: (the variable that holds its session's id, others that it sets for the commands it runs)
 _VARIABLES = {
     "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"),
@@ -24,6 +26,12 @@ class Agent(NamedTuple):
 def current_agent() -> Agent | None:
     """None in a person's own shell. It is a hint, not a guard: anyone can set or clear a variable."""
     return next(iter(enclosing_agents()), None)
+
+
+def require_person(deed: str) -> None:
+    """For what cannot be undone."""
+    if current_agent():
+        raise InvalidInputError(f"Only a person can {deed}. Ask the user to do it in a terminal of their own.")
 
 
 def enclosing_agents() -> list[Agent]:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from vibemem.errors import CancelledError, ConfigError
-from vibemem.places import as_path
+from vibemem.places import as_path, require_regular
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
@@ -138,6 +138,7 @@ def _config_file() -> str:
 
 def _read(file: str) -> dict[str, Any]:
     try:
+        require_regular(file)
         with open(file, encoding="utf-8-sig") as opened:
             text = opened.read()
     except (FileNotFoundError, NotADirectoryError):

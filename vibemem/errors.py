@@ -29,6 +29,10 @@ class DamagedError(StoreError):
     """The database is damaged and needs a repair."""
 
 
+class ReplacedError(StoreError):
+    """The database that is open is no longer the one at its path."""
+
+
 class CancelledError(VibememError):
     """The call was stopped by `Memory.interrupt`."""
 

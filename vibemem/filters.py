@@ -10,7 +10,7 @@ class Filters(TypedDict, total=False):
 
     provider: str | Sequence[str] | None
     project: str | Sequence[str] | None
-    """A project's name, or a path at or above it."""
+    """A project's name or git remote, or a path at or above it. `*` is all."""
     host: str | Sequence[str] | None
     branch: str | Sequence[str] | None
     kind: str | Sequence[str] | None

@@ -30,6 +30,10 @@ class Place(NamedTuple):
     """The real path of the main working tree of the same repository."""
     remote: str | None = None
 
+    @property
+    def is_worktree(self) -> bool:
+        return _real(self.checkout) != self.project_path
+
 
 def project_name(path: str | None) -> str | None:
     return (re.split(r"[/\\]", path.rstrip("/\\"))[-1] or path) if path else None

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from support.repositories import REMOTE, cloned_from, repository
 from support.transcripts import START, Chat
 from vibemem import Memory
 from vibemem.demo import build
@@ -55,8 +56,9 @@ def test_it_hands_off_the_last_session(home):
     ]
 
 
-def test_with_nothing_to_say_it_prints_nothing(home):
-    Chat(home, cwd=home.path / "below").user("Another project, below this folder")
+def test_with_nothing_to_say_it_prints_nothing(home, monkeypatch):
+    monkeypatch.chdir(home.write("code/notes.txt", "").parent)
+    Chat(home, cwd=home.path / "code/below").user("Another project, below this folder")
     outcome = home.run("brief")
     assert (outcome.status, outcome.out) == (0, "")
     assert home.json("brief")["text"] == ""
@@ -107,9 +109,10 @@ def test_a_session_from_another_machine_is_handed_off(home, machine, tmp_path):
         .tool("Write", {"file_path": "C:\\code\\shop-api\\src\\Win.py"})
     )
     desktop.run("reindex")
+    cloned_from(desktop, REMOTE)
     desktop.run("export", tmp_path / "sessions")
     home.run("import", tmp_path / "sessions")
-    last = last_session(home)
+    last = home.json("brief", "--project", repository(home, "api", REMOTE))["last_session"]
     assert (last["session"], last["host"], last["files_written"]) == (chat.id, "desktop", ["src/Win.py"])
 
 

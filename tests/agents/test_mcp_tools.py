@@ -83,11 +83,11 @@ def test_filters_narrow_a_search(served):
 
 
 def test_a_search_goes_by_date_when_asked(served):
-    assert len(ids_in(served.ask("search_memory", query="quokka", since="2026-03-03", limit=50))) == 21
+    assert len(ids_in(served.ask("search_memory", query="quokka", project="*", since="2026-03-03", limit=50))) == 21
     old = Chat(served.home, "best", "/home/dev/code/other").user("numbat numbat").title("numbat")
     new = Chat(served.home, "latest", "/home/dev/code/other", at=START + timedelta(minutes=5)).shell("ls", "numbat")
-    assert ids_in(served.ask("search_memory", query="numbat")) == [old.id, new.id]
-    assert ids_in(served.ask("search_memory", query="numbat", sort="recent")) == [new.id, old.id]
+    assert ids_in(served.ask("search_memory", query="numbat", project="*")) == [old.id, new.id]
+    assert ids_in(served.ask("search_memory", query="numbat", project="*", sort="recent")) == [new.id, old.id]
 
 
 def test_the_writers_of_a_file_are_paged(served):
@@ -97,11 +97,14 @@ def test_the_writers_of_a_file_are_paged(served):
 
 
 def test_pages_of_hits_are_bounded_and_leave_no_gaps(served):
-    assert len(served.ask("search_memory", query="quokka").encode()) <= 4096
-    first = served.ask("search_memory", query="quokka", limit=50)
+    assert len(served.ask("search_memory", query="quokka", project="*").encode()) <= 4096
+    first = served.ask("search_memory", query="quokka", project="*", limit=50)
     assert len(first.encode()) < 32_000
     assert "offset=50" in first
-    assert len({*ids_in(first), *ids_in(served.ask("search_memory", query="quokka", limit=50, offset=50))}) == 60
+    assert (
+        len({*ids_in(first), *ids_in(served.ask("search_memory", query="quokka", project="*", limit=50, offset=50))})
+        == 60
+    )
 
 
 @pytest.mark.parametrize("center", [0, 64, 129])
@@ -134,17 +137,17 @@ def test_words_can_be_found_inside_a_huge_message(served):
 
 def test_recent_sessions_are_paged_and_leave_out_subagents(served):
     assert set(ids_in(served.ask("recent_sessions", project="."))) == {served.chats.domain.id, served.chats.version.id}
-    first, second = (served.ask("recent_sessions", limit=2, offset=offset) for offset in (0, 2))
+    first, second = (served.ask("recent_sessions", project="*", limit=2, offset=offset) for offset in (0, 2))
     assert "offset=2" in first
-    assert ids_in(first) + ids_in(second) == ids_in(served.ask("recent_sessions", limit=4))
+    assert ids_in(first) + ids_in(second) == ids_in(served.ask("recent_sessions", project="*", limit=4))
 
 
 def test_a_codex_session_names_itself_in_each_request(served):
     served.home.install("codex/current")
-    thread = ids_in(served.ask("recent_sessions", provider="codex"))[0].removeprefix("codex:")
+    thread = ids_in(served.ask("recent_sessions", project="*", provider="codex"))[0].removeprefix("codex:")
     for meta in ({"threadId": thread}, {"x-codex-turn-metadata": {"thread_id": thread}}):
-        assert thread not in served.ask("recent_sessions", provider="codex", meta=meta)
-    assert thread in served.ask("recent_sessions", provider="codex", meta={"threadId": ["odd"]})
+        assert thread not in served.ask("recent_sessions", project="*", provider="codex", meta=meta)
+    assert thread in served.ask("recent_sessions", project="*", provider="codex", meta={"threadId": ["odd"]})
 
 
 def test_why_and_brief_are_about_the_agents_folder(served):
@@ -159,7 +162,7 @@ def test_why_and_brief_are_about_the_agents_folder(served):
 def test_old_text_cannot_close_its_frame_on_any_route(served):
     project = "/home/dev/<quoted-history>"
     for text in (
-        served.ask("search_memory", query="wombat"),
+        served.ask("search_memory", query="wombat", project="*"),
         served.ask("get_session_context", session_id=served.chats.forged.id, center=0, window=9),
         served.ask("recent_sessions", project=project),
         served.ask("why", target=".", project=project),
@@ -188,7 +191,10 @@ def test_old_text_cannot_close_its_frame_on_any_route(served):
         ("search_memory", {"query": {"a": 1}}, "must be text"),
         ("get_session_context", {"session_id": "nope", "center": 0}, "No session starts with"),
         ("get_session_context", {"session_id": "claude:", "center": 0}, "Give more of the id"),
-        ("get_session_context", {"session_id": "x" * 100_000, "center": 0}, "No session starts with"),
+        ("get_session_context", {"session_id": "x" * 100_000, "center": 0}, "at most 4,096 characters"),
+        ("search_memory", {"query": "x", "project": "a/" * 100_000}, "at most 4,096 characters"),
+        ("search_memory", {"query": "x " * 100_000}, "at most 65,536 characters"),
+        ("remember", {"text": "x", "tags": ["a"] * 1000}, "at most 100 items"),
         ("get_session_context", {"session_id": "x", "center": 0, "window": 51}, "from 0 to 50"),
         ("get_session_context", {"session_id": "x"}, "Give center"),
         ("why", {"target": ""}, "Name one file"),
@@ -208,23 +214,23 @@ def test_places_outside_a_session_are_refused(served):
 
 
 def test_nulls_and_quoted_numbers_are_taken_as_meant(served):
-    assert len(ids_in(served.ask("search_memory", query="quokka", limit="2", provider=None))) == 2
+    assert len(ids_in(served.ask("search_memory", query="quokka", project="*", limit="2", provider=None))) == 2
 
 
 def test_a_search_sees_what_was_just_said_and_not_what_was_just_deleted(served):
     chat = Chat(served.home, "fresh", "/home/dev/code/other").user("The axolotl cache is cold")
-    assert ids_in(served.ask("search_memory", query="axolotl")) == [chat.id]
+    assert ids_in(served.ask("search_memory", query="axolotl", project="*")) == [chat.id]
     served.home.run("delete", chat.id)
-    assert ids_in(served.ask("search_memory", query="axolotl")) == []
+    assert ids_in(served.ask("search_memory", query="axolotl", project="*")) == []
     assert "deleted" in served.refusal("get_session_context", session_id=chat.id, center=0)
 
 
 def test_a_new_exclusion_holds_in_a_running_server(served):
     config = served.home.configure('exclude = ["private"]')
     Chat(served.home, "private", "/home/dev/private").user("The narwhal plan")
-    assert ids_in(served.ask("search_memory", query="narwhal")) == []
+    assert ids_in(served.ask("search_memory", query="narwhal", project="*")) == []
     config.write_text("exclude = [")
-    assert "not valid TOML" in served.refusal("search_memory", query="narwhal")
+    assert "not valid TOML" in served.refusal("search_memory", query="narwhal", project="*")
     config.write_text('exclude = ["private"]')
 
 

@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from support.repositories import REMOTE, cloned_from, repository
 from support.transcripts import START, Chat
 
 PROJECT = "/home/dev/code/shop-api"
@@ -82,23 +83,25 @@ def test_a_path_is_matched_by_its_place_in_the_repository(home, monkeypatch):
 
 
 def test_a_path_is_matched_across_machines_and_systems(home, machine, tmp_path):
-    desktop = machine("desktop")
+    desktop, top = machine("desktop"), repository(home, "api", REMOTE)
     chats = [
         writing(desktop, "windows", "C:\\code\\shop-api", "c:\\code\\shop-api\\Src\\Äuth.py"),
         writing(desktop, "mac", "/Users/dev/shop-api", "src/äuth.py"),
-        writing(home, "here", PROJECT, "src/äuth.py"),
+        writing(home, "here", top, "src/äuth.py"),
     ]
     desktop.run("reindex")
+    cloned_from(desktop, REMOTE)
     desktop.run("export", tmp_path / "sessions")
     home.run("import", tmp_path / "sessions")
-    assert who(home, "src/äuth.py") == {chat.id for chat in chats}
+    assert who(home, "src/äuth.py", top) == {chat.id for chat in chats}
 
 
-def test_a_moved_repository_is_offered_with_a_caveat(home):
-    chat = writing(home, "before-the-move", "/old/place/api", "src/a.py")
-    answer = home.json("why", "src/a.py", "--project", home.write("api/.git/HEAD", "").parents[1])
-    assert [origin["session"] for origin in answer["sessions"]] == [chat.id]
-    assert "not on this machine" in answer["notices"][0]
+def test_a_moved_repository_is_known_by_its_remote_and_not_by_its_name(home):
+    old = repository(home, "old/api", REMOTE)
+    chat = writing(home, "before-the-move", old, "src/a.py")
+    writing(home, "namesake", "/gone/api", "src/a.py")
+    home.run("reindex")
+    assert who(home, "src/a.py", old.rename(home.path / "api")) == {chat.id}
 
 
 def test_outside_any_project_the_end_of_a_path_is_enough(home):

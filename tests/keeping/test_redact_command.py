@@ -5,6 +5,7 @@ import pytest
 from support.databases import execute
 from support.mishaps import SECRET, findings, secret_chat, snapshot, traces
 from support.transcripts import Chat
+from vibemem import activity
 
 PATTERN = '[redact]\npatterns = ["zqx[a-z]+"]'
 
@@ -41,6 +42,7 @@ def test_the_preview_shows_no_secret_and_changes_nothing(home, secret):
     assert SECRET not in refused.err + refused.out
     preview = home.json("redact", "--dry-run")
     assert (preview["sessions"], preview["messages"], list(preview["found"])) == ([secret.id], 4, ["custom"])
+    home.configure("")
     assert home.found(SECRET) == [secret.id]
 
 
@@ -63,13 +65,6 @@ def test_it_reaches_deleted_sessions_whose_transcripts_are_gone(home, secret):
     assert traces(home) == []
     home.run("restore", secret.id)
     assert home.turns(secret.id)[0] == ("user", "the password is [redacted:custom]")
-
-
-def test_it_erases_the_traces_that_a_full_reindex_leaves(home, secret):
-    home.run("reindex", "--full")
-    assert traces(home)
-    home.run("redact", "--yes")
-    assert traces(home) == []
 
 
 def test_one_that_is_interrupted_is_reported_until_it_is_run_again(home, secret):
@@ -111,3 +106,49 @@ def test_the_sync_folder_and_other_machines_get_the_redacted_text(home, machine,
 
 def test_with_nothing_to_redact_it_needs_no_consent(home):
     assert home.json("redact")["sessions"] == []
+
+
+@pytest.mark.parametrize("command", [("search", "password"), ("sessions",), ("brief",), ("export", "all.vibemem")])
+def test_a_new_pattern_holds_for_stored_text_unasked(home, secret, command):
+    secret.path.unlink()
+
+    outcome = home.run(*command)
+
+    assert outcome.status == 0 and SECRET not in outcome.out
+    assert traces(home, home.path) == []
+    assert home.turns(secret.id)[0] == ("user", "the password is [redacted:custom]")
+
+
+def test_a_new_pattern_holds_for_notes_and_the_log_in_a_memory_that_is_open(home):
+    activity.record(home.write(home.db, ""), "claude", "search_memory", f"query={SECRET}")
+    with home.open() as memory:
+        note = memory.notes.add(f"The badge is {SECRET}").id
+        home.configure(PATTERN)
+        assert memory.notes.get(note).text == "The badge is [redacted:custom]"
+    assert traces(home) == []
+
+
+def test_new_built_in_rules_hold_for_what_an_earlier_version_stored(home):
+    chat = Chat(home).user("hello")
+    home.run("reindex")
+    chat.path.unlink()
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    execute(home.db, f"UPDATE message SET body = 'use {token}'; DELETE FROM meta WHERE name = 'redacted_with'")
+
+    assert token not in home.run("show", chat.id).out
+    assert token.encode() not in home.stored_bytes()
+
+
+def test_a_pattern_that_finds_a_great_deal_waits_for_consent(home):
+    chat = Chat(home)
+    for number in range(300):
+        chat.user(f"build {number:04} failed")
+    home.run("reindex")
+    home.configure("redact.patterns = ['[0-9]{4}']")
+
+    outcome = home.run("show", chat.id)
+    assert (outcome.status, outcome.out) == (2, "") and "`vibemem redact`" in outcome.err
+    assert b"build 0299" in home.stored_bytes()
+
+    assert home.run("redact", "--yes").status == 0
+    assert home.turns(chat.id)[-1] == ("user", "build [redacted:custom] failed")

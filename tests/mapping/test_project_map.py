@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import vibemem
+from support.repositories import REMOTE, cloned_from
 from support.transcripts import START, Chat
 from vibemem.mapping import listing
 
@@ -73,6 +74,8 @@ def test_touches_count_across_worktrees_and_machines(home, machine, repository):
     desktop = machine("desktop")
     touching(desktop, "windows", r"C:\code\shop-api", writes=[r"c:\code\shop-api\SRC\a.py"])
     desktop.run("reindex")
+    cloned_from(desktop, REMOTE)
+    home.write("code/shop-api/.git/config", f'[remote "origin"]\n\turl = {REMOTE}\n')
     desktop.run("export", desktop.path / "all.vibemem")
     home.run("import", desktop.path / "all.vibemem")
 

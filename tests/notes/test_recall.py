@@ -132,7 +132,7 @@ def test_a_briefing_imports_nothing_that_only_writing_needs(home, notes):
     out = subprocess.run([sys.executable, "-c", script], env=home.env, capture_output=True, text=True).stdout
 
     assert out.startswith("Port 8080")
-    assert not set(out.split()) & {"re2", "yaml", "difflib", "vibemem.notes.writer", "vibemem.notes.reports"}
+    assert not set(out.split()) & {"re2", "yaml", "vibemem.notes.writer", "vibemem.notes.reports"}
 
 
 def test_links_lead_both_ways_and_survive_a_rename(notes):

@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from support.databases import execute
 from support.transcripts import Chat
 
 
@@ -18,12 +19,12 @@ def orphan(home):
 def test_full_reads_again_what_has_not_changed(home):
     chat = Chat(home).user("the wombat's burrow")
     home.run("reindex")
-    home.configure("[redact]\npatterns = ['burrow']")
-    assert home.found("burrow") == [chat.id]
+    assert home.json("reindex")["skipped"] == 1
+    execute(home.db, "UPDATE message SET body = 'spoilt', digest = 0, flags = 4")
 
     home.run("reindex", "--full")
 
-    assert (home.found("burrow"), home.found("wombat")) == ([], [chat.id])
+    assert home.turns(chat.id) == [("user", "the wombat's burrow")]
 
 
 def test_prune_shows_what_would_go_and_needs_consent(home, orphan):

@@ -239,3 +239,29 @@ def test_the_command_prints_a_line_for_each_change_and_ends_cleanly(home, ending
         assert process.wait(30) == 0
         assert b"Traceback" not in process.stderr.read()
     assert stored("second")
+
+
+def test_new_rules_hold_in_a_watcher_that_is_running(home, watching):
+    chat = Chat(home).user("hello")
+    with watching(rescans=True) as watch:
+        home.configure("exclude = [")
+        chat.user("while the config is broken")
+        eventually(lambda: watch.notices)
+        home.configure("exclude = ['client']\nredact.patterns = ['ACME-[0-9]+']")
+        Chat(home, "client", "/srv/client").user("okapi")
+        chat.user("the key is ACME-123456").user("marker")
+        eventually(lambda: stored("marker"))
+
+    assert "not valid TOML" in watch.notices[0]
+    assert not {word for word in (b"okapi", b"ACME-123456") if word in home.stored_bytes()}
+
+
+def test_a_watcher_stops_when_its_database_is_removed(home):
+    chat = Chat(home).user("hello")
+
+    def start_afresh(report):
+        shutil.rmtree(home.db.parent, ignore_errors=True)
+        chat.user("the later emu")
+
+    with home.open() as memory, pytest.raises(vibemem.StoreError, match="removed or replaced"):
+        memory.watch(threading.Event(), on_report=start_afresh)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from vibemem.api.base import Connected, as_ids, check_range
 from vibemem.filters import Filters
+from vibemem.projects import locate
 
 if TYPE_CHECKING:
     from vibemem.handoff.origins import Origins
@@ -19,15 +20,16 @@ class Briefing(Connected):
     ) -> "Brief":
         """Where the project in `folder` stands: its notes, and how its last session left things. It does not reindex.
 
-        `folder` is the current one unless given, and may be a project's name. `without` lists whole ids of sessions
-        to pass over, such as the one that asks. The text takes at most `budget` bytes of UTF-8.
+        `folder` is the current one unless given, and may be a project's name, or `*` for all, as the home folder is.
+        `without` lists whole ids of sessions to pass over, such as the one that asks. The text takes at most
+        `budget` bytes of UTF-8.
         """
         from vibemem.handoff.briefing import brief
         from vibemem.handoff.repository import repository_at
 
         check_range("budget", budget, 0)
         with self._reading() as db:
-            briefing = brief(db, self._settings, repository_at(db, folder), as_ids(without), budget)
+            briefing = brief(db, self._settings, repository_at(db, self._settings, folder), as_ids(without), budget)
         if briefing.notes:
             from vibemem.notes.usage import log_recall
 
@@ -54,13 +56,30 @@ class Briefing(Connected):
         check_range("limit", limit, 1)
         check_range("offset", offset, 0)
         with self._reading() as db:
-            return why(db, self._settings, repository_at(db, folder), os.fspath(target), as_ids(without), limit, offset)
+            return why(
+                db,
+                self._settings,
+                repository_at(db, self._settings, folder),
+                os.fspath(target),
+                as_ids(without),
+                limit,
+                offset,
+            )
 
     def top_sessions(
-        self, *, limit: int | None = None, offset: int = 0, without: Sequence[str] = (), **filters: Unpack[Filters]
+        self,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        without: Sequence[str] = (),
+        within: str | None = None,
+        **filters: Unpack[Filters],
     ) -> "list[Session]":
-        """As `sessions`, but with no sub-agents, and none of those whose whole ids are in `without`."""
-        from vibemem.store import sessions
+        """As `sessions`, but with no sub-agents, and none of those whose whole ids are in `without`.
+
+        `within` is as for `search`.
+        """
+        from vibemem.store import belonging, sessions
         from vibemem.store.filters import select
 
         check_range("limit", limit or 0, 0)
@@ -68,6 +87,8 @@ class Briefing(Connected):
         with self._reading() as db:
             selection = select(db, filters)
             selection.require("s.parent IS NULL")
+            if within:
+                selection.require_any([belonging.to_project_at(db, self._settings, locate(within))])
             for session in as_ids(without):
                 selection.require("s.id != ?", session)
             return sessions.newest(db, selection, limit, offset)

@@ -32,7 +32,7 @@ class Deleting(Connected):
         from vibemem.deletion.preview import preview
 
         with self._reading() as db:
-            return preview(db, self._settings, sessions, filters, covered_by_exclude, purge)
+            return preview(db, sessions, filters, covered_by_exclude, purge)
 
     def restore(self, *sessions: str) -> "RestoreReport":
         """Undo a delete or a prune. A session that was purged here is read again, if its transcript is still there."""
@@ -52,8 +52,8 @@ class Deleting(Connected):
         """Apply today's patterns to all that is stored, and erase what they find as thoroughly as a purge does."""
         from vibemem.deletion.redact import redact
 
-        with self._using() as db:
-            return redact(db, self._settings, dry_run, progress)
+        with self._using_as_is() as db:
+            return redact(db, self._configured, dry_run, progress)
 
     def prunable(self) -> "list[Session]":
         """The sessions that only this machine read and whose transcripts are gone, newest first."""

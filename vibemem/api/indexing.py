@@ -1,9 +1,11 @@
 """`Memory`: keeping up with the agents' transcripts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING, cast
 
 from vibemem.api.base import Connected
+from vibemem.config import RulesChangedError, Settings
 from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -21,8 +23,9 @@ class Indexing(Connected):
         """
         from vibemem.ingest.indexer import reindex
 
-        with self._using() as db:
-            return reindex(db, self._settings, full, wait, progress)
+        while True:
+            with suppress(RulesChangedError), self._using() as db:
+                return reindex(db, self._settings, full, wait, progress)
 
     def watch(
         self,
@@ -42,5 +45,9 @@ class Indexing(Connected):
         def embed(seconds: float) -> int:
             return cast("Memory", self).embed_new(seconds=seconds)
 
+        def settings() -> Settings:
+            self._refresh()
+            return self._enforce()
+
         with self._using() as db:
-            Watcher(db, self._settings, stop, Listeners(on_report, progress, on_notice), embed).run()
+            Watcher(db, settings, stop, Listeners(on_report, progress, on_notice), embed).run()

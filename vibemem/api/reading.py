@@ -89,7 +89,7 @@ class Reading(Noting):
         """A prefix of a whole id that is easy to type and, for now, names that session alone."""
         from vibemem.store import sessions
 
-        with self._reading() as db:
+        with self._using_as_is() as db:
             return sessions.short_id(db, session)
 
     def filter_values(self, name: str) -> list[str]:

@@ -34,6 +34,7 @@ class Searching(Connected):
         lexical: bool = False,
         like: str | None = None,
         without: Sequence[str] = (),
+        within: str | None = None,
         **filters: Unpack[Filters],
     ) -> "Results":
         """The best message of each session that matches `query`, which may be any text, and the best notes.
@@ -42,7 +43,9 @@ class Searching(Connected):
 
         `strict` allows only sessions that hold every word as it is spelt, and `lexical` leaves out search by meaning.
         With `typing` the last word may be unfinished. `like` names a session to find relatives of, which `query` then
-        narrows. `without` lists whole ids of sessions to leave out, with their sub-agents.
+        narrows. `without` lists whole ids of sessions to leave out, with their sub-agents. `within` is a folder:
+        only its own project is searched, and the global notes. Unlike the `project` filter, it lets in no other
+        repository that lies below the folder, or once lay there.
         """
         from vibemem.notes.presence import has_notes
         from vibemem.search.engine import Search
@@ -54,7 +57,7 @@ class Searching(Connected):
         if sort not in ("relevance", "recent"):
             raise InvalidInputError(f"There is no sort order {sort!r}. Use relevance or recent.")
         left_out = as_ids(without)
-        request = Request(query, filters, limit, offset, strict, typing, sort, explain, lexical, like, left_out)
+        request = Request(query, filters, limit, offset, strict, typing, sort, explain, lexical, like, left_out, within)
         with self._reading() as db:
             search = Search(db, self._settings, request, self._reader)
             self._reader = search.reader

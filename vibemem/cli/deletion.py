@@ -6,9 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.cli import output
-from vibemem.cli.app import App, fail_if_unfinished
+from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
-from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -22,7 +21,7 @@ _PREVIEWED = 20
 @session_argument("sessions", nargs=-1, metavar="[SESSION]...")
 @click.option("--purge", is_flag=True, help="Also erase the text from all of vibemem's files.")
 @filter_options
-@click.option("--covered-by-exclude", is_flag=True, help="Sessions stored before an `exclude` rule covered them.")
+@click.option("--covered-by-exclude", is_flag=True, help="What was stored before an `exclude` rule covered it.")
 @dry_run_option
 @yes_option
 @json_option
@@ -34,12 +33,10 @@ def delete(
     Name them, or choose them with filters. Their sub-agents go with them, and `restore` brings them back.
     The agents' own files are never touched. For example: vibemem delete --project scratch --purge
     """
-    app.catch_up()
-    try:
-        preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
-    except NotFoundError:
-        app.memory.reindex()  # catching up gives way to another writer, and this waits for it
-        preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
+    indexed = app.catch_up_fully()
+    if not sessions:
+        fail_if_unread(indexed)
+    preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
     if dry_run and as_json:
         output.print_json(preview)
         return
@@ -111,9 +108,10 @@ def excluded(app: App, as_json: bool) -> None:
 @yes_option
 @json_option
 def redact(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """Apply today's redaction patterns to what is already stored.
+    """See what new redaction patterns find in what is stored, and apply them.
 
-    Run it after adding a pattern under [redact] in the config. What it finds is erased as thoroughly as by a purge.
+    Any other command applies them unasked, so run this first to try out a pattern under [redact] in the config.
+    What it finds is erased as thoroughly as by a purge.
     """
     if dry_run or not yes:
         with output.progress_bar() as progress:

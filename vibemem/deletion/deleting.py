@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from datetime import UTC, datetime
 
 from vibemem import times
+from vibemem.agent_shell import require_person
 from vibemem.config import Settings
 from vibemem.deletion import holders, ledger, naming, prune, sources
 from vibemem.deletion.purge import erase_traces, purge_sessions
@@ -29,12 +30,13 @@ def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteR
 
 
 def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
+    require_person("purge a session")
     with ledger.recording(db) as change:
         named = naming.resolve(db, prefixes)
         _act(change, settings, _eldest(db, named), deleted=True, purge=True)
         held = holders.of(db, tombstones.with_descendants(db, named))
         affected = purge_sessions(change, named)
-    unfinished = erase_traces(db, settings)
+    unfinished = erase_traces(db, settings, consented=True)
     return DeleteReport(affected, purged=True, still_held=held + unfinished, unfinished=unfinished)
 
 
@@ -57,7 +59,7 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
         sources.read_afresh(db, sources.withholding(db, lifted))
     if lifted:
         reindex(db, settings, full=False, wait=True, progress=None)
-    whole = {id for id in back if db.value("SELECT 1 FROM active_session WHERE id = ?", id)}
+    whole = {id for id in back if db.value("SELECT 1 FROM any_session WHERE id = ?", id)}
     return RestoreReport(
         [id for id in back if id in whole], [id for id in back if id not in whole], sorted(set(asked).difference(back))
     )
@@ -69,12 +71,15 @@ def excluded(db: Database) -> list[Excluded]:
         """WITH buried (id) AS (
                SELECT subject FROM tombstone WHERE deleted
                UNION SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))
-           SELECT buried.id, title, project_path, s.host, iif(deleted, clock, purged.time) AS moment,
+           SELECT buried.id, iif(covered, '', title), iif(covered, NULL, project_path), s.host,
+                  iif(deleted, clock, purged.time) AS moment,
                   (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL
            FROM buried LEFT JOIN tombstone ON tombstone.subject = buried.id
-           LEFT JOIN purged ON purged.subject = buried.id LEFT JOIN any_session s ON s.id = buried.id
+           LEFT JOIN purged ON purged.subject = buried.id
+           LEFT JOIN (SELECT *, hidden = ? AS covered FROM any_session) s ON s.id = buried.id
            WHERE buried.id NOT LIKE 'note:%' AND (s.hidden OR s.id IS NULL) ORDER BY moment DESC, buried.id""",
         db.meta("host"),
+        tombstones.EXCLUDED,
     )
     readable = sources.readable(db)
     return [

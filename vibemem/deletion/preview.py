@@ -2,33 +2,31 @@
 
 from collections.abc import Sequence
 
-from vibemem import projects
-from vibemem.config import Settings
+from vibemem import exclusion
 from vibemem.deletion import naming
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
-from vibemem.store import sessions, tombstones
+from vibemem.store import exclusions, sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.filters import select
+from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.tombstones import DELETED, EXCLUDED, SHOWN
 from vibemem.text.clean import clean
 
 
-def preview(
-    db: Database, settings: Settings, prefixes: Sequence[str], filters: Filters, covered: bool, purge: bool
-) -> DeletePreview:
+def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bool, purge: bool) -> DeletePreview:
     """A purge takes in deleted sessions too, since their text is still stored."""
     filtered = _narrows(filters) or covered
     if not prefixes and not filtered:
         raise InvalidInputError("Name the sessions to delete, or choose them with filters such as --project.")
     if prefixes and filtered:
         raise InvalidInputError("Either name the sessions to delete or choose them with filters, not both.")
-    ids = naming.resolve(db, prefixes) if prefixes else _passing(db, filters, deleted_too=purge)
-    if covered:
-        ruled_out = set(covered_by(db, settings.exclude))
-        ids = [id for id in ids if id in ruled_out]
-    stored = f"SELECT key FROM {'any_session' if purge else 'active_session'} WHERE id = ?"
+    # Only a purge, or asking for them, reaches the sessions that are kept aside.
+    states = [EXCLUDED] if covered else [SHOWN, DELETED, EXCLUDED] if purge else [SHOWN]
+    ids = naming.resolve(db, prefixes) if prefixes else _passing(db, filters, states)
+    stored = f"SELECT key FROM {'any_session' if purge or covered else 'active_session'} WHERE id = ?"
     keys = [key for id in tombstones.with_descendants(db, ids) for key in db.column(stored, id)]
     found = sessions.by_key(db, keys)
     return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [])
@@ -36,8 +34,8 @@ def preview(
 
 def covered_by(db: Database, rules: Sequence[str]) -> list[str]:
     """The stored sessions, deleted or not, that these `exclude` rules would have kept out."""
-    rows = db.rows("SELECT id, cwd, project_path FROM any_session") if rules else []
-    return [id for id, *folders in rows if projects.matches(rules, *folders)]
+    parsed, ids = exclusion.parse(rules), db.column("SELECT id FROM any_session") if rules else []
+    return [id for id in ids if exclusions.cover(db, parsed, tombstones.ancestry(db, id))]
 
 
 def _narrows(filters: Filters) -> bool:
@@ -49,9 +47,8 @@ def _narrows(filters: Filters) -> bool:
     return bool(given)
 
 
-def _passing(db: Database, filters: Filters, deleted_too: bool) -> list[str]:
+def _passing(db: Database, filters: Filters, states: list[int]) -> list[str]:
     selection = select(db, filters).of_whole_sessions()
-    if not deleted_too:
-        selection.require("NOT s.hidden")
+    selection.require(f"s.hidden {IN_LIST}", as_json(states))
     newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
     return db.column(newest, *selection.values)

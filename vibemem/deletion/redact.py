@@ -1,27 +1,40 @@
 """Applying today's patterns to what is already stored."""
 
+import logging
+import time
 from collections import Counter
 from collections.abc import Iterator
 
+from vibemem import activity
+from vibemem.agent_shell import require_person
 from vibemem.config import Settings
-from vibemem.deletion import ledger
+from vibemem.deletion import ledger, patterns
 from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
 from vibemem.deletion.traces import note_traces
+from vibemem.errors import ConfigError
 from vibemem.notes import upkeep as notes
 from vibemem.notes.derived import subject
 from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
-from vibemem.store.database import Database
-from vibemem.store.rereading import pages_of
+from vibemem.store.database import Database, exclusive
+from vibemem.store.rereading import pages_of, sample_of
 from vibemem.store.rows import Draft, make_rows
 from vibemem.text.scrub import Scrubber
 
+_log = logging.getLogger("vibemem")
+
+_SAMPLE = 1000
+_SUSPICIOUS = 250  # messages of the sample; a real secret is rarely in so many
+
 
 def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress | None) -> RedactReport:
+    if not dry_run:
+        require_person("redact for good")
+    settings = patterns.patterns_in_force(db, settings)
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
     report, affected = _survey(db, scrubber, progress)
     _survey_notes(db, settings, report)
@@ -31,21 +44,65 @@ def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress
     # Even with nothing to change: a snapshot may hold text that a full reindex has since replaced.
     with ledger.recording(db):
         note_traces(db)
-        db.set_meta("redacting", True)
+        patterns.note_reached(db, settings, 0)
     for done, (session, key) in enumerate(affected, 1):
         _rewrite(db, scrubber, CopyWriter(session, key))
         if progress:
             progress(Progress("Redacting", done, len(affected)))
     with db.transaction():
         notes.redact(db, settings)
-        db.set_meta("redacting", False)
-    report.unfinished = erase_traces(db, settings)
+        patterns.note_applied(db, settings)
+    report.unfinished = erase_traces(db, settings, consented=True)
     return report
 
 
+def follow_patterns(db: Database, settings: Settings) -> None:
+    """Apply what is new among the patterns, unasked. If it is cut short, the next call goes on from there."""
+    scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
+    with exclusive(db.path, "redact", wait=True):
+        if not patterns.marks_of(settings) <= patterns.applied(db):
+            for pattern in patterns.not_agreed(db, settings):
+                _refuse_if_sweeping(db, pattern)
+            _rewrite_all(db, settings, scrubber)
+            activity.redact(db.path, scrubber.field)
+        with db.transaction():
+            if any(notes.redactions(db, settings)):
+                notes.redact(db, settings)
+            patterns.note_applied(db, settings)
+    for sentence in erase_traces(db, settings):
+        _log.warning(sentence)
+
+
 def was_cut_short(db: Database) -> bool:
-    """Only `redact` finishes its own rewriting, since the patterns may have changed since the consent was given."""
     return bool(db.meta("redacting"))
+
+
+def _refuse_if_sweeping(db: Database, pattern: str) -> None:
+    """A slip in a pattern must not wipe out the archive, and the text must not be served as it is either."""
+    with_it, without = Scrubber([pattern]), Scrubber()
+    sample = sample_of(db, _SAMPLE)
+    hit = sum(with_it.message(m.kind, m.text) != without.message(m.kind, m.text) for m in sample)
+    if hit >= _SUSPICIOUS:
+        raise ConfigError(
+            f"The new redaction pattern {pattern!r} would erase text for good in {hit / len(sample):.0%} of the "
+            "messages. Correct it in the config, or see what it finds and agree with `vibemem redact`."
+        )
+
+
+def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
+    started = saved = time.monotonic()
+    copies = db.rows("SELECT session, key FROM copy WHERE key > ? ORDER BY key", patterns.reached(db, settings))
+    for session, key in copies:
+        with db.snapshot():
+            is_affected = any(_changes(db, scrubber, CopyWriter(session, key)))
+        if is_affected:
+            _rewrite(db, scrubber, CopyWriter(session, key))
+        if time.monotonic() > saved + 1:
+            if saved == started:
+                _log.warning("Applying new redaction patterns to what is stored.")
+            with db.transaction():
+                patterns.note_reached(db, settings, key)
+            saved = time.monotonic()
 
 
 def _survey(

@@ -45,7 +45,7 @@ class Excluded:
 
     session: str
     title: str
-    """Empty if it was purged, or never stored here."""
+    """Empty if it was purged, never stored here, or is covered by `exclude`."""
     provider: str
     project: str | None
     host: str | None

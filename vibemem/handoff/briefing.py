@@ -11,12 +11,14 @@ from vibemem.config import Settings
 from vibemem.dreaming.queue import waiting
 from vibemem.handoff.frame import framed, source_of
 from vibemem.handoff.last_session import hand_off
-from vibemem.handoff.repository import Repository, sessions_of
+from vibemem.handoff.repository import Repository
 from vibemem.handoff.results import Brief, FailedCommand, Handoff, Quote
 from vibemem.handoff.sections import Section, line, listing, passage, shortened
 from vibemem.notes.presence import has_notes
+from vibemem.projects import ALL
 from vibemem.session import Session
 from vibemem.store import sessions
+from vibemem.store.belonging import TO_ANY
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
 
@@ -36,6 +38,8 @@ _ON_MESSAGES = (
 
 
 def brief(db: Database, settings: Settings, repository: Repository, without: Sequence[str], budget: int) -> Brief:
+    if repository.is_no_project:
+        repository = Repository(ALL, TO_ANY)
     last, others = _recent(db, repository, without)
     handoff = hand_off(db, *last) if last else None
     earlier = [
@@ -68,7 +72,7 @@ def _recent(
     db: Database, repository: Repository, without: Sequence[str]
 ) -> tuple[tuple[int, Session] | None, list[Session]]:
     """The person's own last session, failing that a script's, failing that a sub-agent's. And the runners-up."""
-    condition, values = sessions_of(db, repository)
+    condition, values = repository.sessions
     select = f"""SELECT s.key, s.parent IS NOT NULL FROM active_session s WHERE {condition}
                  AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (s.id, s.parent))
                  ORDER BY s.parent IS NOT NULL, s.headless IS 1, s.updated DESC, s.id LIMIT ?"""

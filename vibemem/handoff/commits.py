@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from vibemem.config import Settings
 from vibemem.handoff import shell, turns
 from vibemem.handoff.deeds import FIRST_HAND, Deed, Findings
-from vibemem.handoff.repository import Repository, first_on_disk, recorded_paths, repository_at, sessions_of
+from vibemem.handoff.repository import Repository, first_on_disk, recorded_paths, repository_at
+from vibemem.projects import ALL
+from vibemem.store.belonging import TO_ANY
 from vibemem.store.database import Database
 from vibemem.store.sessions import PARALLEL_CALLS
 from vibemem.text.clean import clean, one_line
@@ -28,17 +31,19 @@ class _Known(NamedTuple):
     subject: str
 
 
-def makers(db: Database, repository: Repository, name: str) -> Findings | None:
+def makers(db: Database, settings: Settings, repository: Repository, name: str) -> Findings | None:
     """None if `name` is neither a hash nor a name that git knows."""
-    known = _ask_git(repository.folder or _folder_by_name(db, repository), name)
+    known = _ask_git(repository.folder or _folder_by_name(db, settings, repository), name)
     if not known and not _HASH.fullmatch(name):
         return None
     wanted = known.hash if known else name.lower()
     # The index stems words, hashes too, and only letters at the end can be lost to that.
     stem = wanted[:4] + wanted[4:7].rstrip("abcdef")
+    # A commit that this repository holds is its own, wherever it was made. Any other may be another project's.
+    among = TO_ANY if known or repository.is_no_project else repository.sessions
     deeds = [
         deed
-        for deed in _commits_near(db, f'"{stem}" *', "TRUE", [])
+        for deed in _commits_near(db, f'"{stem}" *', *among)
         if deed.commit and (made := deed.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
     ]
     if deeds:
@@ -49,10 +54,11 @@ def makers(db: Database, repository: Repository, name: str) -> Findings | None:
     return Findings([], [_NOTHING])
 
 
-def _folder_by_name(db: Database, repository: Repository) -> str | None:
+def _folder_by_name(db: Database, settings: Settings, repository: Repository) -> str | None:
     """The current folder counts only if it is in that project. Otherwise HEAD would be another project's."""
     with suppress(FileNotFoundError):  # the current folder may have been removed
-        if (here := repository_at(db, ".")).name.casefold() == repository.name.casefold():
+        here = repository_at(db, settings, ".")
+        if repository.name.casefold() in (here.name.casefold(), ALL):
             return here.folder
     return first_on_disk(*recorded_paths(db, repository))
 
@@ -64,12 +70,12 @@ def _by_subject(db: Database, repository: Repository, known: _Known) -> Deed | N
         return None
     subjects = (known.subject, re.sub(r" \(#\d+\)$", "", known.subject))  # a squash merge appends its number
     phrase = " ".join(words[:-1] if subjects[0] != subjects[1] and len(words) > 1 else words)
-    deeds = _commits_near(db, f'"{phrase}"', *sessions_of(db, repository))
+    deeds = _commits_near(db, f'"{phrase}"', *repository.sessions)
     same = [deed for deed in deeds if deed.commit and one_line(deed.commit.subject) in subjects]
     return min(same, key=lambda deed: abs(deed.time - known.authored), default=None)
 
 
-def _commits_near(db: Database, match: str, condition: str, values: list[str | None]) -> Iterator[Deed]:
+def _commits_near(db: Database, match: str, condition: str, values: list[str]) -> Iterator[Deed]:
     """The commits made by the calls whose text or output holds `match`."""
     select = f"""
         SELECT DISTINCT m.session, coalesce(m.time, s.updated, 0), CASE m.kind WHEN 'tool_call' THEN m.idx ELSE (

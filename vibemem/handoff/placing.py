@@ -33,8 +33,8 @@ class Placer:
         repository = self._repository
         if not is_rooted(folder):
             return Spot(folder, is_ours and folder.partition("/")[0] != "..")
-        tree, main_tree, _ = self._located(folder)
-        if tree != main_tree and project_name(main_tree) == repository.name:
+        tree, main_tree, _ = located = self._located(folder)
+        if located.is_worktree and project_name(main_tree) == repository.name:
             return Spot(place_in(folder, tree), is_ours or main_tree == repository.project_path)
         own = (checkout, project_path) if is_ours else ()
         if (place := place_in(folder, *own, repository.checkout, repository.project_path)) is not None:

@@ -35,7 +35,7 @@ def why(
     target = clean(target).strip()
     if not 0 < len(target) <= _LONGEST_TARGET:
         raise InvalidInputError("Name one file, folder or commit, such as src/auth.py, 3f2a9c1 or HEAD.")
-    kind, (deeds, notices) = _trace(db, repository, target)
+    kind, (deeds, notices) = _trace(db, settings, repository, target)
     by_session: dict[int, list[Deed]] = {}
     for deed in sorted(deeds, key=lambda deed: deed.index):
         by_session.setdefault(deed.session, []).append(deed)
@@ -51,15 +51,17 @@ def why(
     return Origins(target, kind, len(keys), origins, notices, notes)
 
 
-def _trace(db: Database, repository: Repository, target: str) -> tuple[Literal["path", "commit"], Findings]:
+def _trace(
+    db: Database, settings: Settings, repository: Repository, target: str
+) -> tuple[Literal["path", "commit"], Findings]:
     """A file that exists wins over a commit of the same name, and a commit over a file that is gone."""
     on_disk = os.path.lexists(os.path.join(repository.folder or ".", os.path.expanduser(target)))
-    made = None if on_disk else commits.makers(db, repository, target)
+    made = None if on_disk else commits.makers(db, settings, repository, target)
     if made and made.deeds:
         return "commit", made
-    written = writes.writers(db, repository, target)
+    written = writes.writers(db, settings, repository, target)
     if not written.deeds and (bare := _without_lines(target)) != target:
-        written = writes.writers(db, repository, bare)
+        written = writes.writers(db, settings, repository, bare)
     return ("commit", made) if made and not written.deeds else ("path", written)
 
 

@@ -4,14 +4,14 @@ import os
 import posixpath
 from typing import NamedTuple
 
+from vibemem.config import Settings
 from vibemem.handoff.deeds import WENT_THROUGH, Deed, Findings
 from vibemem.handoff.placing import Placer, ignores_case
-from vibemem.handoff.repository import Repository, absolute, is_rooted, place_in, repository_at, sessions_of
+from vibemem.handoff.repository import Repository, absolute, is_rooted, place_in, repository_at
 from vibemem.projects import comparable, is_within, locate
 from vibemem.store.database import Database
 
 _NOTHING = "No session is known to have written it. Edits by hand, and most by shell commands, leave no record."
-_ELSEWHERE = "No session of this project wrote it. These wrote the same path in a folder that is not on this machine."
 
 
 class _Write(NamedTuple):
@@ -25,33 +25,32 @@ class _Write(NamedTuple):
     """The session worked on the repository in question."""
 
 
-def writers(db: Database, repository: Repository, target: str) -> Findings:
+def writers(db: Database, settings: Settings, repository: Repository, target: str) -> Findings:
     """`target` is a file or a folder: absolute, or relative to the folder that was asked about."""
     path = absolute(os.path.expanduser(target), repository.folder)
-    if is_rooted(path) and (place_in(path, repository.checkout) is None or os.path.lexists(path)):
-        repository = repository_at(db, _folder_of(db, path))
+    is_elsewhere = place_in(path, repository.checkout) is None or (is_rooted(target) and repository.is_no_project)
+    if is_rooted(path) and (is_elsewhere or os.path.lexists(path)):
+        repository = repository_at(db, settings, _folder_of(db, path))
     place = _place_of(path, repository)
     candidates = _candidates(db, repository, posixpath.basename(place), os.path.isdir(path) or target.endswith("/"))
     placer = Placer(repository)
     spots = [(write, *placer.spot(write.path, write.checkout, write.project_path, write.ours)) for write in candidates]
     if deeds := [_deed(write, at) for write, at, ours in spots if ours and _covers(place, at, write.path)]:
         return Findings(deeds, [])
-    if not _is_known(db, repository):
-        # Asked from outside any project, so the end of a path is all there is to go by.
+    if repository.is_no_project:
+        # With no project to go by, the end of a path is all there is.
         ending = comparable(absolute(target, None)).lstrip("/")
         deeds = [_deed(write, at) for write, at, _ in spots if f"/{comparable(write.path)}".endswith(f"/{ending}")]
-        return Findings(deeds, [] if deeds else [_NOTHING])
-    deeds = [_deed(write, at) for write, at, _ in spots if _is_lookalike(write, at, repository, place)]
-    return Findings(deeds, [_ELSEWHERE if deeds else _NOTHING])
+    return Findings(deeds, [] if deeds else [_NOTHING])
 
 
 def _place_of(path: str, repository: Repository) -> str:
     """Empty for the whole repository."""
     if not is_rooted(path):
         return "" if path == "." else path
-    checkout, project_path, _ = locate(posixpath.dirname(path))
-    worktree = checkout if checkout != project_path else None  # it may be gone, and lie inside the main one
-    return place_in(path, worktree, repository.checkout) or ""
+    place = locate(posixpath.dirname(path))
+    worktree = place.checkout if place.is_worktree else None  # it may be gone, and lie inside the main one
+    return place_in(path, worktree, repository.checkout, repository.project_path) or ""
 
 
 def _folder_of(db: Database, path: str) -> str:
@@ -68,7 +67,7 @@ def _folder_of(db: Database, path: str) -> str:
 
 def _candidates(db: Database, repository: Repository, name: str, is_folder: bool) -> list[_Write]:
     """The writes that went through and may concern `name`."""
-    ours, values = sessions_of(db, repository)
+    ours, values = repository.sessions
     # SQLite folds the case of ASCII only, and below a folder a relative path need not name it.
     pattern = "%" + "".join(letter if letter.isascii() else "%" for letter in name[-200:]) + "%"
     select = f"""
@@ -90,20 +89,6 @@ def _covers(place: str, written: str | None, path: str) -> bool:
     if ignores_case(path):
         place, written = place.casefold(), written.casefold()
     return not place or f"{written}/".startswith(f"{place}/")
-
-
-def _is_known(db: Database, repository: Repository) -> bool:
-    if repository.checkout and os.path.exists(os.path.join(repository.checkout, ".git")):
-        return True
-    condition, values = sessions_of(db, repository)
-    return bool(db.value(f"SELECT 1 FROM active_session s WHERE {condition} LIMIT 1", *values))
-
-
-def _is_lookalike(write: _Write, at: str | None, repository: Repository, place: str) -> bool:
-    """Perhaps the same repository, moved or under another name. A bare `README.md` is in too many to tell."""
-    if not place or os.path.isdir(write.project_path or ""):
-        return False
-    return write.path.endswith(f"/{repository.name}/{place}") or ("/" in place and at == place)
 
 
 def _deed(write: _Write, place: str | None) -> Deed:

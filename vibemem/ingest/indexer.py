@@ -44,8 +44,9 @@ def _catch_up(
     if found.pending:
         from vibemem.ingest.reading import Run
         from vibemem.ingest.writer import store_pending
+        from vibemem.text.scrub import Scrubber
 
-        run = Run(db.meta("host"), report)
+        run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
         try:
             store_pending(db, settings, run, found.pending, wait, progress)
         finally:

@@ -15,14 +15,15 @@ from vibemem.store.copies import CopyWriter, Keep
 from vibemem.store.database import Database
 from vibemem.store.facts import Facts
 from vibemem.text.clean import one_line
+from vibemem.text.scrub import Scrubber
 from vibemem_providers.values import as_time
 
 
 class Run:
     """What the readings of one reindex share."""
 
-    def __init__(self, host: str, report: IndexReport) -> None:
-        self.host, self.report = host, report
+    def __init__(self, host: str, scrubber: Scrubber, report: IndexReport) -> None:
+        self.host, self.scrubber, self.report = host, scrubber, report
         self.indexed: set[str] = set()
         self.withheld: set[str] = set()
 
@@ -119,7 +120,10 @@ class Reading:
                 self._take_up(db, copy, richer=(facts.fidelity or 0) > (before.fidelity or 0))
             db.execute("UPDATE copy SET source = ? WHERE key = ?", (self._source, copy.key))
         copy.set_facts(change, facts)
-        copy.put(change, part.rows)
+        if (rewrite := self._rewrites.get(copy.key)) and rewrite.keep != "all":
+            copy.put(change, part.rows)  # a better parser or a richer source has the same message in a better form
+        else:
+            copy.put_keeping_earlier(change, part.rows, run.scrubber)
         if part.rewind:
             copy.rewind(change, part.rewind)
         if part.rows or (copy.changed and db.value("SELECT messages FROM copy WHERE key = ?", copy.key)):

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from vibemem.config import Settings
-from vibemem.errors import BusyError, CancelledError, DamagedError, StoreError, VibememError
+from vibemem.config import RulesChangedError, Settings
+from vibemem.errors import BusyError, CancelledError, ConfigError, DamagedError, ReplacedError, StoreError, VibememError
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.lookout import Lookout, layout_of
 from vibemem.ingest.report import IndexReport
@@ -55,13 +55,14 @@ class Watcher:
     def __init__(
         self,
         db: Database,
-        settings: Settings,
+        settings: Callable[[], Settings],
         stop: threading.Event,
         listeners: Listeners,
         embed: Callable[[float], int],
     ) -> None:
+        """`settings` is asked before each read, so that a new privacy rule holds."""
         self._db, self._settings, self._stop, self._listeners, self._embed = db, settings, stop, listeners, embed
-        self._roots = [root for roots in find_roots(settings).values() for root in roots]
+        self._roots = [root for roots in find_roots(settings()).values() for root in roots]
         self._lookout = Lookout(db)
         self._layout = layout_of(self._roots)
         self._told: set[str] = set()
@@ -82,13 +83,18 @@ class Watcher:
                 try:
                     with explained(self._db.path):
                         self._step()
+                except RulesChangedError:
+                    continue
                 except CancelledError:
                     if not self._stop.is_set():
                         raise
                 except BusyError:
                     self._read_at = time.monotonic() + _AFTER_NEWS.longest
-                except DamagedError:
+                except (DamagedError, ReplacedError):
                     raise
+                except ConfigError as error:  # it may be half edited
+                    self._tell(f"Nothing is indexed until the config is mended. {error}")
+                    self._read_at = time.monotonic() + _AFTER_NEWS.longest
                 except StoreError as error:  # such as a full disk, which may pass
                     self._tell(f"The index is not up to date. {error}")
                     self._read_at = time.monotonic() + _RETRY_SECONDS
@@ -124,7 +130,7 @@ class Watcher:
 
     def _read(self) -> None:
         started = time.thread_time()
-        report = reindex(self._db, self._settings, full=False, wait=False, progress=self._advance)
+        report = reindex(self._db, self._settings(), full=False, wait=False, progress=self._advance)
         cost = time.thread_time() - started
         if not report.indexed:
             self._scan_cost = cost
@@ -178,7 +184,7 @@ class Watcher:
                 self._embed_at = 0
         except BusyError:
             self._embed_at = time.monotonic() + _AFTER_FALSE_ALARM.longest
-        except (CancelledError, DamagedError):
+        except (CancelledError, DamagedError, ReplacedError):
             raise
         except VibememError as error:
             self._tell(f"New messages cannot be found by meaning yet. {error}")

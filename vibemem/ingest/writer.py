@@ -26,7 +26,7 @@ def store_pending(
     jobs = [Job(number, item.provider.name, item.source, _checkpoint(db, item)) for number, item in enumerate(pending)]
     readings: dict[int, Reading] = {}
     meter = _Meter(pending, progress)
-    with filling(db, wait), closing(_read(jobs, settings, meter.total)) as pieces:
+    with filling(db, wait), closing(_read(jobs, settings, run.scrubber, meter.total)) as pieces:
         for batch in _batches(pieces, meter):
             with changing(db, wait) as change:
                 config.check_current(settings)
@@ -46,8 +46,7 @@ def _checkpoint(db: Database, item: Pending) -> bytes | None:
     return state
 
 
-def _read(jobs: list[Job], settings: Settings, new_bytes: int) -> Generator[Piece, None, None]:
-    scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)  # a bad pattern stops the run here
+def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: int) -> Generator[Piece, None, None]:
     if new_bytes < _WORTH_A_POOL_BYTES:
         for job in jobs:
             yield from read_pieces(job, scrubber)

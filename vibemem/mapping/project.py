@@ -19,10 +19,10 @@ _NOT_HERE = "The project is not on this machine, so these are only the files tha
 
 
 def project_map(db: Database, settings: Settings, folder: str | os.PathLike[str] | None) -> ProjectMap:
-    repository = repository_at(db, folder)
+    repository = repository_at(db, settings, folder)
     top = _on_disk(repository)
     if top is None:
-        repository, top = _as_sessions_knew_it(db, repository)
+        repository, top = _as_sessions_knew_it(db, settings, repository)
     path = top or repository.project_path or repository.name
     touched = list(touches(db, repository))
     cited = _cited(Here(db, settings, top), repository, on_disk=bool(top)) if settings.notes_enabled else []
@@ -48,7 +48,7 @@ def _on_disk(repository: Repository) -> str | None:
     return first_on_disk(repository.checkout, repository.project_path)
 
 
-def _as_sessions_knew_it(db: Database, repository: Repository) -> tuple[Repository, str | None]:
+def _as_sessions_knew_it(db: Database, settings: Settings, repository: Repository) -> tuple[Repository, str | None]:
     """For a bare name or a folder that is not here: the project, and where this machine has it if it does."""
     if not (paths := recorded_paths(db, repository)):
         asked = repository.folder or repository.name
@@ -56,6 +56,6 @@ def _as_sessions_knew_it(db: Database, repository: Repository) -> tuple[Reposito
     if repository.folder:
         return repository, None
     if local := first_on_disk(*paths):
-        repository = repository_at(db, local)
+        repository = repository_at(db, settings, local)
         return repository, _on_disk(repository)
     return repository._replace(project_path=paths[0]), None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from vibemem.handoff.deeds import WENT_THROUGH
 from vibemem.handoff.placing import Placer, ignores_case
-from vibemem.handoff.repository import Repository, absolute, sessions_of
+from vibemem.handoff.repository import Repository, absolute
 from vibemem.store.database import Database
 
 
@@ -25,7 +25,7 @@ class Touch(NamedTuple):
 
 def touches(db: Database, repository: Repository) -> Iterator[Touch]:
     """Calls that failed do not count, nor those that a fork copied."""
-    ours, values = sessions_of(db, repository)
+    ours, values = repository.sessions
     select = f"""
         SELECT touch.path, s.cwd, s.checkout, s.project_path, {ours} AS is_ours,
                m.session, sum(NOT touch.written), sum(touch.written), max(coalesce(m.time, s.updated, 0))

@@ -28,6 +28,7 @@ _ANSWERING_SECONDS = 25
 _ERROR_BYTES = 1000
 _CAVEAT_BYTES = 300
 _LOGGED_LENGTH = 300
+_LONGEST_READ = 65_536  # more is left out whole, since half a secret is not recognised
 
 _scrubber = lru_cache(maxsize=1)(Scrubber)
 
@@ -67,7 +68,7 @@ class Errand:
                 await anyio.to_thread.run_sync(self._log, outcome)
 
     async def _in_time(self) -> Answer:
-        """SQLite would wait a minute for a lock, which is longer than an agent waits for an answer."""
+        """A wait for a lock may be longer than an agent waits for an answer."""
         if (tool := self._backend.tools.get(self._name)) is None:
             raise InvalidInputError(f"There is no such tool. Use one of: {', '.join(self._backend.tools)}.")
         arguments = tool.checked(self._arguments)
@@ -96,7 +97,7 @@ class Errand:
             settings = self._backend.settings()
             scrubber = _scrubber(settings.redact_patterns, settings.redact_personal)
             asked = " ".join(
-                f"{scrubber.field(name)}={scrubber.field(str(value))}"
+                "=".join(scrubber.field(text) if len(text) <= _LONGEST_READ else "…" for text in (name, str(value)))
                 for name, value in list(self._arguments.items())[:20]
                 if value not in (None, "")
             )

@@ -1,6 +1,7 @@
 """The tools that read sessions. Their docstrings are what an agent is told of them."""
 
 import os
+import re
 from typing import Literal
 
 from vibemem.api.base import check_range
@@ -10,11 +11,14 @@ from vibemem.handoff.frame import framed, source_of
 from vibemem.handoff.sections import line, shortened, size
 from vibemem.mcp import wording
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
+from vibemem.projects import is_outside_projects, locate, project_name
 from vibemem.text.phrases import counted
 
 _MOST_RESULTS = 50
 _READ_ON = "Read on with get_session_context(session_id, center)."
 _READ_A_NOTE = "read_notes(note) gives all of a note."
+_NARROWED = 'This covers the current project only; project="*" covers all.'
+_NAMES_A_PROJECT = re.compile(r"(?:^|\s)project:\S", re.IGNORECASE)
 _LEAD_IN = 200  # characters shown before the words that were looked for
 
 
@@ -31,20 +35,24 @@ def search_memory(
 ) -> Answer:
     """Search notes and the past sessions of all coding agents (claude, codex, gemini, cursor, opencode, copilot) for
     earlier fixes, decisions and errors. Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user.
-    project: a name, a path, or . for this one. since: 2026-03-01, 3d, 2w. Your own session is left out unless
-    include_current.
+    project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, 2w.
+    Your own session is left out unless include_current.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    filters = Filters(provider=provider, project=_project(call, project), since=since)
-    if not query.strip() and not any(filters.values()):
+    within = None if _NAMES_A_PROJECT.search(query) and not project else _within(call, project)
+    filters = Filters(provider=provider, project="" if within else _project(call, project), since=since)
+    if not (query.strip() or provider or project or since):
         raise InvalidInputError("Say in `query` what to look for. recent_sessions lists sessions without one.")
     without = () if include_current else call.own_sessions
-    results = call.memory.search(query, limit=limit, offset=offset, sort=sort, without=without, **filters)
+    results = call.memory.search(
+        query, limit=limit, offset=offset, sort=sort, without=without, within=within, **filters
+    )
     call.notes.recalled(note for note in results.notes if note.match != "some")
     notes = [wording.note(note, note.snippet) for note in results.notes]
     sections = [*map(line, results.notices), *notes, *map(wording.hit, results.hits)]
     found = _page(offset, len(results.hits), results.total) or "No session matches. Try fewer words, or no filters."
-    advice = sentences(found, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
+    narrowed = _NARROWED if within and not project else ""
+    advice = sentences(found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
     ids = " ".join(hit.session for hit in results.hits[:3])
     text = framed(sections, budget_for(limit, 480), advice) or advice
     return Answer(text, f"{counted(len(results.hits), 'hit')} {shortened(ids, 200)}".strip())
@@ -81,13 +89,17 @@ def get_session_context(
 
 
 def recent_sessions(call: Call, project: str = "", provider: str = "", limit: int = 15, offset: int = 0) -> Answer:
-    """List past sessions, newest first."""
+    """List past sessions, newest first. project: as for search_memory."""
     check_range("limit", limit, 1, _MOST_RESULTS)
     check_range("offset", offset, 0)
-    filters = Filters(provider=provider, project=_project(call, project))
-    found = call.memory.top_sessions(limit=limit + 1, offset=offset, without=call.own_sessions, **filters)
+    within = _within(call, project)
+    filters = Filters(provider=provider, project="" if within else _project(call, project))
+    found = call.memory.top_sessions(
+        limit=limit + 1, offset=offset, without=call.own_sessions, within=within, **filters
+    )
     more = f"For older ones, pass offset={offset + limit}." if len(found) > limit else ""
-    advice = sentences(_READ_ON if found else "No session was found.", more, call.caveat)
+    narrowed = _NARROWED if within and not project else ""
+    advice = sentences(_READ_ON if found else "No session was found.", more, narrowed, call.caveat)
     text = framed([wording.session(session) for session in found[:limit]], budget_for(limit, 270), advice)
     return Answer(text or advice, counted(len(found[:limit]), "session"))
 
@@ -97,7 +109,7 @@ def why(call: Call, target: str, project: str = "", limit: int = 5, offset: int 
     file. target: a path, a hash or HEAD.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    folder = _project(call, project or ".")
+    folder = _within(call, project) or _project(call, project or ".")
     origins = call.memory.why(target, folder=folder, limit=limit, offset=offset, without=call.own_sessions)
     call.notes.recalled(origins.notes)
     sections = [wording.note(note) for note in origins.notes]
@@ -112,10 +124,18 @@ def brief(call: Call, project: str = "") -> Answer:
     and commits. Use it to pick up earlier work.
     """
     budget = USUAL_BYTES - size(call.caveat) - 1
-    briefing = call.memory.brief(_project(call, project or "."), without=call.own_sessions, budget=budget)
-    text = briefing.text or "This project has no earlier session or note. recent_sessions lists those of others."
+    folder = _within(call, project) or _project(call, project or ".")
+    briefing = call.memory.brief(folder, without=call.own_sessions, budget=budget)
+    text = briefing.text or "This project has no earlier session or note."
     last = briefing.last_session
     return Answer(f"{text}\n{call.caveat}".strip(), last.session[:200] if last else "no session")
+
+
+def _within(call: Call, project: str) -> str | None:
+    """The caller's folder, unless another project is asked for or it is in none. Its own name means no namesake."""
+    folder = call.asker.folder
+    own_names = ("", ".", (project_name(locate(folder).project_path) or "").casefold())
+    return folder if project.strip().casefold() in own_names and not is_outside_projects(folder) else None
 
 
 def _project(call: Call, project: str) -> str:

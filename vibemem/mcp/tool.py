@@ -25,7 +25,13 @@ if TYPE_CHECKING:
 USUAL_BYTES = 4096
 MOST_BYTES = 24_000  # under the 10,000 tokens at which agents start to warn or cut
 
+_LONGEST_TEXT = 4096
+_LONGEST_PROSE = 65_536
+_PROSE = frozenset({"query", "text"})  # they have limits of their own, which are reported in their terms
+_MOST_ITEMS = 100
+
 _TYPES = {str: "string", int: "integer", bool: "boolean", list[str]: "array"}
+_EXPECTED = {str: "text", int: "a whole number of ordinary size", bool: "true or false"}
 
 
 @dataclass
@@ -87,7 +93,7 @@ class Tool:
         given = {name: value for name, value in arguments.items() if value is not None}
         usage = f"{self.name} takes: {', '.join(self._parameters)}."
         if unknown := given.keys() - self._parameters.keys():
-            raise InvalidInputError(f"There is no argument {one_line(min(unknown), 40)!r}. {usage}")
+            raise InvalidInputError(f"There is no argument {one_line(min(unknown)[:200], 40)!r}. {usage}")
         if missing := [name for name in self._required if name not in given]:
             raise InvalidInputError(f"Give {' and '.join(missing)}. {usage}")
         return {name: _converted(name, _type_of(self._parameters[name]), value) for name, value in given.items()}
@@ -120,12 +126,18 @@ def _converted(name: str, annotation: Any, value: Any) -> Any:
             return value
         raise InvalidInputError(f"`{name}` must be one of: {', '.join(get_args(annotation))}.")
     if annotation == list[str]:
-        return [_converted(name, str, item) for item in (value if isinstance(value, list) else [value])]
+        items = value if isinstance(value, list) else [value]
+        if len(items) > _MOST_ITEMS:
+            raise InvalidInputError(f"`{name}` has at most {_MOST_ITEMS} items.")
+        return [_converted(name, str, item) for item in items]
+    if isinstance(value, list | dict):
+        raise InvalidInputError(f"`{name}` must be {_EXPECTED[annotation]}.")
+    if isinstance(value, str) and len(value) > (limit := _LONGEST_PROSE if name in _PROSE else _LONGEST_TEXT):
+        raise InvalidInputError(f"`{name}` has at most {limit:,} characters.")
     if annotation is str and type(value) in (str, int, float):
         return clean_around_tokens(str(value))
     if annotation is int and (number := re.fullmatch(r"(-?[0-9]{1,18})(?:\.0)?", str(value))):
         return int(number[1])
     if annotation is bool and str(value).lower() in ("true", "false"):
         return str(value).lower() == "true"
-    expected = {str: "text", int: "a whole number of ordinary size", bool: "true or false"}[annotation]
-    raise InvalidInputError(f"`{name}` must be {expected}.")
+    raise InvalidInputError(f"`{name}` must be {_EXPECTED[annotation]}.")

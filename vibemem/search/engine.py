@@ -4,6 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from vibemem.config import Settings
+from vibemem.projects import locate
 from vibemem.search import clues, notices, snippets, vectors, weights
 from vibemem.search.candidates import Candidate
 from vibemem.search.dates import DateHint, date_hint
@@ -18,7 +19,7 @@ from vibemem.search.results import Hit, Match, Results
 from vibemem.search.scope import Scope, as_filters, is_filter
 from vibemem.search.terms import Term
 from vibemem.search.terms import term as term_of
-from vibemem.store import sessions
+from vibemem.store import belonging, sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
 
@@ -42,8 +43,14 @@ class Search:
         self._query, hint = _with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like) if request.like else None
         self._without = (*request.without, *db.column("SELECT id FROM session WHERE key = ?", self._like))
+        self._within = belonging.to_project_at(db, settings, locate(request.within)) if request.within else None
         scope = Scope(
-            db, request.filters, as_filters(parsed.filters), none_of=parsed.negated_filters, without=self._without
+            db,
+            request.filters,
+            as_filters(parsed.filters),
+            none_of=parsed.negated_filters,
+            without=self._without,
+            within=self._within,
         )
         self.reader = reader if reader and reader.serves(scope) else Reader(db, scope)
         self._scope, self._texts = self.reader.scope, self.reader.texts()
@@ -185,7 +192,7 @@ class Search:
             self._note_exclusions()
         for term, postings in self._matches.postings.items():
             if ":" in term.typed and not term.quoted and not postings.is_held:
-                self._notices += notices.not_a_filter(self._db, term.typed)
+                self._notices += notices.not_a_filter(self._db, self._request, term.typed)
             if postings.narrowed and term.starred:
                 self._notices.append(f"{term.typed}* is too common to look for in tool text, unless you add --strict.")
 
@@ -198,7 +205,7 @@ class Search:
             self._notices.append(notices.matches_are_excluded(hidden))
 
     def _count(self, filtered: bool, strict: bool) -> int:
-        scope = self._scope if filtered else Scope(self._db, without=self._without)
+        scope = self._scope if filtered else Scope(self._db, without=self._without, within=self._within)
         matches = Matches(Index(Reader(self._db, scope)), self._query, strict=strict, exact=strict)
         return len(matches.sessions if self._query.terms else matches.allowed(scope.newest()))
 

@@ -9,6 +9,7 @@ from vibemem.search.request import Request
 from vibemem.search.scope import as_filters, selects_any
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values
+from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -22,11 +23,13 @@ def why_nothing(
     if not db.value("SELECT 1 FROM active_session LIMIT 1"):
         from vibemem.ingest.roots import where_it_looks
 
+        if db.value("SELECT 1 FROM any_session WHERE hidden = ? UNION ALL SELECT 1 FROM left_out LIMIT 1", EXCLUDED):
+            return ["No session is left to search: `exclude` in the config covers their projects."]
         if db.value("SELECT 1 FROM any_session UNION ALL SELECT 1 FROM purged WHERE subject NOT LIKE 'note:%' LIMIT 1"):
             return ["Every session is deleted. `vibemem excluded` lists them, and `vibemem restore` brings one back."]
         return [f"Nothing is indexed. {where_it_looks(settings)}"]
     filters = [*_named(request.filters), *_named(as_filters(query.filters))]
-    unknown = list(_unknown_values(db, filters))
+    unknown = [] if request.within else list(_unknown_values(db, filters))
     filters += [(f"not {name}", value) for name, value in query.negated_filters]
     if not (query.terms or query.excluded or filters or request.like):
         return ["The query has no word to look for. Only letters and digits are indexed."]
@@ -50,13 +53,14 @@ def matches_are_excluded(sessions: int) -> str:
     return f"{counted(sessions, 'session was', 'sessions were')} left out by -word or NOT."
 
 
-def not_a_filter(db: Database, typed: str) -> list[str]:
+def not_a_filter(db: Database, request: Request, typed: str) -> list[str]:
     """For a word that matches nothing, and may be a filter with a slip in its value."""
     name, _, value = typed.partition(":")
     if name not in Filters.__annotations__ or value.startswith("//"):
         return []
     noun = "date" if name in ("since", "until") else name
-    return [f"{one_line(typed, 60)!r} was taken for text, as there is no such {noun}.{_known(db, name)}"]
+    known = "" if request.within and name == "branch" else _known(db, name)  # it may say what others work on
+    return [f"{one_line(typed, 60)!r} was taken for text, as there is no such {noun}.{known}"]
 
 
 def _named(filters: Filters) -> Iterator[tuple[str, str]]:

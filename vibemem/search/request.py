@@ -21,3 +21,5 @@ class Request(NamedTuple):
     """Find sessions related to this one."""
     without: tuple[str, ...] = ()
     """Ids of sessions to leave out, with their sub-agents."""
+    within: str | None = None
+    """A folder, to whose project the search is confined."""

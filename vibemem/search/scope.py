@@ -10,6 +10,7 @@ from vibemem.filters import Filters
 from vibemem.search import weights
 from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SESSION_SHIFT, SLOT_MASK, TABLE_BITS, TOOL_BIT
+from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values, select
 from vibemem.store.lists import IN_LIST, as_json
@@ -31,13 +32,20 @@ class Facts(NamedTuple):
 
 class Scope:
     def __init__(
-        self, db: Database, *all_of: Filters, none_of: Iterable[tuple[str, str]] = (), without: Iterable[str] = ()
+        self,
+        db: Database,
+        *all_of: Filters,
+        none_of: Iterable[tuple[str, str]] = (),
+        without: Iterable[str] = (),
+        within: Condition | None = None,
     ) -> None:
         self._db = db
         self.selection = select(db, *all_of)
         for named in none_of:
             self.selection.rule_out(select(db, as_filters([named])))
         self.is_filtered = bool(self.selection.conditions) or not self.has_every_kind
+        if within:
+            self.selection.require_any([within])
         if ids := list(without):
             self.selection.require(
                 """s.id NOT IN (WITH RECURSIVE family (id) AS (

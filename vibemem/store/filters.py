@@ -1,17 +1,22 @@
 """Turning filters into a condition on sessions."""
 
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from vibemem import projects, times
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
+from vibemem.store import belonging
 from vibemem.store.addresses import KINDS
+from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import clean
+
+_LONGEST_VALUE = 4096
 
 
 @dataclass(repr=False)
@@ -31,6 +36,10 @@ class Selection:
     def require(self, condition: str, *values: Any) -> None:
         self.conditions.append(condition)
         self.values.extend(values)
+
+    def require_any(self, conditions: Sequence[Condition]) -> None:
+        alternatives = " OR ".join(condition for condition, _ in conditions)
+        self.require(f"({alternatives})", *(value for _, values in conditions for value in values))
 
     def of_whole_sessions(self) -> "Selection":
         """With the kinds as a condition too: a session must have a message of one of them."""
@@ -80,11 +89,8 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
         selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
     if branches := _listed(filters.get("branch")):
         selection.require(f"s.branch {IN_LIST}", as_json(branches))
-    if names := _listed(filters.get("project")):
-        rules = [rule for name in names for rule in _project_rules(name)]
-        folders = db.column("SELECT project_path FROM copy UNION SELECT cwd FROM copy")
-        chosen = as_json([folder for folder in folders if projects.matches(rules, folder)])
-        selection.require(f"(s.project_path {IN_LIST} OR s.cwd {IN_LIST})", chosen, chosen)
+    if (names := _listed(filters.get("project"))) and projects.ALL not in names:
+        selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
     if files := _listed(filters.get("file")):
         selection.require(
             """s.key IN (SELECT session FROM message WHERE key IN (
@@ -100,12 +106,22 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
         selection.require("s.started <= ?", selection.until)
 
 
-def _project_rules(name: str) -> list[str]:
+def _in_project(db: Database, name: str) -> Iterator[Condition]:
     """A folder on this machine stands for its repository too, so that `.` works in a worktree or a subfolder."""
-    if name not in (".", "..") and not name.startswith(("/", "./", "../", "~")):
-        return [name]
+    is_path = name in (".", "..") or name.startswith("~") or bool(re.search(r"[/\\]", name))
+    is_relative = is_path and not re.match(r"[/\\~]|\.\.?(?:[/\\]|$)|[a-zA-Z]:", name)
     folder = os.path.abspath(os.path.expanduser(name))
-    return [name, folder, projects.locate(folder).project_path]
+    rules = [name]
+    if is_path and (os.path.isdir(folder) or not is_relative):
+        place = projects.locate(folder)
+        rules += [folder, os.path.realpath(folder), place.project_path]
+        yield belonging.to_project(db, place)
+    elif is_relative:  # the end of a path, or a git remote
+        rules.append(f"*/{name}")
+        yield "'/' || s.remote GLOB ?", [f"*/{projects.remote_name(name)}"]
+    folders = db.column("SELECT project_path FROM copy UNION SELECT cwd FROM copy")
+    chosen = as_json([folder for folder in folders if projects.matches(rules, folder)])
+    yield f"s.project_path {IN_LIST} OR s.cwd {IN_LIST}", [chosen, chosen]
 
 
 def _file_globs(file: str) -> list[str]:
@@ -129,4 +145,7 @@ def _checked(db: Database, name: str, values: list[str]) -> list[str]:
 
 
 def _listed(value: str | Sequence[str] | None) -> list[str]:
-    return [clean(item) for item in ([value] if isinstance(value, str) else value or ()) if item]
+    items = [value] if isinstance(value, str) else value or ()
+    if any(item and len(item) > _LONGEST_VALUE for item in items):
+        raise InvalidInputError(f"A filter's value has at most {_LONGEST_VALUE:,} characters.")
+    return [clean(item) for item in items if item]

@@ -18,6 +18,12 @@ def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
         yield [draft_of(db, key) for key in keys[start : start + _PAGE]]
 
 
+def sample_of(db: Database, size: int) -> list[Draft]:
+    """About `size` messages, spread evenly, or all if there are fewer."""
+    keys = db.column("SELECT key FROM message")
+    return [draft_of(db, key) for key in keys[:: max(1, len(keys) // size)][:size]]
+
+
 def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
     """Whether the text is what was stored. SQLite's checks do not notice damage inside a value."""
     if kind not in KIND_BITS or not isinstance(body, str | bytes):

@@ -2,6 +2,7 @@
 
 SQL = """
 ALTER TABLE copy ADD COLUMN remote TEXT;
+INSERT INTO meta SELECT 'relocate', TRUE WHERE EXISTS (SELECT 1 FROM copy);  -- see ingest/relocating.py
 
 -- Sessions that `exclude` kept from being stored.
 CREATE TABLE left_out (session TEXT PRIMARY KEY) WITHOUT ROWID;
@@ -18,7 +19,7 @@ WHERE session.messages > 0;
 CREATE VIEW active_session AS SELECT * FROM any_session WHERE NOT hidden;
 
 -- What earlier rules kept out is read again, and judged by today's.
-DELETE FROM meta WHERE name = 'exclude';
+DELETE FROM meta WHERE name IN ('exclude', 'redacting');
 DELETE FROM checkpoint WHERE source IN (SELECT key FROM source WHERE withheld NOTNULL);
 UPDATE source SET stamp = NULL, done = 0 WHERE withheld NOTNULL;
 """

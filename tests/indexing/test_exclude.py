@@ -1,0 +1,165 @@
+"""What `exclude` covers is not stored, served, exported or sent."""
+
+import pytest
+
+from support.mishaps import ids
+from support.repositories import REMOTE, repository
+from support.transcripts import Chat
+
+COVERING = [
+    *("api", "API", "ap*", "api/", "acme", "clients/acme", "./clients/acme", "**/acme/**", "scratch, acme"),
+    *("~/clients", "~/clients/", "~/clients/*", "~/clients/acme/api/*", "~/*/acme", " ~/clients/acme ", "~/Clients"),
+    *("$HOME/clients", "${HOME}/clients", r"%USERPROFILE%\clients", r"~\clients\acme", "~//clients/./acme"),
+    *("HOME/clients", '"HOME/clients"', "file://HOME/clients", "~/work/acme", "work", "~/links/*"),
+    *(REMOTE, "https://example.com/acme/*", "example.com/acme", "shop-api"),
+]
+
+
+@pytest.fixture
+def private(home):
+    top = repository(home, "clients/acme/api", REMOTE)
+    (home.path / "work").symlink_to(home.path / "clients")
+    home.write("links/readme", "").with_name("one").symlink_to(top)
+    return Chat(home, "private", top).user("zeppelin").title("zeppelin")
+
+
+@pytest.fixture
+def public(home):
+    return Chat(home, "public", repository(home, "code/blog", "git@example.com:me/blog")).user("hello")
+
+
+@pytest.mark.parametrize("rule", COVERING)
+def test_a_rule_holds_as_people_type_it(home, private, public, rule):
+    home.configure(f"exclude = ['{rule.replace('HOME/', f'{home.path}/') if '$' not in rule else rule}']")
+    Chat(home, "helper", "/tmp/worktree", parent=private).user("zeppelin")
+    private.assistant("zeppelin again")
+
+    assert ids(home) == {public.id}
+    assert home.found("zeppelin") == []
+
+
+@pytest.mark.parametrize("rule", ["~/client", "~/acme", "ap", "me", "home", "/clients", "/home/other/code", "", " "])
+def test_a_rule_covers_no_more_than_it_names(home, private, public, rule):
+    home.configure(f"exclude = ['{rule}']")
+
+    assert ids(home) == {private.id, public.id}
+
+
+@pytest.mark.parametrize(
+    "toml",
+    [
+        "[sync]\nfolder = 'x'\nexclude = ['acme']",
+        "exclude = ['other']\n[tui.keys]\nexclude = ['acme']",
+        "[roots]\nclaude = ['x']\nexclude = ['acme']",
+        "[notes]\nenabled = true\nredact.patterns = ['zeppelin']",
+    ],
+)
+def test_a_rule_holds_at_the_end_of_the_file(home, private, toml):
+    home.configure(toml)
+
+    assert home.run("reindex").status == 0
+    assert b"zeppelin" not in home.stored_bytes()
+
+
+@pytest.mark.parametrize(
+    ("toml", "named"),
+    [
+        ("exclude = ['$WORK/acme']", "$WORK"),
+        ('exclude = ["C:\\new\\team"]', "single quotes"),
+        ("exclude = ['~/clients/{acme,globex}']", "Braces"),
+        ("exclude = ['.']", "names no folder"),
+        ("excludes = ['acme']", "`exclude`"),
+        ("Exclude_projects = ['acme']", "`exclude`"),
+        ("[redaction]\npatterns = ['zeppelin']", "`redact.patterns`"),
+        ("[redact]\npattern = 'zeppelin'", "`redact.patterns`"),
+    ],
+)
+def test_a_rule_that_cannot_hold_stops_everything(home, private, toml, named):
+    home.run("reindex")
+    home.configure(toml)
+
+    outcome = home.run("show", private.id)
+
+    assert (outcome.status, outcome.out) == (2, "")
+    assert named in outcome.err
+
+
+def test_what_was_stored_before_is_kept_aside_until_the_rule_goes(home, machine, private, public):
+    helper = Chat(home, "helper", "/tmp/worktree", parent=private).user("zeppelin")
+    home.run("reindex")
+    helper.path.unlink()
+    home.configure("exclude = ['acme']")
+    private.user("said meanwhile")
+
+    assert (ids(home), home.json("stats")["sessions"]) == ({public.id}, 1)
+    assert "`exclude`" in home.run("show", private.id).err
+    assert "zeppelin" not in home.run("brief", "--project", private.cwd).out
+    assert b"said meanwhile" not in home.stored_bytes()
+    home.run("export", home.path / "all.vibemem")
+    home.run("sync", home.path / "shared")
+    for command in (("import", home.path / "all.vibemem"), ("sync", home.path / "shared")):
+        other = machine(command[0])
+        other.run(*command)
+        assert (ids(other), other.json("excluded")["sessions"]) == ({public.id}, [])
+
+    home.configure("")
+    assert ids(home) == {private.id, helper.id, public.id}
+    assert home.found("meanwhile") == [private.id]
+    home.assert_sound()
+
+
+def test_what_is_kept_aside_can_be_purged(home, private, public):
+    home.run("note", "add", "The zeppelin lands in May", "--project", private.cwd)
+    home.run("reindex")
+    home.configure("exclude = ['acme']")
+
+    assert home.run("delete", "--purge", "--covered-by-exclude", "--yes").status == 0
+
+    assert b"zeppelin" not in home.stored_bytes()
+    assert ids(home) == {public.id}
+
+
+def test_the_title_of_a_deleted_session_is_covered_too(home, private):
+    home.run("delete", private.id)
+    home.configure("exclude = ['acme']")
+
+    assert "zeppelin" not in home.run("excluded", "--json").out
+
+
+@pytest.mark.parametrize("cwd", ["/Users/me/clients/x", r"C:\Users\Me\Clients\x", "/data/u17/clients/x", "clone"])
+@pytest.mark.parametrize("rule_comes_first", [True, False])
+def test_a_rule_holds_for_another_machine(home, machine, cwd, rule_comes_first):
+    desktop = machine("desktop")
+    Chat(desktop, "private", repository(desktop, "src/x", REMOTE) if cwd == "clone" else cwd).user("zeppelin")
+    public = Chat(desktop, "public", "/Users/me/code/x").user("hello")
+    desktop.run("export", desktop.path / "all.vibemem")
+    rules = f"exclude = ['~/clients', '{repository(home, 'acme', REMOTE)}']"
+    home.configure(rules if rule_comes_first else "")
+
+    home.run("import", desktop.path / "all.vibemem")
+    home.configure(rules)
+
+    assert ids(home) == {public.id}
+    assert (b"zeppelin" in home.stored_bytes()) != rule_comes_first
+
+
+def test_a_rule_holds_where_a_pattern_redacts_the_path(home, private, public):
+    home.configure("exclude = ['~/clients/acme']\nredact.patterns = ['acme']")
+
+    assert ids(home) == {public.id}
+
+
+def test_a_rule_holds_in_a_memory_that_is_open(home, private):
+    with home.open() as memory:
+        memory.reindex()
+        assert memory.search("zeppelin").total == 1
+        home.configure("exclude = ['acme']")
+        assert memory.search("zeppelin").total == 0
+
+
+def test_a_rule_holds_in_a_reindex_that_is_under_way(home, private, public):
+    with home.open() as memory:
+        memory.reindex(progress=lambda _: home.configure("exclude = ['acme']"))
+
+    assert b"zeppelin" not in home.stored_bytes()
+    assert ids(home) == {public.id}
