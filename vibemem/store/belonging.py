@@ -30,7 +30,7 @@ def to_project_at(db: Database, settings: Settings, place: Place) -> Condition:
 
 
 def to_project(db: Database, place: Place) -> Condition:
-    """A session that was recorded with no remote has that of its neighbours in the same folder of the same machine."""
+    """A session that was recorded with no remote has the first that its folder got on that machine."""
     records = _records(db)
     remotes = {(host, path): remote for host, path, remote in records if remote}
     spellings = (place.project_path, place.checkout)
@@ -47,7 +47,7 @@ def to_namesakes(db: Database, name: str) -> Condition:
 
 
 def _records(db: Database) -> list[tuple[str, str, str]]:
-    select = f"SELECT {_RECORD} FROM any_session s WHERE project_path NOT NULL GROUP BY 1 ORDER BY max(updated)"
+    select = f"SELECT {_RECORD} FROM any_session s WHERE project_path NOT NULL GROUP BY 1 ORDER BY min(started) DESC"
     return [tuple(record.split("\n")) for record in db.column(select)]
 
 

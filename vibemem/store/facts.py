@@ -50,7 +50,7 @@ class Facts:
         if self.cwd == both.cwd and self.checkout != self.project_path:
             # Once a worktree is removed, nothing on disk says where it belonged.
             both.checkout, both.project_path = self.checkout, self.project_path
-        if self.cwd == both.cwd and self.remote:
+        if self.cwd and self.cwd == both.cwd:
             both.remote = self.remote  # the folder may hold another repository by now
         if self.lineage and news.lineage:
             both.lineage = "\n".join([*dict.fromkeys(f"{self.lineage}\n{news.lineage}".split("\n"))][:_MAX_MARKS])
