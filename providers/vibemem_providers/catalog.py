@@ -47,7 +47,7 @@ class Catalog:
             try:
                 with read_only(path) as database:
                     chats = scan(database, chats)
-            except (apsw.Error, UnicodeError) as error:
+            except (apsw.Error, OSError, UnicodeError) as error:
                 self.problems.append(unreadable(path, error))
             else:
                 self._memo[path] = {"stamp": stamp, "chats": {chat: list(entry) for chat, entry in chats.items()}}

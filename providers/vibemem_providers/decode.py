@@ -1,42 +1,67 @@
 """JSON as agents really write it: mostly valid, sometimes not."""
 
 import json
+import os
+from contextlib import suppress
 from typing import Any
 
 import orjson
 
-from vibemem_providers.model import Json
+from vibemem_providers.files import NotRegularError, open_regular, unreadable
+from vibemem_providers.limits import MAX_DEPTH, MAX_VALUES, LimitError, check_size, pass_over
+from vibemem_providers.model import Json, Problem
+from vibemem_providers.structure import check_width, most_values
 
 _LENIENT = json.JSONDecoder(strict=False)
+_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _MAX_FALSE_STARTS = 500  # each one costs a pass over the line
+_MAX_SALVAGE_BYTES = 1 << 30  # of all those passes together
 
 
 def loads(data: bytes | str) -> Any:
-    """Parse JSON, allowing a BOM, bad UTF-8, lone surrogates and NaN. Raises ValueError."""
+    """Parse JSON, allowing a BOM, bad UTF-8, lone surrogates and NaN. Raises ValueError, or LimitError."""
+    _check_width(data)
     try:
         return orjson.loads(data)
-    except orjson.JSONDecodeError:
-        try:
-            return _LENIENT.decode(_as_text(data))
-        except RecursionError:
-            raise ValueError("nested too deeply") from None
+    except orjson.JSONDecodeError as error:
+        is_too_deep = "depth" in error.msg or "recursion" in error.msg
+    if not is_too_deep:
+        text = _as_text(data)
+        if isinstance(data, bytes) and data.startswith(_UTF_16):
+            _check_width(text)
+        with suppress(RecursionError):
+            return _LENIENT.decode(text)
+    raise LimitError(f"nested over {MAX_DEPTH:,} deep was skipped")
+
+
+def _check_width(data: bytes | str) -> None:
+    if len(data) > MAX_VALUES:
+        check_width(data.encode(errors="replace") if isinstance(data, str) else data)
 
 
 def load_file(path: str) -> Json:
-    """The object in a small side file, or an empty one if it is missing or damaged."""
+    """The object in a side file, or an empty one if it is missing, damaged or passed over."""
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
+            check_size(os.fstat(file.fileno()).st_size)
             value = loads(file.read())
+        return value if isinstance(value, dict) else {}
+    except NotRegularError as error:
+        pass_over(unreadable(path, error))
+    except LimitError as error:
+        pass_over(Problem("oversize", path, f"a file {error}"))
     except (OSError, ValueError):
-        return {}
-    return value if isinstance(value, dict) else {}
+        pass
+    return {}
 
 
 def salvage(line: bytes) -> list[Json]:
     """The whole records in a damaged line: those that it starts with, and those that run to its end."""
+    if most_values(line) > MAX_VALUES:  # there is no telling what is inside a string
+        return []
     text = _as_text(line).replace("\0", "").strip()
     leading, position = _run_of_objects(text, 0)
-    for _ in range(_MAX_FALSE_STARTS):
+    for _ in range(min(_MAX_FALSE_STARTS, _MAX_SALVAGE_BYTES // len(line))):
         start = text.find('{"', position + 1)
         if start < 0:
             break
@@ -63,4 +88,4 @@ def _run_of_objects(text: str, position: int) -> tuple[list[Json], int]:
 def _as_text(data: bytes | str) -> str:
     if isinstance(data, str):
         return data.removeprefix("\ufeff")
-    return data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig", "replace")
+    return data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig", "replace")

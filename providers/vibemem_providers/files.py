@@ -1,10 +1,13 @@
 """Finding files and noticing that they changed. Paths are plain strings, because this runs before every search."""
 
+import errno
 import os
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
-from typing import NamedTuple
+from stat import S_ISREG
+from typing import BinaryIO, Final, NamedTuple
 
+from vibemem_providers.conflicts import unmarked, with_its_copies
 from vibemem_providers.model import Json, Problem, Source
 
 
@@ -30,8 +33,27 @@ def path_stamp(path: str) -> str:
         return "-"
 
 
+class NotRegularError(OSError):
+    """A FIFO, a socket, a device or a folder. Opening or reading one may never end."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(errno.EINVAL, "not a regular file", path)
+
+
+def open_regular(path: str, buffering: int = -1) -> BinaryIO:
+    """Every file of an agent's is opened here."""
+    if not S_ISREG(os.stat(path).st_mode):
+        raise NotRegularError(path)
+    return open(path, "rb", buffering, opener=_without_waiting)
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))  # a FIFO may have taken its place meanwhile
+
+
 def unreadable(path: str, error: Exception) -> Problem:
-    return Problem("unreadable", path, getattr(error, "strerror", None) or str(error))
+    kind: Final = "damaged" if isinstance(error, NotRegularError) else "unreadable"  # trying again would not help
+    return Problem(kind, path, getattr(error, "strerror", None) or str(error))
 
 
 def walk(
@@ -40,14 +62,14 @@ def walk(
     suffixes: tuple[str, ...],
     enter: Callable[[str, int], bool] = lambda name, depth: True,
 ) -> Iterator[File | Problem]:
-    """Yield the files that end in one of `suffixes`, below the named `folders` of each root.
+    """Yield the files that end in one of `suffixes`, below the named `folders` of each root and their copies.
 
     Links are followed and each real folder is entered once. `enter` is asked about every
     subfolder, with a depth that starts at 1.
     """
     entered: set[tuple[int, int]] = set()
     for root in roots:
-        pending = [(os.path.join(root, folder), 1) for folder in folders]
+        pending = [(path, 1) for folder in folders for path in reversed(folders_named(root, folder))]
         while pending:
             folder, depth = pending.pop()
             try:
@@ -67,12 +89,40 @@ def walk(
                     if entry.name.endswith(suffixes) and entry.is_file():
                         stat = entry.stat()
                         yield File(root, entry.path, entry.name, stamp_of(stat), stat.st_size, stat.st_mtime)
-                    elif entry.is_dir() and enter(entry.name, depth):
-                        pending.append((entry.path, depth + 1))
+                    elif entry.is_dir():
+                        if enter(entry.name, depth):
+                            pending.append((entry.path, depth + 1))
+                    elif entry.name.endswith(suffixes) and os.path.exists(entry.path):
+                        raise NotRegularError(entry.path)
                 except FileNotFoundError:
                     continue
                 except OSError as error:
                     yield unreadable(entry.path, error)
+
+
+def folders_named(root: str, relative: str) -> list[str]:
+    """The folder at that path below `root`, and then the copies of it and of those on the way."""
+    folders = [root]
+    for step in relative.split(os.sep):
+        folders = [path for folder in folders for path in with_its_copies(folder, step)]
+    return folders
+
+
+def original_first(files: list[File]) -> list[File]:
+    """Order the copies of one file. The agent's own has the plainest name, and of two such the longer is the later."""
+
+    def rank(file: File) -> tuple[int, int, int, str]:
+        marked = sum(unmarked(step) != step for step in file.path[len(file.root) :].split(os.sep))
+        return marked, len(file.name), -file.size, file.path
+
+    return sorted(files, key=rank) if len(files) > 1 else files
+
+
+def with_copies(source: Source, copies: Iterable[Source]) -> Source:
+    """The source, changing whenever one of its copies does."""
+    if not (copies := tuple(copies)):
+        return source
+    return source._replace(stamp=" ".join(each.stamp for each in (source, *copies)), copies=copies)
 
 
 def source_of(key: str, files: list[File], also: str = "", hints: Json | None = None) -> Source:

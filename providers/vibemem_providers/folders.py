@@ -6,6 +6,8 @@ Neither can be inverted, but a guess can be checked, and a transcript nearly alw
 import re
 from collections.abc import Iterator
 
+from vibemem_providers.files import open_regular
+
 _HEAD_BYTES = 1 << 20
 _MAX_PATHS = 500
 
@@ -28,7 +30,7 @@ def folders_named_in(text: str) -> Iterator[str]:
 def read_head(path: str) -> str:
     """The start of a file, or nothing if it cannot be read."""
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             return file.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
     except OSError:
         return ""

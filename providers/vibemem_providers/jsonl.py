@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,10 +10,10 @@ from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 from vibemem_providers.decode import loads, salvage
-from vibemem_providers.files import path_stamp, stamp_of
+from vibemem_providers.files import open_regular, path_stamp, stamp_of
+from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, max_unpacked
 from vibemem_providers.model import Checkpoint, Event, Json, Problem, Restart
 
-MAX_LINE_BYTES = 128 << 20
 _CHUNK_BYTES = 4 << 20
 _BUFFER_BYTES = 1 << 18
 _SAMPLE_BYTES = 8192
@@ -87,6 +88,7 @@ def _sample(file: IO[bytes], end: int) -> int:
 def _read_log(path: str, resumed: _Mark, parser: LogParser) -> Iterator[Event | _Mark]:
     offset, lines = resumed.offset, resumed.lines
     packed, opened = _is_packed(path), os.stat(path)
+    end = max_unpacked(opened.st_size) if packed else sys.maxsize
 
     def mark() -> _Mark:
         return _Mark(offset, lines, _stamp_if_same(path, opened), 0 if packed else _sample(behind, offset))
@@ -98,17 +100,24 @@ def _read_log(path: str, resumed: _Mark, parser: LogParser) -> Iterator[Event | 
         while line := file.readline(_CHUNK_BYTES):
             size, ended = len(line), line.endswith(b"\n")
             if size == _CHUNK_BYTES and not ended:
-                line, size, ended = _long_line(file, behind, offset)
+                line, size, ended = _long_line(file, behind, offset, end)
+            if offset + size > end:
+                yield Problem("oversize", path, f"the rest was skipped: it unpacks to over {end >> 20} MiB", lines + 1)
+                break
+            record = excess = None
             try:
+                check_size(size)
                 record = loads(line)
+            except LimitError as error:
+                excess = f"a line {error}"
             except ValueError:
-                record = None
+                pass
             if isinstance(record, dict):
                 yield from _parse(parser, record, path, lines + 1)
             elif not ended and not packed:
                 break  # still being written
-            elif not line:
-                yield Problem("oversize", path, f"a line of {size >> 20} MiB was skipped", lines + 1)
+            elif excess:
+                yield Problem("oversize", path, excess, lines + 1)
             elif line.strip(b" \t\r\n\xef\xbb\xbf"):
                 yield from _parse_damaged(parser, line, path, lines + 1)
             offset += size
@@ -130,12 +139,12 @@ def _stamp_if_same(path: str, opened: os.stat_result) -> str:
     return ""
 
 
-def _long_line(file: IO[bytes], behind: IO[bytes], start: int) -> tuple[bytes, int, bool]:
+def _long_line(file: IO[bytes], behind: IO[bytes], start: int, end: int) -> tuple[bytes, int, bool]:
     """Measure a line before holding it. Gives its bytes (none if over the limit), its size, and whether it ended."""
     size, ended = _CHUNK_BYTES, False
-    while not ended and (chunk := file.readline(_CHUNK_BYTES)):
+    while not ended and start + size <= end and (chunk := file.readline(_CHUNK_BYTES)):
         size, ended = size + len(chunk), chunk.endswith(b"\n")
-    if size > MAX_LINE_BYTES:
+    if size > MAX_RECORD_BYTES:
         return b"", size, ended
     behind.seek(start)
     return behind.read(size), size, ended
@@ -161,7 +170,7 @@ def _is_packed(path: str) -> bool:
 
 def _open(path: str, offset: int = 0) -> Any:
     """Unbuffered, and unpacked if it is an archive."""
-    file: Any = open(path, "rb", buffering=0)  # noqa: SIM115 - the caller closes it
+    file: Any = open_regular(path, buffering=0)
     if _is_packed(path):
         import zstandard
 

@@ -36,6 +36,8 @@ class Source(NamedTuple):
     """Unix seconds."""
     hints: Json | None = None
     """Whatever else `discover` wants to tell `read`. It is not stored."""
+    copies: "tuple[Source, ...]" = ()
+    """Copies of its files, such as a sync program's. Each is given to `read`, and adds the turns that only it holds."""
 
 
 @dataclass(slots=True)
@@ -179,6 +181,14 @@ class Provider(ABC):
     def resume(self, session: str, path: str) -> Launch:
         """How to reopen the session with this native id, last read from `path`."""
         return Launch((), f"{self.label} has no command that reopens a session.")
+
+    def side_files(self, source: Source) -> list[str]:
+        """Other files or folders that may hold the source's text, for a purge to name those that exist."""
+        return []
+
+    def original_id(self, session: str) -> str:
+        """The native id that this one stands for, if it was made from the name of a copy of a transcript."""
+        return session
 
     def expiry_days(self, root: str) -> int | None:
         """After how many days the agent, as it is set up, deletes the transcripts under `root`."""

@@ -7,6 +7,7 @@ from typing import Any
 from xxhash import xxh3_64_hexdigest
 
 from vibemem_providers.decode import loads
+from vibemem_providers.limits import LimitError, pass_over
 from vibemem_providers.model import Event, Json, Problem
 
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
@@ -21,6 +22,9 @@ def load_object(data: Any) -> Json | None:
     """The JSON object in a database cell or a string field, or None if it holds anything else."""
     try:
         value = loads(data) if isinstance(data, str | bytes) else data
+    except LimitError as error:
+        pass_over(Problem("oversize", "", f"a value {error}"))
+        return None
     except ValueError:
         return None
     return value if isinstance(value, dict) else None

@@ -7,7 +7,9 @@ from contextlib import contextmanager
 
 import apsw
 
-from vibemem_providers.files import path_stamp
+from vibemem_providers.files import NotRegularError, path_stamp
+from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, pass_over
+from vibemem_providers.model import Problem
 
 _SETTLING_SECONDS = 2
 
@@ -15,13 +17,33 @@ _SETTLING_SECONDS = 2
 @contextmanager
 def read_only(path: str) -> Iterator[apsw.Connection]:
     """Open in place, so that rows still in the WAL are seen. Keep each query short."""
+    real = os.path.realpath(path)
+    if os.path.exists(real) and not os.path.isfile(real):
+        raise NotRegularError(path)
+    for file in (f"{real}-wal", f"{real}-shm", f"{real}-journal"):
+        if os.path.exists(file) and not os.path.isfile(file):  # SQLite would wait on a FIFO for ever
+            raise apsw.CantOpenError(f"{os.path.basename(file)} is not a regular file")
     database = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
     try:
+        database.limit(apsw.SQLITE_LIMIT_LENGTH, 2 * MAX_RECORD_BYTES)  # for what is not selected with `bounded`
         database.set_busy_timeout(1000)
         database.pragma("trusted_schema", False)
         yield database
     finally:
         database.close(force=True)
+
+
+def bounded(column: str) -> str:
+    """SQL that selects a cell for `cell_bytes`: as bytes, or as just its size if that is over the limit."""
+    return f"iif(octet_length({column}) > {MAX_RECORD_BYTES}, octet_length({column}), CAST({column} AS BLOB))"
+
+
+def cell_bytes(cell: object) -> bytes | None:
+    try:
+        check_size(cell if isinstance(cell, int) else 0)
+    except LimitError as error:
+        pass_over(Problem("oversize", "", f"a value {error}"))
+    return cell if isinstance(cell, bytes) else None
 
 
 def decoded(cell: object) -> str:

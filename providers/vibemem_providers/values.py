@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from vibemem_providers.conflicts import with_its_copies
+from vibemem_providers.files import NotRegularError, open_regular, unreadable
+from vibemem_providers.limits import pass_over
 from vibemem_providers.model import Json
 
 PLAUSIBLE_TIMES = range(946_684_800_000, 4_102_444_800_000)  # 2000 to 2100; earlier is a zero or a time since launch
 _SIDE_FILE_END_BYTES = 1 << 20
+_MAX_REPEATED_LABEL = 64  # or a long name over a long list would multiply
 
 # What a call is about, in the words of the various agents. It leads the text, with no label.
 _SUBJECTS = ("command", "cmd", "pattern", "query", "url", "file_path", "filePath", "target_file", "path", "prompt")
@@ -69,20 +73,24 @@ def _lines(value: Any, label: str, depth: int) -> Iterator[str]:
     elif isinstance(value, list):
         for item in value:
             yield from _lines(item, label, depth + 1)
+            label = label if len(label) <= _MAX_REPEATED_LABEL else ""
     elif value is not None and value != "":
         yield f"{label}{str(value).lower() if isinstance(value, bool) else value}"
 
 
 def read_side_file(path: str) -> str | None:
     """A large tool output, or None if it is gone. Of a huge one, both ends: more than is ever stored."""
-    if not os.path.isfile(path):
-        return None
+    if not os.path.exists(path):
+        path = with_its_copies(*os.path.split(path))[-1]
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             data = file.read(_SIDE_FILE_END_BYTES)
             tail = max(len(data), os.fstat(file.fileno()).st_size - _SIDE_FILE_END_BYTES)
             file.seek(tail)
             data += (b"\n" if tail > len(data) else b"") + file.read(_SIDE_FILE_END_BYTES)
-    except OSError:
+    except NotRegularError as error:
+        pass_over(unreadable(path, error))
+        return None
+    except (OSError, ValueError):  # the path comes from a transcript, and may be none
         return None
     return data.decode(errors="replace")

@@ -9,7 +9,7 @@ import zstandard
 
 from exchange.helpers import noise
 from support.transcripts import Chat
-from vibemem_providers import jsonl
+from vibemem_providers import jsonl, limits
 
 ARCHIVE = ".codex/archived_sessions/rollout-2026-03-01T09-00-00-thread.jsonl.zst"
 
@@ -40,7 +40,7 @@ def test_an_archive_with_a_line_over_the_limit_is_read_in_bounded_memory(home):
         tracemalloc.stop()
 
     assert (kinds(report), home.turns("thread")[-1]) == (["oversize"], ("user", "after"))
-    assert peak < jsonl.MAX_LINE_BYTES
+    assert peak < limits.MAX_RECORD_BYTES
 
 
 def test_an_archive_of_endless_lines_is_given_up(home, monkeypatch):

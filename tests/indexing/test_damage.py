@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from support.home import Home
 from support.transcripts import Chat
-from vibemem_providers import jsonl
+from vibemem_providers import limits
 
 
 def line(chat, text):
@@ -117,7 +117,7 @@ def test_a_damaged_archive_costs_that_file_alone(home):
     assert (json.loads(outcome.out)["indexed"], json.loads(outcome.out)["errors"]) == (1, 1)
     assert str(broken) in outcome.err
     assert home.run("sessions").err == "", "a catch-up does not retry it at once"
-    assert home.json("reindex")["errors"] == 1
+    assert json.loads(home.run("reindex", "--json").out)["errors"] == 1
 
 
 def test_links_loops_and_odd_names(home):
@@ -138,7 +138,7 @@ def test_links_loops_and_odd_names(home):
 
 
 def test_a_long_line_is_read_and_one_over_the_limit_is_skipped(home, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 6 << 20)
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 6 << 20)
     chat = Chat(home).shell("cat a", "start " + "word " * (1 << 20) + "finish").user("x " * (4 << 20)).user("after")
 
     report = home.json("reindex")

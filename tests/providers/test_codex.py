@@ -309,7 +309,7 @@ def test_a_name_may_be_in_the_state_database(home, name, title, expected):
 def test_a_damaged_state_database_costs_only_its_names(home):
     home.install("codex/current")
     home.write(".codex/state_5.sqlite", "not a database" * 100)
-    assert home.json("reindex")["errors"] == 1
+    assert json.loads(home.run("reindex", "--json").out)["errors"] == 1
     assert home.everything()[REWOUND].session.title == "Summer tide offset"
 
 

@@ -138,7 +138,8 @@ def test_a_session_kept_only_in_a_newer_table_is_reported(home, database):
 def test_sessions_in_an_unreadable_database_are_not_taken_for_gone(home, database):
     before = home.everything()
     database.write_bytes(b"not a database" * 100)
-    assert [(p["kind"], p["path"]) for p in home.json("reindex")["problems"]] == [("unreadable", str(database))]
+    problems = json.loads(home.run("reindex", "--json").out)["problems"]
+    assert [(p["kind"], p["path"]) for p in problems] == [("unreadable", str(database))]
     assert home.everything() == before
 
 

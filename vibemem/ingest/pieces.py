@@ -16,6 +16,8 @@ from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
 from vibemem_providers.decode import loads
+from vibemem_providers.limits import passed_over
+from vibemem_providers.merging import read_with_copies
 from vibemem_providers.registry import installed
 from vibemem_providers.values import PLAUSIBLE_TIMES, as_count, as_time, checksum
 
@@ -71,7 +73,7 @@ def read_pieces(job: Job, scrubber: Scrubber) -> Iterator[Piece]:
     builder = _Builder(job, scrubber, OwnCalls(saved["own_calls"]))
     try:
         try:
-            for event in installed().providers[job.provider].read(job.source, saved["adapter"]):
+            for event in _events(job, saved["adapter"]):
                 # Held back until more follows, so that a small source is one piece.
                 if builder.piece.checkpoint or builder.piece.size > _PIECE_BYTES:
                     yield builder.take()
@@ -83,6 +85,13 @@ def read_pieces(job: Job, scrubber: Scrubber) -> Iterator[Piece]:
         builder.piece.fail(job, scrubber.field(reason))
     builder.piece.last = True
     yield builder.take()
+
+
+def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
+    with passed_over() as problems:
+        yield from read_with_copies(installed().providers[job.provider], job.source, checkpoint)
+    for problem in dict.fromkeys(problems):
+        yield problem._replace(path=problem.path or job.source.paths[-1])
 
 
 class _Builder:

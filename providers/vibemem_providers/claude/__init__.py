@@ -4,10 +4,12 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.files import File, source_of, walk
+from vibemem_providers.conflicts import UUID, is_named, original, with_its_copies
+from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 _DEFAULT_EXPIRY_DAYS = 30
+_AGENT_ID = r"(?:[\w-]+-[0-9a-f]{16}|[0-9a-f]{7,}(?!-[\w-]*[0-9a-f]{16})|[0-9a-f]+(?=-[A-Z]))"
 
 
 class Claude(Provider):
@@ -35,9 +37,8 @@ class Claude(Provider):
             elif key := _key_of(found):
                 copies[key].append(found)
         for key, files in copies.items():
-            if len(files) > 1:
-                files.sort(key=lambda file: (file.size, file.path))  # the fullest copy has the last word
-            yield source_of(key, files)
+            own, *others = (source_of(key, [file]) for file in original_first(files))
+            yield with_copies(own, others)
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.claude.transcript import read_transcript
@@ -49,6 +50,16 @@ class Claude(Provider):
         advice = "A sub-agent cannot be reopened by itself, so this opens the session that started it."
         return Launch(("claude", "--resume", main), advice if agent else None)
 
+    def side_files(self, source: Source) -> list[str]:
+        if "/" in source.key:
+            return with_its_copies(os.path.dirname(source.paths[-1]), f"{source.key.rpartition('/')[2]}.meta.json")
+        sessions = with_its_copies(os.path.dirname(source.paths[-1]), source.key)
+        return [path for folder in sessions for path in with_its_copies(folder, "tool-results")]
+
+    def original_id(self, session: str) -> str:
+        main, nested, agent = session.partition("/")
+        return original(main) + nested + original(agent, _AGENT_ID)
+
     def expiry_days(self, root: str) -> int | None:
         from vibemem_providers.decode import load_file
 
@@ -57,13 +68,14 @@ class Claude(Provider):
 
 
 def _may_hold_transcripts(name: str, depth: int) -> bool:
-    return name == "subagents" if depth == 3 else name != "model-calls"
+    return is_named(name, "subagents") if depth == 3 else name != "model-calls"
 
 
 def _key_of(file: File) -> str | None:
     """`SESSION`, `SESSION/agent-ID`, or `PROJECT/agent-ID` for a sub-agent that lies beside the sessions."""
     stem, below_root = file.name.removesuffix(".jsonl"), file.path[len(file.root) :].lstrip(os.sep)
+    stem = original(stem, f"{UUID}|agent-{_AGENT_ID}")
     if not stem.startswith("agent-"):
         return stem if below_root.count(os.sep) <= 2 else None
     _projects, *folders, _name = below_root.split(os.sep)
-    return f"{folders[:2][-1] if folders else ''}/{stem}"
+    return f"{original(folders[:2][-1]) if folders else ''}/{stem}"

@@ -5,8 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from vibemem_providers.conflicts import split_at
 from vibemem_providers.decode import load_file, loads
-from vibemem_providers.files import path_stamp
+from vibemem_providers.files import open_regular, path_stamp
 from vibemem_providers.model import Json
 from vibemem_providers.turns import tagged
 from vibemem_providers.values import as_object, as_text, read_side_file
@@ -30,7 +31,7 @@ def full_output(notice: str, record: Json, transcript: str) -> tuple[str, bool]:
 
 def _locate(transcript: str) -> tuple[str, str]:
     """The project's folder, and the name of the main session's folder in it."""
-    session_folder, nested, _ = transcript.rpartition(f"{os.sep}subagents{os.sep}")
+    session_folder, nested = split_at(transcript, "subagents")
     return os.path.split(session_folder if nested else transcript.removesuffix(".jsonl"))
 
 
@@ -59,12 +60,12 @@ def _titles_in(project: str, _stamp: str) -> Mapping[str, str]:
     except OSError:
         return {}
     sessions = (os.path.join(project, name) for name in names if not name.startswith("agent-"))
-    return {leaf: title for path in sessions if os.path.isfile(path) for leaf, title in _leading_titles(path)}
+    return {leaf: title for path in sessions for leaf, title in _leading_titles(path)}
 
 
 def _leading_titles(path: str) -> Iterator[tuple[str, str]]:
     try:
-        with open(path, "rb") as file:
+        with open_regular(path) as file:
             while line := file.readline(_HEAD_LINE_BYTES):
                 record = as_object(loads(line))
                 if "uuid" in record or "message" in record:

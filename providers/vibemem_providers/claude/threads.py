@@ -40,9 +40,6 @@ class Thread:
             as_count(usage.get("cache_read_input_tokens")),
         ]
 
-    def forget_tokens(self) -> None:
-        self.response, self.response_tokens, self.earlier_tokens = "", [0, 0, 0], [0, 0, 0]
-
     def tally(self) -> SessionInfo:
         tokens = self._tokens()
         return SessionInfo(self.session, usage=Usage(*tokens) if any(tokens) else None)

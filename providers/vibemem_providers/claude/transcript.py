@@ -1,6 +1,5 @@
 """Turning the records of a Claude Code transcript into messages."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
@@ -8,6 +7,8 @@ from functools import partial
 from vibemem_providers.claude import side_files
 from vibemem_providers.claude.content import call_text, classify, files_touched, result_text
 from vibemem_providers.claude.threads import Thread
+from vibemem_providers.conflicts import split_at
+from vibemem_providers.files import open_regular
 from vibemem_providers.model import Blank, Event, Json, Message, Problem, Rewind, SessionInfo, Source
 from vibemem_providers.records import load_object, type_name
 from vibemem_providers.tally import TallyingParser, read_tallied, remember, state_of
@@ -32,20 +33,20 @@ _WARM_UP_BYTES = 1 << 15
 
 
 def read_transcript(source: Source, checkpoint: Json | None) -> Iterator[Event]:
-    if os.path.basename(source.paths[-1]).startswith(_INTERNAL_AGENTS) or _is_lone_reply(source):
+    if source.key.rpartition("/")[2].startswith(_INTERNAL_AGENTS) or _is_lone_reply(source):
         return iter([Blank()])
     return read_tallied(source.paths, checkpoint, partial(_Transcript, source))
 
 
 def _is_nested(source: Source) -> bool:
-    return f"{os.sep}subagents{os.sep}" in source.paths[-1][len(source.root) :]
+    return bool(split_at(source.paths[-1][len(source.root) :], "subagents")[1])
 
 
 def _is_lone_reply(source: Source) -> bool:
     """Some 2.0 versions record no sub-agent's prompt. A warm-up then shows only by ending with its first reply."""
     if "/" not in source.key or _is_nested(source):
         return False
-    with open(source.paths[-1], "rb") as file:
+    with open_regular(source.paths[-1]) as file:
         record = load_object(file.read(_WARM_UP_BYTES))
     return record is not None and record.get("type") == "assistant"
 
@@ -75,9 +76,6 @@ class _Transcript(TallyingParser):
         return [thread.tally() for thread in self._threads.values() if thread.opened]
 
     def parse(self, record: Json, path: str, line: int) -> Iterable[Event]:
-        if line == 1:  # another copy of the session starts its count afresh
-            for thread in self._threads.values():
-                thread.forget_tokens()
         kind = record.get("type")
         if kind in _BOOKKEEPING:
             if self._inline_agents and "uuid" in record:

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.codex.names import name_checksums, thread_key
-from vibemem_providers.files import File, source_of, walk
+from vibemem_providers.conflicts import UUID, original
+from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 _ARCHIVE = "archived_sessions"
 _PREFIX_LENGTH = len("rollout-2026-01-31T23-59-59-")
+_NAME = rf"rollout-[\dT-]{{20}}{UUID}(?:_{UUID})?"
 
 
 class Codex(Provider):
@@ -23,14 +25,13 @@ class Codex(Provider):
         return roots
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        threads: dict[str, dict[str, File]] = {}
-        for found in walk(roots, ["sessions", _ARCHIVE], (".jsonl", ".jsonl.zst")):
+        threads: dict[str, dict[str, list[File]]] = {}
+        for found in walk(roots, ["sessions", _ARCHIVE], (".jsonl", ".zst")):
             if isinstance(found, Problem):
                 yield found
-                continue
-            thread, rollout = ids_in(found.name)
-            rollouts = threads.setdefault(thread, {})
-            rollouts[rollout] = max(rollouts[rollout], found, key=_merit) if rollout in rollouts else found
+            elif ".jsonl" in found.name:
+                thread, rollout = ids_in(found.name)
+                threads.setdefault(thread, {}).setdefault(rollout, []).append(found)
         names = {}
         for root in roots:
             names[root], problem = name_checksums(root, memo)
@@ -38,9 +39,11 @@ class Codex(Provider):
                 yield problem
         for thread, rollouts in threads.items():
             # Rollout ids sort by age, which the local times in the file names need not.
-            files = [rollouts[rollout] for rollout in sorted(rollouts)]
+            versions = [original_first(rollouts[rollout]) for rollout in sorted(rollouts)]
+            files = [own for own, *_ in versions]
             name = names[files[-1].root].get(thread_key(thread))
-            yield source_of(thread, files, f" {name}", {"named": True}) if name else source_of(thread, files)
+            source = source_of(thread, files, f" {name}", {"named": True}) if name else source_of(thread, files)
+            yield with_copies(source, (source_of(thread, [file]) for _, *others in versions for file in others))
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.codex.rollout import read_thread
@@ -55,13 +58,8 @@ class Codex(Provider):
 
 def ids_in(name: str) -> tuple[str, str]:
     """The thread's id, and the rollout's if this file continues the thread after a rewind."""
-    stem = name.removesuffix(".zst").removesuffix(".jsonl")
+    stem = original(name.removesuffix(".zst").replace(".jsonl", ""), _NAME)
     if not stem.startswith("rollout-") or stem[18:19] != "T" or len(stem) <= _PREFIX_LENGTH:
         return stem, ""
     thread, _, rollout = stem[_PREFIX_LENGTH:].partition("_")
     return thread, rollout
-
-
-def _merit(file: File) -> tuple[bool, int]:
-    """Of two copies of one rollout, Codex writes to the plain one, and the longer is the later."""
-    return file.name.endswith(".jsonl"), file.size

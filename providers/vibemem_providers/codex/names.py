@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from vibemem_providers.files import path_stamp, unreadable
+from vibemem_providers.files import open_regular, path_stamp, unreadable
 from vibemem_providers.model import Json, Problem
 
 _INDEX = "session_index.jsonl"
@@ -62,7 +62,7 @@ def _read_names(root: str, database: str | None, stamp: str) -> tuple[Mapping[st
         return {}, unreadable(index, error)
     try:
         return (_with_database(index, database, stamp) if database else indexed), None
-    except (apsw.Error, UnicodeDecodeError) as error:
+    except (apsw.Error, OSError, UnicodeDecodeError) as error:
         return indexed, unreadable(database or root, error)
 
 
@@ -72,9 +72,9 @@ def _names_in_index(path: str, _stamp: str) -> dict[str, str]:
     from vibemem_providers.values import as_object, as_text
 
     names: dict[str, str] = {}
-    if not os.path.isfile(path):
+    if not os.path.exists(path):
         return names
-    with open(path, "rb") as file:
+    with open_regular(path) as file:
         while line := file.readline(_MAX_INDEX_LINE_BYTES):
             try:
                 entry = as_object(loads(line))

@@ -4,10 +4,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from vibemem_providers.conflicts import UUID
 from vibemem_providers.model import Json, SessionInfo, Usage
 from vibemem_providers.values import as_count, as_object, as_text, as_time, checksum
 
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPYING_MS = 5000
 _CLOCK_DIGITS = len("0199c1a2-7b3e")  # ids of threads and turns start with the time
 
@@ -40,7 +40,7 @@ class Thread:
         parent = as_text(meta.get("parent_thread_id") or spawn.get("parent_thread_id"))
         original = as_text(meta.get("forked_from_id"))
         claimed = as_text(meta.get("id")) or self.session
-        if claimed != self.session and re.fullmatch(_UUID, self.session):
+        if claimed != self.session and re.fullmatch(UUID, self.session):
             # The file's name has the id. A fork that lost its own header must not write over its original.
             original = claimed
         else:

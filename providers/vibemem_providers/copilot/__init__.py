@@ -3,7 +3,8 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.files import File, source_of, walk
+from vibemem_providers.conflicts import is_named, original, with_its_copies
+from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 WORKSPACE = "workspace.yaml"
@@ -22,7 +23,7 @@ class Copilot(Provider):
         return roots
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        logs: dict[str, File] = {}
+        logs: dict[str, list[File]] = {}
         workspace_stamps: dict[str, str] = {}
         for found in walk(roots, [_STATE], (".jsonl", WORKSPACE), lambda _name, depth: depth == 1):
             if isinstance(found, Problem):
@@ -30,9 +31,13 @@ class Copilot(Provider):
             elif found.name == WORKSPACE:
                 workspace_stamps[os.path.dirname(found.path)] = f" {found.stamp}"
             elif session := _session_of(found):
-                logs[session] = max(logs.get(session, found), found, key=lambda file: file.size)
-        for session, log in logs.items():
-            yield source_of(session, [log], workspace_stamps.get(os.path.dirname(log.path), ""))
+                logs.setdefault(session, []).append(found)
+        for session, files in logs.items():
+            own, *others = (
+                source_of(session, [log], workspace_stamps.get(os.path.dirname(log.path), ""))
+                for log in original_first(files)
+            )
+            yield with_copies(own, others)
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.copilot.events import read_events
@@ -44,10 +49,17 @@ class Copilot(Provider):
         advice = "A sub-agent cannot be reopened by itself, so this opens the session that started it."
         return Launch(("copilot", f"--resume={main}"), advice if agent else None)
 
+    def side_files(self, source: Source) -> list[str]:
+        return with_its_copies(os.path.dirname(source.paths[-1]), WORKSPACE)
+
+    def original_id(self, session: str) -> str:
+        main, nested, agent = session.partition("/")
+        return original(main) + nested + agent
+
 
 def _session_of(log: File) -> str | None:
     """The log is `SESSION/events.jsonl`, or `SESSION.jsonl` in early versions."""
     folder = os.path.basename(os.path.dirname(log.path))
-    if folder == _STATE:
-        return log.name.removesuffix(".jsonl")
-    return folder if log.name == "events.jsonl" else None
+    if is_named(folder, _STATE):
+        return original(log.name.removesuffix(".jsonl"))
+    return original(folder) if is_named(log.name, "events.jsonl") else None

@@ -6,6 +6,7 @@ from typing import Any
 
 from vibemem_providers.copilot.side_files import full_output, without_footer, workspace_of
 from vibemem_providers.decode import loads
+from vibemem_providers.files import open_regular
 from vibemem_providers.model import Event, Json, Message, Problem, Rewind, SessionInfo, Source, Usage
 from vibemem_providers.records import patched_files, type_name
 from vibemem_providers.tally import TallyingParser, read_tallied
@@ -64,7 +65,7 @@ class _Events(TallyingParser):
     def _origin(self) -> Json:
         """The folder and branch in which the session started. A checkpoint holds no such text."""
         try:
-            with open(self._path, "rb") as file:
+            with open_regular(self._path) as file:
                 header = as_object(loads(file.readline(_HEADER_BYTES)))
         except (OSError, ValueError):
             header = {}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 
@@ -42,7 +43,10 @@ class Cursor(Provider):
 
         return read_chat(source)
 
+    def original_id(self, session: str) -> str:
+        return original(session)
+
     def resume(self, session: str, path: str) -> Launch:
-        if os.path.basename(path) == "store.db":
+        if is_named(os.path.basename(path), "store.db"):
             return Launch(("cursor-agent", "--resume", session))
         return Launch(("cursor", "."), "Cursor cannot open an editor chat by its id. Pick it from the chat history.")

@@ -13,11 +13,11 @@ from vibemem_providers.catalog import has_table
 from vibemem_providers.cursor import project
 from vibemem_providers.cursor.content import blocks_of, model_name, prompt, reply_text, result_text, tool_call
 from vibemem_providers.cursor.discovery import Chat, Copy
-from vibemem_providers.cursor.state import as_bytes
 from vibemem_providers.decode import load_file
+from vibemem_providers.limits import MAX_VALUES, pass_over
 from vibemem_providers.model import Event, Json, Message, Problem, SessionInfo
 from vibemem_providers.records import guarded, load_object, short_id, type_name
-from vibemem_providers.sqlite import decoded, read_only
+from vibemem_providers.sqlite import bounded, cell_bytes, decoded, read_only
 from vibemem_providers.values import as_object, as_text, as_time
 
 _MESSAGES, _INLINE_MESSAGE, _ARCHIVES = 1, 4, (11, 13)  # protobuf field numbers
@@ -86,8 +86,8 @@ def _outcome(message: Json) -> Json:
 
 def _meta(database: apsw.Connection) -> Json:
     if has_table(database, "meta"):
-        for (value,) in database.execute("SELECT CAST(value AS BLOB) FROM meta WHERE key = '0'").fetchall():
-            data = as_bytes(value) or b""
+        for (value,) in database.execute(f"SELECT {bounded('value')} FROM meta WHERE key = '0'").fetchall():
+            data = cell_bytes(value) or b""
             with suppress(ValueError):
                 data = bytes.fromhex(data.decode())
             return load_object(data) or {}
@@ -95,7 +95,8 @@ def _meta(database: apsw.Connection) -> Json:
 
 
 def _blob(database: apsw.Connection, name: str) -> bytes:
-    return as_bytes(database.execute("SELECT CAST(data AS BLOB) FROM blobs WHERE id = ? LIMIT 1", (name,)).get) or b""
+    query = f"SELECT {bounded('data')} FROM blobs WHERE id = ? LIMIT 1"
+    return cell_bytes(database.execute(query, (name,)).get) or b""
 
 
 def _listed(database: apsw.Connection, root: str) -> list[str]:
@@ -131,7 +132,7 @@ def _fields(data: bytes) -> list[tuple[int, bytes]]:
     """The length-delimited fields of a protobuf message, as far as it is well formed."""
     fields, position = [], 0
     with suppress(IndexError):
-        while position < len(data):
+        for _ in range(MAX_VALUES):
             tag, position = _varint(data, position)
             match tag & 7:
                 case 0:
@@ -146,6 +147,8 @@ def _fields(data: bytes) -> list[tuple[int, bytes]]:
                     position += 4
                 case _:
                     break
+        else:
+            pass_over(Problem("oversize", "", f"a value was cut off after {MAX_VALUES:,} fields"))
     return fields
 
 

@@ -5,14 +5,16 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from vibemem_providers.catalog import Catalog
+from vibemem_providers.conflicts import is_named, original, split_at, unmarked, with_its_copies
 from vibemem_providers.cursor.state import scan_editor, scan_workspace
-from vibemem_providers.files import File, path_stamp, unreadable, walk
+from vibemem_providers.files import File, folders_named, path_stamp, unreadable, walk, with_copies
 from vibemem_providers.model import Json, Problem, Source
 from vibemem_providers.sqlite import database_stamp
 
 Store = Literal["text", "jsonl", "workspace", "cli", "editor"]
 _POOREST_FIRST: tuple[Store, ...] = ("text", "jsonl", "workspace", "cli", "editor")
 _TRANSCRIPTS = "agent-transcripts"
+_STATE = "state.vscdb"
 
 
 class Copy(NamedTuple):
@@ -42,12 +44,16 @@ def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
     editors = _editor_folders(roots)
     for folder, root in editors.items():
         survey.add_editor(root, folder)
-    for file in walk(roots, ("projects",), (".jsonl", ".txt"), lambda name, depth: depth != 2 or name == _TRANSCRIPTS):
+    for file in walk(roots, ("projects",), (".jsonl", ".txt"), _may_hold_transcripts):
         survey.add_transcript(file)
-    for file in walk(roots, ("chats", "acp-sessions"), ("store.db",), lambda name, depth: depth <= 2):
+    for file in walk(roots, ("chats", "acp-sessions"), (".db",), lambda name, depth: depth <= 2):
         survey.add_cli_store(file)
     yield from survey.problems
     yield from survey.sources(tuple(editors))
+
+
+def _may_hold_transcripts(name: str, depth: int) -> bool:
+    return depth != 2 or is_named(name, _TRANSCRIPTS)
 
 
 def _editor_folders(roots: Sequence[str]) -> dict[str, str]:
@@ -61,6 +67,43 @@ def _editor_folders(roots: Sequence[str]) -> dict[str, str]:
     return dict(found.values())
 
 
+def _is_marked(copy: Copy) -> bool:
+    return any(unmarked(step) != step for step in copy.path[len(copy.root) :].split(os.sep))
+
+
+def _merit(copy: Copy) -> tuple[int, bool, int, float, int]:
+    """The richest form, and of that the file which Cursor itself writes to."""
+    name = os.path.basename(copy.path)
+    return _POOREST_FIRST.index(copy.store), not _is_marked(copy), -len(name), copy.modified, copy.size
+
+
+def _apart(copies: list[Copy]) -> tuple[list[Copy], list[Copy]]:
+    """Cursor's own forms of a chat, the richest first, and the copies that may hold turns which that one lacks."""
+    richest, *rest = sorted(copies, key=_merit, reverse=True)
+    own, others = [richest], []
+    for copy in rest:
+        namesakes = {os.path.basename(each.path) for each in own if each.store == copy.store}
+        is_renamed = namesakes and os.path.basename(copy.path) not in namesakes
+        if copy.store == richest.store or is_renamed or _is_marked(copy):
+            others.append(copy)
+        else:
+            own.append(copy)
+    return own, others
+
+
+def _source(chat: Chat) -> Source:
+    copies = chat.copies[::-1]
+    return Source(
+        key=chat.id,
+        root=copies[-1].root,
+        paths=tuple([copy.path for copy in copies]),
+        stamp=" ".join([*(copy.stamp for copy in copies), chat.parent or "", "listed" if chat.workspace else ""]),
+        size=copies[-1].size,
+        modified=max([copy.modified for copy in copies]),
+        hints={"chat": chat},
+    )
+
+
 class _Survey:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
@@ -70,27 +113,28 @@ class _Survey:
         self.problems = catalog.problems
 
     def add_editor(self, root: str, folder: str) -> None:
-        path = os.path.join(folder, "globalStorage", "state.vscdb")
-        for chat, entry in self._catalog.chats(path, scan_editor).items():
-            self._parents.update(dict.fromkeys(entry.links or (), chat))
-            if entry.stamp:
-                self._add(chat, Copy("editor", root, path, entry.stamp, entry.size, entry.modified))
-        for workspace in self._list(os.path.join(folder, "workspaceStorage")):
-            path = os.path.join(workspace, "state.vscdb")
-            for chat, entry in self._catalog.chats(path, scan_workspace).items():
-                self._workspaces.setdefault(chat, workspace)
+        for path in folders_named(folder, os.path.join("globalStorage", _STATE)):
+            for chat, entry in self._catalog.chats(path, scan_editor).items():
+                self._parents.update(dict.fromkeys(entry.links or (), chat))
                 if entry.stamp:
-                    self._add(chat, Copy("workspace", root, path, entry.stamp, entry.size, entry.modified))
+                    self._add(chat, Copy("editor", root, path, entry.stamp, entry.size, entry.modified))
+        for workspace in self._list(os.path.join(folder, "workspaceStorage")):
+            for path in with_its_copies(workspace, _STATE):
+                for chat, entry in self._catalog.chats(path, scan_workspace).items():
+                    self._workspaces.setdefault(chat, workspace)
+                    if entry.stamp:
+                        self._add(chat, Copy("workspace", root, path, entry.stamp, entry.size, entry.modified))
 
     def add_transcript(self, file: File | Problem) -> None:
         if isinstance(file, Problem):
             self.problems.append(file)
             return
-        _, inside, below = file.path.rpartition(f"{os.sep}{_TRANSCRIPTS}{os.sep}")
-        if not inside:
+        _, below = split_at(file.path, _TRANSCRIPTS)
+        if not below:
             return
-        chat, _, extension = file.name.rpartition(".")
-        folders = below.split(os.sep)[:-1]
+        stem, _, extension = file.name.rpartition(".")
+        chat = original(stem)
+        folders = ["subagents" if is_named(name, "subagents") else original(name) for name in below[:-1]]
         if "subagents" in folders[1:]:
             self._parents[chat] = folders[-2] if folders[-1] == "subagents" else folders[0]
         store: Store = "jsonl" if extension == "jsonl" else "text"
@@ -100,23 +144,18 @@ class _Survey:
         if isinstance(file, Problem):
             self.problems.append(file)
             return
+        if not is_named(file.name, "store.db"):
+            return
         folder = os.path.dirname(file.path)
         stamp = f"{database_stamp(file.path)} {path_stamp(os.path.join(folder, 'meta.json'))}"
-        self._add(os.path.basename(folder), Copy("cli", file.root, file.path, stamp, file.size, file.modified))
+        chat = original(os.path.basename(folder))
+        self._add(chat, Copy("cli", file.root, file.path, stamp, file.size, file.modified))
 
     def sources(self, editors: tuple[str, ...]) -> Iterator[Source]:
         for chat, copies in self._copies.items():
-            copies.sort(key=lambda copy: (_POOREST_FIRST.index(copy.store), copy.modified, copy.size))
-            parent, workspace = self._parents.get(chat), self._workspaces.get(chat)
-            yield Source(
-                key=chat,
-                root=copies[-1].root,
-                paths=tuple([copy.path for copy in copies]),
-                stamp=" ".join([*(copy.stamp for copy in copies), parent or "", "listed" if workspace else ""]),
-                size=copies[-1].size,
-                modified=max([copy.modified for copy in copies]),
-                hints={"chat": Chat(chat, copies[::-1], parent, workspace, editors)},
-            )
+            own, others = _apart(copies) if len(copies) > 1 else (copies, [])
+            whole = Chat(chat, own, self._parents.get(chat), self._workspaces.get(chat), editors)
+            yield with_copies(_source(whole), (_source(whole._replace(copies=[copy])) for copy in others))
 
     def _add(self, chat: str, copy: Copy) -> None:
         self._copies.setdefault(chat, []).append(copy)

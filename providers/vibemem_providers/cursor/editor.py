@@ -13,7 +13,7 @@ from vibemem_providers.cursor.content import model_name
 from vibemem_providers.cursor.discovery import Chat, Copy
 from vibemem_providers.model import Event, Json, Message, Problem, Rewind, SessionInfo, Usage
 from vibemem_providers.records import guarded, load_object, short_id
-from vibemem_providers.sqlite import read_only
+from vibemem_providers.sqlite import bounded, cell_bytes, read_only
 from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, checksum
 
 _BRANCH_FIELDS = ("committedToBranch", "lastMessageSentOnBranch", "createdOnBranch")
@@ -141,9 +141,9 @@ def _describe(chat: str, composer: Json) -> SessionInfo:
 def _header(database: apsw.Connection, chat: str) -> Json:
     """The chat's line in the history list, which has moved from a key to a table."""
     if has_table(database, "composerHeaders"):
-        query = "SELECT CAST(value AS BLOB) FROM composerHeaders WHERE composerId = ?"
+        query = f"SELECT {bounded('value')} FROM composerHeaders WHERE composerId = ?"
         for (value,) in database.execute(query, (chat,)).fetchall():
-            if header := load_object(value):
+            if header := load_object(cell_bytes(value)):
                 return header
     headers = as_objects(state.item(database, "composer.composerHeaders").get("allComposers"))
     return next((header for header in headers if header.get("composerId") == chat), {})

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any
 from urllib.parse import unquote
 
+from vibemem_providers.conflicts import split_at, unmarked
 from vibemem_providers.cursor.discovery import Chat
 from vibemem_providers.decode import load_file
 from vibemem_providers.files import path_stamp
@@ -50,12 +51,12 @@ def of_bubble(bubble: Json, context: Json) -> str | None:
 def of_transcripts(chat: Chat) -> str | None:
     """From the slug that the chat's transcript is filed under, which is also the last resort."""
     for copy in chat.copies:
-        folder, inside, _ = copy.path.rpartition(f"{os.sep}agent-transcripts{os.sep}")
+        folder, inside = split_at(copy.path, "agent-transcripts")
         if not inside:
             continue
         if trusted := as_text(load_file(os.path.join(folder, ".workspace-trusted")).get("workspacePath")):
             return trusted
-        name = os.path.basename(folder)
+        name = unmarked(os.path.basename(folder))
         slug = _slug(name)
         guesses = chain(_opened(chat.editors), folders_named_in(read_head(copy.path)), _on_disk(os.sep, slug))
         return next((path for path in guesses if _slug(path) == slug), name)

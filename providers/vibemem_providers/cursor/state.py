@@ -13,16 +13,16 @@ import apsw
 
 from vibemem_providers.catalog import Entries, Entry, has_table, refresh
 from vibemem_providers.model import Json
-from vibemem_providers.sqlite import decoded
+from vibemem_providers.sqlite import bounded, cell_bytes, decoded
 from vibemem_providers.values import as_object, as_objects, as_text, as_time
 
 _CHATS = "composerData:"
 
 
 def value_of(database: apsw.Connection, key: str) -> bytes | None:
-    query = "SELECT CAST(value AS BLOB) FROM cursorDiskKV WHERE key = CAST(? AS TEXT)"
+    query = f"SELECT {bounded('value')} FROM cursorDiskKV WHERE key = CAST(? AS TEXT)"
     rows = database.execute(query, (key.encode(errors="replace"),)).fetchall()
-    return as_bytes(rows[0][0]) if rows else None
+    return cell_bytes(rows[0][0]) if rows else None
 
 
 def keys_under(database: apsw.Connection, prefix: str) -> list[str]:
@@ -34,12 +34,8 @@ def keys_under(database: apsw.Connection, prefix: str) -> list[str]:
 def item(database: apsw.Connection, key: str) -> Json:
     if not has_table(database, "ItemTable"):
         return {}
-    rows = database.execute("SELECT CAST(value AS BLOB) FROM ItemTable WHERE key = ?", (key,)).fetchall()
-    return as_object(_load(rows[0][0])) if rows else {}
-
-
-def as_bytes(value: Any) -> bytes | None:
-    return value if isinstance(value, bytes) else None
+    rows = database.execute(f"SELECT {bounded('value')} FROM ItemTable WHERE key = ?", (key,)).fetchall()
+    return as_object(_load(cell_bytes(rows[0][0]))) if rows else {}
 
 
 def scan_editor(database: apsw.Connection, known: Entries) -> Entries:

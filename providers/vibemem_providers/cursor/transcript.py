@@ -1,13 +1,17 @@
 """The files under `agent-transcripts`. They have no ids, and earlier lines change, so each is read whole."""
 
+import io
 import re
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
+from itertools import chain
 
 from vibemem_providers.cursor import project
 from vibemem_providers.cursor.content import blocks_of, prompt, reply_text, tool_call
 from vibemem_providers.cursor.discovery import Chat, Copy
-from vibemem_providers.jsonl import MAX_LINE_BYTES, LogParser, read_logs
+from vibemem_providers.files import open_regular
+from vibemem_providers.jsonl import LogParser, read_logs
+from vibemem_providers.limits import LimitError, check_size, check_values
 from vibemem_providers.model import Checkpoint, Event, Json, Kind, Message, Problem, SessionInfo
 from vibemem_providers.records import type_name
 from vibemem_providers.values import as_object, as_text, as_time, checksum
@@ -75,11 +79,15 @@ class _Lines(LogParser):
 
 
 def _read_text(session: str, copy: Copy) -> Iterator[Event]:
-    if copy.size > MAX_LINE_BYTES:
-        yield Problem("oversize", copy.path, f"a transcript of {copy.size >> 20} MiB was skipped")
+    try:
+        check_size(copy.size)
+        with io.TextIOWrapper(open_regular(copy.path), encoding="utf-8-sig", errors="replace") as file:
+            whole = file.read()
+        for count, _ in enumerate(chain(*(each.finditer(whole) for each in (_SPEAKER, _MARKER, _ARGUMENT)))):
+            check_values(count)
+    except LimitError as error:
+        yield Problem("oversize", copy.path, f"a transcript {error}")
         return
-    with open(copy.path, encoding="utf-8-sig", errors="replace") as file:
-        whole = file.read()
     turns = _turns(whole)
     if whole.strip() and not turns:
         yield Problem("damaged", copy.path, "no line names a speaker")
@@ -91,17 +99,17 @@ def _read_text(session: str, copy: Copy) -> Iterator[Event]:
 
 
 def _turns(whole: str) -> list[tuple[str, str]]:
-    turns: list[tuple[str, str]] = []
+    turns: list[tuple[str, list[str]]] = []
+    in_prompt = False
     for speaker, text in _sections(_SPEAKER, whole)[1:]:
-        if (
-            turns
-            and turns[-1][0] == "user"
-            and turns[-1][1].rfind("<user_query>") > turns[-1][1].rfind("</user_query>")
-        ):
-            turns[-1] = "user", f"{turns[-1][1]}{speaker}:{text}"  # a dialogue pasted into the prompt
+        if in_prompt:
+            turns[-1][1].append(f"{speaker}:{text}")  # a dialogue pasted into the prompt
         else:
-            turns.append((speaker, text))
-    return turns
+            turns.append((speaker, [text]))
+        opened, closed = text.rfind("<user_query>"), text.rfind("</user_query>")
+        if turns[-1][0] == "user" and opened != closed:
+            in_prompt = opened > closed
+    return [(speaker, "".join(pieces)) for speaker, pieces in turns]
 
 
 def _text_reply(session: str, reply: str) -> Iterator[Message]:

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.files import File, source_of, walk
+from vibemem_providers.conflicts import UUID, is_named, original
+from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 _TIMED_NAME = len("session-2026-01-31T23-59")
+_NAME = rf"session-\d{{4}}-\d\d-\d\dT\d\d-\d\d(?:-\d{{1,7}})?-[0-9a-fA-F]{{8}}|{UUID}"
 
 
 class Gemini(Provider):
@@ -23,14 +25,16 @@ class Gemini(Provider):
         return [os.path.join(home, ".gemini") for home in dict.fromkeys(homes) if home]
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        sessions: dict[str, list[File]] = {}
-        for file in walk(roots, ("tmp",), (".json", ".jsonl"), lambda name, depth: depth != 2 or name == "chats"):
+        sessions: dict[str, dict[str, list[File]]] = {}
+        for file in walk(roots, ("tmp",), (".json", ".jsonl"), _may_hold_transcripts):
             if isinstance(file, Problem):
                 yield file
             elif key := _key_of(file):
-                sessions.setdefault(key, []).append(file)
-        for key, files in sessions.items():
-            yield source_of(key, _worth_reading(files) if len(files) > 1 else files)
+                sessions.setdefault(key, {}).setdefault(stem_of(file.name), []).append(file)
+        for key, parts in sessions.items():
+            versions = [_logs_first(parts[stem]) for stem in sorted(parts, key=_age)]
+            source = source_of(key, sorted((own for own, *_ in versions), key=_is_log))
+            yield with_copies(source, (source_of(key, [file]) for _, *others in versions for file in others))
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.gemini.session import read_session
@@ -38,9 +42,12 @@ class Gemini(Provider):
         return read_session(source, checkpoint)
 
     def resume(self, session: str, path: str) -> Launch:
-        if "/" in session or not os.path.basename(path).startswith("session-"):
+        if "/" in session or not stem_of(path).startswith("session-"):
             return Launch((), "Gemini CLI cannot reopen a sub-agent. Resume the session that started it.")
         return Launch(("gemini", "--resume", session))
+
+    def side_files(self, source: Source) -> list[str]:
+        return [path.removesuffix("l") for path in source.paths]  # the snapshot that a log was made from
 
     def expiry_days(self, root: str) -> int | None:
         from vibemem_providers.gemini.settings import retention_days
@@ -48,23 +55,36 @@ class Gemini(Provider):
         return retention_days(root)
 
 
+def stem_of(path: str) -> str:
+    """The name that Gemini CLI gave a transcript, less its extension."""
+    return original(os.path.basename(path).rpartition(".")[0], _NAME)
+
+
+def _may_hold_transcripts(name: str, depth: int) -> bool:
+    return depth != 2 or is_named(name, "chats")
+
+
 def _key_of(file: File) -> str | None:
     """What the files of one session have in common, or None for a file that is no transcript."""
-    _, *folders, name = file.path[len(os.path.join(file.root, "tmp", "")) :].split(os.sep)
-    stem = name.rpartition(".")[0]
+    _tmp, _project, *folders = file.path[len(file.root) :].lstrip(os.sep).split(os.sep)
+    folders, stem = folders[:-1], stem_of(file.name)
     if len(folders) > 1:
-        return f"{folders[-1]}/{stem}"
+        return f"{original(folders[-1])}/{stem}"
     # The name ends in the first eight characters of the id. Sessions that share those share a source.
-    return stem[-8:] if folders and name.startswith("session-") else None
+    return stem[-8:] if folders and stem.startswith("session-") else None
 
 
-def _worth_reading(files: list[File]) -> list[File]:
-    """The snapshots and then the logs, oldest first, less those that a log repeats."""
-    logs = {file.name: file for file in sorted(files, key=lambda file: file.size) if file.name.endswith("l")}
-    snapshots = [file for file in files if file.name not in logs and f"{file.name}l" not in logs]
-    return sorted(snapshots, key=_age) + sorted(logs.values(), key=_age)
+def _is_log(file: File) -> bool:
+    return file.name.endswith(".jsonl")
 
 
-def _age(file: File) -> tuple[str, int, str]:
+def _logs_first(files: list[File]) -> list[File]:
+    """The files of one name, less the snapshot that a log was made from and repeats."""
+    names = {file.path for file in files}
+    files = original_first([file for file in files if f"{file.path}l" not in names])
+    return sorted(files, key=_is_log, reverse=True)
+
+
+def _age(stem: str) -> tuple[str, int, str]:
     # A second file in the same minute has a counter after the time.
-    return file.name[:_TIMED_NAME], len(file.name), file.name
+    return stem[:_TIMED_NAME], len(stem), stem

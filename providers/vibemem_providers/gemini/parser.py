@@ -4,10 +4,10 @@ A log describes the model's present context, so replaying it faithfully would lo
 Every message ever written is kept instead, and the records that only restate or remove messages are passed over.
 """
 
-import os
 from collections.abc import Iterator
 from typing import Self
 
+from vibemem_providers.gemini import stem_of
 from vibemem_providers.gemini.content import prompt_messages, reply_messages, text_of
 from vibemem_providers.gemini.project import Project
 from vibemem_providers.jsonl import LogParser
@@ -77,7 +77,7 @@ class Parser(LogParser):
     def begin(self, header: Json, path: str) -> Iterator[Event]:
         """Start a file. If its header was lost, the id is what the file's name has of it."""
         project = Project(path)
-        stem = os.path.basename(path).rpartition(".")[0]
+        stem = stem_of(path)
         session = as_text(header.get("sessionId")) or (stem if project.parent else stem[-8:])
         parent = project.parent
         if header.get("kind") == "subagent" and parent in (None, session):

@@ -7,11 +7,14 @@ from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
 
+from vibemem_providers.conflicts import original, split_at
 from vibemem_providers.decode import load_file
 from vibemem_providers.files import path_stamp
 from vibemem_providers.folders import folders_named_in, read_head
-from vibemem_providers.values import as_object
+from vibemem_providers.values import as_object, read_side_file
 
+_HASH = "[0-9a-f]{64}"
+_MARKER = ".project_root"
 _MAX_NEIGHBOURS = 20
 
 
@@ -20,19 +23,21 @@ class Project:
 
     def __init__(self, transcript: str) -> None:
         self._transcript = transcript
-        self.folder, _, below = transcript.rpartition(f"{os.sep}chats{os.sep}")
-        self.parent = os.path.basename(os.path.dirname(below)) or None
+        self.folder, below = split_at(transcript, "chats")
+        self.parent = original(below[-2]) if len(below) > 1 else None
         """For a sub-agent, the session that started it."""
-        self._tmp, self._name = os.path.split(self.folder)
+        self._tmp, name = os.path.split(self.folder)
+        self._name = original(name, _HASH)
         self._root = os.path.dirname(self._tmp)
 
     def recorded(self) -> str | None:
         """The path, where Gemini CLI wrote it down."""
-        return _marker(self.folder) or next((path for path, name in self._registry() if name == self._name), None)
+        marked = (read_side_file(os.path.join(self.folder, _MARKER)) or "").removeprefix("\ufeff").strip()
+        return marked or next((path for path, name in self._registry() if name == self._name), None)
 
     def cwd(self, digest: str) -> str:
         """The path that hashes to `digest`, or failing that a name that at least keeps projects apart."""
-        hashed = re.fullmatch(r"[0-9a-f]{64}", self._name)
+        hashed = re.fullmatch(_HASH, self._name)
         return (
             self.recorded()
             or self._guess(digest or self._name)
@@ -67,7 +72,7 @@ def _hash(path: str) -> str:
 
 
 def _marker(folder: str) -> str:
-    return read_head(os.path.join(folder, ".project_root")).strip()
+    return read_head(os.path.join(folder, _MARKER)).strip()
 
 
 def _children(folder: str) -> list[str]:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from vibemem_providers.gemini.parser import Parser
 from vibemem_providers.gemini.project import Project
+from vibemem_providers.gemini.snapshot import Snapshot
 from vibemem_providers.jsonl import read_logs
 from vibemem_providers.model import Blank, Checkpoint, Event, Json, Problem, Restart, Source
-from vibemem_providers.records import guarded, load_object
+from vibemem_providers.records import guarded
 from vibemem_providers.values import as_text, as_time
 
 
@@ -27,21 +28,19 @@ def read_session(source: Source, checkpoint: Json | None) -> Iterator[Event]:
 
 
 def _read_snapshots(paths: Sequence[str], parser: Parser) -> Iterator[Event]:
-    parts: dict[tuple[int, str], tuple[Json, str]] = {}
+    parts: dict[tuple[int, str], Snapshot] = {}
     for path in paths:
-        with open(path, "rb") as file:
-            snapshot = load_object(file.read())
-        if snapshot is None or not isinstance(snapshot.get("messages"), list):
-            yield Problem("damaged", path, "not a whole JSON conversation")
+        snapshot = Snapshot.of(path)
+        if isinstance(snapshot, Problem):
+            yield snapshot
             continue
-        part = as_time(snapshot.get("startTime")) or 0, as_text(snapshot.get("sessionId"))
-        if part not in parts or _progress(snapshot) >= _progress(parts[part][0]):
-            parts[part] = snapshot, path
-    for _, (snapshot, path) in sorted(parts.items()):
-        yield from guarded(parser.begin(snapshot, path), path)
-        for message in snapshot["messages"]:
-            yield from guarded(parser.message(message, path), path)
-
-
-def _progress(snapshot: Json) -> tuple[int, int]:
-    return as_time(snapshot.get("lastUpdated")) or 0, len(snapshot["messages"])
+        part = as_time(snapshot.fields.get("startTime")) or 0, as_text(snapshot.fields.get("sessionId"))
+        if part not in parts or snapshot.progress() >= parts[part].progress():
+            parts[part] = snapshot
+    for _, snapshot in sorted(parts.items()):
+        yield from guarded(parser.begin(snapshot.fields, snapshot.path), snapshot.path)
+        for message in snapshot.messages():
+            if isinstance(message, Problem):
+                yield message
+            else:
+                yield from guarded(parser.message(message, snapshot.path), snapshot.path)

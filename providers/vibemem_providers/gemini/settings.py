@@ -4,16 +4,15 @@ import math
 import os
 import re
 
-from vibemem_providers.folders import read_head
 from vibemem_providers.records import load_object
-from vibemem_providers.values import as_object, as_text
+from vibemem_providers.values import as_object, as_text, read_side_file
 
 _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\])*"?)|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
 
 
 def retention_days(root: str) -> int | None:
-    text = _STRING_OR_COMMENT.sub(r"\1", read_head(os.path.join(root, "settings.json")))
+    text = _STRING_OR_COMMENT.sub(r"\1", read_side_file(os.path.join(root, "settings.json")) or "")
     retention = as_object(as_object(as_object(load_object(text)).get("general")).get("sessionRetention"))
     age = re.fullmatch(r"(\d{1,6})([hdwm])", as_text(retention.get("maxAge", "30d")))
     if retention.get("enabled") is False or not age:  # a period that it cannot read turns the sweep off

@@ -3,12 +3,16 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from vibemem_providers.conflicts import original
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+
+ID = r"[a-z]{3}_[0-9A-Za-z]+"
 
 
 class OpenCode(Provider):
     name = "opencode"
     label = "OpenCode"
+    version = 2
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
 
     def roots(self, machine: Machine) -> list[str]:
@@ -31,6 +35,14 @@ class OpenCode(Provider):
         from vibemem_providers.opencode.stores import read_session
 
         return read_session(source)
+
+    def side_files(self, source: Source) -> list[str]:
+        from vibemem_providers.opencode.folders import folders_of
+
+        return folders_of(source.hints["messages"], source.hints["parts"]) if source.hints else []
+
+    def original_id(self, session: str) -> str:
+        return original(session, ID)
 
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("opencode", "--session", session))

@@ -8,8 +8,11 @@ from contextlib import suppress
 import apsw
 
 from vibemem_providers.catalog import Catalog, Entries, Entry, has_table, refresh
-from vibemem_providers.files import File, path_stamp, source_of, unreadable, walk
+from vibemem_providers.conflicts import is_named, original, unmarked
+from vibemem_providers.files import File, original_first, path_stamp, source_of, unreadable, walk, with_copies
 from vibemem_providers.model import Json, Problem, Source
+from vibemem_providers.opencode import ID
+from vibemem_providers.opencode.folders import copies_of, records_in
 from vibemem_providers.sqlite import decoded
 from vibemem_providers.values import as_time
 
@@ -18,7 +21,7 @@ _PER_PROJECT_STEPS = {2: "storage", 3: "session", 4: "info"}  # project/<name>/s
 
 def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
     catalog = Catalog(memo)
-    sources: dict[str, Source] = {}
+    stored: dict[str, list[Source]] = {}
     for root in roots:
         try:
             names = sorted(os.listdir(root))
@@ -26,23 +29,41 @@ def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
             yield unreadable(root, error)
             continue
         # Builds from other release channels keep an `opencode-<channel>.db` each.
-        for path in (
-            os.path.join(root, name) for name in names if name.startswith("opencode") and name.endswith(".db")
-        ):
-            for session, entry in catalog.chats(path, _scan).items():
-                if entry.stamp and (session not in sources or entry.modified > sources[session].modified):
-                    sources[session] = Source(session, root, (path,), entry.stamp, entry.size, entry.modified)
+        for name in names:
+            if name.endswith(".db") and unmarked(name).startswith("opencode"):
+                path = os.path.join(root, name)
+                for session, entry in catalog.chats(path, _scan).items():
+                    if entry.stamp:
+                        source = Source(session, root, (path,), entry.stamp, entry.size, entry.modified)
+                        stored.setdefault(session, []).append(source)
     yield from catalog.problems
+    for sources in stored.values():
+        own, *others = sorted(sources, key=_merit, reverse=True)
+        yield with_copies(own, others)
+    taken = set(stored)
     for layout in (
         walk(roots, (os.path.join("storage", "session"),), (".json",), lambda name, depth: depth == 1),
-        walk(roots, ("project",), (".json",), lambda name, depth: depth == 1 or name == _PER_PROJECT_STEPS.get(depth)),
+        walk(roots, ("project",), (".json",), _leads_to_sessions),
     ):
+        filed: dict[str, list[File]] = {}
         for file in layout:
             if isinstance(file, Problem):
                 yield file
-            elif file.name.startswith("ses") and (session := file.name.removesuffix(".json")) not in sources:
-                sources[session] = _file_source(session, file)
-    yield from sources.values()
+            elif (session := original(file.name.removesuffix(".json"), ID)).startswith("ses") and session not in taken:
+                filed.setdefault(session, []).append(file)
+        for session, files in filed.items():
+            own, *others = (_file_source(session, file) for file in original_first(files))
+            yield with_copies(own, others)
+        taken.update(filed)
+
+
+def _merit(source: Source) -> tuple[bool, float]:
+    name = os.path.basename(source.paths[-1])
+    return unmarked(name) == name, source.modified
+
+
+def _leads_to_sessions(name: str, depth: int) -> bool:
+    return depth == 1 or (depth in _PER_PROJECT_STEPS and is_named(name, _PER_PROJECT_STEPS[depth]))
 
 
 def _scan(database: apsw.Connection, known: Entries) -> Entries:
@@ -67,7 +88,7 @@ def _scan(database: apsw.Connection, known: Entries) -> Entries:
 
 def _file_source(session: str, file: File) -> Source:
     folder = os.path.dirname(file.path)
-    if os.path.basename(folder) == "info":
+    if is_named(os.path.basename(folder), "info"):
         storage = os.path.dirname(folder)
         parts = os.path.join(storage, "part", session)
     else:
@@ -75,8 +96,8 @@ def _file_source(session: str, file: File) -> Source:
         parts = os.path.join(storage, "part")
     messages = os.path.join(storage, "message", session)
     # Only the last message can still be changing, and it is written once more when it is complete.
-    changing = [messages]
+    changing = list(copies_of(messages))
     with suppress(OSError, ValueError):
-        last = max(os.listdir(messages))
-        changing += [os.path.join(messages, last), os.path.join(parts, last.removesuffix(".json"))]
+        last = max(records := records_in(messages))
+        changing += [*records[last], os.path.join(parts, last)]
     return source_of(session, [file], " " + " ".join(map(path_stamp, changing)), {"messages": messages, "parts": parts})

@@ -9,9 +9,10 @@ import apsw
 from vibemem_providers.catalog import has_table
 from vibemem_providers.decode import load_file
 from vibemem_providers.model import Event, Json, Problem, Source
+from vibemem_providers.opencode.folders import records_in
 from vibemem_providers.opencode.session import Turn, session_events
 from vibemem_providers.records import load_object
-from vibemem_providers.sqlite import decoded, read_only
+from vibemem_providers.sqlite import bounded, cell_bytes, decoded, read_only
 from vibemem_providers.values import as_object, as_objects, as_time
 
 _SESSION_COLUMNS = {"title", "directory", "parent_id", "time_created", "revert", "permission"}
@@ -63,11 +64,11 @@ def _database_turns(database: apsw.Connection, session: str, path: str) -> Itera
     # A user message carries the diffs of its whole turn, so even these rows are fetched one at a time.
     listing = "SELECT CAST(id AS BLOB) FROM message WHERE session_id = ? ORDER BY time_created, id"
     names = database.execute(listing, (session,)).fetchall()
-    select = "SELECT CAST(id AS BLOB), CAST(data AS BLOB)"
+    select = f"SELECT CAST(id AS BLOB), {bounded('data')}"
     for name in names:
         rows = database.execute(f"{select} FROM message WHERE id = CAST(? AS TEXT)", name).fetchall()
         rows += database.execute(f"{select} FROM part WHERE message_id = CAST(? AS TEXT) ORDER BY id", name)
-        yield from _turn([(decoded(key), load_object(data), path) for key, data in rows])
+        yield from _turn([(decoded(key), load_object(cell_bytes(data)), path) for key, data in rows])
     if not names and has_table(database, "session_message"):
         query = "SELECT 1 FROM session_message WHERE session_id = ? AND type IN ('user', 'assistant') LIMIT 1"
         if database.execute(query, (session,)).get:
@@ -84,12 +85,13 @@ def _file_turns(messages: str, parts: str) -> Iterator[Turn | Problem]:
 
 
 def _files(folder: str) -> list[tuple[str, Json | None, str]]:
-    try:
-        names = sorted(name for name in os.listdir(folder) if name.endswith(".json"))
-    except FileNotFoundError:
-        return []
-    paths = {name.removesuffix(".json"): os.path.join(folder, name) for name in names}
-    return [(name, load_file(path) or None, path) for name, path in paths.items()]
+    return [_fullest(name, paths) for name, paths in sorted(records_in(folder).items())]
+
+
+def _fullest(name: str, copies: list[str]) -> tuple[str, Json | None, str]:
+    """A record is only ever added to, as its reply streams in."""
+    versions = [(name, load_file(path) or None, path) for path in copies]
+    return max(versions, key=lambda version: len(str(version[1] or ""))) if len(versions) > 1 else versions[0]
 
 
 def _turn(records: list[tuple[str, Json | None, str]]) -> Iterator[Turn | Problem]:

@@ -1,0 +1,71 @@
+"""The brackets and commas of JSON text, found a piece at a time and without building its values."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import IO
+
+from vibemem_providers.limits import MAX_VALUES, check_size, check_values
+
+_CHUNK_BYTES = 1 << 20
+_BRACKET = re.compile(rb"[\[\]{}]")
+_ITEM_DEPTH = 2  # in a list, in the outermost object
+
+
+def most_values(data: bytes) -> int:
+    """An upper bound, as it also counts within strings."""
+    return data.count(b",") + data.count(b"[") + data.count(b"{")
+
+
+def check_width(data: bytes) -> None:
+    """Raises LimitError if parsing would build too many values."""
+    if len(data) <= MAX_VALUES or most_values(data) <= MAX_VALUES:
+        return
+    count = 0
+    for chunk in _without_strings(data[at : at + _CHUNK_BYTES] for at in range(0, len(data), _CHUNK_BYTES)):
+        count += most_values(chunk)
+        check_values(count)
+
+
+def outline(file: IO[bytes]) -> tuple[bytes, list[range]]:
+    """The text of a JSON object in which each item of its lists is just a number, and where each of those items is.
+
+    It lets a file of any size be parsed one item at a time. Raises LimitError if the rest is too much.
+    """
+    items: list[range] = []
+    depth = start = offset = 0
+    for chunk in _without_strings(iter(partial(file.read, _CHUNK_BYTES), b"")):
+        for bracket in _BRACKET.finditer(chunk):
+            if bracket[0] in b"[{":
+                if depth == _ITEM_DEPTH:
+                    start = offset + bracket.start()
+                depth += 1
+            elif (depth := depth - 1) == _ITEM_DEPTH:
+                items.append(range(start, offset + bracket.end()))
+        offset += len(chunk)
+        check_values(len(items))
+    check_size(offset - sum(map(len, items)))
+    text, position = bytearray(), 0
+    for number, item in enumerate(items):
+        text += read_range(file, range(position, item.start)) + b"%d" % number
+        position = item.stop
+    return bytes(text + read_range(file, range(position, offset))), items
+
+
+def read_range(file: IO[bytes], place: range) -> bytes:
+    check_size(len(place))
+    file.seek(place.start)
+    return file.read(len(place))
+
+
+def _without_strings(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same chunks with every string blanked out."""
+    inside = escaped = False
+    for chunk in chunks:
+        plain = (b"_" + chunk[1:] if escaped else chunk).replace(b"\\\\", b"__").replace(b'\\"', b"__")
+        pieces = plain.split(b'"')
+        strings = slice(0 if inside else 1, None, 2)
+        pieces[strings] = [bytes(len(piece)) for piece in pieces[strings]]
+        inside ^= len(pieces) % 2 == 0
+        escaped = plain.endswith(b"\\")
+        yield b" ".join(pieces)

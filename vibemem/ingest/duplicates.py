@@ -1,0 +1,102 @@
+"""Folding a session that was stored under the name of a conflict copy into its original."""
+
+import os
+from dataclasses import replace
+
+from vibemem.config import Settings
+from vibemem.ingest.survey import Pending
+from vibemem.store import flags, tombstones
+from vibemem.store.change import Change, changing
+from vibemem.store.copies import CopyWriter
+from vibemem.store.database import Database
+from vibemem.store.duplicates import examined, note_examined, original_of
+from vibemem.store.rereading import pages_of
+from vibemem.store.rows import Row, make_rows, short_hash
+from vibemem.text.scrub import Scrubber
+
+
+def without_deleted(db: Database, pending: list[Pending]) -> list[Pending]:
+    """Leave out the copies that the user has deleted as sessions of their own, or their turns would come back."""
+    deleted = [id for id in db.column("SELECT subject FROM tombstone WHERE deleted") if original_of(id)]
+    if not deleted:
+        return pending
+    read_from = """SELECT path FROM source JOIN copy ON copy.source = source.key
+                   WHERE session = (SELECT key FROM session WHERE id = ?1)
+                   UNION SELECT source.path FROM source, json_each(withheld) AS held WHERE held.value = ?1"""
+    barred = {os.fsdecode(path) for id in tombstones.with_descendants(db, deleted) for path in db.column(read_from, id)}
+    kept = []
+    for item in pending:
+        if item.source.paths[-1] not in barred:
+            copies = tuple(copy for copy in item.source.copies if copy.paths[-1] not in barred)
+            kept.append(item._replace(source=item.source._replace(copies=copies)))
+    return kept
+
+
+def fold(db: Database, settings: Settings, wait: bool) -> None:
+    """Each session is looked at once. An import may bring a duplicate at any time, so it is no migration."""
+    last, waiting = examined(db)
+    new = db.rows("SELECT key, id FROM session WHERE key > ? ORDER BY key", last)
+    waiting = waiting + [id for _, id in new if original_of(id)]
+    if not new and not any(_is_ready(db, id) for id in waiting):
+        return
+    with changing(db, wait) as change:
+        for id in waiting:
+            if _is_ready(db, id):
+                _fold(change, id, Scrubber(settings.redact_patterns, settings.redact_personal))
+        left = [id for id in waiting if db.value("SELECT 1 FROM session WHERE id = ?", id)]
+        note_examined(db, new[-1][0] if new else last, left)
+
+
+def _is_ready(db: Database, id: str) -> bool:
+    """Only its writer may change a copy, so another machine's turns have to arrive under the original's id first."""
+    original, host = original_of(id) or id, db.meta("host")
+    action = tombstones.latest(db, id)
+    if (action and action.deleted) or tombstones.is_purged(db, id) or tombstones.is_purged(db, original):
+        return False
+    if tombstones.is_deleted(db, id) and not tombstones.is_deleted(db, original):
+        return False
+    only_here = """SELECT 1 FROM session JOIN copy ON copy.session = session.key JOIN message ON message.copy = copy.key
+                   WHERE session.id = ?1 AND writer != ?3 AND digest NOT IN (
+                       SELECT digest FROM message WHERE session = (SELECT key FROM session WHERE id = ?2)) LIMIT 1"""
+    return not db.value(only_here, id, original, host)
+
+
+def _fold(change: Change, id: str, scrubber: Scrubber) -> None:
+    db = change.db
+    key = db.value("SELECT key FROM session WHERE id = ?", id)
+    if own := CopyWriter.find(db, id, db.meta("host")):
+        _move_turns(change, own, original_of(id) or id, scrubber)
+    for copy in db.column("SELECT key FROM copy WHERE session = ?", key):
+        CopyWriter(key, copy).remove(change)
+    change.settle()  # while its lineage still leads to the original
+    db.execute("DELETE FROM session WHERE id = ?", (id,))
+
+
+def _move_turns(change: Change, duplicate: CopyWriter, original: str, scrubber: Scrubber) -> None:
+    db = change.db
+    [(writer, host, stamped)] = db.rows("SELECT writer, host, stamped FROM copy WHERE key = ?", duplicate.key)
+    target = CopyWriter.find(db, original, writer) or CopyWriter.create(change, original, writer, host, stamped)
+    facts = duplicate.facts(db)
+    facts = replace(
+        facts,
+        parent=facts.parent and (original_of(facts.parent) or facts.parent),
+        copied_from=None if facts.copied_from == original else facts.copied_from,
+    )
+    target.set_facts(change, facts.merged(target.facts(db)))
+    stored = db.rows("SELECT id, time, digest, flags FROM message WHERE copy = ?", target.key)
+    held = {(mark, digest) for id, time, digest, _ in stored for mark in (id, time) if mark}
+    whole = {id for id, _, _, bits in stored if not bits & flags.PREVIEW}
+    for page in pages_of(db, duplicate.key):
+        rows = [row for row in make_rows(scrubber, page) if held.isdisjoint(_marks(row))]
+        rows = [row for row in rows if not (row.id in whole and row.flags & flags.PREVIEW)]
+        target.put(change, [_renamed(row, duplicate.key) if row.id in whole else row for row in rows])
+    target.advance(db)
+
+
+def _marks(row: Row) -> list[tuple[str | int | None, int]]:
+    return [(row.id, row.digest), (row.time, row.digest)]
+
+
+def _renamed(row: Row, copy: int) -> Row:
+    id = f"{row.id}~{copy}"
+    return row._replace(id=id, id_hash=short_hash(id))
