@@ -5,9 +5,25 @@ import time
 from datetime import UTC, date, datetime, timedelta
 
 from vibemem.errors import InvalidInputError
+from vibemem.typed import unquoted
 
 DAY_MS = 86_400_000
-_UNITS_MS = {"h": DAY_MS // 24, "d": DAY_MS, "w": 7 * DAY_MS, "m": 30 * DAY_MS, "mo": 30 * DAY_MS, "y": 365 * DAY_MS}
+_UNITS_MS = {
+    name: millis
+    for names, millis in (
+        ("min mins minute minutes", 60_000),
+        ("h hr hrs hour hours", DAY_MS // 24),
+        ("d day days", DAY_MS),
+        ("w wk wks week weeks", 7 * DAY_MS),
+        ("mo mos month months", 30 * DAY_MS),
+        ("y yr yrs year years", 365 * DAY_MS),
+    )
+    for name in names.split()
+}
+
+
+class AmbiguousAgeError(InvalidInputError):
+    """`30m` is minutes to some and months to others, and a wrong guess could purge years."""
 
 
 def now() -> int:
@@ -24,16 +40,21 @@ def to_millis(moment: datetime) -> int:
 
 
 def parse_duration(text: str) -> int | None:
-    """Milliseconds in `12h`, `3d`, `2w`, `6m` or `1y`; None for anything else."""
-    match = re.fullmatch(r"([0-9]{1,5})(h|d|w|mo?|y)", text.strip().lower())
-    return int(match[1]) * _UNITS_MS[match[2]] if match else None
+    """Milliseconds in `30min`, `12h`, `3d`, `2w`, `6mo` or `1y`; None for anything else. It refuses a bare `m`."""
+    match = re.fullmatch(r"([0-9]{1,6}) ?([a-z]+)", unquoted(text).lower())
+    if not match:
+        return None
+    count, unit = match.groups()
+    if unit == "m":
+        raise AmbiguousAgeError(f"{count}m could be minutes or months. Write {count}min or {count}mo.")
+    return int(count) * _UNITS_MS[unit] if unit in _UNITS_MS else None
 
 
 def parse_period(value: str | datetime) -> tuple[int, int]:
     """The first and last millisecond of a typed date. Days and months are local."""
     if isinstance(value, datetime):
         return to_millis(value), to_millis(value)
-    text = value.strip()
+    text = unquoted(value)
     if (duration := parse_duration(text)) is not None:
         return now() - duration, now() - duration
     try:
@@ -49,7 +70,8 @@ def parse_period(value: str | datetime) -> tuple[int, int]:
         return parse_period(datetime.fromisoformat(text))
     except (ValueError, OverflowError, OSError):
         raise InvalidInputError(
-            f"{text!r} is not a date. Use 2026-03-01, 2026-03, 2026-03-01T09:30, 12h, 3d, 2w, 6m, today or yesterday."
+            f"{text!r} is not a date. Use 2026-03-01, 2026-03, 2026-03-01T09:30, today, yesterday, "
+            "or an age: 30min, 12h, 3d, 2w, 6mo or 1y."
         ) from None
 
 

@@ -83,13 +83,14 @@ class _Extras:
 
     def add_copy(self, events: Iterable[Event]) -> None:
         new: dict[_Name | int, Message | Rewind] = {}
+        news: list[SessionInfo] = []
         is_poorer = is_known_turn = False
         for number, event in enumerate(events):
             if isinstance(event, Problem):
                 self.opening.append(event)
             elif isinstance(event, SessionInfo):
                 is_poorer |= (event.fidelity or self._fidelity) < self._fidelity
-                self.opening.append(replace(event, fidelity=None) if is_poorer else event)
+                news.append(replace(event, fidelity=None) if is_poorer else event)
             elif isinstance(event, Rewind):
                 if (name := (event.session, event.first)) in new and name not in self._latest:
                     new[number] = event
@@ -101,9 +102,11 @@ class _Extras:
                     new.pop((event.session, event.id), None)
                 else:
                     new[event.session, event.id] = event
-        self._keep(new.values())
+        # Where a file's time stands in for its messages', that of a mere copy says only when it was made.
+        self.opening += news if new else [replace(info, started=None, updated=None) for info in news]
+        self._keep(list(new.values()))
 
-    def _keep(self, events: Iterable[Message | Rewind]) -> None:
+    def _keep(self, events: list[Message | Rewind]) -> None:
         taken = {(said.session, said.id) for branch in self.branches for said in branch if isinstance(said, Message)}
         messages = [event for event in events if isinstance(event, Message)]
         branch: list[Message | Rewind] = []

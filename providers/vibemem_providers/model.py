@@ -160,6 +160,8 @@ class Provider(ABC):
     """The environment variables that move its roots."""
     expiry_setting: ClassVar[str] = "its settings"
     """Where a person changes `expiry_days`."""
+    resume_elsewhere: ClassVar[tuple[str, ...] | None] = None
+    """What to add to the `resume` command to reopen a session in another folder. None if the agent cannot."""
 
     @abstractmethod
     def roots(self, machine: Machine) -> list[str]:

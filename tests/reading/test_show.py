@@ -58,3 +58,37 @@ def test_a_page_has_the_facts_and_keeps_lists_and_code(home, form):
 
     assert {"h1", "li", "code"} <= set(page.tags)
     assert all(text in page.text for text in (chat.id, "laptop", "Bash (failed)", "1 failed", "x = 1"))
+
+
+FRAGILE = [
+    "src/__tests__/__init__.py",
+    r"C:\Users\dev\.ssh\_old",
+    r"match \d+\.\d+ or \[x\]",
+    "2*3*4 and src/**/*.py and lib/**/*.js",
+    "&amp; &copy; &#42;",
+    "handlers[name](event)",
+    "3. third\n7. seventh",
+    "+ added",
+    "| a | b |\n|---|---|\n| x || y | kept cell |",
+    "```sh and a remark\nls\n```",
+    "[label]: https://example.com",
+]
+
+
+@pytest.mark.parametrize("form", ["md", "html"])
+def test_a_prompt_is_shown_as_it_was_typed(home, form):
+    typed = "\n\n".join([*FRAGILE, "# no heading\n  - **two**  `spaces`\n\n\n> end"])
+
+    assert typed in shown(home, Chat(home).user("Look").user(typed), form).text
+
+
+@pytest.mark.parametrize("form", ["md", "html"])
+def test_a_reply_loses_nothing_to_markdown(home, form):
+    chat = Chat(home).user("Look")
+    for text in FRAGILE:
+        chat.assistant(text)
+
+    page = shown(home, chat.assistant("**Done**: see *this*.\n\n| a |\n|---|\n| b |"), form)
+
+    assert [line for text in FRAGILE for line in text.split("\n") if line not in page.text] == []
+    assert {"strong", "em"} <= set(page.tags)

@@ -60,15 +60,30 @@ async def test_a_megabyte_in_a_message_a_title_and_a_query(start, home):
         r"C:\Users\_dev\.config and __init__.py",
         "[ref]: https://example.com",
         "[x](javascript:alert(1))",
+        "2*3*4 in src/**/*.py and lib/**/*.js",
+        "handlers[name](event) and _private_",
+        "+ added",
+        "7) seventh",
+        "```sh and a remark",
     ],
 )
 def test_markdown_hides_nothing(text):
     assert rendered(text)[0].text.rstrip() == text
 
 
+def test_a_table_loses_no_cell():
+    assert "| x || y | kept |" in [line.text.rstrip() for line in rendered("| a | b |\n|---|---|\n| x || y | kept |")]
+
+
+def test_a_prompt_with_code_is_shown_as_typed():
+    typed = "# not a heading\n    **indented**\n```py\nx = 1\n\ny = 2\n```\n- `after`\n```\nnever closed"
+    lines = [line.plain.strip() for line in prose.as_typed(typed, 60, INKS)]
+    assert lines == [line.strip() for line in typed.split("\n")]
+
+
 def test_links_are_only_text():
     [line] = rendered("[docs](https://example.com) <https://example.org>")
-    assert line.text.rstrip() == "docs (https://example.com) https://example.org"
+    assert line.text.rstrip() == "[docs](https://example.com) <https://example.org>"
     assert not any(style and (style.link or style.meta) for _, style, _ in line)
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 from vibemem.cli.app import App
+from vibemem.typed import unquoted
 
 if TYPE_CHECKING:
     from vibemem.api import Memory
@@ -56,16 +57,33 @@ def filter_options(function: Decorated) -> Decorated:
             ("branch", "NAME", "A git branch."),
             ("kind", "KIND", "user, assistant, thinking, tool_call, tool_result or summary."),
             ("file", "PATH", "A file that the session read or wrote."),
-            ("since", "DATE", "From 2026-03-01, 3d, 2w or yesterday on."),
+            ("since", "DATE", "From 2026-03-01, yesterday, 30min, 3d, 2w or 6mo on."),
             ("until", "DATE", "Up to and including this date."),
         )
     ):
         repeats = metavar != "DATE"
         option = click.option(
-            f"--{name}", metavar=metavar, multiple=repeats, help=text, shell_complete=_complete_filter
+            f"--{name}",
+            metavar=metavar,
+            multiple=repeats,
+            help=text,
+            callback=_tidy_filter,
+            shell_complete=_complete_filter,
         )
         function = option(function)
     return function
+
+
+def _tidy_filter(ctx: click.Context, param: click.Parameter, given: str | tuple[str, ...] | None) -> Any:
+    """An empty value, as from a variable that is not set, would narrow nothing and let a purge take everything."""
+    if given is None:
+        return None
+    values = [given] if isinstance(given, str) else list(given)
+    if not all(map(unquoted, values)):
+        raise click.BadParameter("It is empty. Give a value, or leave the option out.")
+    if param.name not in ("project", "file"):  # a path is as it is
+        values = list(map(unquoted, values))
+    return values[0] if isinstance(given, str) else tuple(values)
 
 
 def session_argument(name: str = "session", **attributes: Any) -> Callable[[Decorated], Decorated]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from vibemem.errors import NotFoundError
 from vibemem.store.database import Database
+from vibemem.typed import sessions_named
 
 _KNOWN = """
     SELECT id FROM any_session UNION SELECT subject FROM pruned
@@ -18,22 +19,10 @@ def resolve(db: Database, prefixes: Sequence[str]) -> list[str]:
 
 
 def _only(prefix: str, ids: set[str]) -> str:
-    found = _matching(prefix, ids)
+    found = sessions_named(prefix, ids)
     if not found:
         raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem excluded` show ids.")
     if len(found) > 1:
         names = ", ".join(found[:5]) + (", …" if len(found) > 5 else "")
         raise NotFoundError(f"{len(found)} sessions start with {prefix!r}: {names}. Give more of the id.")
     return found[0]
-
-
-def _matching(prefix: str, ids: set[str]) -> list[str]:
-    """By the rules of `sessions.starting_with`, which knows stored sessions only."""
-    matches = {id for id in ids if prefix and (_starts(id, prefix) or _starts(id.partition(":")[2], prefix))}
-    exact = [id for id in matches if id.partition(":")[2] == prefix]
-    return sorted(exact or (id for id in matches if id.rpartition("/")[0] not in matches))
-
-
-def _starts(id: str, prefix: str) -> bool:
-    parts, typed = id.split("/"), prefix.split("/")
-    return len(typed) <= len(parts) and all(map(str.startswith, parts, typed))

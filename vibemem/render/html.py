@@ -1,16 +1,20 @@
 """A session as one HTML page that needs no other file and makes no request."""
 
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
 from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
 
+from vibemem.render import prose
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
 from vibemem.times import local_time
 from vibemem.transcript import Message, Transcript
 
-_PROSE = MarkdownIt("js-default", {"breaks": True}).disable(["image", "link", "autolink", "reference"])
+_OPTIONS = MarkdownIt("js-default", {"breaks": True}).options
 
 _PAGE = """<!doctype html>
 <html lang="en">
@@ -42,9 +46,22 @@ def _message(message: Message, provider: str) -> str:
     name = f"<b>{_text(speaker(message, provider))}</b>"
     if is_conversation(message):
         link = f'<a href="#m{message.index}">#{message.index} {local_time(message.time)}</a>'
-        return f"<article {attributes}><header>{name} {link}</header>{_PROSE.render(clean(message.text))}</article>"
+        return f"<article {attributes}><header>{name} {link}</header>{_said(message)}</article>"
     preview = _text(one_line(message.text[:400], 110))
     return f"<details {attributes}><summary>{name} {preview}</summary><pre>{_text(message.text)}</pre></details>"
+
+
+def _said(message: Message) -> str:
+    """What a person typed is not Markdown, and is shown as it was typed."""
+    if message.kind != "user" and (tokens := prose.parse(clean(message.text))):
+        return _Renderer().render(tokens, _OPTIONS, {})
+    return f'<p class="verbatim">{_text(message.text)}</p>'
+
+
+class _Renderer(RendererHTML):
+    def list_item_open(self, tokens: Sequence[Token], at: int, *_: object) -> str:
+        """A browser would number the items anew."""
+        return f'<li><span class="marker">{prose.marker(tokens[at])} </span>'
 
 
 def _text(text: str) -> str:

@@ -4,12 +4,15 @@ import re
 
 from markdown_it import MarkdownIt
 
+from vibemem.render import prose
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
 from vibemem.times import local_time
 from vibemem.transcript import Message, Transcript
 
 _PARSER = MarkdownIt("commonmark")
+_VIEWER = MarkdownIt("js-default").disable(["link", "autolink"])
+_INDEXED_CALL = re.compile(r"[\w\])]\[[^][]*\]\(")  # `handlers[name](event)` would be a link
 _ACTIVE_TOKENS = {"html_block", "html_inline", "image"}
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>#&|~!$]")
 _SCRIPT_LINK = re.compile(r"\]\(\s*<?\s*(?:javascript|vbscript|data|file):", re.IGNORECASE)
@@ -31,10 +34,10 @@ def render(transcript: Transcript) -> str:
 
 
 def _body(message: Message) -> str:
-    """Prose keeps its lists and code inside a quote that it cannot leave. All else is a code block."""
+    """An agent's prose keeps its lists and code inside a quote that it cannot leave. All else is a code block."""
     text = clean(message.text).strip("\n")
     quoted = "\n".join(f"> {line}".rstrip() for line in text.split("\n"))
-    if not message.kind.startswith("tool") and _is_inert(quoted):
+    if message.kind in ("assistant", "thinking", "summary") and _is_inert(quoted) and _reads_as_written(text):
         return quoted
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}text\n{text}\n{fence}"
@@ -45,6 +48,22 @@ def _is_inert(markdown: str) -> bool:
     tokens = _PARSER.parse(markdown, found)
     types = {token.type for block in tokens for token in (block, *(block.children or ()))}
     return not (types & _ACTIVE_TOKENS or "references" in found or _SCRIPT_LINK.search(markdown))
+
+
+def _reads_as_written(text: str) -> bool:
+    """Whether an ordinary viewer would keep all of it: backslashes, underscores, table cells and the items' numbers."""
+    careful, viewed = prose.parse(text), _VIEWER.parse(text)
+    if careful is None or prose.shown(careful) != prose.shown(viewed) or _INDEXED_CALL.search(text):
+        return False
+    due: dict[int, int] = {}
+    for token in viewed:
+        if token.type == "ordered_list_open":
+            due[token.level + 1] = int(token.attrs.get("start", 1))
+        elif token.type == "list_item_open":
+            if token.markup == "+" or (token.info and int(token.info) != due[token.level]):
+                return False
+            due[token.level] = int(token.info or 0) + 1
+    return True
 
 
 def _escaped(text: str) -> str:

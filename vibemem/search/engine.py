@@ -190,9 +190,8 @@ class Search:
             self._notices.append(f"Only the first {MAX_CHARACTERS:,} characters of the query were used.")
         if self._query.excluded:
             self._note_exclusions()
+        self._notices += notices.not_filters(self._db, self._request, self._query)
         for term, postings in self._matches.postings.items():
-            if ":" in term.typed and not term.quoted and not postings.is_held:
-                self._notices += notices.not_a_filter(self._db, self._request, term.typed)
             if postings.narrowed and term.starred:
                 self._notices.append(f"{term.typed}* is too common to look for in tool text, unless you add --strict.")
 

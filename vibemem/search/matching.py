@@ -8,8 +8,9 @@ from vibemem.search.query import AllOf, AnyOf, Query, satisfying
 from vibemem.search.reading import Addresses
 from vibemem.search.terms import Term
 from vibemem.store import sessions
+from vibemem.typed import bare_id
 
-_ID = re.compile(r"(?:[a-z]+:)?(?=\S*[0-9_]|[a-f]{8})[\w/-]{8,}|[a-z]+:\S{8,}")
+_ID = re.compile(r"(?:[a-z]+:)?(?=\S*[0-9_]|[a-f]{8})[\w/-]{8,}|[a-z]+:\S{8,}", re.IGNORECASE)
 _MOST_IDS = 3
 
 
@@ -69,7 +70,7 @@ class Matches:
         return self._index.of(term).holders
 
     def _named_by_id(self) -> set[int]:
-        ids = [term.typed for term in self._query.loose if _ID.fullmatch(term.typed)][:_MOST_IDS]
+        ids = [term.typed for term in self._query.loose if _ID.fullmatch(bare_id(term.typed))][:_MOST_IDS]
         return self._index.scope.admit(key for id in ids for key, _ in sessions.starting_with(self._index.db, id))
 
 

@@ -1,12 +1,14 @@
 """Telling the reader why nothing was found, or less than they meant."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 from vibemem.config import Settings
+from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
-from vibemem.search.query import Query
+from vibemem.search.query import Query, Slip
 from vibemem.search.request import Request
-from vibemem.search.scope import as_filters, selects_any
+from vibemem.search.scope import as_filters, is_filter, selects_any
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values
 from vibemem.store.tombstones import EXCLUDED
@@ -14,6 +16,8 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 _VALUES_LISTED = 12
+_SLIPS_TOLD = 5
+_OTHER_NAMES = {"after": "since", "before": "until", "agent": "provider", "repo": "project", "role": "kind"}
 
 
 def why_nothing(
@@ -53,10 +57,20 @@ def matches_are_excluded(sessions: int) -> str:
     return f"{counted(sessions, 'session was', 'sessions were')} left out by -word or NOT."
 
 
-def not_a_filter(db: Database, request: Request, typed: str) -> list[str]:
-    """For a word that matches nothing, and may be a filter with a slip in its value."""
-    name, _, value = typed.partition(":")
-    if name not in Filters.__annotations__ or value.startswith("//"):
+def not_filters(db: Database, request: Request, query: Query) -> list[str]:
+    """For each word that looks like a filter and narrowed nothing."""
+    slips = {(slip.name, slip.value): slip for slip in query.slips if not slip.value.startswith("//")}
+    named = [slip for slip in slips.values() if _OTHER_NAMES.get(slip.name, slip.name) in Filters.__annotations__]
+    return [notice for slip in named[:_SLIPS_TOLD] for notice in _not_a_filter(db, request, slip)]
+
+
+def _not_a_filter(db: Database, request: Request, slip: Slip) -> list[str]:
+    typed, name = slip.typed, _OTHER_NAMES.get(slip.name, slip.name)
+    if name != slip.name or not slip.is_well_formed:
+        with suppress(InvalidInputError):
+            if is_filter(db, name, slip.value):
+                value = f'"{slip.value}"' if " " in slip.value else slip.value
+                return [f"{one_line(typed, 60)!r} was taken for text. As a filter, it is {name}:{one_line(value, 60)}"]
         return []
     noun = "date" if name in ("since", "until") else name
     known = "" if request.within and name == "branch" else _known(db, name)  # it may say what others work on

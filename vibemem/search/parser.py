@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from vibemem.search.query import AllOf, AnyOf, Node, Query, terms_of
+from vibemem.search.query import AllOf, AnyOf, Node, Query, Slip, terms_of
 from vibemem.search.terms import Term, fragments, term
 from vibemem.text.clean import clean
 
@@ -19,9 +19,9 @@ _LEXEME = re.compile(
       | (?P<word>\S+)""",
     re.VERBOSE,
 )
-_FILTER = re.compile(
-    r"""(?<![^\s(])(?P<negated>-|NOT\s+)?(?P<name>[a-z]+):(?:"(?P<value>[^"]+)"|(?P<bare>\S*[^\s)]))"""
-)
+_VALUE = r"""(?:["“](?P<value>[^"“”]+)["”]|['‘](?P<single>[^'‘’]+)['’]|(?P<bare>\S*[^\s),;]))"""
+_FILTER = re.compile(rf"(?<![^\s(])(?P<negated>-|NOT\s+)?(?P<name>[A-Za-z]+):{_VALUE}")
+_NEARLY_A_FILTER = re.compile(rf"(?<![^\s(])(?P<flag>--)?(?P<name>[A-Za-z]+)(?: ?[:=：] ?|(?(flag) |(?!))){_VALUE}")
 _EXCLUSION = re.compile(r"-[^\W\d_](?:\w\w|\w?[^\w\s]\w)|-[^\x00-\u2fff]")  # `rm -rf` is text
 _PASTED_AFTER_NOT = ("NULL", "EXISTS", "FOUND", "IN", "LIKE")  # as in `NOT NULL constraint failed`
 _OPERATORS = ("AND", "OR", "NOT")
@@ -43,7 +43,7 @@ def parse(text: str, *, typing: bool = False, is_filter: Callable[[str, str], bo
     distinct = {(word.forms, word.sign): word for word in loose}.values()
     pairs = dict.fromkeys(fragment for word in distinct for fragment in fragments(word))
     query = Query(tuple(distinct), tuple(required), tuple(unwanted), tuple(lexer.filters), tuple(pairs), said)
-    return query._replace(negated_filters=tuple(lexer.negated_filters))
+    return query._replace(negated_filters=tuple(lexer.negated_filters), slips=tuple(lexer.slips))
 
 
 def _finished(words: list[Term]) -> list[Term]:
@@ -57,12 +57,13 @@ class _Lexer:
         self._text, self._typing, self._is_filter = text, typing, is_filter
         self.filters: list[tuple[str, str]] = []
         self.negated_filters: list[tuple[str, str]] = []
+        self.slips: list[Slip] = []
 
     def lexemes(self) -> Iterator[Term | str]:
         position = 0
         while found := _LEXEME.search(self._text, position):
             position = found.end()
-            if (named := _FILTER.match(self._text, found.start())) and self._set_aside(named):
+            if named := self._set_aside(found.start()):
                 position = named.end()
             elif found["minus"]:
                 yield "-"
@@ -77,11 +78,17 @@ class _Lexer:
                 yield from self._word(word, self._text[found.start() + len(word) :])
                 yield from ")" * closed
 
-    def _set_aside(self, named: re.Match[str]) -> bool:
-        name, value = named["name"], named["value"] or named["bare"]
-        if is_filter := self._is_filter(name, value):
+    def _set_aside(self, position: int) -> re.Match[str] | None:
+        """The filter that starts here, if one does."""
+        named = _FILTER.match(self._text, position) or _NEARLY_A_FILTER.match(self._text, position)
+        if not named:
+            return None
+        name, value = named["name"].lower(), named["value"] or named["single"] or named["bare"]
+        if named.re is _FILTER and self._is_filter(name, value):
             (self.negated_filters if named["negated"] else self.filters).append((name, value))
-        return is_filter
+            return named
+        self.slips.append(Slip(named[0], name, value, is_well_formed=named.re is _FILTER))
+        return None
 
     def _word(self, word: str, rest: str) -> Iterator[Term | str]:
         if word in _OPERATORS:

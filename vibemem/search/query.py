@@ -18,6 +18,16 @@ class AllOf(NamedTuple):
 Node: TypeAlias = Term | AnyOf | AllOf
 
 
+class Slip(NamedTuple):
+    """Text that may have been meant as a filter."""
+
+    typed: str
+    name: str
+    value: str
+    is_well_formed: bool
+    """Then it is text only because its name or its value is unknown."""
+
+
 class Query(NamedTuple):
     loose: tuple[Term, ...] = ()
     """Plain words. A partial match may lack some of them."""
@@ -34,6 +44,7 @@ class Query(NamedTuple):
     """Words that add to a score, but neither make a match nor are missed."""
     negated_filters: tuple[tuple[str, str], ...] = ()
     """As in `-provider:codex`."""
+    slips: tuple[Slip, ...] = ()
 
     @property
     def terms(self) -> list[Term]:

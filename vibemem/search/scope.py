@@ -158,6 +158,8 @@ def is_filter(db: Database, name: str, value: str) -> bool:
         if name in ("since", "until"):
             return bool(times.parse_period(value))
         return selects_any(db, name, value)
+    except times.AmbiguousAgeError:
+        raise
     except InvalidInputError:
         return False
 

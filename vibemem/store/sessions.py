@@ -10,8 +10,10 @@ from vibemem.session import Session
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 from vibemem.times import to_datetime
+from vibemem.typed import bare_id, sessions_named
 
 PARALLEL_CALLS = 64  # how far after its call a result is looked for
 
@@ -40,21 +42,14 @@ def newest_keys(db: Database, selection: Selection, limit: int | None = None, of
 
 
 def starting_with(db: Database, prefix: str, among: str = "active_session") -> list[tuple[int, str]]:
-    """Keys and ids of the sessions that `prefix` names, with or without the provider.
-
-    A whole id names its session alone. Where a parent's id qualifies a sub-agent's, each part may
-    be a prefix, and a prefix of the parent's alone does not name the sub-agent.
-    """
+    """Keys and ids of the sessions that `prefix` names, by the rules of `typed.sessions_named`."""
     prefix = one_line(prefix)[:1000]
-    found: list[tuple[int, str]] = db.rows(
-        f"""SELECT key, id FROM {among} WHERE key IN (
-                SELECT key FROM session WHERE id GLOB ?1 OR substr(id, instr(id, ':') + 1) GLOB ?1) ORDER BY id""",
-        _glob(prefix),
+    found = db.rows(
+        f"""SELECT id, key FROM {among} WHERE key IN (SELECT key FROM session WHERE instr(lower(id), lower(?)))""",
+        bare_id(prefix).partition("/")[0],
     )
-    if exact := [(key, id) for key, id in found if prefix in (id, id.partition(":")[2])]:
-        return exact
-    ids = {id for _, id in found}
-    return [(key, id) for key, id in found if prefix and id.rpartition("/")[0] not in ids]
+    keys = dict(found)
+    return [(keys[id], id) for id in sessions_named(prefix, keys)]
 
 
 def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
@@ -65,7 +60,9 @@ def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
     if found:
         names = ", ".join(id for _, id in found[:5]) + (", …" if len(found) > 5 else "")
         raise NotFoundError(f"{len(found)} sessions start with {prefix!r}: {names}. Give more of the id.")
-    if starting_with(db, prefix, "any_session"):
+    if hidden := [key for key, _ in starting_with(db, prefix, "any_session")]:
+        if not db.value(f"SELECT 1 FROM session WHERE key {IN_LIST} AND hidden != ?", as_json(hidden), EXCLUDED):
+            raise NotFoundError(f"Session {prefix} is in a project that `exclude` in the config covers.")
         raise NotFoundError(f"Session {prefix} is deleted. `vibemem restore {prefix}` brings it back.")
     raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem search` show ids.")
 

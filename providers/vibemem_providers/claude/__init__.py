@@ -17,6 +17,7 @@ class Claude(Provider):
     label = "Claude Code"
     variables = ("CLAUDE_CONFIG_DIR",)
     expiry_setting = "`cleanupPeriodDays` in settings.json"
+    resume_elsewhere = ()
 
     def roots(self, machine: Machine) -> list[str]:
         if moved := machine.environ.get("CLAUDE_CONFIG_DIR"):

@@ -17,6 +17,7 @@ class Codex(Provider):
     name = "codex"
     label = "Codex"
     variables = ("CODEX_HOME",)
+    resume_elsewhere = ("--cd", ".")
 
     def roots(self, machine: Machine) -> list[str]:
         roots = [machine.environ.get("CODEX_HOME") or os.path.join(machine.home, ".codex")]

@@ -15,6 +15,7 @@ class Copilot(Provider):
     name = "copilot"
     label = "GitHub Copilot CLI"
     variables = ("COPILOT_HOME",)
+    resume_elsewhere = ()
 
     def roots(self, machine: Machine) -> list[str]:
         roots = [machine.environ.get("COPILOT_HOME") or os.path.join(machine.home, ".copilot")]

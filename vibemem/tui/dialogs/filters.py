@@ -10,12 +10,12 @@ from vibemem import Tally
 from vibemem.api import Memory
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
-from vibemem.times import parse_duration, parse_period
+from vibemem.times import AmbiguousAgeError, parse_duration, parse_period
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.searching.scope import THIS_PROJECT
 from vibemem.tui.searching.status import FACETS
 
-_PERIODS = {"today": "today", "past week": "1w", "past month": "1m", "past 6 months": "6m", "past year": "1y"}
+_PERIODS = {"today": "today", "past week": "1w", "past month": "1mo", "past 6 months": "6mo", "past year": "1y"}
 
 
 class FilterPicker(Picker[Filters]):
@@ -83,6 +83,9 @@ class FilterPicker(Picker[Filters]):
     def _typed_dates(self, typed: str) -> list[Choice[Filters]]:
         try:
             parse_period(typed)
+        except AmbiguousAgeError:
+            count = "".join(filter(str.isdigit, typed))
+            return [choice for unit in ("min", "mo") for choice in self._typed_dates(count + unit)]
         except InvalidInputError:
             return []
         ends = [self._choice("date", f"{end} {typed}", **{end: typed}) for end in ("since", "until")]

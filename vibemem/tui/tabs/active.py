@@ -12,6 +12,7 @@ from vibemem.filters import Filters
 from vibemem.search.results import Hit
 from vibemem.session import Session
 from vibemem.text.clean import clean
+from vibemem.times import AmbiguousAgeError
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.searching.matching_notes import MatchingNotes
 from vibemem.tui.searching.scope import THIS_PROJECT, Listing, Scope, extended, fetch, refreshed
@@ -183,7 +184,8 @@ class ActiveTab(SessionPane):
             return listing
 
         def failed(error: Exception) -> None:
-            self.app.complain(error)
+            if not isinstance(error, AmbiguousAgeError):  # `since:30m` is also on the way to `since:30min`
+                self.app.complain(error)
             self._show(Listing(scope))
             self.list.empty = [Text(clean(self.app.explain(error)), self.app.inks.error)]
 

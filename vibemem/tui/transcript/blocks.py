@@ -76,7 +76,6 @@ def roots(words: str) -> set[str]:
 
 
 def _is_markdown(message: Message) -> bool:
-    # What people type is mostly not Markdown, which would lose the indentation of what they paste.
     return "```" in message.text if message.kind == "user" else not message.kind.startswith("tool")
 
 
@@ -111,7 +110,8 @@ def _body(message: Message, text: str, whole: bool, look: Look) -> list[Text]:
 
     if message.kind.startswith("tool"):
         return code.inset(code.highlighted(text, _language(message, text), look.inks), look.width, look.inks)
-    lines = prose.render(text, look.width, look.inks) if whole and _is_markdown(message) else None
+    render = prose.as_typed if message.kind == "user" else prose.render
+    lines = render(text, look.width, look.inks) if whole and _is_markdown(message) else None
     lines = lines or wrapped(Text(text), look.width)
     return lines if is_conversation(message) else [Text.assemble(line, style=look.inks.muted) for line in lines]
 

@@ -8,22 +8,36 @@ from markdown_it.tree import SyntaxTreeNode
 from rich.style import Style
 from rich.text import Text
 
+from vibemem.render.prose import marker, parse
 from vibemem.tui.theme import Inks
 from vibemem.tui.transcript.code import highlighted, inset
 from vibemem.tui.widgets.drawing import fitted, joined, wrapped
 
-# An entity could spell a control character, an escape would eat a Windows path, and the other two hide text.
-_PARSER = MarkdownIt("js-default").disable(["entity", "escape", "image", "reference"])
+_FENCES = MarkdownIt("zero").enable("fence")
 _EMPHASIS = {"strong": Style(bold=True), "em": Style(italic=True), "s": Style(strike=True)}
 _DEEPEST = 24
 _NARROWEST_COLUMN = 6
 
 
 def render(markdown: str, width: int, inks: Inks) -> list[Text]:
-    tokens = _PARSER.parse(markdown)
-    if any(token.level > _DEEPEST for block in tokens for token in (block, *(block.children or ()))):
+    tokens = parse(markdown)
+    if tokens is None or any(token.level > _DEEPEST for block in tokens for token in (block, *(block.children or ()))):
         return wrapped(Text(markdown), width)
     return _Prose(inks).blocks(SyntaxTreeNode(tokens).children, width)
+
+
+def as_typed(text: str, width: int, inks: Inks) -> list[Text]:
+    """What a person types is not Markdown. Every character stays, and code between fences is coloured."""
+    source, position = text.split("\n"), 0
+    lines: list[Text] = []
+    for fence in _FENCES.parse(text):
+        if fence.type == "fence" and fence.map and fence.content:
+            start = fence.map[0] + 1
+            stop = start + len(fence.content.removesuffix("\n").split("\n"))
+            code = highlighted("\n".join(source[start:stop]), fence.info.strip().partition(" ")[0], inks)
+            lines += [*wrapped(Text("\n".join(source[position:start])), width), *inset(code, width, inks)]
+            position = stop
+    return lines + (wrapped(Text("\n".join(source[position:])), width) if source[position:] else [])
 
 
 class _Prose:
@@ -54,10 +68,10 @@ class _Prose:
         return wrapped(self.inline(node), width)
 
     def item(self, node: SyntaxTreeNode, width: int) -> list[Text]:
-        marker = f"{node.info}. " if node.info else "• "
-        first, *rest = self.blocks(node.children, width - len(marker), spaced=False) or [Text()]
-        hanging = (Text.assemble(" " * len(marker), line) for line in rest)
-        return [Text.assemble((marker, self.inks.muted), first), *hanging]
+        mark = f"{marker(node.to_tokens()[0])} "
+        first, *rest = self.blocks(node.children, width - len(mark), spaced=False) or [Text()]
+        hanging = (Text.assemble(" " * len(mark), line) for line in rest)
+        return [Text.assemble((mark, self.inks.muted), first), *hanging]
 
     def table(self, node: SyntaxTreeNode, width: int) -> list[Text]:
         rows = [[self.inline(cell) for cell in row.children] for part in node.children for row in part.children]
@@ -87,10 +101,6 @@ class _Prose:
                 return Text(node.content, self.inks.secondary)
             case "softbreak" | "hardbreak":
                 return Text("\n")
-            case "link" if node.markup != "autolink":
-                return Text.assemble(inner, (f" ({node.attrs['href']})", self.inks.muted))
-            case "strong" if node.markup == "__":  # far more often __init__ than emphasis
-                return Text.assemble("__", inner, "__")
             case "strong" | "em" | "s":
                 return Text.assemble(inner, style=_EMPHASIS[node.type])
         return inner
