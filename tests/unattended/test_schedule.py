@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import vibemem
+from support.cron import fake_crontab
 from support.transcripts import Chat
 from vibemem import times
 from vibemem.setup import runs
@@ -17,15 +18,7 @@ OTHERS = b'MAILTO=""\n\n# caf\xe9\n0 3 * * * backup --vibemem\n#*/5 * * * * vibe
 
 @pytest.fixture
 def crontab(home):
-    """The file behind a fake `crontab`."""
-    home.program(
-        "crontab",
-        """case $1 in
-             -l) cat "$HOME/table" 2>/dev/null || { echo "no crontab for dev" >&2; exit 1; } ;;
-             -) cat > "$HOME/table" ;;
-           esac""",
-    )
-    return home.path / "table"
+    return fake_crontab(home)
 
 
 def run_as_cron_does(crontab):
@@ -116,7 +109,7 @@ def test_what_would_not_work_is_not_installed(home, crontab, args):
 def test_without_cron_it_prints_systemd_units_to_paste(home):
     home.program("systemctl", 'echo "$@" > "$HOME/enabled"')
     outcome = home.run("schedule", "install", "--db", "50% $x.db")
-    assert "nothing was installed" in outcome.err
+    assert outcome.status == 2 and "nothing was installed" in outcome.err
     if sys.platform == "linux":
         subprocess.run(
             ["/bin/sh", "-ec", outcome.out], env={**home.env, "PATH": f"{home.env['PATH']}:/bin"}, check=True
@@ -132,7 +125,7 @@ def test_other_systems_get_their_own_scheduler(home, monkeypatch):
     job = plistlib.loads(plist[0].encode())
     assert job["StartInterval"] == 900 and str(home.path / "a&b.db") in job["ProgramArguments"]
     system.platform = "win32"
-    assert "it''s.db" in home.json("schedule install", "--db", "it's.db")["instructions"]
+    assert "it''s.db" in json.loads(home.run("schedule", "install", "--json", "--db", "it's.db").out)["instructions"]
 
 
 def test_a_run_syncs_when_a_folder_is_set(home, machine):

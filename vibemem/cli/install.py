@@ -14,7 +14,7 @@ from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
     from vibemem.setup.agents import Agent
-    from vibemem.setup.registration import Change, Request
+    from vibemem.setup.installation import Installation, Outcome
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Removed"}
 
@@ -26,29 +26,31 @@ def _complete_agent(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 
 agents_argument = click.argument("names", metavar="[AGENT]...", nargs=-1, shell_complete=_complete_agent)
+no_schedule_option = click.option("--no-schedule", is_flag=True, help="Leave the crontab as it is.")
 
 
 @command()
 @agents_argument
 @click.option("--hooks", is_flag=True, help="Also brief each session as it starts, and index it when it ends.")
+@no_schedule_option
 @dry_run_option
 @yes_option
 @json_option
-def install(app: App, names: tuple[str, ...], hooks: bool, dry_run: bool, yes: bool, as_json: bool) -> int:
-    """Let your agents search the memory.
+def install(
+    app: App, names: tuple[str, ...], hooks: bool, no_schedule: bool, dry_run: bool, yes: bool, as_json: bool
+) -> int:
+    """Let your agents search the memory, and keep their sessions before they expire.
 
     It adds vibemem's MCP server to each agent found here, or to those named: claude, codex, gemini, cursor,
-    opencode, copilot. It shows the change, asks, and keeps a backup. For example: vibemem install --hooks
+    opencode, copilot. It also has cron index every 15 minutes. It shows the change, asks, and keeps a backup.
+    For example: vibemem install --hooks
     """
-    from vibemem.setup.registration import Request
+    from vibemem.setup.installation import installing
 
-    request = Request(launcher_of(app), hooks)
     agents = [agent for agent in _agents(names) if names or agent.is_here]
-    if not agents:
-        known = ", ".join(agent.name for agent in _agents(()))
-        raise click.ClickException(f"No agent was found here. Name one to set it up all the same: {known}.")
-    changes, applied = _carry_out(app, request, agents, dry_run, yes, as_json)
-    changed = {change.path for change in changes if applied and change.action != "none"}
+    installation = installing(agents, launcher_of(app), app.settings.db, hooks, schedule=not no_schedule)
+    outcome = _carry_out(app, installation, dry_run, yes, as_json)
+    changed = {change.path for change in outcome.changes if outcome.applied and change.action != "none"}
     for agent in agents:
         if hooks and not agent.hooks:
             output.tell(f"{agent.label} has no command hooks, so it gets the MCP server alone.")
@@ -56,22 +58,34 @@ def install(app: App, names: tuple[str, ...], hooks: bool, dry_run: bool, yes: b
             output.tell(agent.hook_advice)
     if changed:
         output.tell("Restart any agent that is running. `vibemem uninstall` undoes this.")
-    return _status(changes)
+    errors = outcome.errors()
+    if not agents:
+        known = ", ".join(agent.name for agent in _agents(()))
+        errors.append(f"No agent was found here. Name one to set it up all the same: {known}.")
+    return _status(errors)
 
 
 @command()
 @agents_argument
-@click.option("--hooks", is_flag=True, help="Remove only the hooks, and keep the MCP server.")
+@click.option("--hooks", is_flag=True, help="Remove only the hooks, and keep the MCP server and the schedule.")
+@no_schedule_option
 @dry_run_option
 @yes_option
 @json_option
-def uninstall(app: App, names: tuple[str, ...], hooks: bool, dry_run: bool, yes: bool, as_json: bool) -> int:
-    """Take vibemem out of your agents' settings. The memory stays."""
-    from vibemem.setup.registration import Request
+def uninstall(
+    app: App, names: tuple[str, ...], hooks: bool, no_schedule: bool, dry_run: bool, yes: bool, as_json: bool
+) -> int:
+    """Take vibemem out of your agents' settings and your crontab. The memory stays.
+
+    Where agents are named, the schedule goes with the last one that is set up.
+    """
+    from vibemem.setup.installation import uninstalling
 
     refuse_demo(app)
-    changes, _ = _carry_out(app, Request(None, hooks), _agents(names), dry_run, yes, as_json)
-    return _status(changes)
+    outcome = _carry_out(app, uninstalling(_agents(names), hooks, schedule=not no_schedule), dry_run, yes, as_json)
+    if outcome.applied and outcome.schedule and outcome.schedule.action == "delete":
+        output.tell("New sessions are no longer kept unattended. `vibemem schedule install` brings that back.")
+    return _status(outcome.errors())
 
 
 def _agents(names: tuple[str, ...]) -> list["Agent"]:
@@ -84,43 +98,61 @@ def _agents(names: tuple[str, ...]) -> list["Agent"]:
     return [known[name] for name in dict.fromkeys(map(str.lower, names or known))]
 
 
-def _carry_out(
-    app: App, request: "Request", agents: list["Agent"], dry_run: bool, yes: bool, as_json: bool
-) -> tuple[list["Change"], bool]:
-    """Show, ask, apply and report. Gives the changes, and whether they were applied."""
-    changes = request.preview(agents)
+def _carry_out(app: App, installation: "Installation", dry_run: bool, yes: bool, as_json: bool) -> "Outcome":
+    """Show, ask, apply and report."""
+    outcome = installation.carry_out(write=False)
+    labels = {agent.name: agent.label for agent in installation.agents}
     if not as_json or not (yes or dry_run):
-        _show(changes, {agent.name: agent.label for agent in agents}, aside=as_json)
-    due = [change for change in changes if change.action != "none"]
-    applied = bool(due) and not dry_run and app.consent(f"Change {counted(len(due), 'file')}?", yes)
-    if applied:
-        changes = request.apply(agents)
+        _show(outcome, labels, aside=as_json)
+    due = _affected(outcome)
+    if due and not dry_run and app.consent(f"Change {due}?", yes):
+        outcome = installation.carry_out(write=True)
     if as_json:
-        output.print_json({"applied": applied, "changes": changes})
-    elif applied:
-        for change in changes:
-            if change.action != "none":
-                backup = f" (backup: {change.backup.name})" if change.backup else ""
-                output.echo(output.styled(f"{_DONE[change.action]} {change.path}{backup}"))
+        output.print_json(outcome)
+        return outcome
+    if outcome.applied:
+        _show_done(outcome)
     elif due:
         output.echo("Nothing was changed.")
-    elif not any(change.error for change in changes):
-        already = f"Already set up: {', '.join(agent.label for agent in agents)}."
-        output.echo(already if request.launcher else "There is nothing of vibemem's to remove.")
-    return changes, applied
+    elif labels and not any(change.error for change in outcome.changes):
+        already = f"Already set up: {', '.join(labels.values())}."
+        output.echo(already if installation.request.launcher else "There is nothing of vibemem's to remove.")
+    if outcome.schedule and outcome.schedule.instructions:
+        output.echo(f"\n{outcome.schedule.instructions}\n")
+        output.tell("If you have a scheduler of your own, `--no-schedule` leaves this out.")
+    return outcome
 
 
-def _show(changes: list["Change"], labels: dict[str, str], aside: bool) -> None:
-    for change in changes:
-        if change.diff:
-            heading = f"{output.styled(labels[change.agent], bold=True)}  {output.styled(str(change.path))}"
-            lines = (output.styled(line, fg="green" if line[0] == "+" else "red") for line in change.diff)
-            text = "\n".join([heading, *lines, ""])
-            (output.aside if aside else output.echo)(text)
+def _affected(outcome: "Outcome") -> str:
+    parts = []
+    if files := sum(change.action != "none" for change in outcome.changes):
+        parts.append(counted(files, "file"))
+    if outcome.schedule and outcome.schedule.action != "none":
+        parts.append("the crontab")
+    return " and ".join(parts)
 
 
-def _status(changes: list["Change"]) -> int:
-    errors = [change.error for change in changes if change.error]
+def _show(outcome: "Outcome", labels: dict[str, str], aside: bool) -> None:
+    diffs = [(labels[change.agent], str(change.path), change.diff) for change in outcome.changes]
+    if outcome.schedule:
+        diffs.append(("Schedule", "crontab", outcome.schedule.diff))
+    for label, place, diff in diffs:
+        if diff:
+            heading = f"{output.styled(label, bold=True)}  {output.styled(place)}"
+            lines = (output.styled(line, fg="green" if line[0] == "+" else "red") for line in diff)
+            (output.aside if aside else output.echo)("\n".join([heading, *lines, ""]))
+
+
+def _show_done(outcome: "Outcome") -> None:
+    for change in outcome.changes:
+        if change.action != "none":
+            backup = f" (backup: {change.backup.name})" if change.backup else ""
+            output.echo(output.styled(f"{_DONE[change.action]} {change.path}{backup}"))
+    if outcome.schedule and outcome.schedule.action != "none":
+        output.echo(f"{_DONE[outcome.schedule.action]} the schedule in the crontab")
+
+
+def _status(errors: list[str]) -> int:
     for error in errors:
         output.warn(error, label="error")
     return 2 if errors else 0

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vibemem import crontab
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option
@@ -13,7 +14,6 @@ if TYPE_CHECKING:
     from vibemem.setup.runs import Run
     from vibemem.setup.status import Status
 
-_DEFAULT_MINUTES = 15
 _EVEN_MINUTES = [str(minutes) for minutes in range(1, 61) if 60 % minutes == 0]
 
 
@@ -28,7 +28,7 @@ def schedule() -> None:
     "--every",
     type=click.Choice(_EVEN_MINUTES),
     metavar="MINUTES",
-    help=f"A number that divides an hour. At first it is {_DEFAULT_MINUTES}.",
+    help=f"A number that divides an hour. At first it is {crontab.DEFAULT_MINUTES}.",
 )
 @json_option
 def install(app: App, every: str | None, as_json: bool) -> None:
@@ -36,25 +36,20 @@ def install(app: App, every: str | None, as_json: bool) -> None:
 
     The entry uses the database, config and agents' folders that this shell does.
     """
-    from vibemem.setup import crontab, schedulers
+    from vibemem.setup import scheduling
 
-    words, minutes = launcher_of(app).whole_command("schedule", "run"), int(every or _DEFAULT_MINUTES)
-    if not crontab.is_available():
-        output.warn("There is no `crontab` here, so nothing was installed. These commands do the same:")
-        instructions = schedulers.instructions(minutes, words)
-        if as_json:
-            output.print_json({"installed": False, "changed": False, "entry": None, "instructions": instructions})
-        else:
-            output.echo(instructions)
-        return
-    before = None if every else crontab.installed()
-    job = before._replace(command=words) if before else crontab.Job.every(minutes, words)
-    changed = crontab.replace(job)
+    change = scheduling.add(launcher_of(app), app.settings.db, write=True, minutes=int(every) if every else None)
+    changed = change.action != "none"
     if as_json:
-        output.print_json({"installed": True, "changed": changed, "entry": job.line, "instructions": None})
-    else:
-        output.echo(f"{'Installed' if changed else 'Already installed'}:\n  {output.styled(job.line, dim=True)}")
+        outcome = {"installed": bool(change.entry), "changed": changed}
+        output.print_json(outcome | {"entry": change.entry, "instructions": change.instructions})
+    elif change.instructions:
+        output.echo(change.instructions)
+    elif change.entry:
+        output.echo(f"{'Installed' if changed else 'Already installed'}:\n  {output.styled(change.entry, dim=True)}")
         output.tell("`vibemem schedule status` shows how the runs go.")
+    if change.error:
+        raise click.ClickException(change.error)
 
 
 @command(group=schedule)
@@ -77,8 +72,6 @@ def status(app: App, as_json: bool) -> None:
 @json_option
 def remove(app: App, as_json: bool) -> None:
     """Take vibemem's entry out of your crontab."""
-    from vibemem.setup import crontab
-
     refuse_demo(app)
     changed = crontab.is_available() and crontab.replace(None)
     if as_json:

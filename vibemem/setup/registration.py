@@ -35,14 +35,8 @@ class Request:
     hooks: bool
     """Install the hooks as well, or uninstall them alone."""
 
-    def preview(self, agents: Iterable[Agent]) -> list[Change]:
-        return self._carry_out(agents, write=False)
-
-    def apply(self, agents: Iterable[Agent]) -> list[Change]:
+    def carry_out(self, agents: Iterable[Agent], write: bool) -> list[Change]:
         """Each file is read afresh, since an agent may have rewritten it while the person looked at the preview."""
-        return self._carry_out(agents, write=True)
-
-    def _carry_out(self, agents: Iterable[Agent], write: bool) -> list[Change]:
         changes = []
         for agent in agents:
             for path, entries in agent.entries().items():
@@ -118,6 +112,10 @@ def _originals(file: ConfigFile, entries: list[Entry]) -> list[bytes | None]:
             if is_clean and _edited(file, _edited(file, candidate, present, _ANY_LAUNCHER), present, None) == stripped:
                 originals.append(candidate)
     return originals
+
+
+def is_set_up(agent: Agent) -> bool:
+    return any(_is_in(path, entry) for path, entries in agent.entries().items() for entry in entries)
 
 
 def _is_in(path: Path, entry: Entry) -> bool:

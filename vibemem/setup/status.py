@@ -4,13 +4,11 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
 
-from vibemem import places, times
+from vibemem import crontab, places, times
 from vibemem.config import Settings
 from vibemem.errors import ConfigError
-from vibemem.setup import crontab
 from vibemem.setup.launcher import this_launcher
 from vibemem.setup.runs import Run, history
 
@@ -30,8 +28,7 @@ class Status:
 
 def look(settings: Settings) -> Status:
     job = crontab.installed() if crontab.is_available() else None
-    flags = dict(pairwise(job.command if job else ()))
-    db = Path(flags.get("--db", settings.db))
+    db = Path(job.db) if job and job.db else settings.db
     runs = history(db)
     return Status(
         installed=job is not None,
@@ -45,8 +42,8 @@ def look(settings: Settings) -> Status:
 
 
 def _warnings(job: crontab.Job, runs: list[Run], settings: Settings) -> Iterator[str]:
-    if not os.path.exists(program := next(iter(job.command), "")):
-        yield f"The entry runs {program}, which is gone. Run `vibemem schedule install` again."
+    if not os.path.exists(job.program):
+        yield f"The entry runs {job.program}, which is gone. Run `vibemem schedule install` again."
         return
     with suppress(ConfigError):  # run from a cache, this vibemem has no entry of its own to compare
         if this_launcher(settings).whole_command("schedule", "run") != job.command:

@@ -26,7 +26,7 @@ _OF_THE_DATABASE: tuple[Callable[[Database, Settings], Iterable[Finding]], ...] 
     transcripts.problems,
 )
 _OF_THE_MACHINE: tuple[Callable[[Settings], Iterable[Finding]], ...] = (
-    transcripts.expiry,
+    freshness.expiry,
     freshness.snapshots,
     machine.location,
     machine.permissions,

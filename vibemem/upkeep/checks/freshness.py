@@ -1,13 +1,18 @@
-"""Checks of when things last happened."""
+"""Checks of when things last happened, and of whether they will happen in time."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from vibemem import places, times
+from vibemem import crontab, places, times
 from vibemem.config import Settings
+from vibemem.errors import ConfigError
+from vibemem.ingest.roots import find_roots
 from vibemem.store.database import Database
+from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, size
 from vibemem.upkeep.findings import Finding
+from vibemem_providers.registry import installed
 
 _STALE_MS = 7 * times.DAY_MS
 _SCHEDULE = "`vibemem schedule install` has it done unattended."
@@ -40,6 +45,40 @@ def snapshots(settings: Settings) -> Iterator[Finding]:
     if aside := places.set_aside(settings.db):
         summary = f"{counted(len(aside), 'damaged database')} set aside by a repair, {_total_size(aside)}."
         yield Finding("snapshots", "warning", summary, f"Remove {aside[0].parent} once you miss nothing.")
+
+
+def expiry(settings: Settings) -> Iterator[Finding]:
+    trouble = _trouble_with_schedule(settings.db)
+    for name, paths in find_roots(settings).items():
+        provider = installed().providers[name]
+        for root in filter(os.path.isdir, paths):
+            if (days := provider.expiry_days(root)) is None:
+                continue
+            fact = f"{provider.label} deletes transcripts after {counted(days, 'day')}"
+            remedy = f"To resume them for longer, change {provider.expiry_setting}, under {one_line(root)}."
+            if trouble:
+                remedy = f"Run `vibemem schedule install`, and check that cron is running. {remedy}"
+                yield Finding("expiry", "warning", f"{fact}, and {trouble}", remedy)
+            else:
+                yield Finding("expiry", "ok" if days else "warning", f"{fact}. What was indexed by then stays.", remedy)
+
+
+def _trouble_with_schedule(db: Path) -> str | None:
+    """Where there is no cron, the log alone shows whether another scheduler is at work."""
+    if crontab.is_available():
+        try:
+            job = crontab.installed()
+        except ConfigError as error:
+            return f"the schedule could not be checked. {error}"
+        if not job or job.db not in (None, str(db)):
+            return "no schedule indexes them before that."
+        if not os.path.exists(job.program):
+            return f"the schedule runs {one_line(job.program)}, which is gone."
+    if not (log := places.schedule_log(db)).exists():
+        return "no schedule has ever indexed them."
+    if times.now() - _modified(log) > _STALE_MS:
+        return f"no schedule has run for {counted((times.now() - _modified(log)) // times.DAY_MS, 'day')}."
+    return None
 
 
 def _recency(check: str, when: int | None, remedy: str) -> Finding:

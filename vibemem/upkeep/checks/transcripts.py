@@ -1,4 +1,4 @@
-"""Checks of the agents' folders: what they gave, what could not be read, and when the agents empty them."""
+"""Checks of the agents' folders: what they gave, and what could not be read."""
 
 import os
 from collections.abc import Iterator
@@ -10,7 +10,6 @@ from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 from vibemem.upkeep.findings import Finding
-from vibemem_providers.registry import installed
 
 
 def roots(db: Database, settings: Settings) -> Iterator[Finding]:
@@ -73,16 +72,3 @@ def problems(db: Database, settings: Settings) -> Iterator[Finding]:
             yield Finding("records", "warning", summary, remedy, details)
     if not unreadable and not unknown:
         yield Finding("records", "ok", "None was damaged or of an unknown type.")
-
-
-def expiry(settings: Settings) -> Iterator[Finding]:
-    for name, paths in find_roots(settings).items():
-        provider = installed().providers[name]
-        for root in filter(os.path.isdir, paths):
-            if (days := provider.expiry_days(root)) is None:
-                continue
-            summary = (
-                f"{provider.label} deletes transcripts after {counted(days, 'day')}. What was indexed by then stays."
-            )
-            where = f"{provider.expiry_setting}, under {one_line(root)}"
-            yield Finding("expiry", "ok" if days else "warning", summary, f"To resume them for longer, change {where}.")

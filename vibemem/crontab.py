@@ -5,11 +5,14 @@ import re
 import shlex
 import shutil
 import subprocess
+from itertools import pairwise
 from typing import NamedTuple
 
 from vibemem.errors import ConfigError
 from vibemem.text.clean import one_line
 
+DEFAULT_MINUTES = 15
+_PATIENCE_SECONDS = 20
 _ENDING = " >/dev/null 2>&1 # vibemem schedule"
 _OURS = re.compile(r"\s*(@\w+|[^#\s]\S*(?:\s+\S+){4})\s+(.*?)(?: >/dev/null 2>&1)? # vibemem schedule\s*")
 _NONE_YET = re.compile(r"no crontab for|can't open '[^'/]+': No such file", re.IGNORECASE)  # the second is BusyBox
@@ -27,6 +30,15 @@ class Job(NamedTuple):
     def minutes(self) -> int | None:
         """None if the person has given it times of their own."""
         return next((minutes for minutes in range(1, 61) if self.every(minutes, self.command) == self), None)
+
+    @property
+    def program(self) -> str:
+        return next(iter(self.command), "")
+
+    @property
+    def db(self) -> str | None:
+        """None if it leaves that to the config."""
+        return dict(pairwise(self.command)).get("--db")
 
     @property
     def line(self) -> str:
@@ -72,7 +84,11 @@ def _read() -> list[str]:
 
 def _crontab(argument: str, text: str = "") -> "subprocess.CompletedProcess[bytes]":
     in_english = {**os.environ, "LC_ALL": "C"}
-    return subprocess.run(["crontab", argument], input=os.fsencode(text), capture_output=True, env=in_english)
+    command, given = ["crontab", argument], os.fsencode(text)
+    try:
+        return subprocess.run(command, input=given, capture_output=True, env=in_english, timeout=_PATIENCE_SECONDS)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise ConfigError(f"`crontab` does not work ({error}). Check `crontab -l`.") from None
 
 
 def _complaint(done: "subprocess.CompletedProcess[bytes]") -> str:

@@ -1,0 +1,72 @@
+"""Working out what becomes of the schedule, and doing it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from vibemem import crontab, places
+from vibemem.crontab import Job
+from vibemem.errors import ConfigError
+from vibemem.setup import schedulers
+from vibemem.setup.launcher import Launcher
+
+
+@dataclass
+class ScheduleChange:
+    action: Literal["create", "update", "delete", "none"] = "none"
+    entry: str | None = None
+    """The crontab's line afterwards."""
+    diff: list[str] = field(default_factory=list)
+    error: str | None = None
+    instructions: str | None = None
+    """Commands to paste, where there is no cron."""
+
+
+def add(launcher: Launcher, db: Path, write: bool, minutes: int | None = None) -> ScheduleChange:
+    """An entry that is there keeps its times, unless `minutes` is given."""
+    command = launcher.whole_command("schedule", "run")
+    job = Job.every(minutes or crontab.DEFAULT_MINUTES, command)
+    if not crontab.is_available():
+        return ScheduleChange(
+            error="There is no `crontab` here, so nothing was installed to index the transcripts before they expire. "
+            "Install cron and run this again, or paste the commands shown.",
+            instructions=schedulers.instructions(minutes or crontab.DEFAULT_MINUTES, command),
+        )
+    with _reporting() as change:
+        if (before := crontab.installed()) and not minutes:
+            job = job._replace(when=before.when)
+        _replace(change, before, job, write)
+    if write and change.action != "none":
+        _start_clock(db)
+    return change
+
+
+def remove(write: bool) -> ScheduleChange:
+    with _reporting() as change:
+        if crontab.is_available():
+            _replace(change, crontab.installed(), None, write)
+    return change
+
+
+@contextmanager
+def _reporting() -> Iterator[ScheduleChange]:
+    change = ScheduleChange()
+    try:
+        yield change
+    except ConfigError as error:
+        change.error = str(error)
+
+
+def _replace(change: ScheduleChange, before: Job | None, after: Job | None, write: bool) -> None:
+    if crontab.replace(after) if write else before != after:
+        change.action = "create" if before is None else "delete" if after is None else "update"
+        change.diff = [f"{sign} {job.line}" for sign, job in (("-", before), ("+", after)) if job]
+    change.entry = after.line if after else None
+
+
+def _start_clock(db: Path) -> None:
+    """The log's age is how `doctor` tells a new schedule from one that cron never runs."""
+    db.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    places.schedule_log(db).touch(mode=0o600)
