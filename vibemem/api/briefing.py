@@ -93,9 +93,13 @@ class Briefing(Connected):
                 selection.require("s.id != ?", session)
             return sessions.newest(db, selection, limit, offset)
 
-    def reindex_if_quick(self) -> bool:
-        """Read what is new only if that is little and nobody else is writing. Says whether the index is up to date."""
+    def reindex_if_quick(self, folder: str | os.PathLike[str] | None = None, *, without: Sequence[str] = ()) -> bool:
+        """Read what is new only if that is little and nobody else is writing. Says whether the index is up to date.
+
+        With `folder` and `without` as for `brief`, it otherwise spends up to 8 seconds on that project's latest
+        transcripts, ahead of any other reindex, and says whether a briefing now has the real last session.
+        """
         from vibemem.handoff.refresh import catch_up_if_quick
 
         with self._using() as db:
-            return catch_up_if_quick(db, self._settings)
+            return catch_up_if_quick(db, self._settings, folder, as_ids(without))

@@ -58,13 +58,16 @@ def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> Non
     """
     from vibemem.agent_shell import enclosing_agents
     from vibemem.handoff.frame import CLOSING
+    from vibemem.handoff.refresh import BEHIND
 
-    if not no_refresh:
-        app.catch_up_if_quick()
     asking = [agent.session for agent in enclosing_agents()[:1] if agent.session]
+    folder = project or app.folder()
+    caveat = "" if no_refresh or app.catch_up_on(folder, asking) else f"\n{BEHIND}"
     flags = len(app.command_line().removeprefix("vibemem").encode())
-    budget = max(0, _BRIEF_BYTES - len("\n") - _COMMANDS_IN_A_BRIEF * flags)
-    briefing = app.memory.brief(project or app.folder(), without=asking, budget=budget)
+    budget = max(0, _BRIEF_BYTES - len(f"{caveat}\n") - _COMMANDS_IN_A_BRIEF * flags)
+    briefing = app.memory.brief(folder, without=asking, budget=budget)
+    if briefing.text:
+        briefing.text += caveat
     if as_json:
         output.print_json(briefing)
     elif briefing.text:

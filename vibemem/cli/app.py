@@ -63,11 +63,14 @@ class App:
         """For a command whose result is relied on as complete: wait for other writers, and let a failure stop it."""
         return _reindex(self.memory, wait=True)
 
-    def catch_up_if_quick(self) -> None:
+    def catch_up_on(self, folder: str, without: list[str]) -> bool:
+        """Whether a briefing now has the project's real last session."""
         memory = self.memory
         with _tolerating_failure():
-            if not memory.reindex_if_quick():
-                output.warn("The latest sessions may be missing. `vibemem reindex` catches up.")
+            if memory.reindex_if_quick(folder, without=without):
+                return True
+            output.warn("The latest sessions may be missing. `vibemem reindex` catches up.")
+        return False
 
     def read(self, reader: Callable[["Memory"], Result]) -> Result:
         """Read a session by its id, catching up only if that is not indexed yet."""

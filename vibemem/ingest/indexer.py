@@ -1,25 +1,35 @@
 """Bringing the index up to date."""
 
 import os
+import time
+from collections.abc import Callable, Iterable
 
 import apsw
 
 from vibemem import places
 from vibemem.config import Settings
 from vibemem.errors import BusyError
+from vibemem.ingest.precedence import giving_way, going_first
 from vibemem.ingest.report import IndexReport
-from vibemem.ingest.survey import survey
-from vibemem.progress import OnProgress
+from vibemem.ingest.survey import Pending, survey
+from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts
 from vibemem.store.database import Database, exclusive, schema_version
 
 
 def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: OnProgress | None) -> IndexReport:
     report = IndexReport()
-    try:
+
+    def work(progress: OnProgress | None) -> None:
         with exclusive(db.file, "reindex", wait):
             _catch_up(db, settings, report, full, wait, progress)
             os.utime(places.lock(db.file, "reindex"))
+
+    try:
+        if full:  # it would have to start from the beginning again
+            work(progress)
+        else:
+            giving_way(db, progress, work)
     except (BusyError, apsw.BusyError):
         if wait:
             raise
@@ -29,30 +39,63 @@ def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: 
     return report
 
 
+def read_ahead(
+    db: Database, settings: Settings, choose: Callable[[list[Pending]], Iterable[list[Pending]]], deadline: float
+) -> None:
+    """Store just what `choose` picks, ahead of any reindex under way. Raises TimeoutError at the deadline."""
+
+    def check_time(progress: Progress) -> None:
+        if progress.done < progress.total and time.monotonic() > deadline:
+            raise TimeoutError
+
+    def work() -> None:
+        _register(db, settings, wait=False)
+        for chosen in choose(survey(db, settings, full=False, retry=False).pending):
+            _store(db, settings, chosen, IndexReport(), False, check_time)
+
+    going_first(db, deadline, work)
+
+
 def _catch_up(
     db: Database, settings: Settings, report: IndexReport, full: bool, wait: bool, progress: OnProgress | None
 ) -> None:
     """A run that finds nothing new writes nothing, and imports neither a parser nor the redactor."""
-    name = settings.host
-    if not hosts.is_registered(db, name):
-        with db.transaction(wait):
-            schema_version(db)
-            hosts.register(db, name)
+    _register(db, settings, wait)
     found = survey(db, settings, full, retry=wait)
     for problem in found.problems:
         report.note(problem)
     if found.pending:
-        from vibemem.ingest.reading import Run
-        from vibemem.ingest.writer import store_pending
-        from vibemem.text.scrub import Scrubber
-
-        run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
-        try:
-            store_pending(db, settings, run, found.pending, wait, progress)
-        finally:
-            report.indexed, report.excluded = len(run.indexed), len(run.withheld)
+        _store(db, settings, found.pending, report, wait, progress)
     if found.gone or found.meta:
         with db.transaction(wait):
             db.executemany("UPDATE source SET gone = 1 WHERE provider = ? AND name = ?", found.gone)
             for entry, value in found.meta.items():
                 db.set_meta(entry, value)
+
+
+def _register(db: Database, settings: Settings, wait: bool) -> None:
+    name = settings.host
+    if not hosts.is_registered(db, name):
+        with db.transaction(wait):
+            schema_version(db)
+            hosts.register(db, name)
+
+
+def _store(
+    db: Database,
+    settings: Settings,
+    pending: list[Pending],
+    report: IndexReport,
+    wait: bool,
+    progress: OnProgress | None,
+) -> None:
+    from vibemem.ingest.reading import Run
+    from vibemem.ingest.writer import store_pending
+    from vibemem.text.scrub import Scrubber
+
+    run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
+    try:
+        store_pending(db, settings, run, pending, wait, progress)
+    finally:
+        report.indexed += len(run.indexed)
+        report.excluded += len(run.withheld)
