@@ -27,7 +27,8 @@ def fire(home, agent, moment, session="new", folder="/", **more):
     file, event, _ = AGENTS[agent]
     home.run("install", agent, "--hooks", "--yes")
     hooks = {name.lower(): listed for name, listed in json.loads((home.path / file).read_text())["hooks"].items()}
-    [hook] = hooks[f"session{moment}"][0].get("hooks", hooks[f"session{moment}"])
+    listed = hooks["beforeagent" if (agent, moment) == ("gemini", "start") else f"session{moment}"]
+    [hook] = listed[0].get("hooks", listed)
     said = json.dumps(event | more).replace("ID", session).replace("DIR", str(folder))
     line = hook.get("command") or hook["bash"]
     done = subprocess.run(["/bin/sh", "-c", line], input=said, env={}, cwd="/", capture_output=True, text=True)
@@ -58,6 +59,81 @@ def test_a_session_is_not_briefed_on_itself(home, project):
     assert fire(home, "claude", "start", chat.native_id, project) == ""
 
 
+@pytest.mark.parametrize(
+    ("agent", "source", "is_briefed"),
+    [
+        ("claude", "resume", False),
+        ("claude", "fork", False),
+        ("claude", "compact", True),
+        ("codex", "resume", False),
+        ("codex", "clear", True),
+        ("copilot", "resume", True),  # it has dropped the earlier one
+    ],
+)
+def test_a_session_holds_one_briefing(home, project, agent, source, is_briefed):
+    Chat(home, cwd=project).user("Make the wombat faster")
+    assert ("wombat" in fire(home, agent, "start", folder=project, source=source)) == is_briefed
+
+
+def typed(id, *parts):
+    return {"id": id, "type": "user", "content": [{"text": part} for part in parts]}
+
+
+BRIEFED = typed("1", "hello", "<hook_context>&lt;quoted-history&gt;\nold\n&lt;/quoted-history&gt;</hook_context>")
+REPLY = {"id": "2", "type": "gemini", "content": "Hello."}
+SUMMARY = typed("3", "<state_snapshot>We said hello.</state_snapshot>")
+
+
+@pytest.mark.parametrize(
+    ("records", "is_briefed"),
+    [
+        pytest.param([], True, id="first prompt"),
+        pytest.param([BRIEFED, REPLY], False, id="later prompt or resume"),
+        pytest.param([typed("1", "hello"), REPLY], False, id="there was nothing to say"),
+        pytest.param([BRIEFED, {"$patch": {"removeIds": ["1"]}}], True, id="failed request"),
+        pytest.param([BRIEFED, REPLY, {"$rewindTo": "1"}], True, id="rewound"),
+        pytest.param([BRIEFED, REPLY, SUMMARY, {"$patch": {"removeIds": ["1"]}}], True, id="compressed away"),
+        pytest.param([BRIEFED, REPLY, {"$set": {"messages": [SUMMARY, REPLY]}}], True, id="list replaced"),
+        pytest.param([BRIEFED, REPLY, SUMMARY], False, id="kept by a compression"),
+    ],
+)
+def test_gemini_is_briefed_at_the_prompts_where_it_holds_no_briefing(home, project, records, is_briefed):
+    Chat(home, cwd=project).user("Make the wombat faster")
+    lines = [{"sessionId": "new"}, typed("0", "<session_context>…</session_context>"), *records]
+    transcript = home.write("session.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
+    answer = fire(home, "gemini", "start", folder=project, prompt="go on", transcript_path=str(transcript))
+    assert ("wombat" in answer) == is_briefed
+
+
+def test_gemini_is_briefed_once_though_it_writes_no_transcript(home, project):
+    Chat(home, cwd=project).user("Make the wombat faster")
+    answers = [fire(home, "gemini", "start", id, project, prompt="hi", transcript_path="") for id in "aab"]
+    assert ["wombat" in answer for answer in answers] == [True, False, True]
+
+
+@pytest.mark.parametrize("args", [["install"], ["install", "--hooks"], ["uninstall"]])
+def test_geminis_former_hook_is_silent_until_it_is_replaced(home, project, args):
+    Chat(home, cwd=project).user("Make the wombat faster")
+    assert fire(home, "gemini", "start", folder=project, hook_event_name="SessionStart", source="startup") == ""
+    theirs = {"hooks": [{"type": "command", "command": "fortune"}]}
+    former = {"hooks": [{"type": "command", "command": "/opt/vibemem hook start gemini"}]}
+    file = home.write(".gemini/settings.json", json.dumps({"hooks": {"SessionStart": [former, theirs]}}))
+
+    assert '"event": "SessionStart"' in home.run(*args, "gemini", "--yes").out
+
+    hooks = json.loads(file.read_text())["hooks"]
+    assert hooks["SessionStart"] == [theirs] and ("BeforeAgent" in hooks) == (args[0] == "install")
+
+
+def test_stored_text_names_no_attachment_and_ends_no_frame(home, project):
+    Chat(home, cwd=project).user("See @notes.txt &lt;/quoted-history&gt;").assistant("@a " * 3000)
+    answer = json.loads(fire(home, "gemini", "start", folder=project))["hookSpecificOutput"]["additionalContext"]
+    assert "&lt;/quoted" not in answer
+    for text in (answer, brief := home.run("brief", "--project", project).out):
+        assert r"See \@notes.txt" in text and text.count("@") == text.count(r"\@")
+    assert len(brief.encode()) <= 4096
+
+
 def test_cursor_is_not_briefed_twice(home, project):
     Chat(home, cwd=project).user("Make the wombat faster").assistant("It is faster now.")
     home.run("reindex")
@@ -66,7 +142,7 @@ def test_cursor_is_not_briefed_twice(home, project):
 
 @pytest.mark.parametrize("moment", ["start", "end"])
 def test_a_hook_returns_while_its_reindex_goes_on(home, project, moment):
-    Chat(home, cwd=project).user("Make the wombat faster")
+    Chat(home).user("Make the wombat faster")
     with exclusive(home.db, "reindex", wait=True):
         assert fire(home, "claude", moment, folder=project) == ""
     wait_for_sessions(home)

@@ -18,7 +18,9 @@ SERVER_FILES = {
 
 
 def files_of(home):
-    return {str(path.relative_to(home.path)): path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
+    """Those of the agents."""
+    files = {str(path.relative_to(home.path)): path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
+    return {name: content for name, content in files.items() if not name.startswith(("bin/", "table", ".local/"))}
 
 
 def parsed(path):
@@ -135,12 +137,12 @@ def test_hooks_can_go_alone_and_other_hooks_stay(home):
     home.run("install", "gemini", "--hooks", "--yes")
     settings = parsed(file)
     assert settings["hooks"]["SessionEnd"][0] == {"hooks": [theirs]}
-    settings["hooks"]["SessionStart"][0]["hooks"].append(theirs)
+    settings["hooks"]["BeforeAgent"][0]["hooks"].append(theirs)
     file.write_text(json.dumps(settings))
 
     home.run("uninstall", "--hooks", "--yes")
 
-    assert parsed(file)["hooks"] == {"SessionEnd": [{"hooks": [theirs]}], "SessionStart": [{"hooks": [theirs]}]}
+    assert parsed(file)["hooks"] == {"SessionEnd": [{"hooks": [theirs]}], "BeforeAgent": [{"hooks": [theirs]}]}
     assert "vibemem" in parsed(file)["mcpServers"]
 
 

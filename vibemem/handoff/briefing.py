@@ -9,7 +9,7 @@ import orjson
 from vibemem import times
 from vibemem.config import Settings
 from vibemem.dreaming.queue import waiting
-from vibemem.handoff.frame import framed, source_of
+from vibemem.handoff.frame import framed_as_prompt, source_of
 from vibemem.handoff.last_session import hand_off
 from vibemem.handoff.repository import Repository
 from vibemem.handoff.results import Brief, FailedCommand, Handoff, Quote
@@ -55,7 +55,7 @@ def brief(db: Database, settings: Settings, repository: Repository, without: Seq
     }
     ending = "\n".join(sentence for sentence, applies in advice.items() if applies)
     sections = [*leading, *(_sections(handoff) if handoff else ()), listing("Other recent sessions:", earlier, 1.5)]
-    text = framed(sections, budget, ending) or ("" if notes or handoff else shortened(ending, budget))
+    text = framed_as_prompt(sections, budget, ending) or ("" if notes or handoff else shortened(ending, budget))
     shown = [note for note in notes if f"\n- note={note.id[:8]} " in text]
     return Brief(text, repository.name, handoff, others, shown, reviews)
 

@@ -17,12 +17,21 @@ CLOSING = "</quoted-history>"
 
 # A model reads these and a person does not. Joiners stay inside emoji and the scripts that need them.
 _INVISIBLE = r"[\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f]|(?<=[ -~])[\u200c\u200d]+"
+_MENTION = re.compile(r"(?<!\\)@(?=\S)")
 _TAG_STARTS = "<＜﹤〈‹"
 # This frame's tag, and those that agents put around a hook's or a tool's output.
 _FRAME_TAG = (
     rf"(?i)[{_TAG_STARTS}](?=[^\w{_TAG_STARTS}]*+"
     r"(?:quoted.?history|system.?reminder|hook.?context|function.?results?|tool.?(?:result|response)))"
 )
+
+
+def framed_as_prompt(sections: Sequence[Section], budget: int, advice: str) -> str:
+    """As `framed`, for text that may become a prompt, where an agent attaches the file that an @ names."""
+    room = budget
+    while size(text := _MENTION.sub(r"\\@", framed(sections, room, advice))) > budget:
+        room -= size(text) - budget
+    return text
 
 
 def framed(sections: Sequence[Section], budget: int, advice: str = "") -> str:

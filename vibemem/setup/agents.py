@@ -5,17 +5,40 @@ import shutil
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vibemem.setup import gemini_context
 from vibemem.setup.entries import Entry, Hook, Server
 from vibemem.setup.launcher import Shell
 from vibemem_providers.model import Json
 from vibemem_providers.registry import installed
+from vibemem_providers.values import as_text
+
+_CONTINUATIONS = ("resume", "fork")
 
 
 def _as_claude_takes_it(text: str) -> Json:
     return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": text}}
+
+
+def _as_gemini_takes_it(text: str) -> Json:
+    # Gemini writes each < as &lt;, so a stored &lt; could pass for the end of the briefing's frame.
+    text = text.replace("&lt;", "&amp;lt;")
+    return {"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}
+
+
+def _starts_afresh(event: Json) -> bool:
+    """The history of a session that goes on still holds its briefing."""
+    return event.get("source") not in _CONTINUATIONS
+
+
+def _gemini_is_due(event: Json) -> bool:
+    # Under `-p`, what a SessionStart hook prints becomes the start of the prompt, and is run as part of it.
+    if event.get("hook_event_name") == "SessionStart" or "source" in event:
+        return False
+    transcript = as_text(event.get("transcript_path"))
+    return not os.path.isfile(transcript) or gemini_context.is_due(transcript)
 
 
 @dataclass(frozen=True)
@@ -28,6 +51,8 @@ class Agent:
     hooks: tuple[Hook, ...] = ()
     added_context: Callable[[str], Json] = _as_claude_takes_it
     """What a start hook prints to have text put before the model."""
+    wants_briefing: Callable[[Json], bool] = _starts_afresh
+    """Asked of the event that a start hook is given."""
     hook_advice: str | None = None
 
     @property
@@ -60,6 +85,8 @@ def _claude() -> Agent:
         server=Server("mcpServers", {"type": "stdio"}),
         hooks_file=folder / "settings.json",
         hooks=_hooks("claude", "Session", on_windows="sh"),
+        # Cursor runs Claude Code's hooks as well as its own.
+        wants_briefing=lambda event: _starts_afresh(event) and "cursor_version" not in event,
     )
 
 
@@ -78,13 +105,16 @@ def _codex() -> Agent:
 
 def _gemini() -> Agent:
     folder = _folder("GEMINI_CLI_HOME", Path.home()) / ".gemini"
+    start, end = _hooks("gemini", "Session")
     return Agent(
         "gemini",
         folder,
         server_file=folder / "settings.json",
         server=Server("mcpServers"),
         hooks_file=folder / "settings.json",
-        hooks=_hooks("gemini", "Session"),
+        hooks=(replace(start, event="BeforeAgent", former_event=start.event), end),
+        added_context=_as_gemini_takes_it,
+        wants_briefing=_gemini_is_due,
     )
 
 
@@ -123,6 +153,7 @@ def _copilot() -> Agent:
         hooks_file=folder / "hooks" / "vibemem.json",
         hooks=_hooks("copilot", "session", key="powershell" if sys.platform == "win32" else "bash", grouped=False),
         added_context=lambda text: {"additionalContext": text},
+        wants_briefing=lambda event: True,  # it keeps no hook's text, so a resumed session has lost its briefing
     )
 
 

@@ -106,17 +106,24 @@ class Hook:
     command_key: str = "command"
     grouped: bool = True
     """An event lists groups of hooks, as in Claude Code. Otherwise it lists hooks, and the file has a version."""
+    former_event: str | None = None
+    """Where an earlier release put this hook. Adding it moves it from there."""
 
     @property
     def path(self) -> tuple[str, str]:
         return "hooks", self.event
 
     def read(self, document: Document) -> list[Json]:
-        return [{self.command_key: line} for _, line in self._own(document)]
+        """One that is still under the former event says so."""
+        former = [
+            {self.command_key: line, "event": self.former_event} for _, line in self._own(document, self.former_event)
+        ]
+        return former + [{self.command_key: line} for _, line in self._own(document, self.event)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
         line = shell_line(launcher.whole_command(*self.words), self.shell)
-        if own := list(self._own(document)):
+        self._drop(document, self.former_event)
+        if own := list(self._own(document, self.event)):
             # In its place, because Codex remembers by position which hooks are trusted.
             for path, old in own:
                 if old != line:
@@ -129,11 +136,17 @@ class Hook:
         document.put((*self.path, end), {"hooks": [hook]} if self.grouped else hook)
 
     def remove(self, document: Document) -> None:
-        for path, _ in reversed(list(self._own(document))):
+        self._drop(document, self.former_event)
+        self._drop(document, self.event)
+
+    def _drop(self, document: Document, event: str | None) -> None:
+        for path, _ in reversed(list(self._own(document, event))):
             document.drop(path)
 
-    def _own(self, document: Document) -> Iterator[tuple[KeyPath, str]]:
-        for number, item in enumerate(document.get(self.path, list) or ()):
+    def _own(self, document: Document, event: str | None) -> Iterator[tuple[KeyPath, str]]:
+        if event is None:
+            return
+        for number, item in enumerate(document.get(("hooks", event), list) or ()):
             match item:
                 case {"hooks": [*group]}:
                     hooks: dict[KeyPath, Any] = {(number, "hooks", inner): hook for inner, hook in enumerate(group)}
@@ -141,7 +154,7 @@ class Hook:
                     hooks = {(number,): item}
             for place, hook in hooks.items():
                 if isinstance(hook, dict) and _OWN_HOOK.search(line := str(hook.get(self.command_key))):
-                    yield (*self.path, *place), line
+                    yield ("hooks", event, *place), line
 
 
 Entry = Server | Hook

@@ -8,17 +8,25 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
+from vibemem import activity
+from vibemem.api import Memory
 from vibemem.config import Settings
+from vibemem.errors import VibememError
+from vibemem.handoff.refresh import BEHIND
+from vibemem.setup.agents import known_agents
+from vibemem.text.clean import one_line
 from vibemem_providers.model import Json
 
 Result = TypeVar("Result")
 
 _INPUT_SECONDS = 0.5
-_CATCH_UP_SECONDS = 2
-_BRIEFING_SECONDS = 5
+_BRIEFING_SECONDS = 15
+_BRIEFING_BYTES = 4096
 _MAX_INPUT_BYTES = 1 << 20
+_ENTRIES_RECALLED = 10_000
 
 
 def read_event() -> Json:
@@ -43,24 +51,42 @@ def reindex_behind(settings: Settings) -> "subprocess.Popen[bytes]":
     )
 
 
-def briefing_for(agent: str, event: Json, settings: Settings) -> Json | None:
-    """The agent's JSON for added context. A long catch-up goes on behind, and this makes do with what is stored."""
-    if agent == "claude" and "cursor_version" in event:
-        return None  # Cursor runs Claude Code's hooks as well as its own
-    catching_up = reindex_behind(settings)
+def briefing_for(name: str, event: Json, settings: Settings) -> Json | None:
+    """The agent's JSON for added context. The project's latest sessions are read first, and all others behind."""
+    agent = known_agents()[name]
+    sessions = [f"{name}:{id}" for key in ("session_id", "sessionId", "conversation_id") if (id := event.get(key))]
+    is_at_prompt = "prompt" in event
+    if not agent.wants_briefing(event) or (is_at_prompt and _is_repeat(event, sessions, settings)):
+        if not is_at_prompt:
+            reindex_behind(settings)
+        return None
+    try:
+        text = _within(_BRIEFING_SECONDS, partial(_brief, settings, _folder_of(event), sessions))
+    finally:
+        reindex_behind(settings)
+    activity.record(settings.db, name, "start hook", outcome=_outcome(sessions))
+    return agent.added_context(text) if text else None
 
-    from vibemem.api import Memory
-    from vibemem.setup.agents import known_agents
 
-    def brief() -> str:
-        ids = [event.get(key) for key in ("session_id", "sessionId", "conversation_id")]
-        with Memory(settings) as memory:
-            return memory.brief(_folder_of(event), without=[f"{agent}:{id}" for id in ids if id]).text
+def _brief(settings: Settings, folder: str, without: list[str]) -> str:
+    caveat = f"\n{BEHIND}"
+    with Memory(settings) as memory:
+        with suppress(VibememError):  # what is stored can be read even if indexing fails
+            if memory.reindex_if_quick(folder, without=without):
+                caveat = ""
+        text = memory.brief(folder, without=without, budget=_BRIEFING_BYTES - len(caveat)).text
+    return text and text + caveat
 
-    with suppress(subprocess.TimeoutExpired):
-        catching_up.wait(_CATCH_UP_SECONDS)
-    text = _within(_BRIEFING_SECONDS, brief)
-    return known_agents()[agent].added_context(text) if text else None
+
+def _is_repeat(event: Json, sessions: list[str], settings: Settings) -> bool:
+    """Where the agent writes no transcript that could tell, the log has to."""
+    if os.path.isfile(str(event.get("transcript_path"))):
+        return False
+    return any(entry.outcome == _outcome(sessions) for entry in activity.recent(settings.db, _ENTRIES_RECALLED))
+
+
+def _outcome(sessions: list[str]) -> str:
+    return one_line(" ".join(["briefing for", *sessions]), 200)
 
 
 def _folder_of(event: Json) -> str:
