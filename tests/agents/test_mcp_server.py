@@ -122,3 +122,46 @@ def test_a_call_is_answered_though_stdin_closes_right_after_it(home):
         answers, _ = server.communicate(lines.encode(), timeout=30)
     text = json.loads(answers.splitlines()[-1])["result"]["content"][0]["text"]
     assert text == "No session starts with 'nonesuch'. recent_sessions and search_memory show ids."
+
+
+def answers_to(home, *lines):
+    """By id. A line is a request, or the text of one."""
+    text = (line if isinstance(line, str) else json.dumps({"jsonrpc": "2.0", **line}) for line in lines)
+    with home.spawn("mcp", stdin=subprocess.PIPE) as server:
+        out, errors = server.communicate("".join(f"{line}\n" for line in text).encode(), timeout=60)
+    assert (server.returncode, errors) == (0, b"")
+    return {answer["id"]: answer for answer in map(json.loads, out.splitlines())}
+
+
+def test_a_client_may_give_up_on_discover_and_initialize(home):
+    fields = {"protocolVersion": "2026-07-28", "clientInfo": INITIALIZE["clientInfo"], "clientCapabilities": {}}
+    meta = {"_meta": {f"io.modelcontextprotocol/{name}": value for name, value in fields.items()}}
+    answers = answers_to(
+        home,
+        {"id": "a", "method": "server/discover", "params": meta},
+        {"method": "notifications/cancelled", "params": {"requestId": "a"}},
+        {"id": "b", "method": "server/discover", "params": meta},
+        {"id": 1, "method": "initialize", "params": INITIALIZE},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/call", "params": {"name": "recent_sessions"}},
+    )
+    assert "result" in answers["b"] and answers[1]["result"]["protocolVersion"] == "2025-06-18"
+    assert "No session" in answers[2]["result"]["content"][0]["text"]
+
+
+def test_a_request_past_a_limit_is_refused_by_its_id_and_the_next_is_served(home):
+    def call(query):
+        return f'"jsonrpc": "2.0", "method": "tools/call", "params": {{"name": "search_memory", "arguments": {query}}}'
+
+    huge = call(json.dumps({"id": 99, "query": "a" * 5_000_000}))
+    answers = answers_to(
+        home,
+        {"id": 1, "method": "initialize", "params": INITIALIZE},
+        f'{{"id": 2, {huge}}}',
+        f'{{{huge}, "id": "last"}}',
+        f'{{"id": 3, {call("[" * 100_000 + "]" * 100_000)}}}',
+        "[" * 3_000_000,
+        {"id": 4, "method": "tools/call", "params": {"name": "search_memory", "arguments": {"query": "[" * 300}}},
+    )
+    assert all("1 MiB" in answers[id]["error"]["message"] for id in (2, "last", None))
+    assert "nested" in answers[3]["error"]["message"] and "result" in answers[4]
