@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 AnyPath: TypeAlias = str | os.PathLike[str]
 
 COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
+SALVAGED = "-salvaged.db"
 
 
 def as_path(path: AnyPath) -> Path:
@@ -62,6 +63,11 @@ def set_aside_folder(db: Path) -> Path:
 def set_aside(db: Path) -> list[Path]:
     """Newest first."""
     return sorted(filter(os.path.isfile, set_aside_folder(db).glob("*.db")), reverse=True)
+
+
+def is_salvaged(aside: Path) -> bool:
+    """Whether the repair got all that this database held, so that it is the only copy of nothing."""
+    return aside.name.endswith(SALVAGED)
 
 
 def workbench(db: Path) -> Path:

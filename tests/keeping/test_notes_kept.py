@@ -108,11 +108,11 @@ def test_a_revision_that_fails_its_checksum_is_mended_or_named(home, has_snapsho
     execute(home.db, "UPDATE note_revision SET body = replace(body, '8080', '6666')")
 
     assert note["revision"] in findings(home, "database")[0]["details"][0]
-    checkup = home.json("doctor", "--repair")
+    outcome = home.run("doctor", "--repair")
 
-    assert checkup["healthy"]
+    assert (outcome.status, note["id"] in outcome.out) == ((0, False) if has_snapshot else (2, True))
     assert texts(home) == ["Port 8080"] * has_snapshot
-    assert any(note["id"] in sentence for sentence in checkup["repairs"]) != has_snapshot
+    assert home.json("doctor")["healthy"]
 
 
 @pytest.mark.parametrize("damage", ["DELETE FROM note", "UPDATE note_words_data SET block = x'ff' WHERE id > 10"])
@@ -137,7 +137,7 @@ def test_a_database_that_was_put_back_regains_its_notes_and_forgets_what_was_pur
     snapshot(home)
     snapshot(home)
 
-    assert "holds 1 note that" in findings(home, "completeness")[0]["summary"]
+    assert "holds text of 1 note that" in findings(home, "completeness")[0]["summary"]
     assert len(places.snapshots(home.db)) == 3
     assert home.json("doctor", "--repair")["healthy"]
     assert texts(home) == ["Only in a snapshot"]

@@ -186,18 +186,6 @@ def test_a_damaged_snapshot_is_passed_over(home):
     assert ids(home) == {chat.id}
 
 
-def test_a_lost_page_costs_only_its_messages_and_is_reported(home):
-    chat = Chat(home)
-    for number in range(100):
-        chat.user(f"turn {number} " + "padding " * 100)
-    home.run("reindex")
-    chat.path.unlink()
-    overwrite(home.db, leaves_of(home.db, "message")[2], bytes(PAGE))
-    assert f"could not be read from it: {chat.id}" in repair(home)
-    numbers = [int(text.split()[1]) for _, text in home.turns(chat.id)]
-    assert (numbers[0], numbers[-1], numbers == sorted(numbers), len(numbers) > 75) == (0, 99, True, True)
-
-
 def test_changed_text_is_noticed_and_taken_from_the_snapshot(home):
     chat = expired(home, "old")
     snapshot(home)
@@ -230,7 +218,7 @@ def test_a_database_that_another_program_has_open_is_not_replaced(home):
         other.execute("INSERT INTO meta VALUES ('written', 'to the WAL')")
         assert "has it open" in home.run("doctor", "--repair").err
         assert places.companions(home.db)[0].stat().st_size
-    repair(home)
+    assert "Set the damaged database aside" in home.run("doctor", "--repair").out
 
 
 @posix_only

@@ -24,7 +24,7 @@ class Keeping(Deleting):
             ledger.save(db)
             with exclusive(db.path, "snapshot", wait=True):
                 if due := snapshots.is_due(db.path):
-                    snapshots.take(db, "daily")
+                    snapshots.rotate(db, self._settings, snapshots.take(db, "daily"))
             return due
 
 

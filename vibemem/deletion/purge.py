@@ -4,6 +4,8 @@ import os
 import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 
 import apsw
@@ -11,7 +13,7 @@ import apsw
 from vibemem import activity, places, times
 from vibemem.config import Settings
 from vibemem.deletion import ledger, sources
-from vibemem.deletion.traces import has_traces, note_traces
+from vibemem.deletion.traces import has_traces, note_spared_files, note_traces, spared_files
 from vibemem.dreaming.erasure import forget_quotes
 from vibemem.errors import DamagedError, StoreError
 from vibemem.search.vectors import forget_unused
@@ -23,6 +25,8 @@ from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
 from vibemem.upkeep import snapshots
 
 READER_PATIENCE_MS = 5_000
+
+_Step = Callable[[Database, Settings], list[str]]
 
 
 def purge_sessions(change: Change, ids: Iterable[str]) -> list[str]:
@@ -56,33 +60,48 @@ def remove_sessions(change: Change, ids: list[str]) -> None:
 
 
 def copies_at_stake(db: Path) -> list[str]:
-    """Sentences for a preview, on the files that `erase_traces` would remove."""
-    replaced = ["The snapshots will be replaced by a fresh one."] if places.snapshots(db) else []
-    return replaced + [
+    """Sentences for a preview, on the files that `erase_traces` would remove with consent."""
+    found = places.snapshots(db)
+    replaced = "The snapshots will be replaced by a fresh one. What only they hold is kept, as far as it can be read."
+    return [replaced] * bool(found) + [
         f"The damaged database {path} will be removed, because text cannot be erased from it."
-        for path in places.set_aside(db)
+        + " It may hold the only copy of other text." * (not places.is_salvaged(path))
+        for path in (*places.set_aside(db), *filterfalse(snapshots.can_be_listed, found))
     ]
 
 
 def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -> list[str]:
-    """Erase what removed text has left behind, if any has. Returns sentences on what has to wait for the next call."""
+    """Erase what removed text has left behind, if any has. Returns sentences on what is left.
+
+    A damaged file that may be an only copy stays, unless the user has seen `copies_at_stake` and `consented`.
+    """
     if not has_traces(db):
         return []
+    steps: tuple[_Step, ...] = (
+        _rewrite_database,
+        _clear_logs_and_drafts,
+        partial(_replace_copies, consented=consented),
+        _empty_wal,
+        _rewrite_sync_files,
+    )
     unfinished: list[str] = []
     with exclusive(db.path, "snapshot", wait=True):
         # Another process may have finished the job while this one waited, and another may add to it.
-        [(last, done)] = db.rows("SELECT max(key), coalesce(min(steps_done), ?) FROM erasure", len(_STEPS))
-        for number, step in enumerate(_STEPS[done:], done + 1):
+        [(last, done)] = db.rows("SELECT max(key), coalesce(min(steps_done), ?) FROM erasure", len(steps))
+        for number, step in enumerate(steps[done:], done + 1):
             unfinished += _attempt(step, db, settings)
             if not unfinished:  # after a step that failed, the later ones are done now and again next time
                 with db.transaction():
                     db.execute("UPDATE erasure SET steps_done = ? WHERE key <= ?", (number, last))
-                    db.execute("DELETE FROM erasure WHERE steps_done = ?", (len(_STEPS),))
+                    db.execute("DELETE FROM erasure WHERE steps_done = ?", (len(steps),))
     ledger.save(db)
-    return unfinished
+    return unfinished + [
+        f"The damaged {path} may still hold the text. It may also be the only copy of other text, so it was kept."
+        for path in spared_files(db)
+    ]
 
 
-def _attempt(step: "_Step", db: Database, settings: Settings) -> list[str]:
+def _attempt(step: _Step, db: Database, settings: Settings) -> list[str]:
     try:
         with explained(db.path):
             return step(db, settings)
@@ -113,11 +132,21 @@ def _clear_logs_and_drafts(db: Database, settings: Settings) -> list[str]:
     return []
 
 
-def _replace_copies(db: Database, settings: Settings) -> list[str]:
-    snapshots.replace_all(db, settings)
-    for folder in (places.workbench(db.path), places.set_aside_folder(db.path)):
+def _replace_copies(db: Database, settings: Settings, consented: bool) -> list[str]:
+    """No erasing inside a damaged or half-written file can be trusted."""
+    spared = snapshots.replace_all(db, settings, damaged_too=consented)
+    for path in places.set_aside(db.path):
+        if consented or places.is_salvaged(path):
+            for file in (*places.companions(path), path):
+                file.unlink(missing_ok=True)
+        else:
+            spared.append(path)
+    with db.transaction():
+        note_spared_files(db, spared)
+    needless = [places.workbench(db.path)] + [places.set_aside_folder(db.path)] * (not places.set_aside(db.path))
+    for folder in needless:
         with suppress(FileNotFoundError):
-            shutil.rmtree(folder)  # no erasing inside a damaged or half-written file can be trusted
+            shutil.rmtree(folder)
     return []
 
 
@@ -136,13 +165,3 @@ def _rewrite_sync_files(db: Database, settings: Settings) -> list[str]:
     from vibemem.sync.folder import rewrite_own_files  # which imports this module
 
     return rewrite_own_files(db, settings)
-
-
-_Step = Callable[[Database, Settings], list[str]]
-_STEPS: tuple[_Step, ...] = (
-    _rewrite_database,
-    _clear_logs_and_drafts,
-    _replace_copies,
-    _empty_wal,
-    _rewrite_sync_files,
-)

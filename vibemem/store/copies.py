@@ -143,6 +143,11 @@ class CopyWriter:
             db.execute("UPDATE copy SET messages = ? WHERE key = ?", (len(final), self.key))
             self._touch(change, disorder=True)
 
+    def reorder(self, change: Change, keys: list[int]) -> None:
+        """`keys` are those of all its messages."""
+        self._order = keys
+        self.finish(change, keep="all")
+
     def advance(self, db: Database) -> None:
         """Give a changed copy its next generation. The clock keeps it rising after a snapshot is restored."""
         if self.changed:

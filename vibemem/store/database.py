@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     from vibemem.store.waiting import Wait
 
 # Messages of a few kB waste less of a large page. Both can only be chosen while the file is empty.
-FILE_LAYOUT = "PRAGMA page_size = 16384; PRAGMA auto_vacuum = INCREMENTAL"
+PAGE_BYTES = 16384
+FILE_LAYOUT = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL"
 _SPARE_PAGES = 16
 _WAL_KEPT_BYTES = 8 << 20
 
@@ -184,25 +185,29 @@ def schema_version(db: Database) -> int:
             raise DamagedError(f"{db.path} has lost the mark in its header. Run `vibemem doctor --repair`.")
         raise not_ours(db.path)
     if version > len(MIGRATIONS):
-        raise StoreError(f"{db.path} was written by a newer vibemem. Upgrade, and restart any vibemem that is running.")
+        raise too_new(db.path)
     return int(version)
+
+
+def too_new(path: AnyPath) -> StoreError:
+    return StoreError(f"{path} was written by a newer vibemem. Upgrade, and restart any vibemem that is running.")
 
 
 def not_ours(path: AnyPath) -> StoreError:
     return StoreError(f"{path} is not a vibemem database. Name another with --db, or read an export with `import`.")
 
 
-def migrate(db: Database) -> None:
+def migrate(db: Database, up_to: int | None = None) -> None:
     """Apply all the missing steps or none, so that no process meets a schema that was never released."""
     with db.transaction():
-        _apply_missing_steps(db)
+        _apply_missing_steps(db, up_to)
 
 
-def _apply_missing_steps(db: Database) -> None:
-    if missing := MIGRATIONS[schema_version(db) :]:  # another process may have got here first
+def _apply_missing_steps(db: Database, up_to: int | None = None) -> None:
+    if missing := MIGRATIONS[schema_version(db) : up_to]:  # another process may have got here first
         for step in missing:
             db.execute(sql_of(step))
-        db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {len(MIGRATIONS)}")
+        db.execute(f"PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {up_to or len(MIGRATIONS)}")
 
 
 def _create(db: Database) -> None:

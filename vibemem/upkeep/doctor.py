@@ -29,14 +29,15 @@ _OF_THE_MACHINE: tuple[Callable[[Settings], Iterable[Finding]], ...] = (
     freshness.expiry,
     freshness.snapshots,
     machine.location,
+    machine.special_files,
     machine.permissions,
     machine.settings,
 )
 
 
 def examine(settings: Settings, repair_first: bool, progress: OnProgress | None) -> Checkup:
-    repairs = repair(settings, progress) if repair_first else []
-    findings = _run("database", settings, _database(settings))
+    repairs, findings = repair(settings, progress) if repair_first else ([], [])
+    findings += _run("database", settings, _database(settings))
     for check in _OF_THE_MACHINE:
         findings += _run(check.__name__, settings, check(settings))
     return Checkup(all(finding.status != "error" for finding in findings), str(settings.db), findings, repairs)

@@ -89,12 +89,16 @@ def _shape(db: apsw.Connection, name: str) -> object:
     ).fetchall()
 
 
+def damage_to_tables(db: Database, *tables: str) -> list[str]:
+    return [line for table in tables for line in _check(db, table)]
+
+
 def _bad_pages(db: Database) -> list[str]:
     try:
         return [line for line in _check(db) if "fts5" not in line.lower()]
     except SIGNS_OF_DAMAGE:  # a full-text table that cannot be opened stops the whole check
         tables = db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage")
-        return [line for table in tables for line in _check(db, table)]
+        return damage_to_tables(db, *tables)
 
 
 def _check(db: Database, table: str | None = None) -> list[str]:

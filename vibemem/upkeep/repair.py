@@ -1,7 +1,8 @@
 """`doctor --repair`. It starts from the file, since the database may not open."""
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from vibemem import places
 from vibemem.config import Settings
@@ -9,12 +10,14 @@ from vibemem.deletion import ledger
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.replay import replay
 from vibemem.deletion.traces import has_traces
+from vibemem.errors import StoreError
 from vibemem.ingest.indexer import reindex
 from vibemem.progress import OnProgress
 from vibemem.store.database import Database, connect, exclusive, explained
 from vibemem.text.phrases import counted
 from vibemem.upkeep import derived, privacy, snapshots
 from vibemem.upkeep.drafts import workbench
+from vibemem.upkeep.findings import Finding
 from vibemem.upkeep.integrity import damage_to_data
 from vibemem.upkeep.ownership import refuse_unless_ours
 from vibemem.upkeep.replacement import replace_damaged
@@ -22,24 +25,42 @@ from vibemem.upkeep.rescue import rescued
 from vibemem.upkeep.salvage import salvage
 
 
-def repair(settings: Settings, progress: OnProgress | None) -> list[str]:
-    """Returns sentences on what was done."""
-    path, done = settings.db, []
+class Repaired(NamedTuple):
+    done: list[str]
+    """Sentences on what was done, and on what is lost."""
+    findings: list[Finding]
+    """What fell short."""
+
+
+def repair(settings: Settings, progress: OnProgress | None) -> Repaired:
+    path, losses = settings.db, None
+    done: list[str] = []
     with explained(path):
         refuse_unless_ours(path)
         with exclusive(path, "snapshot", wait=True), exclusive(path, "reindex", wait=True):
-            if replaced := _is_damaged(path):
-                done += replace_damaged(path, settings)
+            if _is_damaged(path):
+                done, losses = replace_damaged(path, settings)
         with closing(connect(path, settings.journal)) as db:
             derived.rebuild(db, progress)
             done.append("Rebuilt the full-text index.")
             done += _recover_lost(db, settings)
-            report = reindex(db, settings, full=replaced, wait=True, progress=progress)
+            report = reindex(db, settings, full=bool(losses), wait=True, progress=progress)
             done.append(f"Indexed {counted(report.indexed, 'session')} from the agents' transcripts.")
             done += _erase_or_compact(db, settings)
             with exclusive(path, "snapshot", wait=True):
-                done.append(f"Took the snapshot {snapshots.take(db, 'repair')}.")
-        return done + [f"Made {file} private." for file in privacy.make_private(path)]
+                snapshots.rotate(db, settings, taken := snapshots.take(db, "repair"))
+            done.append(f"Took the snapshot {taken}.")
+            missing = losses.text_missing_from(db) if losses else []
+            done += missing + (losses.rest_missing_from(db) if losses else [])
+        done += [f"Made {file} private." for file in privacy.make_private(path)]
+    findings = [Finding("repair", "error", shortfall)] if (shortfall := report.shortfall()) else []
+    if missing:
+        summary = (
+            f"The database works again, but {counted(len(missing), 'session or note', 'sessions or notes')} lost text."
+        )
+        remedy = "A sync or an import from a machine that has it brings it back."
+        findings.append(Finding("repair", "error", summary, remedy, missing))
+    return Repaired(done, findings)
 
 
 def _is_damaged(path: Path) -> bool:
@@ -59,18 +80,33 @@ def _recover_lost(db: Database, settings: Settings) -> list[str]:
         replay(change, ledger.current(db))
     with exclusive(db.path, "snapshot", wait=True):
         for snapshot in places.snapshots(db.path):
-            if lost := snapshots.lost(db, snapshot):
-                with workbench(db.path) as bench, rescued(snapshot, bench, []) as old:
-                    salvage(db, old, settings)
-                    with ledger.recording(db) as change:
-                        replay(change, ledger.merged(ledger.of_database(old), ledger.current(db)))
-                done.append(f"Brought back {snapshots.in_words(lost)} from {snapshot}.")
+            done += _recover_from(db, snapshot, settings)
     return done
+
+
+def _recover_from(db: Database, snapshot: Path, settings: Settings) -> list[str]:
+    try:
+        if not (lost := snapshots.lost(db, snapshot, settings)):
+            return []
+        outcome = f"Brought back what was missing of {snapshots.in_words(lost)} from {snapshot}."
+    except snapshots.UnreadableError:
+        outcome = f"Took what could be read from the damaged snapshot {snapshot}."
+    with workbench(db.path) as bench, ExitStack() as stack:
+        try:
+            with explained(snapshot):
+                old, _ = stack.enter_context(rescued(snapshot, bench, [db.path]))
+        except StoreError as error:
+            return [f"Passed over a snapshot. {error}"]
+        salvage(db, old, settings)
+        with ledger.recording(db) as change:
+            replay(change, ledger.merged(ledger.of_database(old), ledger.current(db)))
+    return [outcome]
 
 
 def _erase_or_compact(db: Database, settings: Settings) -> list[str]:
     if not has_traces(db):
         db.execute("VACUUM")
         return []
-    aside = [f"Removed {path}, which held some of the text." for path in places.set_aside(db.path)]
-    return erase_traces(db, settings) or ["Erased the traces that a purge or redaction had left.", *aside]
+    aside = places.set_aside(db.path)
+    outcome = erase_traces(db, settings) or ["Erased the traces that a purge or redaction had left."]
+    return outcome + [f"Removed {path}, which held some of the text." for path in aside if not path.exists()]

@@ -14,43 +14,47 @@ from vibemem.deletion.ledger import Ledger
 from vibemem.deletion.replay import replay
 from vibemem.deletion.traces import note_traces
 from vibemem.errors import BusyError
+from vibemem.store import tombstones
 from vibemem.store.change import changing
-from vibemem.store.database import Database, migrate, schema_version
+from vibemem.store.database import Database, migrate
 from vibemem.text.phrases import counted
 from vibemem.upkeep import snapshots
 from vibemem.upkeep.drafts import draft, workbench
-from vibemem.upkeep.integrity import SIGNS_OF_DAMAGE, damage_to_data
+from vibemem.upkeep.integrity import SIGNS_OF_DAMAGE
+from vibemem.upkeep.losses import Losses
 from vibemem.upkeep.rescue import rescued
-from vibemem.upkeep.salvage import incomplete_notes, incomplete_sessions, salvage
+from vibemem.upkeep.salvage import salvage
 
 
-def replace_damaged(path: Path, settings: Settings) -> list[str]:
-    """Needs the `snapshot` lock. Returns sentences on what was done."""
+def replace_damaged(path: Path, settings: Settings) -> tuple[list[str], Losses]:
+    """Needs the `snapshot` lock. Returns sentences on what was done, and what could not be read."""
     real = path.resolve()
     _refuse_if_in_use(real)
     before = _last_write(real)
     for leftover in places.drafts(real):
         leftover.unlink()
-    base = next(filter(_is_sound, places.snapshots(path)), None)
+    base = next(filter(snapshots.is_sound, places.snapshots(path)), None)
     with workbench(path) as bench, files.replacing(real) as new_path:
         if base:
             shutil.copyfile(base, new_path)
-        with draft(new_path) as new, rescued(real, bench, places.snapshots(path)) as old:
+        with draft(new_path) as new, rescued(real, bench, places.snapshots(path)) as (old, losses):
             migrate(new)
             new.execute("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
             restored = counted(new.value("SELECT count(*) FROM any_session"), "session")
             known = ledger.load(path) or Ledger()
             salvaged = _fill(new, old, known, settings)
             _keep_identity(new, old, known, real)
+            _keep_hidden(new, losses)
+            is_salvaged = not (losses.text_missing_from(new) or losses.rest_missing_from(new))
         _refuse_if_in_use(real)
         if _last_write(real) != before:
             raise BusyError(f"Another program wrote to {path} during the repair. Close it, and repair again.")
-        aside = _set_aside(real, places.set_aside_folder(path))
+        aside = _set_aside(real, places.set_aside_folder(path), is_salvaged)
     return [
         f"Set the damaged database aside as {aside}.",
         f"Restored {restored} from {base}." if base else "There was no sound snapshot to restore.",
         *salvaged,
-    ]
+    ], losses
 
 
 def _fill(new: Database, old: Database, known: Ledger, settings: Settings) -> list[str]:
@@ -67,10 +71,6 @@ def _fill(new: Database, old: Database, known: Ledger, settings: Settings) -> li
     done = [f"Salvaged {counted(len(set(new.rows(sizes)) - before), 'new or longer session')} from the damaged file."]
     if notes := set(new.rows(wordings)) - notes_before:
         done.append(f"Salvaged {counted(len(notes), 'new or changed note')} from it.")
-    for noun, incomplete in (("session", incomplete_sessions(new, old)), ("note", incomplete_notes(new, old))):
-        if incomplete:
-            names = ", ".join(incomplete[:5]) + (", …" if len(incomplete) > 5 else "")
-            done.append(f"Parts of {counted(len(incomplete), noun)} could not be read from it: {names}.")
     return done
 
 
@@ -82,10 +82,13 @@ def _keep_identity(new: Database, old: Database, known: Ledger, real: Path) -> N
         new.set_meta("inode", str(new.path.stat().st_ino))
 
 
-def _is_sound(snapshot: Path) -> bool:
-    with suppress(*SIGNS_OF_DAMAGE), closing(Database(snapshot)) as db:
-        return bool(schema_version(db)) and not damage_to_data(db)
-    return False
+def _keep_hidden(new: Database, losses: Losses) -> None:
+    """No `exclude` rule can cover a session whose folder is lost, so one that was hidden is deleted."""
+    with changing(new) as change:
+        for id in losses.unplaced_in(new):
+            if losses.without_facts[id] and not tombstones.is_deleted(new, id):
+                tombstones.write(new, id, new.meta("host") or "", deleted=True)
+                change.touched.update(new.column("SELECT key FROM session WHERE id = ?", id))
 
 
 def _refuse_if_in_use(path: Path) -> None:
@@ -108,10 +111,10 @@ def _last_write(path: Path) -> list[tuple[int, int]]:
     return [(stat.st_size, stat.st_mtime_ns) for stat in stats if stat.st_size]
 
 
-def _set_aside(path: Path, folder: Path) -> Path:
+def _set_aside(path: Path, folder: Path, is_salvaged: bool) -> Path:
     """The name stays taken until the replacement takes it, or another process would create an empty database."""
     folder.mkdir(mode=0o700, exist_ok=True)
-    aside = folder / f"{snapshots.time_stamp()}.db"
+    aside = folder / (snapshots.time_stamp() + (places.SALVAGED if is_salvaged else ".db"))
     try:
         os.link(path, aside)
     except OSError:

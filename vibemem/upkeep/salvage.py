@@ -1,40 +1,30 @@
-"""Adding to a database whatever a rescued one holds that is newer. Nothing is taken away for being absent there."""
-
-from typing import Any
+"""Adding to a database whatever a rescued one holds that it lacks. Nothing is taken away for being absent there."""
 
 from vibemem.config import Settings
 from vibemem.notes import exchange
-from vibemem.notes.upkeep import lacking
 from vibemem.store import tombstones
-from vibemem.store.change import changing
+from vibemem.store.change import Change, changing, last_message_key
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
-from vibemem.store.rereading import pages_of
+from vibemem.store.rereading import draft_of, pages_of
 from vibemem.store.rows import make_rows
 from vibemem.text.scrub import Scrubber
+from vibemem.upkeep.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
+
+# This machine's id and choices, and work that is owed.
+_META_KEPT = "name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate') OR name GLOB 'semantic_*'"
+# The sync folders that a purge must reach, and the settled proposals.
+_TABLES_KEPT = ("sync_folder", "decided")
 
 
 def salvage(db: Database, rescued: Database, settings: Settings) -> None:
     """The caller then replays the ledger, with the rescued tombstones merged into it."""
     _hosts(db, rescued)
     _state_of_this_machine(db, rescued)
-    _sessions(db, rescued, Scrubber(settings.redact_patterns, settings.redact_personal))
+    scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
+    for theirs in copies_in(rescued):
+        _copy(db, rescued, theirs, scrubber)
     _notes(db, rescued, settings)
-
-
-def incomplete_sessions(db: Database, rescued: Database) -> list[str]:
-    """The sessions that now have fewer messages than the damaged database counted."""
-    counted = rescued.rows("SELECT id, messages FROM session ORDER BY id")
-    now = "SELECT messages FROM session WHERE id = ?1 UNION ALL SELECT 1 << 62 FROM purged WHERE subject = ?1"
-    return [id for id, messages in counted if (db.value(now, id) or 0) < messages]
-
-
-def incomplete_notes(db: Database, rescued: Database) -> list[str]:
-    """The notes that now lack a revision which the damaged database held or showed."""
-    shown = dict(rescued.rows("SELECT revision, id FROM note"))
-    lost = {shown[revision] for revision in shown.keys() - set(db.column("SELECT id FROM note_revision"))}
-    lost.update(lacking(db, rescued, damaged_too=True))
-    return sorted(lost.difference(db.column("SELECT substr(subject, 6) FROM purged WHERE subject GLOB 'note:*'")))
 
 
 def _hosts(db: Database, rescued: Database) -> None:
@@ -47,42 +37,62 @@ def _hosts(db: Database, rescued: Database) -> None:
 
 
 def _state_of_this_machine(db: Database, rescued: Database) -> None:
-    """Its id and choices, where the database has none; the sync folders that a purge must reach; settled proposals."""
-    kept = """SELECT name, value FROM meta
-              WHERE name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'redacting') OR name GLOB 'semantic_*'"""
     with db.transaction():
-        db.executemany("INSERT OR IGNORE INTO meta VALUES (?, ?)", rescued.rows(kept))
-        db.executemany("INSERT OR IGNORE INTO sync_folder VALUES (?, ?)", rescued.rows("SELECT * FROM sync_folder"))
-        db.executemany("INSERT OR IGNORE INTO decided VALUES (?)", rescued.rows("SELECT * FROM decided"))
+        for table, condition in {"meta": _META_KEPT, **dict.fromkeys(_TABLES_KEPT, "TRUE")}.items():
+            for row in rescued.rows(f"SELECT * FROM {table} WHERE {condition}"):
+                db.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
 
-def _sessions(db: Database, rescued: Database, scrubber: Scrubber) -> None:
-    copies = rescued.rows(
-        """SELECT id, session, copy.key, writer, generation, copy.host, stamped, source, copy.messages
-           FROM copy JOIN session ON session.key = session ORDER BY copy.key"""
-    )
-    for id, session, key, writer, generation, host, stamped, source, expected in copies:
-        theirs, ours = CopyWriter(session, key), CopyWriter.find(db, id, writer)
-        facts, digests = theirs.facts(rescued), _digests(rescued, key)
-        if tombstones.is_purged(db, id, facts.parent) or not digests:
-            continue
-        if ours and (
-            ours.generation(db) > generation
-            or (ours.generation(db), ours.facts(db), _digests(db, ours.key)) == (generation, facts, digests)
-        ):
-            continue
-        with changing(db) as change:
-            ours = ours or CopyWriter.create(change, id, writer, host, stamped)
-            ours.set_facts(change, facts.scrubbed(scrubber))
-            _link_source(db, ours, rescued.rows("SELECT provider, name, root, path FROM source WHERE key = ?", source))
-            # A copy with holes only adds to ours and does not take the generation, lest it replace a whole one.
-            if whole := len(digests) == expected:
-                ours.start_over()
-            for page in pages_of(rescued, key):
-                ours.put(change, make_rows(scrubber, page))
-            if whole:
-                ours.finish(change, keep="none")
-                ours.adopt(change, generation, host, stamped)
+def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> None:
+    """A copy with holes only adds to ours and does not take the generation, lest it replace a whole one elsewhere."""
+    ours = counterpart(db, theirs)
+    is_empty = not rescued.value("SELECT 1 FROM message WHERE copy = ?", theirs.key)
+    if is_empty or tombstones.is_purged(db, theirs.id, theirs.parent) or (ours and descends(db, ours, theirs)):
+        return
+    [(host, stamped)] = rescued.rows("SELECT host, stamped FROM copy WHERE key = ?", theirs.key)
+    facts = CopyWriter(theirs.session, theirs.key).facts(rescued).scrubbed(scrubber)
+    whole, is_later = is_whole(rescued, theirs), not ours or theirs.generation > ours.generation
+    with changing(db) as change:
+        if ours:
+            writer = CopyWriter(ours.session, ours.key)
+        else:
+            writer = CopyWriter.create(change, theirs.id, theirs.writer, host, stamped)
+        known = writer.facts(db)
+        writer.set_facts(change, known.merged(facts) if is_later else facts.merged(known))
+        if is_later:
+            _link_source(db, writer, rescued, theirs)
+        if whole and (not ours or (ours.updated <= theirs.updated and descends(rescued, theirs, ours))):
+            writer.start_over()
+            for page in pages_of(rescued, theirs.key):
+                writer.put(change, make_rows(scrubber, page))
+            writer.finish(change, keep="none")
+            writer.adopt(change, theirs.generation, host, stamped)
+        else:
+            _add_lacking(change, writer, rescued, theirs, scrubber, is_later)
+            if whole and theirs.generation and theirs.writer == db.meta("host"):
+                db.rows("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", theirs.generation, writer.key)
+                writer.advance(db)
+        if whole:
+            history = "SELECT generation, messages, updated FROM familiar_version WHERE copy = ?"
+            versions = [(writer.key, *version) for version in rescued.rows(history, theirs.key)]
+            db.executemany("INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", versions)
+
+
+def _add_lacking(
+    change: Change, writer: CopyWriter, rescued: Database, theirs: Copy, scrubber: Scrubber, is_later: bool
+) -> None:
+    """Each message goes where it stood. Of two texts under one id, that of the later copy stays the current one."""
+    db = change.db
+    order = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", writer.key)
+    for key in list(lacking_messages(db, rescued, theirs, scrubber)):
+        rows = make_rows(scrubber, [draft_of(rescued, key)])
+        if not is_later and (current := writer.wordings(db, rows[0].id, scrubber).current):
+            rows.append(current)
+        newest = last_message_key(db)
+        writer.put_keeping_earlier(change, rows, scrubber)
+        place = rescued.value("SELECT seq FROM message WHERE key = ?", key)
+        order[place:place] = range(newest + 1, last_message_key(db) + 1)
+    writer.reorder(change, order)
 
 
 def _notes(db: Database, rescued: Database, settings: Settings) -> None:
@@ -91,15 +101,12 @@ def _notes(db: Database, rescued: Database, settings: Settings) -> None:
         exchange.merge(db, settings, rows, salvaging=True)
 
 
-def _link_source(db: Database, copy: CopyWriter, sources: list[Any]) -> None:
-    for source in sources:
+def _link_source(db: Database, writer: CopyWriter, rescued: Database, theirs: Copy) -> None:
+    read_from = "SELECT provider, source.name, root, path FROM source JOIN copy ON source = source.key AND copy.key = ?"
+    for source in rescued.rows(read_from, theirs.key):
         key = db.value(
             """INSERT INTO source (provider, name, root, path, version) VALUES (?, ?, ?, ?, 0)
                ON CONFLICT DO UPDATE SET stamp = NULL RETURNING key""",
             *source,
         )
-        db.execute("UPDATE copy SET source = ? WHERE key = ?", (key, copy.key))
-
-
-def _digests(db: Database, copy: int) -> list[int]:
-    return db.column("SELECT digest FROM message WHERE copy = ? ORDER BY seq", copy)
+        db.execute("UPDATE copy SET source = ? WHERE key = ?", (key, writer.key))

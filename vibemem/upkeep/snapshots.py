@@ -1,25 +1,34 @@
 """Whole copies of the database, kept beside it for a repair to start from. Writing them needs the `snapshot` lock."""
 
 import os
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+
+import apsw
 
 from vibemem import places, times
 from vibemem.config import Settings
 from vibemem.deletion import ledger
-from vibemem.errors import DamagedError
+from vibemem.errors import DamagedError, StoreError
 from vibemem.notes.derived import subject
 from vibemem.notes.upkeep import lacking
 from vibemem.store import tombstones
-from vibemem.store.database import Database, migrate
+from vibemem.store.database import Database, migrate, schema_version
 from vibemem.text.phrases import counted
+from vibemem.text.scrub import Scrubber
+from vibemem.upkeep.comparing import copies_in, counterpart, descends, is_whole, lacking_messages
 from vibemem.upkeep.drafts import draft, workbench
-from vibemem.upkeep.integrity import SIGNS_OF_DAMAGE, damage_to_data
+from vibemem.upkeep.integrity import SIGNS_OF_DAMAGE, damage_to_data, damage_to_tables
 from vibemem.upkeep.rescue import rescued
 from vibemem.upkeep.salvage import salvage
 
-_KEPT = 2
+KEPT = 2
+
+
+class UnreadableError(Exception):
+    """What the snapshot holds cannot be told."""
 
 
 def time_stamp() -> str:
@@ -32,7 +41,7 @@ def is_due(db: Path) -> bool:
 
 
 def take(db: Database, reason: str) -> Path:
-    """Add a snapshot and drop the oldest. A damaged database raises DamagedError, and so displaces no sound one."""
+    """Add a snapshot. A damaged database raises DamagedError, and so displaces no sound one."""
     path = places.snapshot_folder(db.path) / f"{time_stamp()}-{reason}.db"
     with workbench(db.path) as bench:
         with draft(bench / path.name, like=db) as copy:
@@ -41,33 +50,67 @@ def take(db: Database, reason: str) -> Path:
             if reason == "purge":
                 copy.execute("DELETE FROM erasure")  # or restoring it would set off another
         _put_in_place(copy.path, path)
-    for old in [other for other in places.snapshots(db.path) if other != path][_KEPT - 1 :]:
-        if reason != "upgrade" and not lost(db, old):
-            old.unlink()
     return path
 
 
-def replace_all(db: Database, settings: Settings) -> None:
-    """Leave no snapshot with text that the database has erased."""
+def rotate(db: Database, settings: Settings, newest: Path) -> None:
+    """Drop the oldest, but none that is damaged or holds what the database lacks."""
+    for old in [other for other in places.snapshots(db.path) if other != newest][KEPT - 1 :]:
+        with suppress(UnreadableError):
+            if not lost(db, old, settings) and is_sound(old):
+                old.unlink()
+
+
+def replace_all(db: Database, settings: Settings, damaged_too: bool) -> list[Path]:
+    """Leave no snapshot with text that the database has erased. Returns the damaged ones that had to stay."""
     if not (old := places.snapshots(db.path)):
-        return
+        return []
     take(db, "purge")
-    for path in filter(Path.exists, old):
-        if lost(db, path):
+    left = []
+    for path in old:
+        try:
+            is_needless = not lost(db, path, settings)
+        except UnreadableError:
+            is_needless = False
+        if is_needless:
+            path.unlink()
+        elif damaged_too or is_sound(path):
             _distil(db, path, settings)
         else:
-            path.unlink()
+            left.append(path)
+    return left
 
 
-def lost(db: Database, snapshot: Path) -> list[str]:
-    """The sessions and notes that the snapshot holds and the database lacks because it was emptied or replaced."""
-    with suppress(*SIGNS_OF_DAMAGE), closing(Database(snapshot)) as old:
-        removed = ledger.current(db)
-        accounted_for = {*db.column("SELECT id FROM session"), *removed.purged, *removed.pruned}
-        held = old.rows("SELECT id, parent FROM any_session")
-        sessions = [id for id, parent in held if id not in accounted_for and parent not in removed.purged]
-        return sessions + [note for note in map(subject, lacking(db, old)) if note not in removed.purged]
-    return []
+def is_sound(snapshot: Path) -> bool:
+    with suppress(UnreadableError), _opened(snapshot) as db:
+        return not damage_to_data(db)
+    return False
+
+
+def can_be_listed(snapshot: Path) -> bool:
+    """Much quicker than `is_sound`."""
+    with suppress(UnreadableError), _opened(snapshot):
+        return True
+    return False
+
+
+def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
+    """The sessions and notes of which the snapshot holds what the database lacks, as after a backup was put back."""
+    removed = ledger.current(db)
+    scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
+    sessions = []
+    with _opened(snapshot) as old:
+        for theirs in copies_in(old):
+            if theirs.id in removed.pruned or theirs.id in removed.purged or theirs.parent in removed.purged:
+                continue
+            if (ours := counterpart(db, theirs)) and descends(db, ours, theirs):
+                continue
+            if not is_whole(old, theirs):
+                raise UnreadableError
+            if next(lacking_messages(db, old, theirs, scrubber), None) is not None:
+                sessions.append(theirs.id)
+        notes = [note for note in map(subject, lacking(db, old, damaged_too=True)) if note not in removed.purged]
+    return [*dict.fromkeys(sessions), *notes]
 
 
 def in_words(subjects: list[str]) -> str:
@@ -75,10 +118,21 @@ def in_words(subjects: list[str]) -> str:
     return " and ".join(counted(*pair) for pair in ((len(subjects) - notes, "session"), (notes, "note")) if pair[0])
 
 
+@contextmanager
+def _opened(snapshot: Path) -> Iterator[Database]:
+    try:
+        with closing(Database(snapshot)) as db:
+            if not schema_version(db) or damage_to_tables(db, "session", "copy", "note_revision"):
+                raise UnreadableError
+            yield db
+    except (*SIGNS_OF_DAMAGE, StoreError, apsw.CantOpenError, apsw.IOError) as error:
+        raise UnreadableError from error
+
+
 def _distil(db: Database, snapshot: Path, settings: Settings) -> None:
     """Rewrite a snapshot that cannot be spared, redacted and without what was purged."""
     with workbench(db.path) as bench:
-        with draft(bench / snapshot.name) as clean, rescued(snapshot, bench, []) as old:
+        with draft(bench / snapshot.name) as clean, rescued(snapshot, bench, [db.path]) as (old, _):
             migrate(clean)
             with clean.transaction():
                 clean.executemany("INSERT INTO purged (subject) VALUES (?)", zip(ledger.current(db).purged))
@@ -87,6 +141,9 @@ def _distil(db: Database, snapshot: Path, settings: Settings) -> None:
             salvage(clean, old, settings)
             clean.execute("DELETE FROM purged")
         _put_in_place(clean.path, snapshot)
+    with suppress(UnreadableError):
+        if not lost(db, snapshot, settings):
+            snapshot.unlink()
 
 
 def _put_in_place(finished: Path, path: Path) -> None:

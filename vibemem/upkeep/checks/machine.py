@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from vibemem import places
 from vibemem.config import Settings, config_file
 from vibemem.text.phrases import counted, size
 from vibemem.text.scrub import Scrubber
@@ -38,6 +39,13 @@ def location(settings: Settings) -> Iterator[Finding]:
     if path.exists() and (free := shutil.disk_usage(path).free) < 3 * path.stat().st_size:
         remedy = "Free some space: a snapshot, a purge and a repair each need up to three times the database's size."
         yield Finding("location", "warning", f"Only {size(free)} is free on the database's disk.", remedy)
+
+
+def special_files(settings: Settings) -> Iterator[Finding]:
+    folders = (places.snapshot_folder(settings.db), places.set_aside_folder(settings.db))
+    for path in (*places.beside(settings.db), *(path for folder in folders for path in folder.glob("*"))):
+        if path.is_fifo() or path.is_socket() or path.is_char_device():
+            yield Finding("location", "warning", f"{path} is not a regular file, so it is not used.", "Remove it.")
 
 
 def permissions(settings: Settings) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from vibemem.config import Settings
 from vibemem.deletion.ledger import missed
 from vibemem.deletion.preview import covered_by
 from vibemem.deletion.redact import was_cut_short
-from vibemem.deletion.traces import has_traces
+from vibemem.deletion.traces import has_traces, spared_files
 from vibemem.notes.finding import LIVING
 from vibemem.store.database import Database
 from vibemem.text import phrases
@@ -42,12 +42,19 @@ def index(db: Database, settings: Settings) -> Iterator[Finding]:
 
 
 def completeness(db: Database, settings: Settings) -> Iterator[Finding]:
-    for snapshot in places.snapshots(db.path):
-        if lost := snapshots.lost(db, snapshot):
-            summary = f"{snapshot} holds {snapshots.in_words(lost)} that the database has lost."
-            remedy = f"{REPAIR} If you meant to start afresh, remove {snapshot.parent} instead."
-            yield Finding("completeness", "error", summary, remedy, lost)
-            return
+    for age, snapshot in enumerate(places.snapshots(db.path)):
+        try:
+            if lost := snapshots.lost(db, snapshot, settings):
+                summary = f"{snapshot} holds text of {snapshots.in_words(lost)} that the database has lost."
+                remedy = f"{REPAIR} If you meant to start afresh, remove {snapshot.parent} instead."
+                yield Finding("completeness", "error", summary, remedy, lost)
+            is_damaged = not lost and age >= snapshots.KEPT and not snapshots.is_sound(snapshot)
+        except snapshots.UnreadableError:
+            is_damaged = True
+        if is_damaged:
+            summary = f"{snapshot} cannot be read in full. It is kept, since it may hold what the database lacks."
+            remedy = "`vibemem doctor --repair` takes what can be read from it. Remove it once you miss nothing."
+            yield Finding("completeness", "warning", summary, remedy)
 
 
 def deletions(db: Database, settings: Settings) -> Iterator[Finding]:
@@ -56,6 +63,9 @@ def deletions(db: Database, settings: Settings) -> Iterator[Finding]:
         yield Finding("deletions", "error", summary, REPAIR)
     if was_cut_short(db):
         yield Finding("deletions", "error", "A redaction did not reach every session.", "Run `vibemem redact` again.")
+    for path in spared_files(db):
+        summary = f"The damaged {path} may hold text that was purged or redacted since."
+        yield Finding("deletions", "warning", summary, "Remove it once you miss nothing.")
     if behind := missed(db):
         summary = f"The database lacks {counted(len(behind), 'delete or restore', 'deletes and restores')} made here."
         remedy = f"{REPAIR} If you meant to start afresh, remove {places.ledger(db.path)} instead."
