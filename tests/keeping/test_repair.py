@@ -166,6 +166,15 @@ def test_an_old_copy_put_in_its_place_is_noticed(home):
     assert ids(home) == set()
 
 
+def test_a_new_database_stores_nothing_that_is_excluded(home):
+    secret_chat(home, cwd="/work/client")
+    home.configure('exclude = ["/work/client"]')
+    home.run("reindex")
+    destroy(home)
+    repair(home)
+    assert traces(home) == []
+
+
 def test_a_missing_database_is_restored(home):
     chat = expired(home, "old")
     snapshot(home)

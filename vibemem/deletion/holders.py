@@ -63,7 +63,7 @@ def _other_hosts(db: Database, ids: str) -> list[str]:
         db.meta("host"),
     )
     return [
-        f"The machine {name} {'has' if wrote else 'may have'} a copy, which it hides when it hears of the delete. "
-        "To erase it, purge it there, or sync or import there with --apply-purges."
+        f"The machine {name} {'has' if wrote else 'may have'} a copy. Its next sync erases that, if it has the "
+        "passphrase. From a plain folder or a file it only hides it, unless it is given --apply-purges."
         for name, wrote in others
     ]

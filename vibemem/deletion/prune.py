@@ -6,6 +6,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
+from vibemem.agent_shell import require_person
 from vibemem.config import Settings
 from vibemem.deletion import ledger, sources
 from vibemem.deletion.purge import remove_sessions
@@ -38,6 +39,7 @@ def spared(db: Database, settings: Settings) -> list[str]:
 
 
 def prune(db: Database, settings: Settings, only: Collection[str]) -> list[str]:
+    require_person("prune sessions")
     with exclusive(db.path, "reindex", wait=True), ledger.recording(db) as change:
         ids = [id for id in orphans(db, settings).values() if not only or id in only]
         drop(change, ids)

@@ -9,6 +9,7 @@ from vibemem.config import Settings
 from vibemem.deletion import ledger
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.replay import replay
+from vibemem.deletion.rules import enforce
 from vibemem.deletion.traces import has_traces
 from vibemem.errors import StoreError
 from vibemem.ingest.indexer import reindex
@@ -43,6 +44,8 @@ def repair(settings: Settings, progress: OnProgress | None) -> Repaired:
         with closing(connect(path, settings.journal)) as db:
             derived.rebuild(db, progress)
             done.append("Rebuilt the full-text index.")
+            done += _replay_ledger(db)
+            settings = enforce(db, settings)  # a new or restored database knows nothing of today's rules
             done += _recover_lost(db, settings)
             report = reindex(db, settings, full=bool(losses), wait=True, progress=progress)
             done.append(f"Indexed {counted(report.indexed, 'session')} from the agents' transcripts.")
@@ -71,17 +74,17 @@ def _is_damaged(path: Path) -> bool:
     return False
 
 
-def _recover_lost(db: Database, settings: Settings) -> list[str]:
-    """A database that was emptied, or overwritten with an old copy, is sound and yet lacks things."""
-    done = []
-    if behind := ledger.missed(db):
-        done.append(f"Applied {counted(len(behind), 'delete or restore', 'deletes and restores')} from the ledger.")
+def _replay_ledger(db: Database) -> list[str]:
+    behind = counted(count := len(ledger.missed(db)), "delete or restore", "deletes and restores")
     with ledger.recording(db) as change:
         replay(change, ledger.current(db))
+    return [f"Applied {behind} from the ledger."] if count else []
+
+
+def _recover_lost(db: Database, settings: Settings) -> list[str]:
+    """A database that was emptied, or overwritten with an old copy, is sound and yet lacks things."""
     with exclusive(db.path, "snapshot", wait=True):
-        for snapshot in places.snapshots(db.path):
-            done += _recover_from(db, snapshot, settings)
-    return done
+        return [each for snapshot in places.snapshots(db.path) for each in _recover_from(db, snapshot, settings)]
 
 
 def _recover_from(db: Database, snapshot: Path, settings: Settings) -> list[str]:
