@@ -83,7 +83,8 @@ def test_a_file_that_expires_while_it_is_read_is_stored_whole(home, monkeypatch)
 def test_a_purge_in_the_middle_leaves_nothing_and_a_restore_brings_all(home):
     chat = Chat(home).user(f"{SECRET} one").assistant(f"{SECRET} two").user(f"{SECRET} three")
 
-    reindex_with(home, lambda: home.json("delete", "--purge", "--yes", chat.id), after=1)
+    with home.open() as other:
+        reindex_with(home, lambda: other.delete(chat.id, purge=True), after=1)
 
     assert (home.everything(), traces(home)) == ({}, [])
     home.json("restore", chat.id)

@@ -1,6 +1,7 @@
 """A record with a known id never destroys the text that is stored under it."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -87,7 +88,7 @@ def test_a_parser_fix_replaces_text_and_keeps_earlier_wordings(home, monkeypatch
 
     def fixed(*args):
         return (
-            each._replace(text="fixed") if getattr(each, "text", "") == "a numbat" else each for each in read(*args)
+            replace(each, text="fixed") if getattr(each, "text", "") == "a numbat" else each for each in read(*args)
         )
 
     monkeypatch.setattr(Claude, "read", fixed)

@@ -102,7 +102,7 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen(home):
     os.utime(chat.path, ns=(stat.st_atime_ns, stat.st_mtime_ns))
 
     assert home.found("omega") == [chat.id]
-    assert home.found("alpha") == []
+    assert home.turns(chat.id)[0] == ("user", "omega")
     home.assert_sound()
 
 

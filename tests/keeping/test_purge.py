@@ -168,6 +168,7 @@ def test_an_unwritable_folder_gives_one_error_and_changes_nothing(home, secret):
     places.ledger(home.db).mkdir()
     outcome = home.run("delete", secret.id)
     assert (outcome.status, outcome.err.count("error:")) == (2, 1)
+    places.ledger(home.db).rmdir()
     assert secret.id in ids(home)
 
 

@@ -78,7 +78,7 @@ def test_one_that_is_interrupted_is_reported_until_it_is_run_again(home, secret)
     home.configure(PATTERN)
     with home.open() as memory, pytest.raises(KeyboardInterrupt):
         memory.redact(progress=press_ctrl_c)
-    assert "vibemem redact" in home.run("doctor", "--repair").err
+    assert "vibemem redact" in home.run("doctor").out
     home.run("redact", "--yes")
     assert (traces(home), findings(home, "deletions")) == ([], [])
 

@@ -57,10 +57,10 @@ def ids(home):
 
 def snapshot(home):
     """Take the daily snapshot, as if the last were a day old."""
-    for path in places.snapshots(home.db):
-        os.utime(path, (0, 0))
     with home.open() as memory:
         memory.reindex()
+        for path in places.snapshots(home.db):
+            os.utime(path, (0, 0))
         assert memory.snapshot_if_due()
 
 

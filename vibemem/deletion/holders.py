@@ -1,10 +1,9 @@
 """What will still hold a session's text once vibemem has erased its own copy. Ask before the purge."""
 
-import os
-
 import orjson
 
 from vibemem.deletion import sources
+from vibemem.ingest.whereabouts import files_of
 from vibemem.notes.finding import citing_sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
@@ -23,18 +22,9 @@ def of(db: Database, sessions: list[str]) -> list[str]:
 
 
 def _transcripts(db: Database, ids: str, withholding: list[int]) -> list[str]:
-    paths = db.column(
-        f"""SELECT DISTINCT path FROM source WHERE key IN (
-                SELECT source FROM copy WHERE session IN ({_THEIRS}) UNION SELECT value FROM json_each(?2))
-            ORDER BY path""",
-        ids,
-        orjson.dumps(withholding).decode(),
-    )
-    return [
-        f"The agent's own file still holds the text: {one_line(os.fsdecode(path))}"
-        for path in paths
-        if os.path.exists(path)
-    ]
+    read_from = db.column(f"SELECT source FROM copy WHERE session IN ({_THEIRS}) AND source NOT NULL", ids)
+    paths = files_of(db, [*read_from, *withholding])
+    return [f"The agent's own file still holds the text: {one_line(path)}" for path in paths]
 
 
 def _relatives(db: Database, ids: str) -> list[str]:

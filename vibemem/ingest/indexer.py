@@ -15,6 +15,7 @@ from vibemem.ingest.survey import Pending, survey
 from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts
 from vibemem.store.database import Database, exclusive, schema_version
+from vibemem.store.duplicates import may_have_duplicates
 
 
 def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: OnProgress | None) -> IndexReport:
@@ -71,6 +72,10 @@ def _catch_up(
             db.executemany("UPDATE source SET gone = 1 WHERE provider = ? AND name = ?", found.gone)
             for entry, value in found.meta.items():
                 db.set_meta(entry, value)
+    if may_have_duplicates(db):
+        from vibemem.ingest.duplicates import fold
+
+        fold(db, settings, wait)
 
 
 def _register(db: Database, settings: Settings, wait: bool) -> None:
@@ -89,13 +94,14 @@ def _store(
     wait: bool,
     progress: OnProgress | None,
 ) -> None:
+    from vibemem.ingest.duplicates import without_deleted
     from vibemem.ingest.reading import Run
     from vibemem.ingest.writer import store_pending
     from vibemem.text.scrub import Scrubber
 
     run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
     try:
-        store_pending(db, settings, run, pending, wait, progress)
+        store_pending(db, settings, run, without_deleted(db, pending), wait, progress)
     finally:
         report.indexed += len(run.indexed)
         report.excluded += len(run.withheld)

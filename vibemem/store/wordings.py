@@ -28,7 +28,7 @@ class Wordings:
         self._places = {row.digest: place for place, row in enumerate(self.earlier)}
 
     def take(self, new: Row) -> None:
-        """Make `new` the current wording, unless it is only the start of a known one."""
+        """Make `new` the current wording, unless it is only a part of a known one."""
         old = self.current
         if old is None or old.digest == new.digest or old.flags & ~new.flags & flags.PREVIEW:
             self.current = new
@@ -36,9 +36,11 @@ class Wordings:
             return
         elif covers(text := unpack(new.body), old_text := unpack(old.body)):
             self.current = new
-        elif old_text.startswith(text):
+        elif _is_part(text, old_text):
             self.current = old._replace(flags=new.flags, time=new.time, call=new.call)
-        elif not any(_is_start(text, unpack(row.body)) for row in self.earlier[-_COMPARED:]):
+        elif new.digest in self._places or not any(
+            _is_part(text, unpack(row.body)) for row in self.earlier[-_COMPARED:]
+        ):
             self.current = new
             self.keep(old)
 
@@ -89,8 +91,9 @@ def _is_redaction(new: list[str], old: list[str]) -> bool:
     return len(new) >= len(old) > 1 and all(word == was or "[redacted:" in word for word, was in pairs)
 
 
-def _is_start(text: str, whole: str) -> bool:
-    return text != whole and whole.startswith(text)
+def _is_part(text: str, whole: str) -> bool:
+    """A redacted text is no part of one that still has the secret."""
+    return whole.startswith(text) or ("[redacted:" not in text and covers(whole, text))
 
 
 def _earlier_id(id: str, number: int) -> str:

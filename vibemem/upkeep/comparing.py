@@ -7,6 +7,7 @@ from typing import NamedTuple
 from vibemem.store import flags
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
+from vibemem.store.duplicates import original_of
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import make_rows
 from vibemem.store.wordings import covers
@@ -60,7 +61,9 @@ def descends(db: Database, copy: Copy, earlier: Copy) -> bool:
 def lacking_messages(db: Database, other: Database, theirs: Copy, scrubber: Scrubber) -> Iterator[int]:
     """The keys of those that no copy of the session in `db` has, under any id, redacted or in a fuller form."""
     ours = db.rows(
-        "SELECT id, digest, key FROM message WHERE session = (SELECT key FROM session WHERE id = ?)", theirs.id
+        "SELECT id, digest, key FROM message WHERE session IN (SELECT key FROM session WHERE id IN (?, ?))",
+        theirs.id,
+        original_of(theirs.id),  # into which a conflict copy may have been folded since
     )
     offered = other.rows("SELECT id, digest, key FROM message WHERE copy = ? ORDER BY seq", theirs.key)
     held, key_of = {row[:2] for row in ours}, {id: key for id, _, key in ours}

@@ -35,7 +35,7 @@ class Shape(NamedTuple):
         width = len(self.columns)
         if self.has_rowids == (record.rowid is None) or not width * 3 / 4 <= len(record.fields) <= width:
             return None
-        row = {"rowid": record.rowid} if self.has_rowids else {}
+        row: dict[str, Any] = {"rowid": record.rowid} if self.has_rowids else {}
         for column, value in zip(self.columns, record.fields, strict=False):
             if value is not None and (column.is_rowid or not isinstance(value, column.type)):
                 return None

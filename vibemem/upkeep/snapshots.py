@@ -16,6 +16,7 @@ from vibemem.notes.derived import subject
 from vibemem.notes.upkeep import lacking
 from vibemem.store import tombstones
 from vibemem.store.database import Database, migrate, schema_version
+from vibemem.store.duplicates import original_of
 from vibemem.text.phrases import counted
 from vibemem.text.scrub import Scrubber
 from vibemem.upkeep.comparing import copies_in, counterpart, descends, is_whole, lacking_messages
@@ -101,7 +102,11 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
     sessions = []
     with _opened(snapshot) as old:
         for theirs in copies_in(old):
-            if theirs.id in removed.pruned or theirs.id in removed.purged or theirs.parent in removed.purged:
+            if theirs.id in removed.pruned or removed.purged.keys() & {
+                theirs.id,
+                theirs.parent,
+                original_of(theirs.id),
+            }:
                 continue
             if (ours := counterpart(db, theirs)) and descends(db, ours, theirs):
                 continue
