@@ -8,6 +8,7 @@ import pytest
 import vibemem
 from exchange.helpers import holds, packs
 from support.databases import execute
+from support.repositories import REMOTE
 
 
 class Machine:
@@ -34,7 +35,7 @@ class Machine:
 def start(machine, checkout):
     with ExitStack() as stack:
 
-        def make(host, config="", folder="code/shop-api", remote=None):
+        def make(host, config="", folder="code/shop-api", remote=REMOTE):
             home = machine(host)
             home.configure(config)
             with home.active():
@@ -130,8 +131,7 @@ def test_a_note_added_on_two_machines_is_one_note(pair, change, left):
         (("code/api", "ssh://git@example.com:22/acme/api"), ("code/api", "git@example.com:acme/api.git"), True),
         (("code/api", "git@example.com:acme/api.git"), ("code/api", "git@example.com:other/api.git"), False),
         (("code/api", "git@example.com:acme/api.git"), ("scratch/api", None), False),
-        (("code/api", "desktop:src/api"), ("src/api", None), True),
-        (("code/api", None), ("src/api", None), True),
+        (("code/api", None), ("src/api", None), False),
         (("code/api", None), ("code/web", None), False),
     ],
 )
@@ -144,16 +144,6 @@ def test_a_note_reaches_the_same_project_at_another_path(start, there, here, rea
     desktop.take(laptop)
 
     assert [note.evidence[0].validity for note in desktop.notes.briefing()] == ["valid"] * reaches
-
-
-def test_namesakes_with_no_remote_stay_apart_on_another_machine(start, checkout):
-    laptop, desktop = start("laptop", folder="work/api"), start("desktop", folder="src/work/api")
-    laptop.notes.add("For work")
-    laptop.notes.seen_by(folder=checkout(laptop.home, "hobby/api")).add("For fun")
-
-    desktop.take(laptop)
-
-    assert [note.text for note in desktop.notes.briefing()] == ["For work"]
 
 
 def test_deletes_travel_and_a_purged_note_never_comes_back(pair):

@@ -36,3 +36,7 @@ def follow_exclusions(db: Database, settings: Settings) -> None:
         exclusions.put_in_force(db, rules)
         change.touched |= tombstones.refresh_hidden(db, db.column("SELECT key FROM session"))
         sources.read_afresh(db, db.column("SELECT key FROM source WHERE withheld NOTNULL"))
+        if db.value("SELECT 1 FROM note_revision LIMIT 1"):
+            from vibemem.notes import removal
+
+            removal.follow_exclusions(db)

@@ -18,7 +18,7 @@ from vibemem.dreaming.shelf import Card, Shelf
 from vibemem.dreaming.sightings import wish_mark
 from vibemem.notes import guard
 from vibemem.notes.content import MessageCitation, Project
-from vibemem.notes.scopes import Here, of_session
+from vibemem.notes.scopes import Here, of_session, same_project
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
@@ -45,8 +45,8 @@ class _Seen(NamedTuple):
         return MessageCitation(self.session, self.facts["message"], self.at)
 
     @property
-    def project_name(self) -> str:
-        return self.project.name if self.project else ""
+    def project_key(self) -> str:
+        return (self.project.remote or self.project.path) if self.project else ""
 
 
 def lessons(here: Here, shelf: Shelf) -> Iterator[Finding]:
@@ -60,7 +60,7 @@ def lessons(here: Here, shelf: Shelf) -> Iterator[Finding]:
 def _themes(db: Database) -> Iterator[tuple[str, list[_Seen]]]:
     """Those that may be worth a proposal, each with its sightings from the eldest on."""
     rows = db.rows(
-        """SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, host_id, body
+        """SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, remote, host_id, body
            FROM sighting JOIN active_session AS s ON s.key = sighting.session
            WHERE theme IN (SELECT theme FROM sighting WHERE theme != '' GROUP BY theme
                            HAVING max(sort = 'request') OR count(DISTINCT session) > 1 AND max(sort != 'error'))
@@ -69,8 +69,8 @@ def _themes(db: Database) -> Iterator[tuple[str, list[_Seen]]]:
     )
     for theme, group in groupby(rows, key=lambda row: row[0]):
         seen: dict[object, _Seen] = {}
-        for _, session, index, sort, occasion, path, host, body in group:
-            project = of_session(path, host) if path else None
+        for _, session, index, sort, occasion, path, remote, host, body in group:
+            project = of_session(path, remote, host) if path else None
             facts = orjson.loads(body)
             # A copy that is not known to be a fork still has its original's id and time.
             moment = (facts["message"], facts["time"]) if facts["time"] else (session, index)
@@ -80,9 +80,9 @@ def _themes(db: Database) -> Iterator[tuple[str, list[_Seen]]]:
 
 def _wish(db: Database, theme: str, seen: list[_Seen]) -> Finding | None:
     marks = list(dict.fromkeys([theme, *(wish_mark(each.facts["wording"]) for each in seen)]))
-    in_project = [wish_mark(each.facts["wording"], each.project_name) for each in seen]
-    accepted_in = {each.project_name for each, it in zip(seen, in_project, strict=True) if backlog.is_decided(db, [it])}
-    seen = [each for each in seen if each.project_name not in accepted_in]
+    in_project = [wish_mark(each.facts["wording"], each.project_key) for each in seen]
+    accepted_in = {each.project_key for each, it in zip(seen, in_project, strict=True) if backlog.is_decided(db, [it])}
+    seen = [each for each in seen if each.project_key not in accepted_in]
     requests, occasions = [each for each in seen if each.sort == "request"], _occasions(seen)
     if not requests and len(occasions) < 2:
         return None
@@ -160,7 +160,7 @@ def _occasions(seen: list[_Seen]) -> list[_Seen]:
 
 
 def _common_project(seen: list[_Seen]) -> Project | None:
-    return seen[-1].project if len({each.project_name for each in seen}) == 1 else None
+    return seen[-1].project if all(same_project(each.project, seen[-1].project) for each in seen) else None
 
 
 def _is_noted(here: Here, shelf: Shelf, finding: Finding, seen: list[_Seen]) -> bool:

@@ -10,7 +10,7 @@ from vibemem.dreaming.findings import Finding, excerpt, mark, quote
 from vibemem.dreaming.models import ProposalEvidence
 from vibemem.dreaming.shelf import Card, Shelf, revisions_of
 from vibemem.notes import revisions
-from vibemem.projects import project_name
+from vibemem.projects import same
 from vibemem.store.database import Database
 
 
@@ -66,12 +66,15 @@ def _wrote(db: Database, rewind: _Rewind, card: Card) -> bool:
     # Some agents do not tell their session. Then no other of theirs may have been at work there at the time.
     project = card.content.project
     at_work = db.rows(
-        """SELECT id, project_path FROM active_session
+        """SELECT id, project_path, remote FROM active_session
            WHERE provider = ? AND parent IS NULL AND ? BETWEEN started AND updated""",
         author.name,
         written,
     )
-    return [id for id, path in at_work if not project or project_name(path) == project.name] == [rewind.session]
+    there = [
+        id for id, path, remote in at_work if not project or same(path or "", remote, project.path, project.remote)
+    ]
+    return there == [rewind.session]
 
 
 def _finding(card: Card, rewind: _Rewind, reason: str) -> Finding:

@@ -12,8 +12,9 @@ from vibemem.dreaming.models import ProposalEvidence
 from vibemem.dreaming.neighbours import likeness
 from vibemem.dreaming.shelf import Card, Shelf, eldest_first, revisions_of
 from vibemem.dreaming.vocabulary import GENERIC
+from vibemem.notes.content import Project
 from vibemem.notes.vetting import MAX_ITEMS
-from vibemem.projects import project_name
+from vibemem.projects import same
 from vibemem.search.english import stem
 from vibemem.store.flags import DROPPED, REWOUND
 from vibemem.text.phrases import counted
@@ -34,7 +35,7 @@ class _Titled(NamedTuple):
 class Topics:
     def __init__(self, shelf: Shelf) -> None:
         self._shelf = shelf
-        self._titles: dict[str, dict[str, list[_Titled]]] = {}
+        self._titles: dict[Project, dict[str, list[_Titled]]] = {}
 
     def around(self, cards: Iterable[Card], after_session: int) -> Iterator[Finding]:
         """The topics that these notes, or the sessions with a later key, have a part in. A note joins one only."""
@@ -61,7 +62,7 @@ class Topics:
         project = cards[0].content.project
         if set.intersection(*(set(card.content.tags) for card in cards)) or (project and word == stem(project.name)):
             return None
-        sessions = self._sessions_titled(project.name, word) if project else []
+        sessions = self._sessions_titled(project, word) if project else []
         claims = [claim_of(card.text) for card in cards]
         subjects = sum(_is_about(claim, word) for claim in claims)
         tag_in_use = next((tag for card in cards for tag in card.content.tags if stem(tag) == word), None)
@@ -88,24 +89,21 @@ class Topics:
             weight=len(cards) + subjects + min(len(sessions), _SESSIONS_CITED) + 3 * bool(tag_in_use),
         )
 
-    def _sessions_titled(self, project: str, word: str) -> list[_Titled]:
+    def _sessions_titled(self, project: Project, word: str) -> list[_Titled]:
         if project not in self._titles:
             by_word = self._titles[project] = {}
-            for session in self._sessions.get(project, ()):
+            own = (it for path, remote, it in self._sessions if same(path, remote, project.path, project.remote))
+            for session in own:
                 for each in claim_of(session.title).words:
                     by_word.setdefault(each, []).append(session)
         return self._titles[project].get(word, [])
 
     @cached_property
-    def _sessions(self) -> dict[str | None, list[_Titled]]:
-        """By project, the newest first."""
-        by_project = defaultdict(list)
-        select = (
-            "SELECT project_path, key, id, title FROM active_session WHERE parent IS NULL ORDER BY updated DESC, id"
-        )
-        for path, *session in self._shelf.db.rows(select):
-            by_project[project_name(path)].append(_Titled(*session))
-        return by_project
+    def _sessions(self) -> list[tuple[str, str | None, _Titled]]:
+        """Each with its project's path and remote, the newest first."""
+        select = """SELECT project_path, remote, key, id, title FROM active_session
+                    WHERE parent IS NULL AND project_path NOT NULL ORDER BY updated DESC, id"""
+        return [(path, remote, _Titled(*session)) for path, remote, *session in self._shelf.db.rows(select)]
 
     def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
         first = f"SELECT min(idx) FROM message WHERE session = ? AND NOT flags & {REWOUND | DROPPED}"

@@ -9,6 +9,7 @@ from vibemem.handoff.sections import Section, listing, shortened
 from vibemem.notes import reading
 from vibemem.notes.models import Author, Note
 from vibemem.notes.scopes import Here
+from vibemem.projects import ALL
 from vibemem.store.database import Database
 
 _MOST_BRIEFED = 30  # about as many one-line notes as the usual budget has room for
@@ -39,7 +40,7 @@ def for_briefing(db: Database, settings: Settings, repository: Repository) -> tu
     may_go_on = {_group_of(note, ()) for note in best[_MOST_BRIEFED - 1 :]} | {_DUE for _ in due[_MOST_DUE - 1 :]}
     sections = []
     for group, notes in groups.items():
-        entries = [f"{heading_of(note)}: {note.text}" for note in notes]
+        entries = [f"{heading_of(note)}{_place(note) if project == ALL else ''}: {note.text}" for note in notes]
         sections.append(listing(group.heading, entries, group.weight, group.bytes_each, partial=group in may_go_on))
     return sections, [note for notes in groups.values() for note in notes]
 
@@ -65,6 +66,10 @@ def whose(author: Author) -> str:
     return "the user" if author.kind == "person" else f"{author.kind} {name}".strip()
 
 
+def _place(note: Note) -> str:
+    return f" in {shortened(note.project, 40)}" if note.project else ""
+
+
 def _group_of(note: Note, due: Sequence[Note]) -> _Group:
     if note.kind == "preference":
         return _PREFERENCES
@@ -73,4 +78,5 @@ def _group_of(note: Note, due: Sequence[Note]) -> _Group:
 
 def _view(db: Database, settings: Settings, repository: Repository) -> tuple[Here, str | None]:
     """And the project's name, where no folder was given."""
-    return Here(db, settings, repository.folder), None if repository.folder else repository.name
+    name = ALL if repository.is_no_project else None if repository.folder else repository.name
+    return Here(db, settings, repository.folder), name

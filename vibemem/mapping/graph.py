@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vibemem.notes import finding, reading
 from vibemem.notes.finding import NoteFilters
-from vibemem.notes.links import resolver
+from vibemem.notes.links import Resolver
 from vibemem.notes.models import Note
 from vibemem.notes.scopes import Here
 
@@ -47,13 +47,13 @@ def around(here: Here, note: str) -> NoteGraph:
 
 def _all_links(here: Here) -> list[Link]:
     """Of every project, since a link can cross into another. Each is looked up from the project of its source."""
-    target = resolver(here)
-    rows = here.db.rows(
-        f"""SELECT id, value, project FROM note_label JOIN note ON key = note
-            WHERE sort = 'link' AND {finding.LIVING} ORDER BY slug, id, value"""
-    )
+    resolver = Resolver(here)
+    linking = "key IN (SELECT note FROM note_label WHERE sort = 'link')"
+    sources = here.db.column(f"SELECT id FROM note WHERE {linking} AND {finding.LIVING} ORDER BY slug, id")
     # A note may name another twice, by its slug and by an alias.
-    links = (Link(source, target(name, scope), name) for source, name, scope in rows)
+    found = (Link(source, target, name) for source in sources for name, target in resolver.links_of(source))
+    order = {source: place for place, source in enumerate(sources)}
+    links = sorted(found, key=lambda link: (order[link.source], link.name))
     return list({(link.source, link.target or link.name): link for link in links}.values())
 
 

@@ -7,11 +7,14 @@ from vibemem.errors import InvalidInputError
 from vibemem.handoff.frame import framed
 from vibemem.handoff.sections import line, listing
 from vibemem.mcp import wording
+from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, sentences
 from vibemem.notes.models import Note, NoteAttributes, NoteKind
+from vibemem.projects import ALL
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
+    from vibemem.api.noting.notes import Notes
     from vibemem.notes.reports import SavedNote
 
 _PAGE = 10
@@ -52,22 +55,26 @@ def remember(
         due=due,
     )
     if note:
-        return _saved(call.notes.edit(note, text or None, expect_revision=expect_revision, **attributes))
+        return _saved(_notes(call).edit(note, text or None, expect_revision=expect_revision, **attributes))
     if expect_revision:
         raise InvalidInputError("Say in `note` which note to correct, or leave out `expect_revision` to add one.")
-    return _saved(call.notes.add(text, **attributes))
+    return _saved(_notes(call).add(text, **attributes))
 
 
-def read_notes(call: Call, note: str = "", history: bool = False, cursor: int | None = None, offset: int = 0) -> Answer:
+def read_notes(
+    call: Call, note: str = "", history: bool = False, cursor: int | None = None, offset: int = 0, project: str = ""
+) -> Answer:
     """Read a `note` by its id or name, or its `history`. With no note, list this project's, and get a cursor. With
-    `cursor`, see what other sessions have added, changed or forgotten since.
+    `cursor`, see what other sessions have added, changed or forgotten since. project: as for search_memory.
     """
     check_range("offset", offset, 0)
+    notes = _notes(call, project)
     if note:
-        return (_history if history else _whole)(call, note, offset)
+        return (_history if history else _whole)(notes, note, offset)
     if history:
         raise InvalidInputError("Say in `note` whose history to read.")
-    return _listed(call, offset) if cursor is None else _changes(call, cursor)
+    narrowed = NARROWED if not project and own_folder(call, project) else ""
+    return _listed(notes, offset, narrowed) if cursor is None else _changes(notes, cursor, narrowed)
 
 
 def judge_note(
@@ -77,25 +84,31 @@ def judge_note(
     needs `expect_revision` if someone else wrote it. On the user's notes, all but useful waits for their review.
     """
     if verdict != "forget":
-        return _saved(call.notes.feedback(note, verdict, expect_revision=expect_revision))
-    deletion = call.notes.delete(note, expect_revision=expect_revision)
+        return _saved(_notes(call).feedback(note, verdict, expect_revision=expect_revision))
+    deletion = _notes(call).delete(note, expect_revision=expect_revision)
     id = deletion.notes[0]
     if deletion.proposed:
         return Answer(_OUTCOMES["proposed"], f"proposed {id}")
     return Answer(f"Forgotten. The user can undo that with `vibemem note restore {id[:8]}`.", f"forgot {id}")
 
 
+def _notes(call: Call, project: str = "") -> "Notes":
+    """Those of the caller's project and the global ones, unless another is asked for or it is in none."""
+    is_own = own_folder(call, project) or project.strip() == "."
+    return call.notes.seen_by(within="." if is_own else project.strip() or ALL)
+
+
 def _saved(note: "SavedNote") -> Answer:
     waits = "It is searchable, but is briefed only once the user approves it in `vibemem review`."
-    advice = sentences(_OUTCOMES[note.outcome], waits if note.state == "candidate" else "")
+    advice = sentences(_OUTCOMES[note.outcome], waits if note.state == "candidate" or note.withheld else "")
     return Answer(framed([wording.note(note)], USUAL_BYTES, advice), f"{note.outcome} {note.id}")
 
 
-def _whole(call: Call, name: str, offset: int) -> Answer:
-    note = call.notes.get(name)
+def _whole(notes: "Notes", name: str, offset: int) -> Answer:
+    note = notes.get(name)
     if offset >= len(note.text):
         raise InvalidInputError(f"The note has {len(note.text)} characters. Give a smaller offset.")
-    links = call.notes.links(note.id)
+    links = notes.links(note.id)
     sections = [
         wording.whole_note(note, offset),
         line(f"Name: {note.slug}" + (f" · tags: {', '.join(note.tags)}" if note.tags else "")),
@@ -104,13 +117,13 @@ def _whole(call: Call, name: str, offset: int) -> Answer:
         listing("Links to:", _named(links.links)),
         listing("Linked from:", _named(links.backlinks)),
     ]
-    call.notes.recalled([note])
+    notes.recalled([note])
     advice = "If it helped, or is no longer true, say so with judge_note or correct it with remember."
     return Answer(framed(sections, MOST_BYTES // 2, advice), f"1 note {note.id}")
 
 
-def _history(call: Call, name: str, offset: int) -> Answer:
-    revisions = call.notes.history(name)
+def _history(notes: "Notes", name: str, offset: int) -> Answer:
+    revisions = notes.history(name)
     page = revisions[offset : offset + _PAGE]
     more = f"For older ones, pass offset={offset + _PAGE}." if len(revisions) > offset + _PAGE else ""
     advice = sentences(f"It has {counted(len(revisions), 'revision')}, here newest first.", more)
@@ -118,19 +131,21 @@ def _history(call: Call, name: str, offset: int) -> Answer:
     return Answer(text or advice, counted(len(page), "revision"))
 
 
-def _listed(call: Call, offset: int) -> Answer:
-    cursor = call.notes.cursor()  # first, so that a note written meanwhile is told twice rather than never
-    found = call.notes.list(limit=_PAGE + 1, offset=offset)
+def _listed(notes: "Notes", offset: int, narrowed: str) -> Answer:
+    cursor = notes.cursor()  # first, so that a note written meanwhile is told twice rather than never
+    found = notes.list(limit=_PAGE + 1, offset=offset)
     more = f"For older ones, pass offset={offset + _PAGE}." if len(found) > _PAGE else ""
-    advice = sentences("" if found else "No note was found.", more, f"For later changes, pass cursor={cursor}.")
+    advice = sentences(
+        "" if found else "No note was found.", more, narrowed, f"For later changes, pass cursor={cursor}."
+    )
     text = framed([wording.note(note) for note in found[:_PAGE]], USUAL_BYTES, advice)
     return Answer(text or advice, counted(len(found[:_PAGE]), "note"))
 
 
-def _changes(call: Call, cursor: int) -> Answer:
-    page = call.notes.changes(cursor, limit=_PAGE)
+def _changes(notes: "Notes", cursor: int, narrowed: str) -> Answer:
+    page = notes.changes(cursor, limit=_PAGE)
     onward = f"{'There are more:' if page.more else 'For later changes,'} pass cursor={page.cursor}."
-    advice = sentences("" if page.changes else "No other session has changed a note.", onward)
+    advice = sentences("" if page.changes else "No other session has changed a note.", narrowed, onward)
     text = framed([wording.change(change) for change in page.changes], USUAL_BYTES, advice)
     return Answer(text or advice, counted(len(page.changes), "change"))
 

@@ -17,6 +17,8 @@ def as_permitted(before: Content | None, after: Content, by: Author) -> Content:
     """`after`, made a candidate if only a person could make it active."""
     if by.kind == "person" or after.state != "active":
         return after
+    if by.kind == "import" and before and before.differences(after).keys() <= {"tags", "aliases"}:
+        return after  # what was approved is unchanged
     if before is None:
         may_be_active = not needs_approval(after)
     else:

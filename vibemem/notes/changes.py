@@ -10,6 +10,7 @@ from vibemem.notes.content import author_from
 from vibemem.notes.models import Author
 from vibemem.notes.reports import NoteChange, NoteChanges
 from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.projects import ALL
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 
@@ -28,16 +29,19 @@ def since(here: Here, cursor: int, limit: int, all_projects: bool, excluding: Au
     concerns_us = f"note.id IS NULL OR action = 'rescoped' OR project {IN_LIST}"
     own = _encoded(excluding) if excluding and excluding.session else None
     rows = here.db.rows(
-        f"""SELECT sequence, note, action, author, coalesce(deleted, TRUE) FROM note_change LEFT JOIN note ON id = note
-            WHERE sequence > ? AND coalesce(author != ?, TRUE) AND (? OR {concerns_us}) ORDER BY sequence LIMIT ?""",
+        f"""SELECT sequence, note, action, author, iif(deleted, NULL, project) FROM note_change
+            LEFT JOIN note ON id = note
+            WHERE sequence > ? AND coalesce(author != ?, TRUE) AND (? OR {concerns_us})
+              AND note NOT IN (SELECT id FROM note_aside) ORDER BY sequence LIMIT ?""",
         min(cursor, 1 << 62),
         own,
-        all_projects,
-        as_json([GLOBAL, *here.scopes]),
+        all_projects or here.within == ALL,
+        as_json([GLOBAL, *here.scopes_named(here.within or ".")]),
         min(limit, 1 << 62) + 1,
     )
     page, more = rows[:limit], len(rows) > limit
-    notes = {note.id: note for note in reading.notes(here, {id for _, id, _, _, is_gone in page if not is_gone})}
+    shown = {id for _, id, _, _, scope in page if scope is not None and here.reaches(scope)}
+    notes = {note.id: note for note in reading.notes(here, shown)}
     changes = [
         NoteChange(id, action, reading.as_datetime(time), author and author_from(orjson.loads(author)), notes.get(id))
         for time, id, action, author, _ in page

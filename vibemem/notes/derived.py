@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from vibemem.notes import lineage, names, revisions, scopes
+from vibemem.notes import excluding, lineage, names, revisions, scopes
 from vibemem.notes.revisions import Revision
 from vibemem.store import tombstones
 from vibemem.store.database import Database
@@ -20,7 +20,11 @@ def refresh(db: Database, note: str) -> None:
     affected = db.rows("SELECT fingerprint, wanted_slug FROM note WHERE id = ?", note)
     db.execute("DELETE FROM note_words WHERE rowid = (SELECT key FROM note WHERE id = ?)", (note,))
     db.execute("DELETE FROM note WHERE id = ?", (note,))
-    if history := revisions.of_note(db, note):
+    db.execute("DELETE FROM note_aside WHERE id = ?", (note,))
+    history = revisions.of_note(db, note)
+    if excluding.covers(db, lineage.in_effect(history)):
+        db.execute("INSERT INTO note_aside VALUES (?)", (note,))
+    elif history:
         _insert(db, history)
         affected += db.rows("SELECT fingerprint, wanted_slug FROM note WHERE id = ?", note)
     slugs = {slug for _, slug in affected}
@@ -39,6 +43,7 @@ def _insert(db: Database, history: Sequence[Revision]) -> None:
         "revision": shown.id,
         "clashes": " ".join(revisions.ids(lineage.clashes(history))),
         "proposals": " ".join(each.revision.id for each in lineage.proposals(history, deleted=deleted)),
+        "source": _source(effective),
         "is_foreign": shown.foreign,
         "withheld": shown.is_withheld,
         "wanted_slug": content.slug,
@@ -64,6 +69,12 @@ def _insert(db: Database, history: Sequence[Revision]) -> None:
     db.execute(insert, (key, indexed_words(labels), indexed_words(words)))
 
 
+def _source(history: Sequence[Revision]) -> str | None:
+    """Where its page is in another tool's folder."""
+    sources = [each.source for each in history if each.source and each.editor.kind == "import"]
+    return sources[-1] if sources and sources[-1].lower().endswith((".md", ".markdown")) else None
+
+
 def _standing(db: Database, shown: Revision, history: Sequence[Revision]) -> dict[str, Any]:
     feedback = db.rows("SELECT time, verdict, revision FROM note_feedback WHERE note = ? ORDER BY 1, 2", shown.note)
     claim = shown.content.text, shown.content.files
@@ -79,7 +90,7 @@ def _labels(shown: Revision, history: Sequence[Revision]) -> Iterator[tuple[str,
     yield from (("alias", names.slugify(alias)) for alias in content.aliases)
     yield from (("former", revision.content.slug) for revision in history)  # so that a rename breaks no link
     yield from (("tag", tag) for tag in content.tags)
-    yield from (("link", slug) for slug in names.links(content.text))
+    yield from (("link", slug) for slug in names.links(content.text, is_file=bool(_source(history))))
     yield from (("file", cited.path) for cited in content.files)
     yield from (("author", name.lower()) for name in (content.author.kind, content.author.name) if name)
 

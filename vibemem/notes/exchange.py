@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from vibemem import projects, times
+from vibemem import times
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
-from vibemem.notes import changes, derived, lineage, names, removal, revisions, vetting
+from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions, vetting
 from vibemem.notes.content import identifier, moment, number, typed
 from vibemem.notes.models import VERDICTS, check_choice
 from vibemem.notes.revisions import SOMEONE_ELSE, Revision, Row
@@ -60,7 +60,8 @@ def merge(
         was_known = db.value("SELECT 1 FROM note WHERE id = ?", note)
         if _is_purged(db, note):
             continue
-        if not (was_known or salvaging) and _is_excluded(settings, history):
+        # The user's own move of a note into an excluded project is taken, so that the note is set aside here too.
+        if not (salvaging or (was_known and trusted)) and _is_excluded(db, note, history):
             left_out.excluded.add(note)
         elif _take_revisions(db, left_out, vetter.history(history), trusted, salvaging):
             touched.discard(note)
@@ -166,9 +167,8 @@ def _is_purged(db: Database, note: str) -> bool:
     return bool(db.value("SELECT 1 FROM purged WHERE subject = ?", derived.subject(note)))
 
 
-def _is_excluded(settings: Settings, history: Sequence[Revision]) -> bool:
-    project = lineage.heads(history)[0].content.project
-    return project is not None and projects.matches(settings.exclude, project.path)
+def _is_excluded(db: Database, note: str, incoming: Sequence[Revision]) -> bool:
+    return excluding.is_aside(db, note) or excluding.covers(db, incoming)
 
 
 @contextmanager

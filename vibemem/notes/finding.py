@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
-from vibemem import times
+from vibemem import projects, times
 from vibemem.errors import NotFoundError
 from vibemem.notes.models import KINDS, STATES, check_choice
 from vibemem.notes.scopes import GLOBAL, Here
@@ -15,13 +15,14 @@ from vibemem.text.clean import one_line
 
 LIVING = "NOT deleted AND twin_of IS NULL"
 _SHORTEST_PREFIX = 4
+_ID_AS_SHOWN = 8
 
 
 class NoteFilters(TypedDict, total=False):
     """By default: the current project's notes and the global ones, less those that are archived or expired."""
 
     project: str | Sequence[str] | None
-    """Other projects instead, by name or folder."""
+    """Other projects instead, by name, folder or git remote. `*` is all."""
     all_projects: bool
     only_global: bool
     kind: str | Sequence[str] | None
@@ -65,15 +66,18 @@ def select(here: Here, filters: NoteFilters) -> Selection:
     selection.require("(" + " OR ".join(_STATE_CONDITIONS[state].format(expired=expired) for state in states) + ")")
     if filters.get("only_global"):
         selection.require("project = ''")
-    elif (projects := listed(filters.get("project"))) or not filters.get("all_projects"):
-        scopes = [scope for name in projects for scope in here.scopes_named(name)] if projects else here.scopes
+    elif projects.ALL not in (named := _projects(here, filters)):
+        scopes = [scope for name in named for scope in here.scopes_named(name)] if named else here.scopes
         selection.require(f"+project {IN_LIST}", as_json([GLOBAL, *scopes]))
     if kinds := _choices("kind", filters.get("kind"), KINDS):
         selection.require(f"kind {IN_LIST}", as_json(kinds))
     for sort, values in (("tag", filters.get("tag")), ("author", filters.get("author"))):
         if wanted := [value.lstrip("#").lower() for value in listed(values)]:
-            labelled = f"key IN (SELECT note FROM note_label WHERE sort = '{sort}' AND value {IN_LIST})"
-            selection.require(labelled, as_json(wanted))
+            selection.require(  # `inbox` covers the nested tag `inbox/to-read`
+                f"""key IN (SELECT note FROM note_label AS label, json_each(?) AS wanted
+                            WHERE sort = '{sort}' AND instr(label.value || '/', wanted.value || '/') = 1)""",
+                as_json(wanted),
+            )
     if files := listed(filters.get("file")):
         selection.require(
             """key IN (SELECT note FROM note_label, json_each(?) AS file WHERE sort = 'file'
@@ -87,6 +91,10 @@ def select(here: Here, filters: NoteFilters) -> Selection:
     return selection
 
 
+def _projects(here: Here, filters: NoteFilters) -> list[str]:
+    return listed(filters.get("project")) or listed(projects.ALL if filters.get("all_projects") else here.within)
+
+
 def resolve(here: Here, name: str, among: str = "NOT deleted") -> str:
     """The id of the one note that `name` is the slug, an alias or the start of the id of."""
     found = candidates(here, name, among)
@@ -98,6 +106,8 @@ def resolve(here: Here, name: str, among: str = "NOT deleted") -> str:
         raise NotFoundError(f"Note {name} is not deleted. `vibemem note list --state deleted` shows those that are.")
     if candidates(here, name, "deleted"):
         raise NotFoundError(f"Note {name} is deleted. `vibemem note restore {name}` brings it back.")
+    if len(name) >= _SHORTEST_PREFIX and here.db.value("SELECT 1 FROM note_aside WHERE instr(id, ?) = 1", name):
+        raise NotFoundError(f"Note {name} is kept aside, because an `exclude` rule covers it.")
     raise NotFoundError(f"There is no note {name[:80]!r}. `vibemem note list` and `vibemem note search` show them.")
 
 
@@ -126,7 +136,12 @@ def candidates(here: Here, name: str, among: str = "NOT deleted", scopes: Sequen
             return (closeness,)
         return 1, project != GLOBAL and project not in own, closeness, is_replaced, project == GLOBAL
 
-    ranks = {id: rank(*rest) for id, *rest in rows}
+    # A few hex digits may be a word, so it takes more of an id to name a note that is out of reach.
+    ranks = {
+        id: rank(project, *rest)
+        for id, project, *rest in rows
+        if here.reaches(project) or (len(prefix) >= _ID_AS_SHOWN and id.startswith(prefix))
+    }
     return [id for id in ranks if ranks[id] == min(ranks.values())]
 
 

@@ -1,44 +1,75 @@
-"""Following [[wikilinks]]. A link is looked up when it is read, from the project of the note that has it."""
+"""Following [[wikilinks]]. A link is looked up when it is read, from the project and the file that have it."""
 
-from collections.abc import Callable
-from functools import cache
+from collections import defaultdict
+from functools import cache, cached_property
 
-from vibemem.notes import finding, names, reading, revisions, scopes
+from vibemem.notes import finding, names, pages, reading, revisions, scopes
+from vibemem.notes.pages import Page
 from vibemem.notes.reports import NoteLinks
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.store.lists import IN_LIST, as_json
 
 
 def of_note(here: Here, id: str) -> NoteLinks:
-    db, target = here.db, resolver(here)
-    [(revision, scope)] = db.rows("SELECT revision, project FROM note WHERE id = ?", id)
-    targets = {name: target(name, scope) for name in names.links(revisions.get(db, revision).content.text)}
+    db, resolver = here.db, Resolver(here)
+    [(slug, source)] = db.rows("SELECT slug, source FROM note WHERE id = ?", id)
+    others = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
+    called = [id, slug, *db.column(others, id), *([names.link_slug(pages.page_of(id, source).name)] if source else [])]
     mentions = db.rows(
-        f"""SELECT id, value, project FROM note_label JOIN note ON key = note
-            WHERE sort = 'link' AND {finding.LIVING} AND id != ?1 AND value IN (
-                SELECT ?1 UNION SELECT slug FROM note WHERE id = ?1
-                UNION SELECT value FROM note_label JOIN note ON key = note
-                      WHERE id = ?1 AND sort IN ('alias', 'former'))
-            ORDER BY updated DESC""",
+        f"""SELECT DISTINCT id, project FROM note_label JOIN note ON key = note
+            WHERE sort = 'link' AND {finding.LIVING} AND id != ? AND value {IN_LIST} ORDER BY updated DESC""",
         id,
+        as_json(called),
     )
-    sources = [source for source, name, its_scope in mentions if target(name, its_scope) == id]
+    sources = [it for it, scope in mentions if here.reaches(scope) and id in (to for _, to in resolver.links_of(it))]
+    targets = resolver.links_of(id)
     return NoteLinks(
-        links=list(reading.notes(here, dict.fromkeys(filter(None, targets.values())))),
-        backlinks=list(reading.notes(here, dict.fromkeys(sources))),
-        missing=[name for name, found in targets.items() if found is None],
+        links=list(reading.notes(here, dict.fromkeys(found for _, found in targets if found))),
+        backlinks=list(reading.notes(here, sources)),
+        missing=list(dict.fromkeys(name for name, found in targets if found is None)),
     )
 
 
-def resolver(here: Here) -> Callable[[str, str], str | None]:
-    """Gives the id of the note that a name means in a scope. It remembers its answers, so make one for each call."""
+class Resolver:
+    """It remembers its answers, so make one for each call."""
 
-    @cache
-    def seen_from(scope: str) -> list[str] | None:
-        return here.scopes_of(project) if (project := scopes.decoded(scope)) else None
+    def __init__(self, here: Here) -> None:
+        self._here = here
+        self._seen_from = cache(self._scopes_seen_from)
+        self._named = cache(self._one_named)
 
-    @cache
-    def target(name: str, scope: str) -> str | None:
-        found = finding.candidates(here, name, scopes=seen_from(scope))
-        return found[0] if len(found) == 1 else None
+    def links_of(self, id: str) -> list[tuple[str, str | None]]:
+        """Each link of a note, as a slug, with the id of the note that it means."""
+        [(revision, scope, source)] = self._here.db.rows("SELECT revision, project, source FROM note WHERE id = ?", id)
+        targets = names.link_targets(revisions.get(self._here.db, revision).content.text, is_file=bool(source))
+        return [(names.link_slug(target), self._meant(target, scope, source)) for target in targets]
 
-    return target
+    def _meant(self, target: str, scope: str, source: str | None) -> str | None:
+        slug = names.link_slug(target)
+        if not source and "/" not in target:
+            return self._named(slug, scope)
+        namesakes = self._pages[slug]
+        own = (GLOBAL, scope, *(self._seen_from(scope) or self._here.scopes))
+        if page := pages.meant_by(target, source, [page for page, its_scope in namesakes if its_scope in own]):
+            return page.note
+        # It may be an alias, or name a note that is no file. It does not name a file in another folder.
+        found = (self._named(name, scope) for name in (names.slugify(target), slug))
+        return next((id for id in found if id and all(id != page.note for page, _ in namesakes)), None)
+
+    def _one_named(self, name: str, scope: str) -> str | None:
+        found = finding.candidates(self._here, name, scopes=self._seen_from(scope))
+        scope_of = "SELECT project FROM note WHERE id = ?"
+        return found[0] if len(found) == 1 and self._here.reaches(self._here.db.value(scope_of, found[0])) else None
+
+    def _scopes_seen_from(self, scope: str) -> list[str] | None:
+        return self._here.scopes_of(project) if (project := scopes.decoded(scope)) else None
+
+    @cached_property
+    def _pages(self) -> dict[str, list[tuple[Page, str]]]:
+        by_slug = defaultdict(list)
+        select = "SELECT coalesce(twin_of, id), source, project FROM note WHERE source NOT NULL AND NOT deleted"
+        for id, source, scope in self._here.db.rows(select):
+            if self._here.reaches(scope):
+                page = pages.page_of(id, source)
+                by_slug[names.link_slug(page.name)].append((page, scope))
+        return by_slug

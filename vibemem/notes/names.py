@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from urllib.parse import unquote
 
 from vibemem.notes.revisions import checksum
 from vibemem.text.words import fold
@@ -12,8 +13,10 @@ _SUGGESTED_WORDS = 5
 _WEAK_ENDINGS = ("a", "an", "and", "are", "as", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with")
 _WORD = re.compile(r"[^\x00-/:-@\[-`{-\x7f]+")
 _MARK = re.compile(r"\[redacted:[a-z0-9-]+\]")
-_CODE = re.compile(r"^(```|~~~).*?^\1|`[^`\n]+`", re.MULTILINE | re.DOTALL)
-_LINK = re.compile(r"(?<!!)\[\[(?!\s)([^\[\]|#\n]+)(?:[#|][^\[\]\n]*)?\]\]")
+_CODE = re.compile(r"^[ \t>*-]*(```|~~~)[^`\n]*$.*?(?:^[ \t>]*\1|\Z)|`[^`\n]+`", re.MULTILINE | re.DOTALL)
+_LINK = re.compile(r"(!?)\[\[(?!\s)([^\[\]|#\n]+)(?:[#|][^\[\]\n]*)?\]\]")
+_MARKDOWN_LINK = re.compile(r"\]\(<?([^:#<>\[\]\n]{1,300}?\.md)(?=[#)>]| \")")
+_ATTACHMENT = re.compile(r"\.(?!md$)[a-z][a-z0-9]{1,9}$", re.IGNORECASE)
 # Punctuation that changes what is said: 1.5 and 15, -1 and 1, C# and C, != and =.
 _TELLING = re.compile(r"(?<=\d)\W+(?=\d)|(?<!\S)-(?=\d)|(?<=\w)#|!(?==)")
 
@@ -43,10 +46,25 @@ def without_code(text: str) -> str:
     return _CODE.sub(" ", text)
 
 
-def links(text: str) -> list[str]:
-    """The slugs that `[[name]]`, `[[folder/name#heading]]` and `[[name|label]]` point to, each once."""
-    targets = (target.rpartition("/")[2].removesuffix(".md") for target in _LINK.findall(without_code(text)))
-    return list(dict.fromkeys(filter(None, map(slugify, targets))))
+def link_targets(text: str, *, is_file: bool = False) -> list[str]:
+    """What `[[name]]`, `[[folder/name#heading]]`, `[[name|label]]` and `![[name]]` point to, each once.
+
+    In a note that was a file, so does `[label](name.md)`.
+    """
+    text = without_code(text)
+    found = [(embeds, target.rstrip("\\ ")) for embeds, target in _LINK.findall(text)]  # a table escapes the bar
+    targets = [target for embeds, target in found if not (embeds and _ATTACHMENT.search(target))]
+    targets += map(unquote, _MARKDOWN_LINK.findall(text) if is_file else ())
+    return list(dict.fromkeys(target.removesuffix(".md") for target in targets if link_slug(target)))
+
+
+def link_slug(target: str) -> str:
+    return slugify(target.rpartition("/")[2].removesuffix(".md"))
+
+
+def links(text: str, *, is_file: bool = False) -> set[str]:
+    """The slugs by which a text's links may mean a note."""
+    return {slug for target in link_targets(text, is_file=is_file) for slug in (link_slug(target), slugify(target))}
 
 
 def essence(text: str) -> str:

@@ -9,7 +9,8 @@ from vibemem.notes import revisions
 from vibemem.notes.evidence import Inspector
 from vibemem.notes.finding import NoteFilters, select
 from vibemem.notes.models import KINDS, Note
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.projects import ALL
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 
@@ -83,6 +84,8 @@ def briefing(here: Here, limit: int, project: str | None = None) -> list[Note]:
     """Pins, then preferences, then the rest by strength."""
     selection = select(here, {"state": "active", "project": project})
     selection.require("NOT doubted AND NOT withheld")
+    if project == ALL:  # one project's rules are not for another
+        selection.require(f"(kind != 'preference' OR project {IN_LIST})", as_json([GLOBAL, *here.at("~").scopes]))
     best = _strongest(here, selection, limit := min(limit, 1 << 32))
     if len(found := _not_stale(here, best, limit)) < len(best) == limit:
         others = [id for id in _strongest(here, selection, limit + _MOST_STALE_PASSED_OVER) if id not in best]

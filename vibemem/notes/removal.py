@@ -1,12 +1,12 @@
 """Deleting, restoring and purging notes, by the same tombstones as sessions."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from vibemem import times
 from vibemem.deletion.traces import note_traces
 from vibemem.errors import NotFoundError
-from vibemem.notes import authority, changes, derived, finding, names, reading, revisions, scopes
+from vibemem.notes import authority, changes, derived, excluding, finding, lineage, names, reading, revisions, scopes
 from vibemem.notes.derived import subject
 from vibemem.notes.models import Note
 from vibemem.notes.reports import NoteDeletion
@@ -58,12 +58,18 @@ def purge(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
     alike = db.rows("SELECT id, project FROM note WHERE fingerprint = ? ORDER BY id != ?", fingerprint, id)
     family = [other for other, its_scope in alike if scopes.same_scope(scope, its_scope)]
     still_held = _holders(db, family)
-    for member in family:
-        tombstones.write(db, subject(member), writer.host, deleted=True, purge=True)
-    erase(db, family)
-    for member in family:
-        writer.settle(member, "purged")
+    purge_all(writer, family)
     return NoteDeletion(family, purged=True, still_held=still_held)
+
+
+def purge_all(writer: Writer, ids: Sequence[str]) -> None:
+    """By their whole ids, which reach the notes that are kept aside too. The caller erases the traces."""
+    authority.require_person(writer.by, "purge a note")
+    for id in ids:
+        tombstones.write(writer.db, subject(id), writer.host, deleted=True, purge=True)
+    erase(writer.db, ids)
+    for id in ids:
+        writer.settle(id, "purged")
 
 
 def erase(db: Database, ids: Iterable[str]) -> None:
@@ -91,6 +97,17 @@ def follow_tombstones(db: Database) -> None:
     for id, action in (*((id, "purged") for id in purged), *outdated):
         derived.refresh(db, id)
         changes.record(db, id, action, None)
+
+
+def follow_exclusions(db: Database) -> None:
+    """Set aside the notes that the rules in force cover, and bring back those that they no longer do."""
+    for id in db.column("SELECT DISTINCT note FROM note_revision"):
+        if excluding.covers(db, lineage.in_effect(revisions.of_note(db, id))) != excluding.is_aside(db, id):
+            derived.refresh(db, id)
+
+
+def covered_by_exclude(db: Database) -> list[str]:
+    return db.column("SELECT id FROM note_aside")
 
 
 def _textless(db: Database, prefix: str) -> list[str]:

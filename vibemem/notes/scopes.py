@@ -1,11 +1,8 @@
 """Which notes belong to the project at hand, wherever they were written."""
 
 import os
-import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import cached_property
-from itertools import takewhile
 
 import orjson
 
@@ -14,6 +11,7 @@ from vibemem.config import Settings
 from vibemem.errors import NotFoundError
 from vibemem.notes.content import Project, project_from
 from vibemem.projects import comparable
+from vibemem.store.belonging import as_stored
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
 
@@ -29,19 +27,15 @@ def decoded(scope: str) -> Project | None:
     return project_from(orjson.loads(scope)) if scope else None
 
 
-def of_session(path: str, host: str | None) -> Project:
-    return Project(projects.project_name(path) or path, path, "", host or "")
+def of_session(path: str, remote: str | None, host: str | None) -> Project:
+    return Project(projects.project_name(path) or path, path, remote or "", host or "")
 
 
 def same_project(first: Project | None, second: Project | None) -> bool:
     """By the records alone, so that every machine gives the same answer."""
     if first is None or second is None:
         return first is second
-    if first.host == second.host and comparable(first.path) == comparable(second.path):
-        return True
-    if first.remote or second.remote:
-        return first.remote == second.remote
-    return first.host != second.host and first.name.casefold() == second.name.casefold()
+    return projects.same(first.path, first.remote, second.path, second.remote)
 
 
 def same_scope(first: str, second: str) -> bool:
@@ -49,10 +43,14 @@ def same_scope(first: str, second: str) -> bool:
 
 
 class Here:
-    """The notes as seen from one folder. It remembers what it finds, so make one for each call."""
+    """The notes as seen from one folder. It remembers what it finds, so make one for each call.
 
-    def __init__(self, db: Database, settings: Settings, folder: str | None = None) -> None:
-        self.db, self.settings = db, settings
+    With `within`, a project's name or folder, no name or link leads beyond that project and the global notes.
+    """
+
+    def __init__(self, db: Database, settings: Settings, folder: str | None = None, within: str | None = None) -> None:
+        self.db, self.settings, self.within = db, settings, within
+        self.as_given = os.path.abspath(os.path.expanduser(folder or "."))
         self.folder = os.path.realpath(os.path.expanduser(folder or "."))
         self._place = projects.locate(self.folder)
         self.checkout = self._place.checkout
@@ -60,8 +58,7 @@ class Here:
 
     @cached_property
     def project(self) -> Project:
-        path = clean(self._place.project_path)
-        return Project(projects.project_name(path) or path, path, _remote(self.checkout), self.db.meta("host") or "")
+        return of_session(clean(self._place.project_path), self._place.remote, self.db.meta("host"))
 
     @cached_property
     def scopes(self) -> list[str]:
@@ -74,14 +71,25 @@ class Here:
     def scopes_named(self, name: str) -> list[str]:
         """For reading, where a name may stand for several projects."""
         if _is_path(name):
-            recorded = self._recorded_at(name)
-            return self.scopes_of(recorded) if recorded else self.at(name).scopes
+            if recorded := self._recorded_at(name):
+                return self.scopes_of(recorded)
+            if os.path.isdir((there := self.at(name)).folder):
+                return there.scopes
+            meant = (there.project, *(known for known in self._known if _ends_with(known, name)))
+            return [scope for project in meant for scope in self.scopes_of(project)]
         named = [encoded(known) for known in self._known if projects.matches([name], known.path)]
         return named + (self.scopes if projects.matches([name], self.project.path) else [])
 
+    def reaches(self, scope: str) -> bool:
+        return scope == GLOBAL or self.within in (None, projects.ALL) or scope in self._scopes_within
+
+    @cached_property
+    def _scopes_within(self) -> list[str]:
+        return self.scopes_named(self.within or ".")
+
     def forget(self) -> None:
         """Call it after a write, which may have added a project."""
-        for found in ("scopes", "_known"):
+        for found in ("scopes", "_scopes_within", "_known", "_later_remotes"):
             vars(self).pop(found, None)
 
     def at(self, folder: str) -> "Here":
@@ -89,6 +97,8 @@ class Here:
 
     def choose(self, name: str) -> Project:
         """For writing, where a name must stand for one."""
+        if name == projects.ALL:
+            raise NotFoundError("A note is of one project, or global. Name the project, or give --global.")
         if name.casefold() == self.project.name.casefold():
             return self.project
         if _is_path(name) and (recorded := self._recorded_at(name)):
@@ -106,7 +116,7 @@ class Here:
 
     def as_known(self, project: Project) -> Project:
         """A session's project, with the git remote by which other machines know it, if its folder is here."""
-        return self.at(project.path).project if self._is_at_hand(project) else project
+        return self.at(project.path).project if self._is_at_hand(project) and not project.remote else project
 
     def checkout_of(self, project: Project) -> str | None:
         """Where its files are on this machine, if that is known."""
@@ -145,53 +155,31 @@ class Here:
         return [project_from(orjson.loads(scope)) for scope in scopes]
 
     def _of_sessions(self, name: str) -> list[Project]:
-        rows = self.db.rows("SELECT DISTINCT project_path, host_id FROM active_session WHERE project_path NOT NULL")
-        recorded = (of_session(path, host) for path, host in rows)
+        select = "SELECT DISTINCT project_path, remote, host_id FROM active_session WHERE project_path NOT NULL"
+        recorded = (of_session(*row) for row in self.db.rows(select))
         return [self.as_known(project) for project in recorded if project.name.casefold() == name.casefold()]
 
     def means(self, noted: Project, local: Project) -> bool:
         """Whether a note on the project `noted` is about the project `local`."""
         if any("[redacted:" in part for part in noted):
-            from vibemem.notes.vetting import Vetter
+            path, remote = (as_stored(self.settings, part) or "" for part in (local.path, local.remote))
+            local = local._replace(path=path, remote=remote)
+        remote = noted.remote or self._later_remotes.get((noted.host, noted.path), "")
+        # The folder may have moved since, and left a link behind.
+        paths = (noted.path, os.path.realpath(noted.path)) if self._is_at_hand(noted) else (noted.path,)
+        return any(projects.same(path, remote, local.path, local.remote) for path in paths)
 
-            local = Vetter(self.settings).project(local)
-        if noted.host == local.host and comparable(noted.path) == comparable(local.path):
-            return True
-        if noted.remote and local.remote:
-            return noted.remote == local.remote
-        if noted.remote:  # a clone has a remote, so this can only be what it was cloned from
-            return comparable(local.path).lower().endswith("/" + noted.remote.partition("/")[2].removeprefix("~/"))
-        if noted.name.casefold() != local.name.casefold() or (noted.host == local.host and os.path.isdir(noted.path)):
-            return False
-        # Only the name is left to go by. Of one machine's namesakes, the one whose path ends most alike is meant.
-        rivals = (it for it in self._known if (it.host, it.name) == (noted.host, noted.name) and it.path != noted.path)
-        return all(_shared_ending(noted, local) > _shared_ending(rival, local) for rival in rivals if not rival.remote)
+    @cached_property
+    def _later_remotes(self) -> dict[tuple[str, str], str]:
+        """For notes that were written before their repository had a remote."""
+        return {(known.host, known.path): known.remote for known in self._known if known.remote}
 
 
 def _is_path(name: str) -> bool:
     return name in (".", "..", "~") or "/" in name or "\\" in name
 
 
-def _shared_ending(first: Project, second: Project) -> int:
-    pairs = zip(*(reversed(comparable(each.path).split("/")) for each in (first, second)), strict=False)
-    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
-
-
-def _remote(checkout: str) -> str:
-    """The address of `origin`, or of the first remote, in one spelling for HTTPS and SSH and with no password."""
-    git = os.path.join(checkout, ".git")
-    if os.path.isfile(git):  # a worktree or a submodule
-        git = os.path.join(checkout, _read(git).removeprefix("gitdir:").strip())
-        git = os.path.join(git, _read(os.path.join(git, "commondir")).strip())
-    remotes = dict(
-        re.findall(r'\[remote "(.*)"\][^\[]*?\n\s*url\s*=\s*"?([^"\n]+)', _read(os.path.join(git, "config")))
-    )
-    address = remotes.get("origin") or next(iter(remotes.values()), "")
-    address = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?", "", address.strip())
-    return clean(re.sub(r":(?:\d+/|/)?", "/", address, count=1).rstrip("/").removesuffix(".git").lower())
-
-
-def _read(path: str) -> str:
-    with suppress(OSError, ValueError), open(path, encoding="utf-8", errors="replace") as file:
-        return file.read(1 << 20)
-    return ""
+def _ends_with(project: Project, ending: str) -> bool:
+    """By its remote, as in `acme/api`, or by its path."""
+    by_remote = f"/{project.remote}".endswith(f"/{projects.remote_name(ending)}")
+    return by_remote or comparable(project.path).endswith(f"/{comparable(ending)}")

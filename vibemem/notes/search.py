@@ -12,6 +12,7 @@ from vibemem.notes.models import KINDS, Note
 from vibemem.notes.nearness import near
 from vibemem.notes.reports import NoteHit
 from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.projects import ALL
 from vibemem.search import snippets
 from vibemem.search.parser import parse
 from vibemem.search.query import AllOf, Query
@@ -45,12 +46,12 @@ def search(here: Here, text: str, filters: NoteFilters, limit: int, strict: bool
 def beside_sessions(
     db: Database, settings: Settings, request: Request, corrections: Mapping[str, str]
 ) -> list[NoteHit]:
-    """Of all projects, this one first. They stand above the sessions, so a weak match is not worth the room."""
-    here = Here(db, settings)
+    """They stand above the sessions, so a weak match is not worth the room."""
+    here = Here(db, settings, request.within)
     values: Mapping[str, Any] = request.filters
     named = [(name, value) for name in ("since", "until") if (value := values.get(name))]
     named += [(name, value) for name in values.keys() - {"since", "until"} for value in listed(values[name])]
-    if (filters := _with_session_filters({"all_projects": True}, named)) is None:
+    if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
     typed = parse(request.query, typing=request.typing, is_filter=partial(_is_filter, here))
     respelt = tuple(term(corrections.get(word.typed, "")) or word for word in typed.loose)
@@ -133,7 +134,7 @@ def _is_filter(here: Here, name: str, value: str) -> bool:
     choices = {"kind": KINDS, "state": STATE_FILTERS}.get(name)
     if choices and set(value.lower().split(",")) <= set(choices):
         return True
-    if name == "project" and here.scopes_named(value):
+    if name == "project" and (value == ALL or here.scopes_named(value)):
         return True
     if name in ("tag", "author", "file"):
         selection = select(here, cast(NoteFilters, {name: value, "all_projects": True, "state": "any"}))

@@ -23,7 +23,7 @@ def lacking(db: Database, other: Database, *, damaged_too: bool = False) -> list
 
 def is_in_step(db: Database) -> bool:
     """Whether the derived tables cover exactly the stored notes and agree with the tombstones."""
-    unlisted = db.column("SELECT DISTINCT note FROM note_revision WHERE note NOT IN (SELECT id FROM note)")
+    unlisted = db.column("SELECT note FROM note_revision EXCEPT SELECT id FROM note EXCEPT SELECT id FROM note_aside")
     return not any(revisions.of_note(db, id) for id in unlisted) and not db.value(
         """SELECT 1 FROM note LEFT JOIN tombstone ON subject = 'note:' || id
                WHERE revision NOT IN (SELECT id FROM note_revision) OR key NOT IN (SELECT rowid FROM note_words)
@@ -34,7 +34,8 @@ def is_in_step(db: Database) -> bool:
 
 def rebuild(db: Database) -> None:
     """Make all that is derived again."""
-    db.execute("DELETE FROM note_label; DELETE FROM note; INSERT INTO note_words (note_words) VALUES ('delete-all')")
+    db.execute("DELETE FROM note_label; DELETE FROM note; DELETE FROM note_aside")
+    db.execute("INSERT INTO note_words (note_words) VALUES ('delete-all')")
     for id in _stored(db):
         derived.refresh(db, id)
     removal.follow_tombstones(db)

@@ -8,7 +8,7 @@ from itertools import count
 from vibemem import activity, times
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
-from vibemem.notes import authority, changes, derived, lineage, names, revisions, vetting
+from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions, vetting
 from vibemem.notes.content import Content, author_from
 from vibemem.notes.finding import LIVING
 from vibemem.notes.models import Author
@@ -69,6 +69,7 @@ class Writer:
         """The id of the new note and True, or of the one that already says the same and False."""
         slug_was_chosen, content = bool(content.slug), self.vetter.content(content)
         vetting.check(content)
+        excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if repeated := self._repeated(content):
             return repeated, False
         id = id or self.new_id()
@@ -112,6 +113,7 @@ class Writer:
             content = content._replace(state="candidate")  # tagging a note is not approving it
         if changed.keys() - {"state", "superseded_by"}:
             vetting.check(content)
+            excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if changed.keys() & {"text", "project"} and (repeated := self._repeated(content, id)):
             raise InvalidInputError(f"Note {repeated} already says this. Keep that one, or word this differently.")
         new_names = {content.slug, *content.aliases} - {before.slug, *before.aliases}
@@ -126,6 +128,10 @@ class Writer:
         parents = list(dict.fromkeys(revisions.ids([base, *joined])))
         self._put(id, parents, content, action, source)
         return True
+
+    def repeat(self, base: Revision, action: str, source: str) -> None:
+        """Add a child of `base` that says the same. If the note has moved on from `base`, it is not shown."""
+        self._put(base.note, [base.id], base.content, action, source)
 
     def join(self, heads: Sequence[Revision], content: Content) -> None:
         """Merge versions that changed different things."""
@@ -192,13 +198,19 @@ class Writer:
 
 @contextmanager
 def writing(
-    db: Database, settings: Settings, folder: str | None, by: Author, *, tombstones: bool = False
+    db: Database,
+    settings: Settings,
+    folder: str | None,
+    by: Author,
+    *,
+    tombstones: bool = False,
+    within: str | None = None,
 ) -> Iterator[Writer]:
     """One transaction, which goes into the ledger too if it writes `tombstones`."""
     if tombstones:
         from vibemem.deletion.ledger import recording
     with recording(db) if tombstones else changing(db):
-        writer = Writer(Here(db, settings, folder), by)
+        writer = Writer(Here(db, settings, folder, within), by)
         yield writer
     for action, slug, id in writer.events:
         activity.record(db.path, writer.by.label, f"note {action}", slug, id)

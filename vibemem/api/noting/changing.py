@@ -26,9 +26,10 @@ class Changing(View):
         **attributes: Unpack[NoteAttributes],
     ) -> "SavedNote":
         """Save a note, or answer a repeat with the note that says it. `supersedes` archives another in its favour."""
-        from vibemem.notes import editing
+        from vibemem.notes import editing, excluding
 
         with self._writing() as writer:
+            excluding.check_folder(writer.here)
             return editing.add(writer, text, attributes, supersedes, expect_revision)
 
     def edit(
@@ -41,9 +42,10 @@ class Changing(View):
         **attributes: Unpack[NoteAttributes],
     ) -> "SavedNote":
         """`clear` first empties any of tags, aliases, evidence, ttl and due. A person's new text settles a clash."""
-        from vibemem.notes import editing
+        from vibemem.notes import editing, excluding
 
         with self._writing() as writer:
+            excluding.check_folder(writer.here)
             return editing.edit(writer, note, text, attributes, clear, expect_revision)
 
     def revert(self, note: str, revision: str | None = None, *, expect_revision: str | None = None) -> "SavedNote":

@@ -16,17 +16,26 @@ if TYPE_CHECKING:
 
 
 class View:
-    def __init__(self, memory: Connected, author: Author = PERSON, folder: str | None = None) -> None:
-        self._memory, self._folder = memory, folder
+    def __init__(
+        self, memory: Connected, author: Author = PERSON, folder: str | None = None, within: str | None = None
+    ) -> None:
+        self._memory, self._folder, self._within = memory, folder, within
         self.author = author
 
     @property
     def _settings(self) -> Settings:
         return self._memory._settings
 
-    def seen_by(self, author: Author | None = None, *, folder: str | os.PathLike[str] | None = None) -> Self:
-        """The same notes for another author, such as `Author("agent", "codex")`, or from another project's folder."""
-        return type(self)(self._memory, author or self.author, os.fspath(folder) if folder else self._folder)
+    def seen_by(
+        self, author: Author | None = None, *, folder: str | os.PathLike[str] | None = None, within: str | None = None
+    ) -> Self:
+        """The same notes for another author, such as `Author("agent", "codex")`, or from another project's folder.
+
+        `within` is a project's name or folder, `.` for this one or `*` for all. It is then what is listed and searched
+        by default, and no slug, link or change leads beyond it and the global notes.
+        """
+        folder = os.fspath(folder) if folder else self._folder
+        return type(self)(self._memory, author or self.author, folder, within or self._within)
 
     @property
     def enabled(self) -> bool:
@@ -43,7 +52,7 @@ class View:
     def _reading(self) -> Iterator[Here]:
         self.require_enabled()
         with self._memory._reading() as db:
-            yield Here(db, self._settings, self._folder)
+            yield Here(db, self._settings, self._folder, self._within)
 
     @contextmanager
     def _writing(self, tombstones: bool = False) -> Iterator["Writer"]:
@@ -52,6 +61,8 @@ class View:
         self.require_enabled()
         with (
             self._memory._using() as db,
-            writing(db, self._settings, self._folder, self.author, tombstones=tombstones) as writer,
+            writing(
+                db, self._settings, self._folder, self.author, tombstones=tombstones, within=self._within
+            ) as writer,
         ):
             yield writer

@@ -77,4 +77,6 @@ def _with_block(path: Path, before: bytes, block: str, has_notes: bool) -> bytes
 
 
 def _bytes_of(path: Path) -> bytes | None:
+    if path.exists() and not path.is_file():
+        raise InvalidInputError(f"{path} is not an ordinary file. Name another.")
     return path.read_bytes() if path.exists() else None

@@ -1,27 +1,56 @@
 """What a file was last in step with, which tells a person's edits from changes made in vibemem since."""
 
+import os
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from vibemem.notes import revisions
-from vibemem.notes.content import Content
-from vibemem.notes.files import properties
+from vibemem.notes.content import Content, Project
+from vibemem.notes.files import documents, moves, other_tools, properties
 from vibemem.notes.files.documents import Document
+from vibemem.notes.files.entries import Entry
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import Here, decoded
 from vibemem.notes.vetting import Vetter
 from vibemem.store.database import Database
 
 
-def imported(db: Database) -> dict[str, list[str]]:
-    """The ids of the revisions that came from each file, oldest first."""
+def followed(here: Here, vetter: Vetter, entries: Sequence[Entry], into: Project | None) -> dict[str, list[str]]:
+    """The ids of the revisions that came from each file, oldest first, wherever the file was then."""
+    known = _imported(here.db)
+    files = {source_name(vetter, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
+    notes = {
+        id: (source, decoded(scope))
+        for id, source, scope in here.db.rows("SELECT id, source, project FROM note WHERE source NOT NULL")
+    }
+    for source in files.keys() & known.keys():
+        note = here.db.value("SELECT note FROM note_revision WHERE id = ?", known[source][-1])
+        if (last := notes.get(note, (source,))[0]) != source and os.path.lexists(last):
+            del known[source]  # its note moved away, and this is another file
+
+    arrived = [moves.File(source, vetter.text(files[source].document.text)) for source in files.keys() - known.keys()]
+    vaults = {source: other_tools.top_of(files[source].path, files[source].top) for source, _ in arrived}
+    tops, left = tuple({os.path.join(top, "") for top in vaults.values()}), []
+    for source, project in notes.values() if arrived else ():
+        is_near = source.startswith(tops) or (project == into and other_tools.tool_of(Path(source)) != "claude")
+        if source in known and is_near and (source in files or not os.path.lexists(source)):
+            text = revisions.get(here.db, known[source][-1]).content.text
+            if source not in files or vetter.text(files[source].document.text) != text:
+                left.append(moves.File(source, text))
+    for new, old in moves.pair(arrived, left, vaults).items():
+        known[new] = known.pop(old)
+    return known
+
+
+def _imported(db: Database) -> dict[str, list[str]]:
     by_source = defaultdict(list)
     query = """SELECT body ->> 'source', id FROM note_revision
                WHERE instr(body, '"source":') AND json_valid(body) ORDER BY time"""
     for source, id in db.rows(query):
         by_source[source].append(id)
-    return by_source
+    return dict(by_source)
 
 
 def base_of(db: Database, document: Document, source: str) -> Revision | None:

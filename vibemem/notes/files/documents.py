@@ -14,10 +14,12 @@ Properties: TypeAlias = dict[str, Any]
 
 _MAX_MARKDOWN_BYTES = 1 << 20
 _MAX_LINES_BYTES = 256 << 20
-_MAX_BRACKETS = 1000  # libyaml recurses on them with no limit
+_MAX_DEPTH = 20  # libyaml recurses with no limit
+_MAX_ALIASES = 8  # each can double what the front matter stands for
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-_PROPERTY = re.compile(r"^\s*([\w-]+):[ \t]+(.*?)\s*$", re.MULTILINE)
-_OUR_MARK = re.compile(r"^\s*revision\s*:\s*['\"]?[0-9a-f]{24}\b", re.MULTILINE)
+_PROPERTY = re.compile(r"^[ \t]*([\w-]+):[ \t](.*)", re.MULTILINE)
+_OUR_MARK = re.compile(r"^[ \t]*revision[ \t]*:[ \t]*['\"]?[0-9a-f]{24}\b", re.MULTILINE)
+_TAG_LIST = re.compile(r"^tags?:.*(?:\n[ \t]*-.*)*", re.MULTILINE | re.IGNORECASE)
 _ID = re.compile(r"[0-9a-f]{16}")
 _REVISION = re.compile(r"[0-9a-f]{24}")
 _BYTE_ORDER_MARKS = {
@@ -26,6 +28,10 @@ _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+
+
+class _TooIntricate(yaml.YAMLError):
+    """Reading the front matter could take any amount of memory."""
 
 
 class Document(NamedTuple):
@@ -72,7 +78,7 @@ def is_lines(path: Path) -> bool:
 
 
 def parse_markdown(text: str) -> Document:
-    if re.search(r"^<{7} .*^={7}$.*^>{7} ", text[:50_000], re.MULTILINE | re.DOTALL) and _OUR_MARK.search(text):
+    if all(f"\n{mark}" in f"\n{text}" for mark in ("<<<<<<< ", "=======\n", ">>>>>>> ")) and _OUR_MARK.search(text):
         raise InvalidInputError("It has the marks of a merge conflict. Settle that first.")
     front = _FRONT_MATTER.match(text)
     if front is None:
@@ -82,17 +88,18 @@ def parse_markdown(text: str) -> Document:
     body = text[front.end() :]
     try:
         properties = _load(front[1])
-    except (yaml.YAMLError, RecursionError) as error:
+    except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
-        problem = "Its front matter is not valid YAML" + (f" at line {mark.line + 2}" if mark else "")
+        fault = error if isinstance(error, _TooIntricate) else "is not valid YAML"
+        problem = f"Its front matter {fault}" + (f" at line {mark.line + 2}" if mark else "")
         if _OUR_MARK.search(front[1]):
             raise InvalidInputError(f"{problem}. Correct that.") from None
-        if properties := {name.lower(): value.strip("\"'") for name, value in _PROPERTY.findall(front[1])}:
+        if properties := {name.lower(): value.strip().strip("\"'") for name, value in _PROPERTY.findall(front[1])}:
             return Document(body, properties, f"{problem}, so only its plain `name: value` lines were read.")
         return Document(text, {})
     if not isinstance(properties, dict):  # two horizontal rules, with text or nothing between them
         return Document(text if front[1].strip() else body, {})
-    comments = {"#": ""} if re.search(r"^\s*#", front[1], re.MULTILINE) else {}
+    comments = {"#": ""} if re.search(r"^[ \t]*#", front[1], re.MULTILINE) else {}
     return Document(body, {str(name).lower(): value for name, value in properties.items()} | comments)
 
 
@@ -118,6 +125,12 @@ def as_line(document: Document) -> str:
 
 def _load(front: str) -> Any:
     """Every value as text, so that `no`, `1.10` and an id of digits stay as they were typed."""
-    if sum(map(front.count, ("[", "{", "- ", "? "))) > _MAX_BRACKETS:
-        raise yaml.YAMLError
-    return yaml.load(front, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+    # To YAML a #tag is a comment.
+    front = _TAG_LIST.sub(lambda tags: re.sub(r"(?<=[ \[,])#(?=[^\s#])", "", tags[0]), front)
+    loader, depth, aliases = getattr(yaml, "CBaseLoader", yaml.BaseLoader), 0, 0
+    for event in yaml.parse(front, loader):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        if depth > _MAX_DEPTH or aliases > _MAX_ALIASES:
+            raise _TooIntricate(f"has more than {_MAX_DEPTH} levels or {_MAX_ALIASES} YAML aliases")
+    return yaml.load(front, loader)

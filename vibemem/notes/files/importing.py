@@ -1,16 +1,17 @@
 """Reading notes from files. Importing the same files again changes nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vibemem.errors import InvalidInputError, NotFoundError
-from vibemem.notes import attributes, authority, derived, names, revisions
-from vibemem.notes.content import Content
-from vibemem.notes.files import bases, documents, other_tools, properties
+from vibemem.notes import attributes, authority, derived, excluding, names, revisions
+from vibemem.notes.content import Content, Project
+from vibemem.notes.files import bases, documents, entries, other_tools, properties
 from vibemem.notes.files.documents import Document
+from vibemem.notes.files.entries import Entry
 from vibemem.notes.models import Author, NoteAttributes
 from vibemem.notes.reports import NoteImport, Skipped
 from vibemem.notes.revisions import Revision
@@ -18,15 +19,7 @@ from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 
 _BATCH = 250  # notes in a transaction, so that other writers get their turn
-_FOREIGN_FIELDS = {"text", "kind", "aliases", "tags", "due"}
-
-
-class _Entry(NamedTuple):
-    path: Path
-    place: str
-    document: Document
-    is_copy: bool = False
-    """It was made from another file, as after "Make a copy" in Obsidian."""
+_OTHER_TOOLS_FIELDS = {"text", "kind", "aliases", "tags", "due"}
 
 
 class _Rehearsed(Exception):
@@ -41,84 +34,54 @@ def import_files(
     dry_run: bool,
 ) -> NoteImport:
     report = NoteImport()
-    entries = _with_copies_marked([entry for path in paths for entry in _entries(path, report)])
-    size = max(1, len(entries)) if dry_run else _BATCH
+    found = [entry for entry in map(_in_our_terms, entries.read(paths, report)) if entry]
+    size = max(1, len(found)) if dry_run else _BATCH
     known: dict[str, list[str]] | None = None
-    for start in range(0, len(entries), size):
+    for start in range(0, len(found), size):
         with suppress(_Rehearsed), writing() as writer:
-            known = bases.imported(writer.db) if known is None else known
-            importer = _Importer(writer, scope, own, report, known)
-            for entry in entries[start : start + size]:
+            default = attributes.applied(writer.here, Content("", project=writer.here.project), scope)
+            known = bases.followed(writer.here, writer.vetter, found, default.project) if known is None else known
+            importer = _Importer(writer, default, any(scope.values()), own, report, known)
+            for entry in found[start : start + size]:
                 importer.take(entry)
             if dry_run:
                 raise _Rehearsed
     return report
 
 
-def _entries(given: Path, report: NoteImport) -> Iterator[_Entry]:
-    if not given.exists():
-        raise NotFoundError(f"There is no file or folder {given}. Name Markdown files, a folder, or a .jsonl file.")
-    top = given.resolve()
-    for path in other_tools.files_in(top) if top.is_dir() else [top]:
-        place = str(given / path.relative_to(top))
-        try:
-            if path.is_symlink() and not (path.exists() and path.resolve().is_relative_to(top)):
-                raise InvalidInputError("It is a link that leads out of the folder.")
-            if path.suffix.lower() in (".org", ".json", ".csv"):
-                raise InvalidInputError("Only Markdown and JSON Lines (.jsonl) can be imported.")
-            text = documents.read_text(path)
-            if documents.is_lines(path):
-                yield from _lines(path, place, text, report)
-            else:
-                yield _Entry(path, place, documents.parse_markdown(text))
-        except InvalidInputError as error:
-            report.skipped.append(Skipped(place, str(error)))
-
-
-def _lines(path: Path, place: str, text: str, report: NoteImport) -> Iterator[_Entry]:
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            if line := line.lstrip("\ufeff").strip():
-                yield _Entry(path, f"{place}:{number}", documents.parse_line(line))
-        except InvalidInputError as error:
-            report.skipped.append(Skipped(f"{place}:{number}", str(error)))
-
-
-def _with_copies_marked(entries: list[_Entry]) -> list[_Entry]:
-    """Of a folder's files that name one revision and differ, that with the shortest name is the original."""
-
-    def identity(entry: _Entry) -> tuple[Path, str]:
-        return entry.path.parent, entry.document.value("revision")
-
-    longest_first = sorted(entries, key=lambda entry: len(entry.path.name), reverse=True)
-    originals = {identity(entry): entry.document for entry in longest_first}
-    return [entry._replace(is_copy=originals[identity(entry)] != entry.document) for entry in entries]
+def _in_our_terms(entry: Entry) -> Entry | None:
+    document = entry.document if entry.is_ours else other_tools.translated(entry.document, entry.path)
+    return document and entry._replace(document=document)
 
 
 class _Importer:
     def __init__(
-        self, writer: Writer, scope: NoteAttributes, own: bool, report: NoteImport, known: dict[str, list[str]]
+        self,
+        writer: Writer,
+        default: Content,
+        is_placed: bool,
+        own: bool,
+        report: NoteImport,
+        known: dict[str, list[str]],
     ) -> None:
         self._writer, self._db, self._by = writer, writer.db, writer.by
-        self._scope, self._own, self._report, self._known = scope, own, report, known
-        self._default = attributes.applied(writer.here, Content("", project=writer.here.project), scope)
+        self._default, self._is_placed, self._own = default, is_placed, own
+        self._report, self._known = report, known
         self._texts_from = cache(lambda source: {revisions.get(writer.db, id).content.text for id in known[source]})
 
-    def take(self, entry: _Entry) -> None:
+    def take(self, entry: Entry) -> None:
         source = bases.source_name(self._writer.vetter, entry.path)
-        is_ours = entry.document.is_ours and not entry.is_copy
-        self._writer.by = self._by if is_ours else Author("import", other_tools.tool_of(entry.path))
-        document = entry.document if is_ours else other_tools.translated(entry.document, entry.path)
+        self._writer.by = self._by if entry.is_ours else Author("import", other_tools.tool_of(entry.path))
         try:
-            if document:
-                (self._take_ours if is_ours else self._take_foreign)(entry._replace(document=document), source)
-                self._report.warnings += [Skipped(entry.place, document.warning)] if document.warning else []
+            (self._take_ours if entry.is_ours else self._take_other_tools)(entry, source)
+            if warning := entry.document.warning:
+                self._report.warnings.append(Skipped(entry.place, warning))
         except (InvalidInputError, NotFoundError) as error:
             self._report.skipped.append(Skipped(entry.place, str(error)))
         finally:
             self._writer.by, self._writer.is_foreign = self._by, False
 
-    def _take_ours(self, entry: _Entry, source: str) -> None:
+    def _take_ours(self, entry: Entry, source: str) -> None:
         writer, document = self._writer, entry.document
         id, stated = document.value("id"), document.value("revision")
         self._refuse_deleted(id)
@@ -146,28 +109,46 @@ class _Importer:
         id, is_new = writer.create(
             content, id=document.value("id"), parents=[document.value("revision")], source=source
         )
-        if is_new and any(self._scope.values()):
+        if is_new and self._is_placed:
             first = writer.current(id)
             with suppress(InvalidInputError):  # another note there says the same
                 writer.revise(first, first.content._replace(project=self._default.project), "rescoped")
         self._count_new(id, is_new)
 
-    def _take_foreign(self, entry: _Entry, source: str) -> None:
+    def _take_other_tools(self, entry: Entry, source: str) -> None:
         writer, document = self._writer, entry.document
         text = writer.vetter.text(document.text)
         if not documents.is_lines(entry.path) and (earlier := self._known.get(source)):
             base = revisions.get(self._db, earlier[-1])
             self._refuse_deleted(base.note)
             edits = bases.edits(writer.here, writer.vetter, base.content, document)
-            self._update(base, {name: edits[name] for name in edits.keys() & _FOREIGN_FIELDS}, source)
+            self._update(base, {name: edits[name] for name in edits.keys() & _OTHER_TOOLS_FIELDS}, source)
+            self._follow_move(entry, base, source)
         elif source in self._known and text in self._texts_from(source):
             self._report.unchanged += 1
         else:
             for id in self._db.column("SELECT id FROM note WHERE fingerprint = ? AND deleted", names.fingerprint(text)):
                 self._refuse_deleted(id)
-            own = None if any(self._scope.values()) else other_tools.claude_project(writer.here, entry.path)
-            blank = self._default._replace(project=own or self._default.project, author=writer.by)
+            blank = self._default._replace(project=self._project_of(entry), author=writer.by)
             self._count_new(*writer.create(properties.edited(writer.here, blank, document), source=source))
+
+    def _project_of(self, entry: Entry) -> Project | None:
+        if not self._is_placed:
+            return other_tools.claude_project(self._writer.here, entry.path) or self._default.project
+        own = None
+        with suppress(InvalidInputError):  # it is not on this machine
+            own = other_tools.claude_project(self._writer.here, entry.path)
+        excluding.check_note(self._db, Content("", project=own))
+        return self._default.project
+
+    def _follow_move(self, entry: Entry, base: Revision, source: str) -> None:
+        """Another machine may have the vault at another path, which is no move once this one has been seen."""
+        last = self._db.value("SELECT source FROM note WHERE id = ?", base.note)
+        is_new_path = base.source != source or Path(last or "").is_relative_to(
+            other_tools.top_of(entry.path, entry.top)
+        )
+        if last != source and is_new_path and not self._writer.must_ask(base.note):
+            self._writer.repeat(base, "moved", source)
 
     def _update(self, base: Revision, edits: dict[str, Any], source: str, known: bool = True) -> None:
         """The file becomes a child of its base. If the note has moved on too, the two are merged, or else clash."""
@@ -202,6 +183,8 @@ class _Importer:
         return bool(self._db.value("SELECT state = 'candidate' OR withheld FROM note WHERE id = ?", id))
 
     def _refuse_deleted(self, id: str) -> None:
+        if excluding.is_aside(self._db, id):
+            raise excluding.refusal("Its note's project")
         action = tombstones.latest(self._db, derived.subject(id))
         if (action and action.deleted) or tombstones.is_purged(self._db, derived.subject(id)):
             self._report.deleted += 1

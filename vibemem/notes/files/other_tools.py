@@ -4,55 +4,64 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any
 
 from vibemem.errors import InvalidInputError
-from vibemem.notes import names
+from vibemem.notes import names, pages
 from vibemem.notes.content import Project
+from vibemem.notes.files import tags
 from vibemem.notes.files.documents import Document, is_lines
 from vibemem.notes.models import KINDS
 from vibemem.notes.scopes import Here
+from vibemem.notes.vetting import MAX_ITEMS
 
 _SUFFIXES = (".md", ".markdown", ".org")
 _KINDS = {kind: kind for kind in KINDS} | {"user": "preference", "feedback": "preference", "task": "todo"}
-_PAGE_PROPERTIES = re.compile(r"\A(?:(?:- )?[ \t]*[\w-]+::.*\n?)+")
+_PAGE_PROPERTIES = re.compile(r"\A\n*(?:(?:- )?[ \t]*[\w-]+::.*\n?)+")
 _BLOCK_STATE = re.compile(
     r"^[ \t]*(?:(?:id|collapsed):: .*|:LOGBOOK:(?:\n[ \t]*CLOCK:.*)*\n[ \t]*:END:)\n?", re.MULTILINE
 )
-_INDEX_ENTRY = re.compile(r"^\s*[-*] +\[[^\n]*?\]\([^)\n]+\.md\).*\n?", re.MULTILINE)
-_HASHTAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3,8}\b|\d+\b)([\w/-]+)")
+_INDEX_ENTRY = re.compile(r"^[ \t]*[-*] +\[[^\n]{0,300}?\]\([^)\n]+\.md\).*\n?", re.MULTILINE)
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Of Claude Code's own folder only the memory files, and of a vault none of its settings, backups or bin."""
+    """Of Claude Code's own folder only the memory files, and of a vault none of its settings, backups or bin.
+
+    A folder that cannot be listed is among them, to be reported.
+    """
     memories = [each for pattern in ("*/memory", "projects/*/memory") for each in folder.glob(pattern)]
     is_claudes = ".claude" in folder.parts[-2:] and folder.name in (".claude", "projects")
     claudes = sorted(filter(_is_claude_memory, memories))
     for top in claudes if claudes or is_claudes else [folder]:
-        for parent, folders, files in os.walk(top):
+        failures: list[OSError] = []
+        for parent, folders, files in os.walk(top, onerror=failures.append):
             folders[:] = sorted(name for name in folders if not _is_private(Path(parent, name)))
             for name in sorted(files):
-                if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+                if (name.lower().endswith(_SUFFIXES) and not name.startswith(".")) or name.endswith(".md.icloud"):
                     yield Path(parent, name)
+        yield from (Path(failure.filename) for failure in failures)
 
 
 def tool_of(path: Path) -> str:
     if _is_claude_memory(path.parent):
         return "claude"
-    for folder in path.parents:
-        if os.path.isfile(folder / "logseq/config.edn"):
-            return "logseq"
-        if os.path.isdir(folder / ".obsidian"):
-            return "obsidian"
-    return "file"
+    return vault[0] if (vault := pages.vault_of(path)) else "file"
+
+
+def top_of(path: Path, named: Path) -> Path:
+    """The folder within which a file may move and still be the same note."""
+    if _is_claude_memory(path.parent):
+        return path.parent
+    return vault[1] if (vault := pages.vault_of(path)) else path.parent if named == path else named
 
 
 def translated(document: Document, path: Path) -> Document | None:
     """Only the properties that another tool may set. None for an index, which just lists the other files."""
-    text, given = document.text, document.properties
+    text, given, tool = document.text, document.properties, tool_of(path)
+    inline_tags = tags.in_text(text, tool)
     if page := _PAGE_PROPERTIES.match(text):
-        pairs = re.findall(r"([\w-]+)::[ \t]*(.*)", page[0])
-        text, given = text[page.end() :], {name.lower(): value for name, value in pairs} | given
+        pairs = {name.lower(): value for name, value in re.findall(r"([\w-]+)::[ \t]*(.*)", page[0])}
+        text, given = text[page.end() :], {name: pairs[name] for name in pairs.keys() - {"tags", "tag"}} | given
     text = _BLOCK_STATE.sub("", text)
     if path.name == "MEMORY.md" and _INDEX_ENTRY.search(text):
         text = _INDEX_ENTRY.sub("", text)
@@ -62,19 +71,26 @@ def translated(document: Document, path: Path) -> Document | None:
     source = Document(text, (nested if isinstance(nested, dict) else {}) | given)
     if (summary := source.value("description")) and summary not in text:
         text = f"{summary}\n\n{text.lstrip()}"
-    slug = source.value("slug") or ("" if is_lines(path) else unquote(path.stem).rpartition("___")[2])
+    slug = source.value("slug") or ("" if is_lines(path) else pages.name_of(path.stem).rpartition("/")[2])
     titles = [*_listed(source, "aliases", "alias"), source.value("title"), source.value("name")]
-    tags = [part for tag in _listed(source, "tags", "tag") for part in re.split(r"\s+#", tag)]
+    labels = {
+        "aliases": list(
+            dict.fromkeys(title for title in titles if title and names.slugify(title) != names.slugify(slug))
+        ),
+        "tags": list({tag.lower(): tag for tag in (*_tags(source, tool), *inline_tags)}.values()),
+    }
+    warnings = [document.warning]
+    warnings += [f"Only its first {MAX_ITEMS} {name} were kept." for name in labels if len(labels[name]) > MAX_ITEMS]
     properties = {
         "slug": slug,
         "kind": _KINDS.get((source.value("kind") or source.value("type")).lower(), "fact"),
-        "aliases": [title for title in titles if names.slugify(title) != names.slugify(slug)],
-        "tags": [*tags, *_HASHTAG.findall(names.without_code(text))],
+        **{name: items[:MAX_ITEMS] for name, items in labels.items()},
     }
     if day := re.match(r"\d{4}-\d\d-\d\d", due := source.value("due")):
         properties["due"] = day[0]
-    unread = f"Its due date, {due[:40]!r}, was left out. Write it as 2026-03-01." if due and not day else None
-    return Document(text, properties, document.warning or unread)
+    elif due:
+        warnings.append(f"Its due date, {due[:40]!r}, was left out. Write it as 2026-03-01.")
+    return Document(text, properties, " ".join(filter(None, warnings)) or None)
 
 
 def claude_project(here: Here, path: Path) -> Project | None:
@@ -110,9 +126,26 @@ def _is_private(folder: Path) -> bool:
 
 
 def _listed(document: Document, *synonyms: str) -> list[str]:
-    """People write `[a, b]`, `a, b` and `[[a]], [[b]]`."""
     items = []
     for name in synonyms:
-        is_list = isinstance(document.properties.get(name), list)
-        items += document.values(name) if is_list else document.value(name).split(",")
-    return [item.strip(" #[]\"'") for item in items]
+        if isinstance(given := document.properties.get(name), list):
+            items += [item.strip(" #[]") for item in Document("", {name: _flattened(given)}).values(name)]
+        else:
+            items += tags.items(document.value(name))
+    return items
+
+
+def _flattened(items: list[Any]) -> list[Any]:
+    """YAML reads an unquoted `[[a]]` as a list in a list."""
+    for _ in range(2):
+        items = [inner for item in items for inner in (item if isinstance(item, list) else [item])]
+    return items
+
+
+def _tags(source: Document, tool: str) -> list[str]:
+    """Outside Logseq a tag has no spaces, so in a plain line they part one from the next."""
+    listed = _listed(source, "tags", "tag")
+    is_plain = all(
+        isinstance(it := source.properties.get(name, ""), str) and "[[" not in it for name in ("tags", "tag")
+    )
+    return listed[0].split() if is_plain and len(listed) == 1 and tool != "logseq" else listed

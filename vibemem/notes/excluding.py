@@ -1,0 +1,50 @@
+"""Which notes the `exclude` rules cover."""
+
+from collections.abc import Iterable
+
+from vibemem.config import config_file
+from vibemem.errors import InvalidInputError
+from vibemem.notes.content import Content, Project
+from vibemem.notes.revisions import Revision
+from vibemem.notes.scopes import Here
+from vibemem.store import exclusions
+from vibemem.store.database import Database
+
+
+def covers(db: Database, history: Iterable[Revision]) -> bool:
+    """Any revision is enough, since a note's history is shown and sent with it."""
+    return bool(exclusions.in_force(db)) and any(
+        _covers(db, each.content, each.source if each.editor.kind == "import" else None) for each in history
+    )
+
+
+def is_aside(db: Database, note: str) -> bool:
+    return bool(db.value("SELECT 1 FROM note_aside WHERE id = ?", note))
+
+
+def check_note(db: Database, content: Content, source: str | None = None) -> None:
+    if _covers(db, content, source):
+        raise refusal("The note's project, or a file that it comes from,")
+
+
+def check_folder(here: Here) -> None:
+    """What is written in an excluded project is likely to be about it, whichever project it is saved for."""
+    project = here.project
+    if exclusions.in_force(here.db).covers(here.as_given, here.folder, project.path, remote=project.remote):
+        raise refusal("This project")
+
+
+def refusal(subject: str) -> InvalidInputError:
+    return InvalidInputError(
+        f"{subject} is excluded from vibemem, so nothing was saved. "
+        f"Only the user can change that, under `exclude` in {config_file()}."
+    )
+
+
+def _covers(db: Database, content: Content, source: str | None) -> bool:
+    rules, host = exclusions.in_force(db), db.meta("host")
+    places: list[Project] = [*filter(None, [content.project]), *(cited.project for cited in content.files)]
+    folders = [f"{cited.project.path}/{cited.path}".rpartition("/")[0] for cited in content.files]
+    return rules.covers(*folders, source and source.rpartition("/")[0]) or any(
+        rules.covers(place.path, remote=place.remote, foreign=place.host != host) for place in places
+    )
