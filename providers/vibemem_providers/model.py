@@ -62,7 +62,7 @@ class Message:
     writes: tuple[str, ...] = ()
     """Files that a call touched: absolute, or relative to the session's folder."""
     preview: bool = False
-    """The full text was in a side file that is gone, so this must not replace what is stored."""
+    """It stands in for a text that is gone or yet to come. It never replaces that one, nor is it kept beside it."""
 
 
 class Usage(NamedTuple):

@@ -10,6 +10,7 @@ from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provi
 
 _DEFAULT_EXPIRY_DAYS = 30
 _AGENT_ID = r"(?:[\w-]+-[0-9a-f]{16}|[0-9a-f]{7,}(?!-[\w-]*[0-9a-f]{16})|[0-9a-f]+(?=-[A-Z]))"
+_NAME = f"{UUID}|agent-{_AGENT_ID}"
 
 
 class Claude(Provider):
@@ -68,14 +69,18 @@ class Claude(Provider):
         return days if type(days) is int and days >= 0 else _DEFAULT_EXPIRY_DAYS
 
 
+def stem_of(name: str) -> str:
+    """The name that Claude Code gave a transcript, less its extension."""
+    return original(name.removesuffix(".jsonl"), _NAME)
+
+
 def _may_hold_transcripts(name: str, depth: int) -> bool:
     return is_named(name, "subagents") if depth == 3 else name != "model-calls"
 
 
 def _key_of(file: File) -> str | None:
     """`SESSION`, `SESSION/agent-ID`, or `PROJECT/agent-ID` for a sub-agent that lies beside the sessions."""
-    stem, below_root = file.name.removesuffix(".jsonl"), file.path[len(file.root) :].lstrip(os.sep)
-    stem = original(stem, f"{UUID}|agent-{_AGENT_ID}")
+    stem, below_root = stem_of(file.name), file.path[len(file.root) :].lstrip(os.sep)
     if not stem.startswith("agent-"):
         return stem if below_root.count(os.sep) <= 2 else None
     _projects, *folders, _name = below_root.split(os.sep)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
+from vibemem_providers.claude import stem_of
 from vibemem_providers.conflicts import split_at
 from vibemem_providers.decode import load_file, loads
 from vibemem_providers.files import open_regular, path_stamp
@@ -35,13 +36,19 @@ def _locate(transcript: str) -> tuple[str, str]:
     return os.path.split(session_folder if nested else transcript.removesuffix(".jsonl"))
 
 
+def _as_first_named(transcript: str) -> str:
+    """The path less its extension. A conflict copy has no side files but its original's."""
+    folder, name = os.path.split(transcript)
+    return os.path.join(folder, stem_of(name))
+
+
 def agent_description(transcript: str) -> str | None:
-    return as_text(load_file(transcript.removesuffix(".jsonl") + ".meta.json").get("description")) or None
+    return as_text(load_file(_as_first_named(transcript) + ".meta.json").get("description")) or None
 
 
 def title_origin(transcript: str, title: str) -> str:
     """Where a custom title came from: `user`, `auto`, or `carried` over from the session before `/clear`."""
-    saved = load_file(os.path.join(transcript.removesuffix(".jsonl"), "custom-title.json"))
+    saved = load_file(os.path.join(_as_first_named(transcript), "custom-title.json"))
     return as_text(saved.get("by")) if saved.get("customTitle") == title else "user"
 
 

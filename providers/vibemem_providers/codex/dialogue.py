@@ -3,7 +3,7 @@
 Rows are lists and text is present only as checksums, because all of this goes into the checkpoint.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from vibemem_providers.codex.tools import Call, Output, script_call, script_tools
@@ -115,6 +115,7 @@ class ToolUse:
         if tools and all(tool.startswith(evented) for tool in tools):
             self.script, self.script_message, self.script_events_due = call_id, message.id, len(tools)
             self.script_event_failed = False
+            message.preview = True  # its first event says the same more plainly
         else:
             self.script = ""
         return message
@@ -139,7 +140,7 @@ class ToolUse:
             self.open_calls.remove(call_id)
             early = [call_id, result_id, len(output.text), output.failed]
             self.early_results = [*self.early_results[-_MAX_CALLS:], early]
-            return [_result(place, result_id, call_id, output, call.reads)]
+            return [replace(_result(place, result_id, call_id, output, call.reads), preview=True)]
         if call_id in self.calls:
             return []  # a long command has ended, and the polls on the way have told its output
         self.calls = [*self.calls[-_MAX_CALLS:], call_id]
