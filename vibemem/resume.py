@@ -6,7 +6,9 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
+from vibemem import projects
 from vibemem.errors import ResumeError
 from vibemem.store import sessions
 from vibemem.store.database import Database
@@ -20,14 +22,19 @@ class Resumption:
     command: tuple[str, ...]
     cwd: str | None
     advice: str | None
+    creates_folder: bool = False
+    """`cwd` is gone and has to be made again, since the agent finds the session from nowhere else."""
 
     @property
     def line(self) -> str:
         """For pasting into a shell (PowerShell on Windows)."""
         if sys.platform == "win32":
             folder, *words = ("'" + word.replace("'", "''") + "'" for word in (self.cwd or ".", *self.command))
-            return f"cd -LiteralPath {folder}; & {' '.join(words)}"
-        return (f"cd {shlex.quote(self.cwd)} && " if self.cwd else "") + shlex.join(self.command)
+            create = f"$null = [IO.Directory]::CreateDirectory({folder}); " if self.creates_folder else ""
+            return f"{create}cd -LiteralPath {folder}; & {' '.join(words)}"
+        folder = shlex.quote(self.cwd or ".")
+        create = f"mkdir -p {folder} && " if self.creates_folder else ""
+        return create + (f"cd {folder} && " if self.cwd else "") + shlex.join(self.command)
 
     def program(self) -> str:
         """The agent's path. Raises ResumeError if it is not installed."""
@@ -38,6 +45,8 @@ class Resumption:
     def run(self) -> None:
         """Hand the terminal to the agent. This process ends with it."""
         program = self.program()
+        if self.cwd and self.creates_folder:
+            os.makedirs(self.cwd, exist_ok=True)
         if sys.platform == "win32":
             sys.exit(subprocess.call([program, *self.command[1:]], cwd=self.cwd))
         if self.cwd:
@@ -71,8 +80,30 @@ def plan(db: Database, key: int, is_demo: bool) -> Resumption:
     command, advice = provider.resume(native_id, os.fsdecode(path))
     if not command:
         raise ResumeError(f"{advice} {offer}")
-    if session.cwd and not os.path.isdir(session.cwd):
-        raise ResumeError(
-            f"Its folder, {session.cwd}, is gone. Recreate it and run `{shlex.join(command)}` there. {offer}"
-        )
-    return Resumption(session.session, command, session.cwd, advice)
+    if not session.cwd or os.path.isdir(session.cwd):
+        return Resumption(session.session, command, session.cwd, advice)
+
+    gone = f"Its folder, {session.cwd}, is gone."
+    checkout = _remaining_checkout(db, key, session.cwd)
+    if checkout is None:
+        raise ResumeError(f"{gone} Recreate it and run `{shlex.join(command)}` there. {offer}")
+    if provider.resume_elsewhere is None:
+        advice = f"{gone} {provider.label} opens it nowhere else, so the folder is made again, empty. {advice or ''}"
+        return Resumption(session.session, command, session.cwd, advice.strip(), creates_folder=True)
+    advice = f"{gone} It opens in {checkout}. {advice or ''}"
+    return Resumption(session.session, (*command, *provider.resume_elsewhere), checkout, advice.strip())
+
+
+def _remaining_checkout(db: Database, key: int, gone: str) -> str | None:
+    """The working tree that a removed subfolder was in, or the main one of a removed worktree."""
+    [recorded] = db.rows("SELECT checkout, project_path FROM active_session WHERE key = ?", key)
+    for folder in recorded:
+        if folder and os.path.isabs(folder) and os.path.isdir(folder):
+            return str(folder)
+    # The folder was gone before it was indexed, so its repository is not on record.
+    if os.path.isabs(gone):
+        above = next((folder for folder in Path(gone).parents if os.path.isdir(folder)), None)
+        if above and not projects.is_outside_projects(str(above)):
+            checkout = projects.locate(str(above)).checkout
+            return checkout if os.path.exists(os.path.join(checkout, ".git")) else None
+    return None

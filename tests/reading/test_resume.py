@@ -1,9 +1,11 @@
 """resume gives a quoted command in the original folder, or the reason and a way to read on."""
 
+import json
 import subprocess
 
 import pytest
 
+from support.repositories import repository
 from support.transcripts import Chat
 
 
@@ -53,6 +55,54 @@ def test_it_says_why_not_and_offers_the_transcript(home, chat, mishap, reason):
     assert (outcome.status, outcome.out) == (2, "")
     assert reason in outcome.err
     assert f"vibemem show claude:{chat.native_id[:8]}" in outcome.err
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/fix", ".worktrees/fix/src", "packages/old"])
+def test_a_removed_worktree_or_subfolder_gives_way_to_the_checkout(home, place):
+    shop = repository(home, "shop", None)
+    chat = Chat(home, cwd=shop / place).user("hello")
+    home.program("claude", 'echo "$PWD|$*"')
+
+    out, err = home.spawn("resume", chat.id).communicate()
+
+    assert out.decode() == f"{shop}|--resume {chat.native_id}\n" and b"is gone" in err
+
+
+def test_codex_is_told_to_leave_a_removed_worktree_beside_the_checkout(home):
+    shop, link = repository(home, "shop", None), home.write("fix/.git", "gitdir: ../shop/.git/worktrees/fix")
+    id = "019c0001-0000-7000-8000-000000000001"
+    records = {
+        "session_meta": {"id": id, "cwd": str(link.parent)},
+        "event_msg": {"type": "user_message", "message": "hi"},
+    }
+    lines = (json.dumps({"type": kind, "payload": payload}) + "\n" for kind, payload in records.items())
+    home.write(f".codex/sessions/rollout-2026-03-01T10-00-00-{id}.jsonl", "".join(lines))
+    home.run("reindex")
+    link.unlink()
+    link.parent.rmdir()
+
+    assert home.run("resume", id, "--print").out == f"cd {shop} && codex resume {id} --cd .\n"
+
+
+@pytest.mark.parametrize("is_pasted", [False, True])
+def test_the_folder_is_made_again_for_an_agent_that_looks_nowhere_else(home, is_pasted):
+    folder = repository(home, "shop", None) / ".gemini/worktrees/it's gone"
+    home.write(".gemini/tmp/fix/.project_root", str(folder))
+    lines = [{"sessionId": "abcd1234", "kind": "main"}, {"id": "1", "type": "user", "content": "hello"}]
+    home.write(
+        ".gemini/tmp/fix/chats/session-2026-03-01T10-00-abcd1234.jsonl",
+        "".join(f"{json.dumps(line)}\n" for line in lines),
+    )
+    home.program("gemini", 'echo "$PWD|$*"')
+    line = home.run("resume", "abcd1234", "--print").out
+    assert not folder.exists()
+
+    if is_pasted:
+        out = subprocess.check_output(["/bin/sh", "-c", line], env={"PATH": f"{home.env['PATH']}:/bin"})
+    else:
+        out, _ = home.spawn("resume", "abcd1234").communicate()
+
+    assert out.decode() == f"{folder}|--resume abcd1234\n"
 
 
 def test_a_missing_agent_is_named(home, chat):
