@@ -1,9 +1,11 @@
+import functools
 import gc
 import os
 import shutil
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -11,6 +13,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from support.effort import EFFORT
 from support.home import Home
+from vibemem.sync import cipher
 
 # Even with no database it caches tables, by default in the current folder.
 set_hypothesis_home_dir(Path(tempfile.gettempdir(), f"vibemem-hypothesis-{os.getuid()}"))
@@ -44,6 +47,13 @@ def pytest_collection_finish():
 def effort():
     """What the random tests multiply their number of rounds by. `VIBEMEM_TEST_EFFORT=50` gives the long versions."""
     return EFFORT
+
+
+@pytest.fixture(scope="session", autouse=True)
+def keys_stretched_once():
+    """Deriving a key is slow on purpose, and every sync checks the passphrase in its environment."""
+    with mock.patch.object(cipher, "stretch", functools.cache(cipher.stretch)):
+        yield
 
 
 @pytest.fixture

@@ -43,11 +43,26 @@ def test_a_released_database_and_config_open_whole(home, stored):
 
 
 @pytest.mark.parametrize(
-    "command", [("import", "export.vibemem"), ("import", ".local/share/vibemem/vibemem.db"), ("sync", "sync")]
+    "command",
+    [
+        ("import", "export.vibemem"),
+        ("import", ".local/share/vibemem/vibemem.db"),
+        ("sync", "sync", "--no-encrypt"),
+        ("sync", "sync", "--yes"),
+    ],
 )
 def test_what_a_release_wrote_merges_whole(home, machine, stored, command):
     new = machine("new")
 
-    assert new.run(command[0], home.path / command[1]).status == 0
+    assert new.run(command[0], home.path / command[1], *command[2:]).status == 0
 
+    assert contents(new) == stored
+
+
+def test_a_released_sync_folder_is_whole_once_it_is_sealed(home, machine, stored):
+    folder, new = home.path / "sync", machine("new")
+    home.json("sync", folder, "--yes")
+
+    assert not any(file.read_bytes().startswith(b"SQLite") for file in folder.rglob("*.vibemem"))
+    assert new.json("sync", folder)["warnings"] == []
     assert contents(new) == stored

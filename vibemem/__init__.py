@@ -49,6 +49,8 @@ __all__ = [
     "Origin",
     "Origins",
     "OutdatedError",
+    "PassphraseError",
+    "PlainFolderError",
     "Problem",
     "Progress",
     "ProjectMap",
@@ -112,7 +114,7 @@ if TYPE_CHECKING:
     from vibemem.search.results import Hit, Results
     from vibemem.session import Session
     from vibemem.store.stats import Stats, Tally
-    from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport
+    from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
     from vibemem.transcript import Message, Transcript
     from vibemem.upkeep.findings import Checkup, Finding
 else:

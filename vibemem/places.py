@@ -46,6 +46,15 @@ def ledger(db: Path) -> Path:
     return db.with_name(f"{db.name}-ledger.json")
 
 
+def sync_keys(db: Path) -> Path:
+    return db.with_name(f"{db.name}-sync-keys.json")
+
+
+def sync_drafts(db: Path) -> Path:
+    """A folder for packs that are being sealed or read, used under the `sync` lock."""
+    return db.with_name(f"{db.name}-sync-drafts")
+
+
 def snapshot_folder(db: Path) -> Path:
     return db.with_name(f"{db.name}-snapshots")
 

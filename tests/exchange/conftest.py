@@ -23,3 +23,9 @@ def skew(monkeypatch):
     """Sets the clock this many days off."""
     now = times.now
     return lambda days: monkeypatch.setattr(times, "now", lambda: now() + days * times.DAY_MS)
+
+
+@pytest.fixture(params=[(), ("--no-encrypt",)], ids=["sealed", "plain"])
+def either_way(request):
+    """The options of a first `sync`."""
+    return request.param

@@ -45,10 +45,6 @@ def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def holds(folder, text):
-    return any(text.encode() in data for data in contents(folder).values())
-
-
 def noise(length, seed=0):
     """Words that do not pack away to nothing."""
     numbers = random.Random(seed)

@@ -47,10 +47,10 @@ class Machines(RuleBasedStateMachine):
     def now(self):
         return 1_800_000_000_000 + next(self.ticks) + self.skews[self.current]
 
-    def on(self, machine, method, *args):
+    def on(self, machine, method, *args, **options):
         self.current = machine
         with self.homes[machine].active():
-            return getattr(self.memories[machine], method)(*args)
+            return getattr(self.memories[machine], method)(*args, **options)
 
     def notes(self, machine):
         self.current = machine
@@ -142,9 +142,9 @@ class Machines(RuleBasedStateMachine):
 
     @rule(machine=machines, file=files)
     def import_twice(self, machine, file):
-        assert self.on(machine, "import_file", file).warnings == []
+        assert self.on(machine, "import_file", file, own=True).warnings == []
         once = self.view(machine)
-        again = self.on(machine, "import_file", file)
+        again = self.on(machine, "import_file", file, own=True)
         assert (again.added, again.updated, again.deleted, again.restored) == (0, 0, 0, 0)
         assert (again.notes.added, again.notes.updated, again.notes.deleted, again.notes.restored) == (0, 0, 0, 0)
         assert self.view(machine) == once

@@ -4,10 +4,12 @@ import shutil
 
 import pytest
 
-from exchange.helpers import counts, export, holds, host_id, packs, said, send, shown
+from exchange.helpers import counts, export, host_id, packs, said, send, shown
 from support.databases import execute
 from support.home import Home
+from support.packs import holds, query
 from support.transcripts import Chat
+from vibemem.store import hosts
 
 
 def test_a_renamed_machine_keeps_its_id_and_its_latest_label_travels(home, desktop, skew):
@@ -135,7 +137,7 @@ def test_a_database_that_forgot_its_deletes_does_not_send_their_text(home, folde
     assert home.json("sync", folder)["sent"] == 1
 
     assert [holds(folder, text) for text in ("xyzzyplugh", "quuxgrault", "harmless")] == [False, False, True]
-    assert holds(home.db.parent, "xyzzyplugh") == (mishap == "put back")
+    assert not holds(home.db.parent, "xyzzyplugh")
     assert home.json("restore", deleted.id)["restored"] == [deleted.id]
 
 
@@ -203,3 +205,74 @@ def test_a_purge_reaches_the_files_of_a_lost_database_and_spares_the_rest_of_the
     assert not holds(folder, "xyzzyplugh")
     desktop.json("sync", folder)
     assert list(shown(desktop)) == [expired.id]
+
+
+def start_a_container(home, monkeypatch, number):
+    monkeypatch.setattr(hosts, "_machine_id", lambda: b"%d" % number)
+    home.env["VIBEMEM_HOST"] = f"container-{number}"
+
+
+def restore_a_volume(home, monkeypatch, number):
+    monkeypatch.setattr(hosts, "_machine_id", lambda: b"%d" % number)
+    shutil.move(shutil.copy(home.db, "copy.db"), home.db)
+
+
+def copy_to_another_machine(home, monkeypatch, number):
+    start_a_container(home, monkeypatch, number)
+    restore_a_volume(home, monkeypatch, number)
+
+
+def lose_the_database(home, monkeypatch, number):
+    shutil.rmtree(home.db.parent)
+
+
+@pytest.mark.parametrize("upheaval", [start_a_container, restore_a_volume, copy_to_another_machine, lose_the_database])
+def test_history_is_stored_and_sent_once_whatever_becomes_of_the_id(home, desktop, folder, monkeypatch, upheaval):
+    chat = Chat(home).user("one").user("two")
+    home.json("sync", folder)
+
+    for number in range(3):
+        upheaval(home, monkeypatch, number)
+        home.json("sync")
+        assert execute(home.db, "SELECT count(*) FROM message") == [(2,)]
+        assert [row for file in packs(folder) for row in query(file, "SELECT body FROM message")] == [
+            ("one",),
+            ("two",),
+        ]
+
+    chat.user("three")
+    home.json("sync")
+    desktop.json("sync", folder)
+    assert shown(desktop) == shown(home)
+    assert (said(desktop, chat.id), execute(home.db, "SELECT count(*) FROM message")) == (
+        ["one", "two", "three"],
+        [(3,)],
+    )
+
+
+def test_a_machine_sends_its_own_copy_once_the_equal_one_leaves_the_folder(home, desktop, folder):
+    chat = Chat(home).user("hello")
+    home.json("sync", folder)
+    [retired] = packs(folder)
+    shutil.rmtree(home.db.parent)
+    assert home.json("sync")["sent"] == 0
+
+    shutil.rmtree(retired.parent)
+    home.json("sync")
+
+    desktop.json("sync", folder)
+    assert said(desktop, chat.id) == ["hello"]
+
+
+def test_a_clone_under_another_name_parts_though_they_share_no_session(home, desktop, folder):
+    home.json("sync", folder)
+    desktop.run("reindex")
+    execute(desktop.db, "UPDATE meta SET value = ? WHERE name = 'host'", host_id(home))
+    execute(desktop.db, "UPDATE host SET id = ?", host_id(home))
+    chat = Chat(desktop).user("on the clone")
+
+    for machine in (desktop, home):
+        machine.json("sync", folder)
+
+    assert host_id(home) != host_id(desktop)
+    assert home.json("show", chat.id)["session"]["host"] == "desktop"

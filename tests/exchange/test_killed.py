@@ -10,10 +10,10 @@ from itertools import count
 import apsw
 import pytest
 
-from exchange.helpers import contents, export, holds, noise, packs, shown
-from support.databases import execute
+from exchange.helpers import contents, export, noise, packs, shown
+from support.packs import holds, query
 from support.transcripts import Chat
-from vibemem.sync import merging, preparing, publishing
+from vibemem.sync import delivering, merging, preparing
 
 
 def run_until(step, home, args, log):
@@ -44,7 +44,7 @@ def run_until(step, home, args, log):
 def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path, monkeypatch, effort, command):
     monkeypatch.setattr(preparing, "_LOAD_BYTES", 2000)
     monkeypatch.setattr(merging, "_BATCH_BYTES", 4000)
-    monkeypatch.setattr(publishing, "_PACK_BYTES", 1)
+    monkeypatch.setattr(delivering, "_PACK_BYTES", 1)
     grows, secret = Chat(desktop, "grows").user("start"), Chat(home, "secret").user("xyzzyplugh")
     ours = Chat(home, "ours").user("start")
     for each in (desktop, home, desktop):
@@ -64,8 +64,8 @@ def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path,
         home.assert_sound()
         assert b"xyzzyplugh" not in home.stored_bytes()
         assert not holds(folder, "xyzzyplugh")
-        assert set(contents(folder)) == set(packs(folder))
-        offered = {row for file in packs(folder) for row in execute(file, "SELECT session, generation FROM copy")}
+        assert set(contents(folder)) == {*packs(folder), *folder.glob("*.key")}
+        offered = {row for file in packs(folder) for row in query(file, "SELECT session, generation FROM copy")}
         return shown(home), offered, home.json("excluded")
 
     assert run_until(-1, home, args, log) == 0

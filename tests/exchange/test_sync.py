@@ -6,7 +6,6 @@ from exchange.helpers import (
     assert_one_error,
     contents,
     counts,
-    holds,
     noise,
     on_full_disk,
     packs,
@@ -15,12 +14,13 @@ from exchange.helpers import (
     shown,
 )
 from support.databases import execute
+from support.packs import holds, query
 from support.transcripts import Chat
-from vibemem.sync import publishing
+from vibemem.sync import delivering, publishing
 
 
 def sessions_in(files):
-    return sorted(session for file in files for (session,) in execute(file, "SELECT session FROM copy"))
+    return sorted(session for file in files for (session,) in query(file, "SELECT session FROM copy"))
 
 
 def test_the_folder_is_named_once_and_each_machine_writes_only_its_own_files(home, desktop, folder):
@@ -87,7 +87,7 @@ def test_files_do_not_pile_up(home, desktop, folder, monkeypatch):
 def test_a_delete_rewrites_only_the_file_that_held_the_text_and_a_restore_sends_it_again(
     home, desktop, folder, monkeypatch
 ):
-    monkeypatch.setattr(publishing, "_PACK_BYTES", 1)
+    monkeypatch.setattr(delivering, "_PACK_BYTES", 1)
     chat, other = Chat(home).user("xyzzyplugh"), Chat(home, "other").user("unrelated")
     home.json("sync", folder)
     untouched = [file for file in packs(folder) if sessions_in([file]) == [other.id]]
@@ -138,34 +138,52 @@ def test_of_two_machines_that_began_to_relay_at_once_one_stops(home, desktop, se
 
 
 def cut_off(file):
-    file.write_bytes(file.read_bytes()[:10_000])
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2 | 1])
 
 
 def leave_a_hole(file):
     data = file.read_bytes()
-    middle = data.index(b"lalala") + 100
-    file.write_bytes(data[:middle] + bytes(50) + data[middle + 50 :])
+    place = data.index(b"lalala") + 10 if b"lalala" in data else len(data) - 100
+    file.write_bytes(data[:place] + bytes(50) + data[place + 50 :])
 
 
 def make_newer(file):
-    execute(file, "PRAGMA user_version = 2")
+    if (data := file.read_bytes()).startswith(b"vibeseal"):
+        file.write_bytes(b"vibeseal\x09" + data[9:])
+    else:
+        execute(file, "PRAGMA user_version = 9")
 
 
-@pytest.mark.parametrize("spoil", [cut_off, leave_a_hole, make_newer])
-def test_a_bad_file_is_left_for_next_time(home, desktop, server, folder, spoil):
+def leave_empty(file):
+    file.write_bytes(b"")
+
+
+def leave_zeros(file):
+    file.write_bytes(bytes(file.stat().st_size))
+
+
+def leave_an_icloud_stub(file):
+    file.rename(file.with_name(f".{file.name}.icloud")).write_bytes(b"bplist00")
+
+
+SPOILERS = [cut_off, leave_a_hole, make_newer, leave_empty, leave_zeros, leave_an_icloud_stub]
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+def test_a_bad_file_is_left_for_next_time(home, desktop, server, folder, spoil, either_way):
     late, other = Chat(desktop, "late").user("la" * 500), Chat(server, "other").user("sound")
     for machine in (server, desktop):
-        machine.json("sync", folder)
+        machine.json("sync", folder, *either_way)
     [file] = packs(folder, desktop)
     whole = file.read_bytes()
     spoil(file)
-    spoiled = file.read_bytes()
+    spoiled = contents(file.parent)
 
-    for _ in range(3):
-        status, _, errors = home.run("sync", folder)
-        assert (status, errors.count("warning:")) == (0, 1)
+    for _ in range(2):
+        status, _, errors = home.run("sync", folder, *either_way)
+        assert (status, errors.count("warning:")) == (2, 1)
         assert str(file) in errors
-    assert (list(shown(home)), file.read_bytes()) == ([other.id], spoiled)
+    assert (list(shown(home)), contents(file.parent)) == ([other.id], spoiled)
 
     file.write_bytes(whole)
     assert home.json("sync")["warnings"] == []
@@ -173,16 +191,82 @@ def test_a_bad_file_is_left_for_next_time(home, desktop, server, folder, spoil):
 
 
 @pytest.mark.parametrize("spoil", [cut_off, leave_a_hole, lambda file: file.unlink()])
-def test_a_machine_mends_its_own_files(home, desktop, folder, spoil):
+def test_a_machine_sends_anew_what_its_own_bad_file_held(home, desktop, folder, spoil, either_way):
     Chat(home).user("la" * 500)
     for _ in range(3):
-        home.json("sync", folder)
+        home.json("sync", folder, *either_way)
     spoil(*packs(folder))
 
+    home.run("sync")
+
+    desktop.run("sync", folder, *either_way)
+    assert shown(desktop) == shown(home)
+
+
+@pytest.mark.parametrize("spoil", SPOILERS)
+def test_an_own_file_that_cannot_be_read_outlasts_syncs_and_purges(home, folder, spoil):
+    old = Chat(home, "old").user("in the backup")
+    home.json("sync", folder)
+    backup, before = home.db.read_bytes(), set(packs(folder))
+    expired = Chat(home, "expired").user("only in the folder")
+    home.json("sync")
+    [file] = set(packs(folder)) - before
+    whole = file.read_bytes()
+    expired.path.unlink()
+    home.db.write_bytes(backup)
+    spoil(file)
+    spoiled = {path: data for path, data in contents(file.parent).items() if path not in before}
+
+    assert home.run("sync").status == 2
+    assert "may still hold the text" in "".join(home.run("delete", "--purge", "--yes", old.id)[1:])
+    assert spoiled.items() <= contents(folder).items()
+
+    file.write_bytes(whole)
+    home.json("sync")
+    assert list(shown(home)) == [expired.id]
+
+
+def test_a_conflict_copy_of_a_pack_is_read(home, desktop, folder, either_way):
+    chat = Chat(desktop).user("hello")
+    desktop.json("sync", folder, *either_way)
+    [file] = packs(folder)
+    file.rename(file.with_stem(f"{file.stem} (conflicted copy 2026-03-01)"))
+
+    assert home.json("sync", folder, *either_way)["warnings"] == []
+    assert said(home, chat.id) == ["hello"]
+
+
+def test_what_only_an_own_pack_holds_outlasts_a_rule_that_keeps_it_out_of_the_database(home, folder):
+    Chat(home, "old").user("in the backup")
+    home.json("sync", folder)
+    backup = home.db.read_bytes()
+    client, secret = Chat(home, "client", cwd="/work/client").user("quuxgrault"), Chat(home).user("xyzzyplugh")
+    home.json("sync")
+    client.path.unlink()
+    home.db.write_bytes(backup)
+    home.configure('exclude = ["client"]')
+
+    home.json("sync", folder)
+    home.json("delete", "--purge", "--yes", secret.id)
     home.json("sync")
 
-    assert desktop.json("sync", folder)["warnings"] == []
-    assert shown(desktop) == shown(home)
+    assert not holds(folder, "xyzzyplugh")
+    home.configure("")
+    home.json("sync", folder)
+    assert said(home, client.id) == ["quuxgrault"]
+
+
+def test_a_new_exclusion_takes_text_out_of_the_folder_until_it_is_lifted(home, desktop, folder):
+    Chat(home, "own", cwd="/work/client").user("xyzzyplugh")
+    Chat(desktop, "relayed", cwd="/work/client").user("quuxgrault")
+    Chat(home, "other").user("harmless")
+    send(desktop, home)
+    home.json("sync", folder)
+
+    for rules, is_sent in (('exclude = ["client"]', False), ("", True)):
+        home.configure(rules)
+        home.json("sync", folder)
+        assert [holds(folder, text) for text in ("xyzzyplugh", "quuxgrault", "harmless")] == [is_sent, is_sent, True]
 
 
 def test_other_files_in_the_folder_are_left_alone(home, folder):
@@ -219,11 +303,11 @@ def test_lifting_an_exclusion_takes_effect_on_an_idle_folder(home, desktop, fold
     assert counts(home.json("sync", folder)) == {"added": 1}
 
 
-def test_a_purge_is_reported_until_it_is_applied_and_then_no_file_holds_the_text(home, desktop, folder):
+def test_a_purge_in_a_plain_folder_is_reported_until_it_is_applied(home, desktop, folder):
     chat = Chat(home).user("xyzzyplugh").title("xyzzyplugh")
     Chat(home, "other").user("stays")
     for machine in (home, desktop):
-        machine.json("sync", folder)
+        machine.json("sync", folder, "--no-encrypt")
     desktop.json("delete", "--purge", "--yes", chat.id)
     desktop.json("sync")
 
@@ -252,7 +336,7 @@ def test_a_purge_erases_at_once_in_every_folder_that_was_used(home, desktop, ser
 
 
 def test_a_redaction_reaches_old_generations_and_relayed_copies(home, desktop, folder, monkeypatch):
-    monkeypatch.setattr(publishing, "_PACK_BYTES", 1)
+    monkeypatch.setattr(delivering, "_PACK_BYTES", 1)
     Chat(desktop, "relayed").user("xyzzyplugh")
     send(desktop, home)
     Chat(home, "own").user("nothing here").title("xyzzyplugh")

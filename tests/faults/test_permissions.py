@@ -91,7 +91,8 @@ def test_a_read_only_folder_can_be_searched_and_refuses_writes_in_plain_words(ho
     assert "not brought up to date" in found.err
     for status, _, err in refusals:
         assert (status, err.count("error:"), "permissions" in err) == (2, 1, True), err
-    assert exported.status == 0, exported.err
+    assert (exported.status, "The export is incomplete" in exported.err) == (2, True), exported.err
+    assert b"walrus" in (home.path / "rescued.vibemem").read_bytes()
     assert home.stored_bytes() == stored
     assert home.found("quokka") == [chat.id]
 

@@ -6,8 +6,9 @@ from itertools import permutations
 import pytest
 
 import vibemem
-from exchange.helpers import holds, packs
+from exchange.helpers import packs
 from support.databases import execute
+from support.packs import holds
 from support.repositories import REMOTE
 
 
@@ -19,9 +20,9 @@ class Machine:
     def export(self, name="export.vibemem", **filters):
         return self.memory.export(self.home.path / name, **filters).path
 
-    def take(self, *senders, **options):
+    def take(self, *senders, own=True, **options):
         """Returns what the last import did to the notes."""
-        return [self.memory.import_file(sender.export(), **options) for sender in senders][-1].notes
+        return [self.memory.import_file(sender.export(), own=own, **options) for sender in senders][-1].notes
 
     def sync(self, *options):
         return self.home.json("sync", self.home.path.parent / "shared", *options)["notes"]

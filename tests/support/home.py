@@ -18,6 +18,7 @@ from vibemem.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 VIBEMEM = [sys.executable, "-m", "vibemem"]
+PASSPHRASE = "one for all machines"
 
 
 class Outcome(NamedTuple):
@@ -41,6 +42,7 @@ class Home:
             "LANG": "C.UTF-8",
             "TZ": "UTC",
             "VIBEMEM_HOST": host,
+            "VIBEMEM_SYNC_PASSPHRASE": PASSPHRASE,
         }
 
     @property

@@ -11,11 +11,12 @@ from vibemem.store.database import Database
 def this_host(db: Database, name: str | None = None) -> str | None:
     """The id that this database writes under, or None if it is new or was copied from elsewhere."""
     machine, path, inode = _whereabouts(db)
-    # A move changes the path and a restored backup changes the inode. A copy changes both, or else, between
-    # containers that have no machine id of their own, the inode and the host name.
-    in_place = db.meta("path") == path and name in (None, _label(db))
-    same = db.meta("machine") == machine and (in_place or db.meta("inode") == inode)
-    return str(db.meta("host")) if same else None
+    # A move changes the path, a restored backup the inode, and a container that starts anew the machine id and the
+    # host name. A copy changes the inode, and the path or the host name. Clones that pass part when they meet.
+    at_path = db.meta("path") == path
+    same_file = db.meta("inode") == inode and (at_path or db.meta("machine") == machine)
+    same = same_file or (at_path and name in (None, _label(db)))
+    return str(db.meta("host")) if same and db.meta("machine") is not None else None
 
 
 def is_registered(db: Database, name: str) -> bool:

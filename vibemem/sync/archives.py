@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from vibemem.errors import InvalidInputError
 from vibemem.store import migrations
 from vibemem.sync import format, untrusted, vibecockpit
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.contents import Contents, DatabaseContents, ExportContents
+from vibemem.sync.contents import Contents, DatabaseContents, ExportContents, SealedContents
 from vibemem.sync.format import CopyId, Head, Turn
 from vibemem.text.clean import one_line
 
@@ -36,19 +37,24 @@ class Stamp(NamedTuple):
 class Archive:
     """It opens its file whenever it needs to, so `close` only spares a file handle."""
 
+    is_sealed = False
+    """Whether only a holder of the key can have written it."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self._db: apsw.Connection | None = None
-        self._sizes: dict[CopyId, int] = {}
+        self._sizes: dict[tuple[CopyId, int], int] = {}
         with self._explained():
             self.stamp = self._stat()
             self._in_use = untrusted.is_in_use(path)
-            db = self._connection()
+            db = self._index()
             self._contents = self._recognise(db)
-            if self.stamp.size % db.pragma("page_size"):
-                raise MalformedError("it ends in the middle of a page")
+            self._check_size()
+            marks = db.pragma("application_id"), db.pragma("user_version")
+            self.has_deltas = marks == (format.APPLICATION_ID, format.DELTA_VERSION)
             untrusted.check_plain(db, self._contents.tables)
             self.catalog = self._contents.catalog(db)
+            self._listed = dict(self.catalog.copies)
 
     def close(self) -> None:
         if self._db is not None:
@@ -56,26 +62,38 @@ class Archive:
             self._db = None
 
     def head(self, copy: CopyId) -> Head:
-        listed = self.catalog.copies[copy]
+        listed = self._listed[copy]
         with self._explained(copy):
-            head = self._contents.head(self._connection(), listed.key).checked()
+            head = self._contents.head(self._index(), listed.key).checked()
             if head[:3] != (*copy, listed.generation):
                 raise MalformedError("two copies have one key")
             return head
 
-    def turns(self, copy: CopyId) -> Iterator[Turn]:
+    def turns(self, copy: CopyId, start: int = 0) -> Iterator[Turn]:
         with self._explained(copy):
-            yield from self._contents.turns(self._connection(), self.catalog.copies[copy].key)
+            yield from islice(self._contents.turns(self._connection(), self._listed[copy].key), start, None)
             if not self._in_use and self._stat() != self.stamp:
                 raise BadFileError(self.path, "changed while it was being read", "Try again.")
 
-    def verify(self, copy: CopyId) -> int:
+    def only_appends_to(self, copy: CopyId, generation: int, messages: int) -> bool:
+        """Whether it knows that its version begins with all of that one."""
+        return False
+
+    def verify(self, copy: CopyId, start: int = 0) -> int:
         """Read a copy through, so that a fault shows before anything is stored. Returns the length of its text."""
-        if copy not in self._sizes:
+        if (copy, start) not in self._sizes:
             with self._explained(copy):
-                turns = format.verified(self.turns(copy), self.catalog.copies[copy].messages)
-                self._sizes[copy] = sum(turn.size for turn in turns)
-        return self._sizes[copy]
+                turns = format.verified(self.turns(copy, start), self._listed[copy].messages - start)
+                self._sizes[copy, start] = sum(turn.size for turn in turns)
+        return self._sizes[copy, start]
+
+    def _index(self) -> apsw.Connection:
+        """For all but the messages."""
+        return self._connection()
+
+    def _check_size(self) -> None:
+        if self.stamp.size % self._connection().pragma("page_size"):
+            raise MalformedError("it ends in the middle of a page")
 
     def _connection(self) -> apsw.Connection:
         if self._db is None:
@@ -92,7 +110,7 @@ class Archive:
         application, version = db.pragma("application_id"), db.pragma("user_version")
         contents: Contents
         if application == format.APPLICATION_ID:
-            contents, newest = ExportContents(), format.VERSION
+            contents, newest = SealedContents() if self.is_sealed else ExportContents(), format.DELTA_VERSION
         elif application == migrations.APPLICATION_ID:
             contents, newest = DatabaseContents(deleted=True), len(migrations.MIGRATIONS)
         elif db.table_exists("main", "session_meta") and version >= vibecockpit.VERSION:

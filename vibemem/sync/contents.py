@@ -1,7 +1,7 @@
 """Reading what can travel out of an export or a vibemem database, this machine's own included."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -11,7 +11,7 @@ from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.table import from_rows
 from vibemem.sync import checks
 from vibemem.sync.format import CopyId, Head, Listed, Turn
-from vibemem.sync.parts import PARTS, Part, Record
+from vibemem.sync.parts import ALL_PARTS, PARTS, Part, Record
 
 
 class RowId(NamedTuple):
@@ -69,13 +69,14 @@ class Contents(ABC):
 
 
 class ExportContents(Contents):
-    tables: tuple[str, ...] = ("copy", "message", *(part.table for part in PARTS))
+    tables: tuple[str, ...] = ("copy", "message", "segment", *(part.table for part in PARTS))
+    _parts: Sequence[Part] = PARTS
     _session = "session"
     _files = "files_read, files_written"
 
     def catalog(self, db: apsw.Connection) -> Catalog:
         catalog = Catalog()
-        for part in PARTS:
+        for part in self._parts:
             for row in self._rows(db, part):
                 catalog.add_row(part, part.checked(row))
         for session, writer, *listed in self._copies(db):
@@ -90,8 +91,13 @@ class ExportContents(Contents):
         return Head._make((*row[:6], Facts(*row[6:])))
 
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]:
+        return self.turns_at(db, key, None)
+
+    def turns_at(self, db: apsw.Connection, key: int, places: Sequence[int] | None) -> Iterator[Turn]:
         # Keys first, or sorting would spill the text into a temporary file.
         keys = db.execute("SELECT key FROM message WHERE copy = ? ORDER BY seq, key", (key,)).fetchall()
+        if places is not None:
+            keys = [keys[place] for place in places]
         columns = f"id, kind, time, tool, call, flags, {self._files}, body"
         select = f"SELECT {columns} FROM message WHERE key BETWEEN ? AND ? ORDER BY key"
         return from_rows(Turn, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
@@ -104,6 +110,10 @@ class ExportContents(Contents):
     def _copies(self, db: apsw.Connection, where: str = "TRUE") -> list[Any]:
         select = f"SELECT {self._session}, writer, key, generation, messages, updated FROM copy WHERE {where}"
         return db.execute(select).fetchall()
+
+
+class SealedContents(ExportContents):
+    _parts = ALL_PARTS
 
 
 class DatabaseContents(ExportContents):

@@ -1,15 +1,14 @@
 """Writing exchange files."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import apsw
 
-from vibemem import files, places
+from vibemem import config, files, places
 from vibemem.config import Settings
-from vibemem.deletion.replay import hide_forgotten
 from vibemem.errors import DamagedError, InvalidInputError, StoreError
 from vibemem.filters import Filters
 from vibemem.ingest.roots import find_roots
@@ -21,7 +20,7 @@ from vibemem.store.filters import select
 from vibemem.sync import format, notes, untrusted
 from vibemem.sync.checks import MalformedError
 from vibemem.sync.contents import SENDABLE, Catalog, RowId
-from vibemem.sync.format import CopyId, Turn, verified
+from vibemem.sync.format import CopyId, Head, Turn, verified
 from vibemem.sync.parts import ACTION_PARTS, HOSTS, TOMBSTONES
 from vibemem.sync.reports import ExportReport, FileInTheWayError
 
@@ -45,34 +44,46 @@ class ExportWriter:
                 self._out.execute(f"INSERT INTO {id.part.table} VALUES ({_blanks(len(row))})", row)
                 self._written.add(id)
 
-    def add_copy(self, id: CopyId) -> None:
-        """It checks what an import would, since a file that no machine accepts is worse than an error now."""
+    def add_copy(self, id: CopyId, places: Sequence[int] | None = None) -> int:
+        """Write all its messages, or those at `places`, and return its key in the file.
+
+        It checks what an import would, since a file that no machine accepts is worse than an error now.
+        """
         stored = self._held.copies[id].key
         try:
             head = SENDABLE.head(self._db, stored).checked()
-            values = (*head[:-1], *head.facts.values())
-            self._out.execute(f"INSERT INTO copy VALUES (NULL, {_blanks(len(values))})", values)
-            key = self._out.last_insert_rowid()
-            self._out.executemany(
-                f"INSERT INTO message VALUES (NULL, ?, ?, {_blanks(len(Turn._fields))})",
-                (
-                    (key, seq, *turn)
-                    for seq, turn in enumerate(verified(SENDABLE.turns(self._db, stored), head.messages))
-                ),
-            )
+            turns = SENDABLE.turns_at(self._db, stored, places)
+            return self.add_turns(head, verified(turns, head.messages if places is None else len(places)))
         except (MalformedError, UnicodeDecodeError) as error:
             remedy = "Run `vibemem doctor --repair`, or delete that session."
             raise DamagedError(f"{id.session} is damaged ({error}). {remedy}") from None
+
+    def add_turns(self, head: Head, turns: Iterable[Turn]) -> int:
+        values = (*head[:-1], *head.facts.values())
+        self._out.execute(f"INSERT INTO copy VALUES (NULL, {_blanks(len(values))})", values)
+        key = self._out.last_insert_rowid()
+        self._out.executemany(
+            f"INSERT INTO message VALUES (NULL, ?, ?, {_blanks(len(Turn._fields))})",
+            ((key, seq, *turn) for seq, turn in enumerate(turns)),
+        )
         self.add_rows([RowId(HOSTS, head.writer), RowId(HOSTS, head.host)])
+        return key
+
+    def add_segment(self, copy: int, state: str, fingerprints: bytes, base: str | None, runs: bytes | None) -> None:
+        self._out.execute("INSERT INTO segment VALUES (?, ?, ?, ?, ?)", (copy, state, fingerprints, base, runs))
+        if base:
+            self._out.pragma("user_version", format.DELTA_VERSION)
 
 
 @contextmanager
-def writing(db: Database, held: Catalog, draft: Path) -> Iterator[ExportWriter]:
+def writing(
+    db: Database, held: Catalog, draft: Path, schema: str = format.SCHEMA, page_bytes: int = 4096
+) -> Iterator[ExportWriter]:
     """Fill `draft`, an empty file that the caller throws away on any error."""
     with closing(apsw.Connection(str(draft), flags=apsw.SQLITE_OPEN_READWRITE)) as out:
-        out.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN").fetchall()
-        out.execute(f"PRAGMA application_id = {format.APPLICATION_ID}; PRAGMA user_version = {format.VERSION}")
-        out.execute(format.SCHEMA)
+        out.execute("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF").fetchall()
+        format.create(out, schema, page_bytes)
+        out.execute("BEGIN")
         yield ExportWriter(db, held, out)
         out.execute("COMMIT")
 
@@ -88,10 +99,9 @@ def explained_writing(path: Path) -> Iterator[None]:
         raise StoreError(f"Cannot write to {path}: {reason}. Check the path, permissions and free space.") from error
 
 
-def oldest_first(db: Database, held: Catalog, copies: Iterable[CopyId]) -> list[CopyId]:
+def oldest_first(held: Catalog, copies: Iterable[CopyId]) -> list[CopyId]:
     """Sessions that have ended lie together, in files that a sync never has to write again."""
-    updated = dict(db.rows("SELECT key, coalesce(updated, 0) FROM copy"))
-    return sorted(copies, key=lambda id: (updated[held.copies[id].key], id))
+    return sorted(copies, key=lambda id: (held.copies[id].updated, id))
 
 
 def export(
@@ -99,7 +109,6 @@ def export(
 ) -> ExportReport:
     _refuse_agents_file(db, settings, path)
     _check_target(db, path, overwrite)
-    hide_forgotten(db)
     with db.snapshot():
         held = SENDABLE.catalog(db)
         copies, rows = list(held.copies), list(held.rows)
@@ -108,11 +117,12 @@ def export(
         done, total = 0, sum(held.copies[id].messages for id in copies)
         with explained_writing(path), files.replacing(path) as draft, writing(db, held, draft) as writer:
             writer.add_rows(rows)
-            for id in oldest_first(db, held, copies):
+            for id in oldest_first(held, copies):
                 writer.add_copy(id)
                 done += held.copies[id].messages
                 if progress:
                     progress(Progress("Exporting", done, total))
+            config.check_current(settings)
         shown = dict(db.rows("SELECT id, messages FROM active_session"))
     exported = {id.session for id in copies} & shown.keys()
     return ExportReport(
@@ -123,6 +133,7 @@ def export(
         tombstones=sum(id.part is TOMBSTONES for id in rows),
         bytes=path.stat().st_size,
         warnings=held.warnings,
+        complete=not held.warnings,
     )
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import apsw
 from zstandard import frame_content_size
 
 from vibemem.errors import DamagedError
@@ -14,13 +15,15 @@ from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.parts import PARTS
+from vibemem.sync.parts import PARTS, SEALED_PARTS
 from vibemem.text.clean import clean, one_line
 from vibemem_providers.values import as_count
 
 APPLICATION_ID = 0x76696278  # "vibx"
 VERSION = 1
 """Rises only when an older reader would get a file wrong. Readers ignore tables and columns that they do not know."""
+DELTA_VERSION = 2
+"""Of a pack that holds a delta."""
 
 SCHEMA = f"""
 CREATE TABLE copy (
@@ -36,7 +39,11 @@ CREATE TABLE message (
     files_read TEXT, files_written TEXT, body NOT NULL
 );
 CREATE INDEX message_by_copy ON message (copy, seq);
-""" + "".join(f"CREATE TABLE {part.table} ({part.names});" for part in PARTS)
+""" + "".join(part.definition for part in PARTS)
+PACK_SCHEMA = f"""{SCHEMA}
+CREATE TABLE segment (copy INTEGER PRIMARY KEY, state TEXT NOT NULL, fingerprints BLOB NOT NULL, base TEXT, runs BLOB);
+"""
+SEALED_SCHEMA = PACK_SCHEMA + "".join(part.definition for part in SEALED_PARTS)
 
 _KNOWN_FLAGS = flags.FAILED | flags.REWOUND | flags.PREVIEW | flags.DROPPED
 _MAX_MESSAGES = 1 << 24  # what a session's addresses have room for
@@ -138,12 +145,22 @@ class Turn(NamedTuple):
         return Turn(id, self.kind, checks.moment(self.time), self.tool, self.call, self.flags & _KNOWN_FLAGS, *self[6:])
 
 
+def create(db: apsw.Connection, schema: str, page_bytes: int) -> None:
+    db.execute(f"PRAGMA page_size = {page_bytes}; PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {VERSION}; {schema}")
+
+
 def verified(turns: Iterable[Turn], expected: int) -> Iterator[Turn]:
+    count = 0
     for turn in turns:
         turn.verify()
-        expected -= 1
+        count += 1
         yield turn
-    if expected:
+    check_count(count, expected)
+
+
+def check_count(messages: int, expected: int) -> None:
+    if messages != expected:
         raise MalformedError("it does not have as many messages as it says")
 
 

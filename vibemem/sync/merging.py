@@ -5,16 +5,16 @@ generations alone, so a run that was cut short needs no record: the next takes w
 """
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from functools import cached_property
 from itertools import chain
-from pathlib import Path
 
+from vibemem import config
 from vibemem.config import Settings
 from vibemem.deletion import ledger
-from vibemem.deletion.purge import erase_traces, purge_sessions
-from vibemem.errors import InvalidInputError, StoreError
+from vibemem.deletion.purge import purge_sessions
+from vibemem.errors import StoreError
 from vibemem.ingest.indexer import reindex
 from vibemem.progress import OnProgress, Progress
 from vibemem.store import hosts, tombstones
@@ -26,7 +26,7 @@ from vibemem.sync.archives import Archive
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.notes import NoteMerge
 from vibemem.sync.outcome import Outcome, purged_elsewhere
-from vibemem.sync.parts import TOMBSTONES
+from vibemem.sync.parts import CONFIRMED_PURGES, TOMBSTONES, Record
 from vibemem.sync.planning import Plan, Wanted, is_barred, make_plan
 from vibemem.sync.preparing import Stretch, prepared
 from vibemem.sync.reports import MergeReport
@@ -37,27 +37,15 @@ from vibemem.text.scrub import Scrubber
 _BATCH_BYTES = 24 << 20
 
 
-def import_file(
-    db: Database, settings: Settings, path: Path, dry_run: bool, apply_purges: bool, progress: OnProgress | None
-) -> MergeReport:
-    if path.exists() and path.samefile(db.path):
-        raise InvalidInputError(f"{path} is this machine's own database. Name an export, or another machine's.")
-    with closing(Archive(path)) as archive:
-        subjects = {id.key for id in archive.catalog.rows if id.part is TOMBSTONES}
-        merge = Merge(db, settings, dry_run, apply_purges, progress, subjects)
-        merge.take([archive])
-    merge.report.warnings += archive.catalog.warnings
-    if apply_purges and not dry_run:
-        merge.report.warnings += erase_traces(db, settings)
-    return merge.report
-
-
 class _Rehearsed(Exception):
     """Rolls a dry run back."""
 
 
 class Merge:
-    """`subjects` limits the purges that are reported or applied. If any is applied, the caller erases the traces."""
+    """If a purge is applied, the caller erases the traces.
+
+    `subjects` limits the purges that are reported or applied. `own` says that the notes are the user's.
+    """
 
     def __init__(
         self,
@@ -67,15 +55,17 @@ class Merge:
         apply_purges: bool = False,
         progress: OnProgress | None = None,
         subjects: set[str] | None = None,
+        own: bool = False,
     ) -> None:
         self.report = MergeReport(dry_run=dry_run)
         self._db = db
         self._settings = settings
         self._apply_purges = apply_purges
-        self._progress = progress
+        self.progress = progress
         self._subjects = subjects
         self._outcome = Outcome(db)
-        self._notes = NoteMerge(db, settings, subjects)
+        self._notes = NoteMerge(db, settings, subjects, own)
+        self._confirmed: set[Record] = set()
         self._done = 0
 
     @cached_property
@@ -85,25 +75,28 @@ class Merge:
     def take(self, archives: Sequence[Archive], wait: bool = True) -> None:
         """After a BadFileError it may be called again without that file. `wait` is for a reindex that is running."""
         db = self._db
+        self._confirmed = {
+            row for archive in archives for id, row in archive.catalog.rows.items() if id.part is CONFIRMED_PURGES
+        }
         plan = self._plan(archives)
         if self.report.dry_run:
             self._rehearse(plan)
             return
         with ExitStack() as locks:
             if self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
-                reindex(db, self._settings, full=False, wait=wait, progress=self._progress)
+                reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
                 locks.enter_context(exclusive(db.path, "reindex", wait))
                 protection = protect_own_copies(db, self._settings.host, archives)
                 self.report.warnings += protection.warnings
                 plan = self._plan(archives, protection.promoted)
-            if plan.rows or plan.notes or plan.copies or (self._apply_purges and purged_elsewhere(db, self._subjects)):
+            if plan.rows or plan.notes or plan.copies or self._due_purges():
                 self._store(plan)
         if db.value("SELECT 1 FROM tombstone"):
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
         self._conclude(plan)
 
     def _plan(self, archives: Sequence[Archive], promoted: Sequence[Wanted] = ()) -> Plan:
-        return make_plan(self._db, self._settings.exclude, archives, self._progress, promoted)
+        return make_plan(self._db, archives, self.progress, promoted)
 
     def _own(self, plan: Plan) -> list[Wanted]:
         host = hosts.this_host(self._db, self._settings.host)
@@ -138,7 +131,7 @@ class Merge:
         """Do all but store the text, count, and roll back."""
         with suppress(_Rehearsed), changing(self._db) as change:
             self._take_rows(change, plan)
-            erased = self._with_text(self._purges())
+            erased = self._with_text(_sessions(self._due_purges()))
             for wanted in plan.copies:
                 if writer := self._begin_copy(change, wanted):
                     for table, key in (("copy", writer.key), ("session", writer.session)):
@@ -146,30 +139,32 @@ class Merge:
             change.disordered.clear()
             change.settle()
             self._conclude(plan)
-            if self._apply_purges:
-                self.report.purged, self.report.purges = erased, []
+            self.report.purged = erased
+            self.report.purges = [id for id in self.report.purges if id not in erased]
             raise _Rehearsed
 
     def _take_rows(self, change: Change, plan: Plan) -> None:
         hosts.register(self._db, self._settings.host)
-        for id, row in plan.rows.items():
-            if id.part is TOMBSTONES:
-                self._outcome.expect_action(tombstones.Action(*row))
-        self._notes.expect(plan)
-        for id, row in plan.rows.items():
+        rows = {id: row for id, row in plan.rows.items() if not self._notes.withholds(id, row, self._apply_purges)}
+        actions = [tombstones.Action(*row) for id, row in rows.items() if id.part is TOMBSTONES]
+        for action in actions:
+            self._outcome.expect_action(action)
+        self._notes.expect(plan, actions)
+        for id, row in rows.items():
             if id.part.take:
                 id.part.take(change, self._scrubber, row)
-        self._notes.take(plan, self._apply_purges)
+        self._notes.take(plan, self._due_purges())
 
     def _take_purges(self, change: Change) -> list[str]:
         """Returns those that had text here. The others are barred all the same."""
-        subjects = self._purges() if self._apply_purges else []
+        subjects = _sessions(self._due_purges())
         erased = self._with_text(subjects)
         if subjects:
             purge_sessions(change, subjects)
         return erased
 
     def _take_stretches(self, change: Change, plan: Plan, stretches: Iterator[Stretch[Row]]) -> None:
+        config.check_current(self._settings)
         current, writer, total = None, None, plan.size
         for stretch in stretches:
             wanted = plan.copies[stretch.copy]
@@ -179,9 +174,9 @@ class Merge:
                 writer.put(change, stretch.messages)
                 if stretch.last:
                     writer.finish(change, keep="none")
-            self._done += wanted.size * len(stretch.messages) // max(1, wanted.head.messages)
-            if self._progress:
-                self._progress(Progress("Merging", self._done, total))
+            self._done += wanted.size * len(stretch.messages) // max(1, wanted.head.messages - wanted.start)
+            if self.progress:
+                self.progress(Progress("Merging", self._done, total))
 
     def _begin_copy(self, change: Change, wanted: Wanted) -> CopyWriter | None:
         """None if, since the plan was made, another process has taken the copy or barred the session."""
@@ -189,11 +184,13 @@ class Merge:
         writer = CopyWriter.find(db, head.session, head.writer)
         if is_barred(db, wanted) or (writer and writer.generation(db) >= head.generation):
             return None
+        if wanted.adds_to and not (writer and writer.generation(db) == wanted.adds_to.generation):
+            return None
         self._outcome.expect_copy(head)
-        if writer:
-            writer.start_over()
-        else:
+        if not writer:
             writer = CopyWriter.create(change, head.session, head.writer, head.host, head.stamped)
+        elif not wanted.adds_to:
+            writer.start_over()
         writer.adopt(change, head.generation, head.host, head.stamped)
         writer.set_facts(change, head.facts.scrubbed(self._scrubber))
         return writer
@@ -202,16 +199,21 @@ class Merge:
         self._outcome.count_into(self.report)
         self._notes.count_into(self.report)
         self.report.excluded = len(plan.excluded)
-        self.report.purges = self._with_text(self._purges())
+        self.report.purges = self._with_text(_sessions(purged_elsewhere(self._db, self._subjects)))
 
-    def _purges(self) -> list[str]:
-        """The sessions that were purged elsewhere and not here."""
-        return [each for each in purged_elsewhere(self._db, self._subjects) if not each.startswith(NOTE_PREFIX)]
+    def _due_purges(self) -> list[str]:
+        """The subjects that were purged elsewhere and are to be erased here."""
+        standing = purged_elsewhere(self._db, self._subjects)
+        return [each for each, clock in standing.items() if self._apply_purges or (each, clock) in self._confirmed]
 
     def _with_text(self, sessions: list[str]) -> list[str]:
         """Those of the sessions and their sub-agents that are stored."""
         stored = "SELECT 1 FROM any_session WHERE id = ?"
         return [id for id in tombstones.with_descendants(self._db, sessions) if self._db.value(stored, id)]
+
+
+def _sessions(subjects: Iterable[str]) -> list[str]:
+    return [subject for subject in subjects if not subject.startswith(NOTE_PREFIX)]
 
 
 def _next_batch(stretches: Iterator[Stretch[Row]]) -> Iterator[Stretch[Row]] | None:

@@ -13,7 +13,7 @@ from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.contents import Catalog, Item, RowId
 from vibemem.sync.outcome import purged_elsewhere
-from vibemem.sync.parts import NOTE_PARTS, TOMBSTONES
+from vibemem.sync.parts import ACTION_PARTS, NOTE_PARTS, Record
 from vibemem.sync.planning import Plan
 from vibemem.sync.reports import MergeReport
 
@@ -50,35 +50,40 @@ class _State(NamedTuple):
 class NoteMerge:
     """It counts by how each note looked before and after, so a transaction that is rolled back counts for nothing."""
 
-    def __init__(self, db: Database, settings: Settings, subjects: set[str] | None) -> None:
-        self._db, self._settings, self._subjects = db, settings, subjects
+    def __init__(self, db: Database, settings: Settings, subjects: set[str] | None, own: bool) -> None:
+        self._db, self._settings, self._subjects, self._own = db, settings, subjects, own
         self._before: dict[str, _State] = {}
         self._restores: set[str] = set()
         self._to_erase: set[str] = set()
+        self._withheld: set[str] = set()
         self._left_out = exchange.LeftOut(set(), [])
 
-    def expect(self, plan: Plan) -> None:
-        """Call it before the plan's tombstones are taken."""
-        actions = [tombstones.Action(*row) for id, row in plan.rows.items() if id.part is TOMBSTONES]
+    def withholds(self, id: RowId, row: Record, apply_purges: bool) -> bool:
+        """Whether it is someone else's delete or restore of the user's note, which then waits for approval."""
+        if self._own or id.part not in ACTION_PARTS or not id.key.startswith(NOTE_PREFIX):
+            return False
+        action = tombstones.Action(*row)
+        if (apply_purges and action.purge) or not exchange.withhold(self._db, self._settings, action):
+            return False
+        self._withheld.add(_note(id.key))
+        return True
+
+    def expect(self, plan: Plan, actions: list[tombstones.Action]) -> None:
+        """Call it before the actions are taken."""
         deleting = {_note(each.subject): each.deleted for each in actions if each.subject.startswith(NOTE_PREFIX)}
         self._restores |= {note for note, deleted in deleting.items() if not deleted}
         concerned = {*deleting, *(row[1] for row in plan.notes.get("note_revision", ()))}
         self._before |= {note: self._state(note) for note in concerned - self._before.keys()}
 
-    def take(self, plan: Plan, apply_purges: bool) -> None:
+    def take(self, plan: Plan, due_purges: list[str]) -> None:
         """Call it after them, in the same transaction."""
         if plan.notes or self._before:
-            self._left_out = exchange.merge(self._db, self._settings, plan.notes)
-        if apply_purges:
-            purges = self._purges()
+            self._left_out = exchange.merge(self._db, self._settings, plan.notes, trusted=self._own)
+        if purges := _notes(due_purges):
             self._to_erase.update(stored := self._stored(purges))
             removal.erase(self._db, purges)
             for note in stored:
                 changes.record(self._db, note, "purged", None)
-
-    def _purges(self) -> list[str]:
-        """The notes that were purged elsewhere and not here."""
-        return [_note(each) for each in purged_elsewhere(self._db, self._subjects) if each.startswith(NOTE_PREFIX)]
 
     def count_into(self, report: MergeReport) -> None:
         notes = report.notes
@@ -94,8 +99,9 @@ class NoteMerge:
                 notes.without_text.append(note)
             if after.shown and after.clashes and after.clashes != before.clashes:
                 notes.clashes.append(note)
-        notes.purges = self._stored(self._purges())
+        notes.purges = self._stored(_notes(purged_elsewhere(self._db, self._subjects)))
         notes.purged = sorted(self._to_erase.difference(notes.purges))
+        notes.waiting = sorted({*self._left_out.waiting, *self._stored(list(self._withheld))})
         notes.excluded = len(self._left_out.excluded)
         report.warnings += dict.fromkeys(self._left_out.refusals)
 
@@ -112,3 +118,7 @@ class NoteMerge:
 
 def _note(subject: str) -> str:
     return subject.removeprefix(NOTE_PREFIX)
+
+
+def _notes(subjects: Iterable[str]) -> list[str]:
+    return [_note(each) for each in subjects if each.startswith(NOTE_PREFIX)]

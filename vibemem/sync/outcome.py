@@ -13,14 +13,14 @@ from vibemem.sync.reports import MergeReport
 _COPIES = "FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages"
 
 
-def purged_elsewhere(db: Database, among: set[str] | None) -> list[str]:
-    """The subjects that another machine purged and this one has not."""
-    subjects = db.column(
-        """SELECT subject FROM purge_or_restore AS standing JOIN tombstone USING (subject)
+def purged_elsewhere(db: Database, among: set[str] | None) -> dict[str, int]:
+    """The subjects that another machine purged and this one has not, each with the clock of that purge."""
+    purges = db.rows(
+        """SELECT subject, standing.clock FROM purge_or_restore AS standing JOIN tombstone USING (subject)
            WHERE standing.purge AND tombstone.deleted
            AND subject NOT IN (SELECT subject FROM purged) ORDER BY subject"""
     )
-    return [subject for subject in subjects if among is None or subject in among]
+    return {subject: clock for subject, clock in purges if among is None or subject in among}
 
 
 class _State(NamedTuple):

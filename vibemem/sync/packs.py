@@ -1,93 +1,206 @@
-"""The files of a sync folder: exports that never change, in one subfolder for each machine."""
+"""Reading a pack: an export in which a copy may be only what has changed since an earlier pack."""
 
-import hashlib
 import os
-import re
-from collections.abc import Iterator
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import NamedTuple
 
+import apsw
+
+from vibemem.sync import checks, cipher, deltas, format, layout, untrusted
 from vibemem.sync.archives import Archive, BadFileError
-from vibemem.sync.format import CopyId
+from vibemem.sync.cipher import Key
+from vibemem.sync.contents import ExportContents, Item
+from vibemem.sync.deltas import FINGERPRINT_BYTES
+from vibemem.sync.format import CopyId, Listed, Turn
 
-Listing: TypeAlias = dict[Path, tuple[int, int]]
-"""Sizes and times."""
+MOST_SEGMENTS = 40
+"""In one chain, all of whose packs are open while it is read."""
 
-_MACHINE = re.compile(r"[0-9a-f]{16}")
-_PACK = re.compile(r"(?P<place>[0-9a-f]{8})-[0-9a-f]{16}.*\.vibemem")  # a sync tool may add to the name of a conflict
-_DRAFT = re.compile(r"\.(?P<place>[0-9a-f]{8})-[0-9a-f]{8}\.tmp")
+
+class Entry(NamedTuple):
+    """A message, by where it is stored."""
+
+    segment: "Segment"
+    place: int
+    fingerprint: bytes
+
+
+@dataclass(eq=False)
+class Segment:
+    """What one pack holds of one copy."""
+
+    pack: "Pack"
+    id: CopyId
+    listed: Listed
+    size: int
+    """The number of its own messages."""
+    state: str | None = None
+    """None in a pack from before there were deltas."""
+    base: str | None = None
+    """The state that it adds to, or None if it is whole."""
+    runs: list[deltas.Run] = field(default_factory=list)
+    chain: tuple["Segment", ...] = ()
+    """From a whole one up to itself. Empty while one of them is missing."""
+
+    def own_entries(self) -> list[Entry]:
+        return [Entry(self, *each) for each in enumerate(self.pack.fingerprints(self))]
+
+    def entries(self) -> list[Entry]:
+        """All the messages of its version, in order."""
+        entries = self.chain[0].own_entries()
+        for delta in self.chain[1:]:
+            entries = deltas.apply(delta.runs, entries + delta.own_entries())
+        return entries
+
+    def fingerprints(self) -> list[bytes]:
+        return [entry.fingerprint for entry in self.entries()]
 
 
 class Pack(Archive):
-    """Its name ends in a checksum, since a file that is still being copied may already have its full size."""
+    """Its catalog lists the copies that can be read whole. For a delta, that takes `link`."""
 
     def __init__(self, path: Path) -> None:
+        self._linked: set[Pack] = set()
         super().__init__(path)
-        self.close()
         self.owner = path.parent.name
         self._is_whole = False
+        with self._explained():
+            self.segments = {id: self._segment(id, listed) for id, listed in self.catalog.copies.items()}
+        self.close()
 
-    def verify(self, copy: CopyId) -> int:
-        self.check_whole()
-        return super().verify(copy)
+    def close(self) -> None:
+        super().close()
+        while self._linked:
+            self._linked.pop().close()
+
+    def items(self) -> list[Item]:
+        """Those that cannot be read whole too."""
+        return [*self.segments, *self.catalog.rows]
+
+    def turns(self, copy: CopyId, start: int = 0) -> Iterator[Turn]:
+        if not self.segments[copy].base:
+            return super().turns(copy, start)
+        entries = self.segments[copy].entries()[start:]
+        places = defaultdict(list)
+        for entry in entries:
+            places[entry.segment].append(entry.place)
+        self._linked |= {segment.pack for segment in places} - {self}
+        sources = {segment: segment.pack.own_turns(copy, chosen) for segment, chosen in places.items()}
+        return (turn for entry in entries for turn in islice(sources[entry.segment], 1))
+
+    def own_turns(self, copy: CopyId, places: Sequence[int]) -> Iterator[Turn]:
+        self._check_text()
+        with self._explained(copy):
+            yield from ExportContents().turns_at(self._connection(), self.segments[copy].listed.key, places)
+
+    def only_appends_to(self, copy: CopyId, generation: int, messages: int) -> bool:
+        last = self.segments[copy]
+        for earlier in last.chain[:-1]:
+            if (earlier.listed.generation, earlier.listed.messages) == (generation, messages):
+                return last.entries()[:messages] == earlier.entries()
+        return False
+
+    def verify(self, copy: CopyId, start: int = 0) -> int:
+        self._check_text()
+        return super().verify(copy, start)
 
     def check_whole(self) -> None:
         with self._explained():
-            if not self._is_whole and _checksum(self.path) not in self.path.name:
+            if not self._is_whole and layout.checksum(self.path) not in self.path.name:
                 raise self._damaged("its checksum does not match")
         self._is_whole = True
 
+    def fingerprints(self, segment: Segment) -> list[bytes]:
+        select = "SELECT fingerprints FROM segment WHERE copy = ?"
+        with self._explained(segment.id), closing(self):
+            return deltas.split(
+                self._index().execute(select, (segment.listed.key,)).fetchall()[0][0], FINGERPRINT_BYTES
+            )
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    def _check_text(self) -> None:
+        self.check_whole()
 
-
-def machines(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.iterdir() if _MACHINE.fullmatch(path.name) and path.is_dir())
-
-
-def listing(folder: Path) -> tuple[Listing, list[BadFileError]]:
-    """Every pack, and the subfolders that could not be listed. Other files are none of vibemem's business."""
-    found, faults = {}, []
-    for machine in machines(folder):
-        try:
-            for path in sorted(machine.iterdir()):
-                if _PACK.fullmatch(path.name):
-                    with suppress(FileNotFoundError):  # its owner has just replaced it
-                        status = path.stat()
-                        found[path] = status.st_size, status.st_mtime_ns
-        except OSError as error:
-            faults.append(BadFileError(machine, f"cannot be read ({error.strerror})", "Check its permissions."))
-    return found, faults
+    def _segment(self, id: CopyId, listed: Listed) -> Segment:
+        db, select = self._index(), "SELECT length(fingerprints), state, base, runs FROM segment WHERE copy = ?"
+        if not (db.table_exists("main", "segment") and (rows := db.execute(select, (listed.key,)).fetchall())):
+            return Segment(self, id, listed, listed.messages)
+        length, state, base, runs = rows[0]
+        size = checks.integer(length) // FINGERPRINT_BYTES
+        if base is None:
+            format.check_count(size, listed.messages)
+            return Segment(self, id, listed, size, checks.text(state))
+        return Segment(self, id, listed, size, checks.text(state), checks.text(base), deltas.unpack_runs(runs))
 
 
-def place_of(path: Path) -> str | None:
-    """Stands for the machine and the database file that wrote a pack or a draft, whatever its id was then."""
-    name = _PACK.fullmatch(path.name) or _DRAFT.fullmatch(path.name)
-    return name["place"] if name else None
+class SealedPack(Pack):
+    """Its index is kept in memory. Its text is unsealed when it is first needed, into a private folder."""
+
+    is_sealed = True
+
+    def __init__(self, path: Path, key: Key, scratch: Path) -> None:
+        self._key = key
+        self._unsealed = scratch / os.urandom(8).hex()
+        self._index_bytes = b""
+        self._index_db: apsw.Connection | None = None
+        super().__init__(path)
+
+    def close(self) -> None:
+        super().close()
+        if self._index_db is not None:
+            self._index_db.close(force=True)
+            self._index_db = None
+
+    def _index(self) -> apsw.Connection:
+        if self._index_db is None:
+            self._index_bytes = self._index_bytes or cipher.read_index(self._key, self.path)
+            self._index_db = untrusted.open_bytes(self._index_bytes)
+        return self._index_db
+
+    def _connection(self) -> apsw.Connection:
+        if self._db is None:
+            if not self._unsealed.exists():
+                draft = self._unsealed.with_suffix(".tmp")
+                cipher.unseal_body(self._key, self.path, draft)
+                draft.replace(self._unsealed)
+            self._db = untrusted.open_untrusted(self._unsealed, in_use=False)
+        return self._db
+
+    def _check_size(self) -> None:
+        """Reading the index has done so."""
+
+    def _check_text(self) -> None:
+        """Unsealing does so."""
 
 
-def new_draft(home: Path, place: str) -> Path:
-    draft = home / f".{place}-{os.urandom(4).hex()}.tmp"
-    os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-    return draft
+def key_of(path: Path) -> str | None:
+    """The id of the key that a file is sealed under, or None if it is not sealed."""
+    try:
+        header = cipher.header_of(path)
+    except OSError as error:
+        raise BadFileError(path, f"cannot be read ({error.strerror})", "Check its permissions.") from error
+    if header and header.version > cipher.VERSION:
+        raise BadFileError(path, "is in a newer format than this vibemem reads", "Upgrade vibemem.")
+    return header.salt.hex() if header else None
 
 
-def drafts(home: Path) -> Iterator[Path]:
-    return (path for path in home.glob(".*") if _DRAFT.fullmatch(path.name))
+def link(packs: Sequence[Pack]) -> None:
+    """Join each delta to what it adds to: preferably its own machine's pack, and the shortest way."""
+    by_state: defaultdict[tuple[CopyId, str | None], list[Segment]] = defaultdict(list)
+    segments = sorted((each for pack in packs for each in pack.segments.values()), key=lambda s: s.listed.generation)
+    for segment in segments:
+        segment.chain = _chain(segment, by_state[segment.id, segment.base]) if segment.base else (segment,)
+        if 0 < len(segment.chain) < MOST_SEGMENTS:
+            by_state[segment.id, segment.state].append(segment)
+    for pack in packs:
+        pack.catalog.copies = {id: segment.listed for id, segment in pack.segments.items() if segment.chain}
 
 
-def seal(draft: Path) -> Path:
-    """Make a finished draft a pack, for good: the packs that it replaces are removed next."""
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
-    path = draft.replace(draft.with_name(f"{place_of(draft)}-{_checksum(draft)}.vibemem"))
-    with suppress(OSError):  # not every system lets a folder be opened
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    return path
+def _chain(delta: Segment, bases: list[Segment]) -> tuple[Segment, ...]:
+    base = min(bases, key=lambda base: (base.pack.owner != delta.pack.owner, len(base.chain)), default=None)
+    fits = base and deltas.fits(delta.runs, base.listed.messages + delta.size, delta.listed.messages)
+    return (*base.chain, delta) if base and fits else ()

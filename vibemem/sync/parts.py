@@ -38,6 +38,10 @@ class Part:
     def names(self) -> str:
         return ", ".join(name for name, _ in self.columns)
 
+    @property
+    def definition(self) -> str:
+        return f"CREATE TABLE {self.table} ({self.names});"
+
     def checked(self, row: Record) -> Record:
         row = tuple(check(value) for (_, check), value in zip(self.columns, row, strict=True))
         if not self.is_intact(row):
@@ -98,3 +102,15 @@ NOTE_PARTS = (
 
 PARTS = (HOSTS, *ACTION_PARTS, *NOTE_PARTS)
 """In the order in which they are taken."""
+
+CONFIRMED_PURGES = Part("confirmed_purge", (("subject", checks.subject), ("clock", checks.clock)), slice(1, 2))
+"""Those that the pack's writer has carried out. A purge that it only relays may come from anyone's file."""
+PATTERNS = Part(
+    "pattern",
+    (("id", checks.text), ("clock", checks.clock), ("kind", checks.text), ("source", checks.text)),
+    slice(1, 4),
+)
+SEALED_PARTS = (CONFIRMED_PURGES, PATTERNS)
+"""They erase text, so they are written to sealed packs and read from them only. The database has no such tables."""
+
+ALL_PARTS = (*PARTS, *SEALED_PARTS)

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vibemem import projects
 from vibemem.progress import OnProgress, Progress
-from vibemem.store import tombstones
+from vibemem.store import exclusions, tombstones
 from vibemem.store.database import Database
+from vibemem.sync import duplicates
 from vibemem.sync.archives import Archive
 from vibemem.sync.contents import Catalog, RowId
-from vibemem.sync.format import CopyId, Head
+from vibemem.sync.format import CopyId, Head, Listed
 from vibemem.sync.parts import NOTE_PARTS, PARTS, Record
 
 
@@ -20,6 +20,12 @@ class Wanted(NamedTuple):
     family: list[str]
     """The session, its parent, and so on up."""
     size: int = 0
+    adds_to: Listed | None = None
+    """The stored version, if this one only appends to it."""
+
+    @property
+    def start(self) -> int:
+        return self.adds_to.messages if self.adds_to else 0
 
     @property
     def id(self) -> CopyId:
@@ -42,7 +48,6 @@ class Plan:
 
 def make_plan(
     db: Database,
-    exclude: Sequence[str],
     archives: Sequence[Archive],
     progress: OnProgress | None,
     promoted: Sequence[Wanted],
@@ -54,11 +59,11 @@ def make_plan(
         parents = {head.session: head.facts.parent for _, head, *_ in offers if head.facts.parent}
         offers = [offer._replace(family=_family(db, parents, offer.head.session)) for offer in offers]
         offers = [offer for offer in offers if not is_barred(db, offer)]
-        covered = _covered(db, exclude, offers)
+        covered = _covered(db, offers)
     plan.excluded = {offer.head.session for offer in offers if not covered.isdisjoint(offer.family)}
     offers = [offer for offer in offers if offer.head.session not in plan.excluded]
     for done, offer in enumerate(one_file_at_a_time(offers), 1):
-        plan.copies.append(offer._replace(size=offer.archive.verify(offer.id)))
+        plan.copies.append(offer._replace(size=offer.archive.verify(offer.id, offer.start)))
         if progress:
             progress(Progress("Checking", done, len(offers)))
     plan.copies.sort(key=lambda wanted: (wanted.head.facts.updated or 0, wanted.id))
@@ -103,16 +108,22 @@ def _other_note_rows(db: Database, archives: Sequence[Archive]) -> dict[str, lis
 
 
 def _later_copies(db: Database, archives: Sequence[Archive]) -> list[Wanted]:
-    stored = db.rows("SELECT id, writer, generation FROM copy JOIN session ON session.key = copy.session")
-    newest = {CopyId(session, writer): generation for session, writer, generation in stored}
+    rows = db.rows(
+        "SELECT id, writer, copy.key, generation, copy.messages FROM copy JOIN session ON session.key = session"
+    )
+    stored = {CopyId(session, writer): Listed(*listed) for session, writer, *listed in rows}
+    newest = duplicates.generations(db) | {id: listed.generation for id, listed in stored.items()}
     holders: dict[CopyId, Archive] = {}
     for archive in archives:
         for id, listed in archive.catalog.copies.items():
             if listed.generation > newest.get(id, -1):
                 newest[id], holders[id] = listed.generation, archive
-    offers = []
+    offers, host = [], db.meta("host")
     for archive in archives:
-        offers += [Wanted(archive, archive.head(id), []) for id in archive.catalog.copies if holders.get(id) is archive]
+        for id in (id for id in archive.catalog.copies if holders.get(id) is archive):
+            old = stored.get(id) if id.writer != host else None  # a clone may have had other turns at that generation
+            appends = old and archive.only_appends_to(id, old.generation, old.messages)
+            offers.append(Wanted(archive, archive.head(id), [], adds_to=old if appends else None))
         if len(archives) > 1:
             archive.close()
     return offers
@@ -125,10 +136,13 @@ def _family(db: Database, parents: dict[str, str], session: str) -> list[str]:
     return line + tombstones.ancestry(db, line[-1])[1:]
 
 
-def _covered(db: Database, exclude: Sequence[str], offers: list[Wanted]) -> set[str]:
-    """The sessions, offered or stored, whose own folders are excluded. A sub-agent may work elsewhere."""
-    if not exclude or not offers:
+def _covered(db: Database, offers: list[Wanted]) -> set[str]:
+    """The offered sessions that `exclude` covers by their own folder or by what is stored of their family."""
+    if not (rules := exclusions.in_force(db)):
         return set()
-    folders = [(head.session, head.facts.cwd, head.facts.project_path) for _, head, *_ in offers]
-    folders += db.rows("SELECT id, cwd, project_path FROM any_session")
-    return {session for session, cwd, project in folders if projects.matches(exclude, cwd, project)}
+    return {
+        head.session
+        for _, head, family, *_ in offers
+        if rules.covers(head.facts.cwd, head.facts.project_path, remote=head.facts.remote, foreign=True)
+        or exclusions.cover(db, rules, family)
+    }

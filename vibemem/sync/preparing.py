@@ -64,7 +64,7 @@ def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[Stretch[Turn]]]:
     room = _LOAD_BYTES
     for number, wanted in enumerate(one_file_at_a_time(plan.copies)):
         load.append(Stretch(number))
-        for turn in wanted.archive.turns(wanted.id):
+        for turn in wanted.archive.turns(wanted.id, wanted.start):
             if room <= 0:
                 yield load
                 load, room = [Stretch(number)], _LOAD_BYTES

@@ -1,18 +1,16 @@
 """Which packs this machine should write and remove. It follows from the folder and the database alone."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vibemem.progress import OnProgress, Progress
-from vibemem.store.database import Database
-from vibemem.sync import packs
-from vibemem.sync.contents import Catalog, Item, RowId
-from vibemem.sync.exporting import oldest_first, writing
+from vibemem.sync import duplicates
+from vibemem.sync.contents import Item, RowId
 from vibemem.sync.format import CopyId
-from vibemem.sync.packs import Pack
+from vibemem.sync.holdings import Holdings
+from vibemem.sync.packs import MOST_SEGMENTS, Pack, Segment
 
-_PACK_BYTES = 8 << 20
 _SMALL_BYTES = 1 << 20
 _MOST_SMALL_PACKS = 16
 _ROWS_PER_MESSAGE = 10  # about as many labels or tombstones take the room of one message
@@ -20,91 +18,113 @@ _ROWS_PER_MESSAGE = 10  # about as many labels or tombstones take the room of on
 
 class Delivery(NamedTuple):
     write: set[Item]
+    bases: dict[CopyId, Segment]
+    """What stays in the folder of the copies to write."""
     remove: list[Path]
 
 
-def plan_delivery(held: Catalog, host: str, folder: Sequence[Pack], unreadable: Collection[str]) -> Delivery:
+def plan_delivery(held: Holdings, host: str, folder: Sequence[Pack], unreadable: Collection[str]) -> Delivery:
     """`unreadable` are the machines that have a file which could not be read this time."""
     own = sorted((pack for pack in folder if pack.owner == host), key=lambda pack: (-pack.stamp.size, pack.path))
-    duty = _duty(held, host, folder, unreadable)
-    kept = _worth_keeping(held, duty, own)
-    small = [pack for pack in kept if pack.stamp.size < _SMALL_BYTES]
-    if len(small) > _MOST_SMALL_PACKS:
-        kept = [pack for pack in kept if pack not in small]
-    return Delivery(duty - up_to_date(held, kept), [pack.path for pack in own if pack not in kept])
+    duty = _duty(held, host, folder, set(unreadable) - {host})
+    kept = [pack for pack in own if not held.is_withdrawn(pack)]
+    if host not in unreadable:  # or else that file may be a delta, and of no use without the others
+        kept = _worth_keeping(held, duty, kept)
+        kept = _worth_keeping(held, duty, _without_clutter(kept))
+    return delivery_of(held, duty, kept, [pack.path for pack in own if pack not in kept])
 
 
-def up_to_date(held: Catalog, among: Iterable[Pack]) -> set[Item]:
-    """The items of `held` that these packs have, at least as late."""
-    return {item for pack in among for item in pack.catalog.items() if _is_current(held, pack, item)}
+def delivery_of(held: Holdings, items: set[Item], kept: Sequence[Pack], remove: list[Path]) -> Delivery:
+    """Write as much of the items as the packs that are kept lack."""
+    tips = _tips(held, items, kept)
+    rows = {item for item in held.up_to_date(kept) if isinstance(item, RowId)}
+    write = items - rows - {id for id, tip in tips.items() if held.is_current(tip.pack, id)}
+    return Delivery(write, {id: tip for id, tip in tips.items() if id in write}, remove)
 
 
-def deliver(
-    db: Database, held: Catalog, delivery: Delivery, home: Path, place: str, progress: OnProgress | None = None
-) -> None:
-    """No pack appears until all are written, and none is removed until its successors are there."""
-    rows = [id for id in held.rows if id in delivery.write]
-    copies = oldest_first(db, held, (id for id in delivery.write if isinstance(id, CopyId)))[::-1]
-    total, drafts = len(copies), []
-    try:
-        while rows or copies:
-            drafts.append(packs.new_draft(home, place))
-            with writing(db, held, drafts[-1]) as writer:
-                writer.add_rows(rows)
-                rows = []
-                while copies:
-                    writer.add_copy(copies.pop())
-                    if progress:
-                        progress(Progress("Sending", total - len(copies), total))
-                    if writer.size >= _PACK_BYTES:
-                        break
-        written = [packs.seal(draft) for draft in drafts]
-    finally:
-        for draft in drafts:
-            draft.unlink(missing_ok=True)
-    for path in delivery.remove:
-        if path not in written:  # the same content gets the same name
-            path.unlink(missing_ok=True)
-
-
-def _duty(held: Catalog, host: str, folder: Sequence[Pack], unreadable: Collection[str]) -> set[Item]:
+def _duty(held: Holdings, host: str, folder: Sequence[Pack], unreadable: Collection[str]) -> set[Item]:
     """A machine supplies what it wrote itself, and whatever else no other machine does.
 
     Where two began to relay one item at the same time, the one with the lower id goes on.
     """
-    supplying = up_to_date(held, (pack for pack in folder if pack.owner == host))
-    left_to_others = {id for id in held.copies if id.writer in unreadable and id not in supplying}
-    duty = set(held.items()) - left_to_others
+    supplying = held.up_to_date(pack for pack in folder if pack.owner == host)
+    left_to_others = {id for id in held.catalog.copies if id.writer in unreadable} - supplying - held.carried.keys()
+    duty = set(held.catalog.items()) - left_to_others
     for pack in folder:
         if pack.owner != host:
-            for item in up_to_date(held, [pack]):
-                if item not in supplying or pack.owner < host or _writer(item) == pack.owner:
+            for item in held.up_to_date([pack]):
+                if _stands_alone(pack, item) and (item not in supplying or pack.owner < host or _is_its(pack, item)):
                     duty.discard(item)
-    return duty | {id for id in held.copies if id.writer == host}
+    own = {id for id in held.catalog.copies if id.writer == host}
+    return (duty | own) - (_sent_under_another_id(held, host, folder) - supplying)
 
 
-def _worth_keeping(held: Catalog, duty: set[Item], own: Sequence[Pack]) -> list[Pack]:
-    """A pack goes at once if it holds something deleted, and otherwise when over half of it is of no use."""
+def _sent_under_another_id(held: Holdings, host: str, folder: Sequence[Pack]) -> set[Item]:
+    equals = duplicates.equals(held.db)
+    offered = (
+        (id, listed.generation) for pack in folder if pack.owner != host for id, listed in pack.catalog.copies.items()
+    )
+    return {equals[version] for version in offered if version in equals}
+
+
+def _stands_alone(pack: Pack, item: Item) -> bool:
+    return isinstance(item, RowId) or all(link.pack.owner == pack.owner for link in pack.segments[item].chain)
+
+
+def _is_its(pack: Pack, item: Item) -> bool:
+    return isinstance(item, CopyId) and item.writer == pack.owner
+
+
+def _tips(held: Holdings, items: Collection[Item], packs: Sequence[Pack]) -> dict[CopyId, Segment]:
+    """Of each copy, the latest version that these packs make up and that is current or can be added to."""
+    among, tips = set(packs), dict[CopyId, Segment]()
+    segments = (segment for pack in packs for id, segment in pack.segments.items() if id in items and segment.chain)
+    for segment in sorted(segments, key=lambda segment: -segment.listed.generation):
+        is_whole = segment.id not in tips and all(link.pack in among for link in segment.chain)
+        if is_whole and (held.is_current(segment.pack, segment.id) or _is_fit_base(held, segment)):
+            tips[segment.id] = segment
+    return tips
+
+
+def _is_fit_base(held: Holdings, segment: Segment) -> bool:
+    if not segment.state or segment.id in held.carried or len(segment.chain) >= MOST_SEGMENTS:
+        return False
+    return not set(held.fingerprints(segment.id)).isdisjoint(segment.fingerprints())
+
+
+def _worth_keeping(held: Holdings, duty: set[Item], own: list[Pack]) -> list[Pack]:
+    """A pack goes when over half of it is of no use. So may then the deltas that add to it."""
+    useful: Counter[Pack] = Counter()
+    for tip in _tips(held, duty, own).values():
+        used = Counter(entry.segment for entry in tip.entries()) if tip.base else Counter({tip: tip.size})
+        for link in tip.chain:
+            useful[link.pack] += _weight(used[link])
     kept, unplaced = [], set(duty)
     for pack in own:
-        if any(held.version(item) is None for item in pack.catalog.items()):
-            continue
-        useful = {item for item in up_to_date(held, [pack]) if item in unplaced or isinstance(item, RowId)}
-        if useful & unplaced and 2 * _weight(pack, useful) >= _weight(pack, pack.catalog.items()):
+        rows = {id for id in pack.catalog.rows if held.is_current(pack, id)}
+        if (useful[pack] or rows & unplaced) and 2 * (useful[pack] + len(rows)) >= _whole_weight(pack):
             kept.append(pack)
-            unplaced -= useful
-    return kept
+            unplaced -= rows
+    return kept if kept == own else _worth_keeping(held, duty, kept)
 
 
-def _is_current(held: Catalog, pack: Pack, item: Item) -> bool:
-    ours, theirs = held.version(item), pack.catalog.version(item)
-    return ours is not None and theirs is not None and theirs >= ours
+def _without_clutter(largest_first: list[Pack]) -> list[Pack]:
+    """Too many small packs are joined. One that outweighs all the smaller ones is spared, or it would be sent often."""
+    small = [pack for pack in largest_first if pack.stamp.size < _SMALL_BYTES]
+    if len(small) <= _MOST_SMALL_PACKS:
+        return largest_first
+    while len(small) > 2 and small[0].stamp.size > _size(small[1:]):
+        del small[0]
+    return [pack for pack in largest_first if pack not in small]
 
 
-def _writer(item: Item) -> str | None:
-    return item.writer if isinstance(item, CopyId) else None
+def _size(packs: Iterable[Pack]) -> int:
+    return sum(pack.stamp.size for pack in packs)
 
 
-def _weight(pack: Pack, items: Iterable[Item]) -> int:
-    copies = pack.catalog.copies
-    return sum(_ROWS_PER_MESSAGE * (1 + copies[item].messages) if isinstance(item, CopyId) else 1 for item in items)
+def _weight(messages: int) -> int:
+    return _ROWS_PER_MESSAGE * (1 + messages)
+
+
+def _whole_weight(pack: Pack) -> int:
+    return sum(_weight(segment.size) for segment in pack.segments.values()) + len(pack.catalog.rows)

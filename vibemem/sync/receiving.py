@@ -1,26 +1,48 @@
-"""Merging from many packs, some of which may be half copied, too new or gone by now."""
+"""Merging from many packs, some of which may be half copied, too new, not to be trusted or gone by now."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from vibemem.sync import layout, packs
 from vibemem.sync.archives import BadFileError
+from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
-from vibemem.sync.packs import Pack
+from vibemem.sync.packs import Pack, SealedPack
 
 
 class Inbox:
     """A pack that turns out to be bad, at whatever stage, moves from `packs` to `faults`."""
 
-    def __init__(self, paths: Iterable[Path]) -> None:
+    def __init__(self, listing: layout.Listing, keyring: Keyring, scratch: Path) -> None:
         self.packs: list[Pack] = []
         self.faults: list[BadFileError] = []
-        for path in paths:
+        self.ignored: list[Pack] = []
+        """The packs of a sealed folder that are plain or under a retired key."""
+        self._keyring, self._scratch = keyring, scratch
+        for path, (size, _) in listing.items():
             with self._setting_aside():
-                self.packs.append(Pack(path))
+                self._admit(path, size)
+        packs.link(self.packs)
+
+    @property
+    def adopted(self) -> list[Pack]:
+        return [pack for pack in self.packs if self.is_adopted(pack.path)]
+
+    @property
+    def current(self) -> list[Pack]:
+        return [pack for pack in self.packs if not self.is_adopted(pack.path)]
 
     def of(self, host: str | None) -> list[Pack]:
         return [pack for pack in self.packs if pack.owner == host]
+
+    def open(self, path: Path) -> Pack:
+        """Whether or not it is to be trusted."""
+        if (id := packs.key_of(path)) is None:
+            return Pack(path)
+        if key := self._keyring.all_keys.get(id):
+            return SealedPack(path, key, self._scratch)
+        raise BadFileError(path, "is sealed under a key that this machine does not have", "Run `vibemem sync` first.")
 
     def check_whole(self, pack: Pack) -> None:
         with self._setting_aside():
@@ -35,10 +57,29 @@ class Inbox:
             for pack in self.packs:
                 pack.close()
 
+    def _admit(self, path: Path, size: int) -> None:
+        if size <= 0:
+            raise BadFileError(path, "has not been downloaded", "Have your cloud's program fetch it.")
+        keyring, id = self._keyring, packs.key_of(path)
+        if self.is_adopted(path):
+            (pack := self.open(path)).check_whole()
+            self.packs.append(pack)
+        elif not keyring.keys:
+            self.packs.append(self.open(path))
+        elif id in keyring.keys:
+            self.packs.append(SealedPack(path, keyring.keys[id], self._scratch))
+        else:
+            self.ignored.append(self.open(path))
+
+    def is_adopted(self, path: Path) -> bool:
+        return layout.name_in_folder(path) in self._keyring.adopted
+
     @contextmanager
     def _setting_aside(self) -> Iterator[None]:
         try:
             yield
         except BadFileError as fault:
-            self.packs = [pack for pack in self.packs if pack.path != fault.path]
             self.faults.append(fault)
+            if any(pack.path == fault.path for pack in self.packs):
+                self.packs = [pack for pack in self.packs if pack.path != fault.path]
+                packs.link(self.packs)

@@ -9,6 +9,20 @@ class FileInTheWayError(InvalidInputError):
     """An export would replace a file that is not an export."""
 
 
+class PassphraseError(InvalidInputError):
+    """The sync folder takes a passphrase, and none or a wrong one was given."""
+
+    def __init__(self, cause: str, remedy: str, is_new: bool = False) -> None:
+        super().__init__(f"{cause} {remedy}")
+        self.cause = cause
+        self.is_new = is_new
+        """The folder has none yet, so the one that is given will be it."""
+
+
+class PlainFolderError(InvalidInputError):
+    """The sync folder holds plain packs, and the user has yet to choose whether to seal it."""
+
+
 @dataclass
 class ExportReport:
     path: str
@@ -19,6 +33,8 @@ class ExportReport:
     """Deletes and restores."""
     bytes: int
     warnings: list[str] = field(default_factory=list)
+    complete: bool = True
+    """False if something was left out. The warnings say what."""
 
 
 @dataclass
@@ -37,7 +53,7 @@ class Merged:
     purges: list[str] = field(default_factory=list)
     """Ids that were purged elsewhere. They are hidden here, but their text is still stored."""
     purged: list[str] = field(default_factory=list)
-    """Ids that were erased here because of `apply_purges`."""
+    """Ids that were erased here, on the word of a machine that has the key or because of `apply_purges`."""
     without_text: list[str] = field(default_factory=list)
     """Ids that were restored elsewhere, and whose text this machine does not have."""
 
@@ -46,6 +62,8 @@ class Merged:
 class MergedNotes(Merged):
     clashes: list[str] = field(default_factory=list)
     """Ids of those that turn out to have been changed in two places."""
+    waiting: list[str] = field(default_factory=list)
+    """Ids of those in which someone else's file would speak for the user, and which wait for approval."""
 
 
 @dataclass
@@ -58,3 +76,5 @@ class MergeReport(Merged):
     sent_deletes: int = 0
     """Written to the sync folder, of sessions and notes alike. So are `sent_restores`."""
     sent_restores: int = 0
+    complete: bool = True
+    """False if something could not be read, sent or erased. The warnings say what."""

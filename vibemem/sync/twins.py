@@ -6,13 +6,15 @@ nor may this machine's copy replace turns that only the file has. Generations ca
 """
 
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from vibemem.store import hosts
-from vibemem.store.database import Database
+from vibemem.store.database import Database, exclusive
 from vibemem.sync.archives import Archive
-from vibemem.sync.contents import SENDABLE
+from vibemem.sync.contents import SENDABLE, RowId
 from vibemem.sync.format import CopyId, Turn
+from vibemem.sync.parts import HOSTS
 from vibemem.sync.planning import Wanted, one_file_at_a_time
 
 _READ_HERE = """FROM copy JOIN source ON source.key = copy.source
@@ -42,6 +44,22 @@ def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> l
     return found
 
 
+def with_unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> set[Path]:
+    return {offer.archive.path for offer in unfamiliar_copies(db, name, archives)}
+
+
+def part_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> list[str]:
+    """A later label under this machine's id is that of a clone, even if they never read the same session."""
+    host = hosts.this_host(db, name) or ""
+    named = db.value("SELECT named FROM host WHERE id = ?", host)
+    labels = (row for archive in archives if (row := archive.catalog.rows.get(RowId(HOSTS, host))))
+    if named is None or not any(label != name and since > named for _, label, since in labels):
+        return []
+    with exclusive(db.path, "reindex", wait=True), db.transaction():
+        _part(db, name)
+    return [f"A clone of this machine writes under its id, so {name} took a new one."]
+
+
 def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> Protection:
     """Afterwards, whatever is still later than a stored copy is safe to take.
 
@@ -69,10 +87,14 @@ def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> 
             if (own := db.value(f"SELECT generation {_READ_HERE}", *id) or 0) >= latest.head.generation:
                 promoted.append(latest._replace(head=latest.head._replace(generation=own + 1)))
         if diverged:
-            shared = hosts.this_host(db, name)
-            hosts.part_from_twin(db, name)
-            db.execute("UPDATE host SET named = 0 WHERE id = ?", (shared,))  # its label is now the clone's to give
+            _part(db, name)
     return Protection(promoted, [_PARTED] if diverged else [])
+
+
+def _part(db: Database, name: str) -> None:
+    shared = hosts.this_host(db, name)
+    hosts.part_from_twin(db, name)
+    db.execute("UPDATE host SET named = 0 WHERE id = ?", (shared,))  # its label is now the clone's to give
 
 
 def _essence(turns: Iterable[Turn]) -> set[int]:

@@ -30,6 +30,16 @@ def open_untrusted(path: Path, in_use: bool) -> apsw.Connection:
     orphaned_wal = not in_use and _has(path, "-wal")
     options = "readonly_shm=1" if in_use else f"vfs={_NO_LOCKS}" if orphaned_wal else "immutable=1"
     db = apsw.Connection(f"{path.resolve().as_uri()}?{options}", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    return _guarded(db, orphaned_wal)
+
+
+def open_bytes(data: bytes) -> apsw.Connection:
+    db = apsw.Connection(":memory:")
+    db.deserialize("main", data)
+    return _guarded(db, orphaned_wal=False)
+
+
+def _guarded(db: apsw.Connection, orphaned_wal: bool) -> apsw.Connection:
     try:
         for safeguard, value in _SAFEGUARDS.items():
             db.config(safeguard, value)

@@ -50,8 +50,10 @@ def _import(path: Path, memory: Memory, progress: OnProgress) -> list[str]:
         "Purged elsewhere, and only hidden here: {}. They can be purged in the Excluded tab.": len(report.purges),
         "Restored elsewhere, but this machine does not have the text: {}.": len(report.without_text),
     }
+    waiting = f"Waiting for your approval in the Review tab: {counted(len(report.notes.waiting), 'note')}."
     return [
         summary(report, roomy=True),
         *(sentence.format(counted(number, "session")) for sentence, number in asides.items() if number),
+        *([waiting] if report.notes.waiting else []),
         *report.warnings,
     ]

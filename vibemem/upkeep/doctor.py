@@ -8,7 +8,7 @@ from vibemem.config import Settings
 from vibemem.errors import DamagedError, VibememError
 from vibemem.progress import OnProgress
 from vibemem.store.database import Database, connect, explained
-from vibemem.upkeep.checks import REPAIR, freshness, machine, storage, transcripts
+from vibemem.upkeep.checks import REPAIR, freshness, machine, storage, sync, transcripts
 from vibemem.upkeep.findings import Checkup, Finding
 from vibemem.upkeep.integrity import damage_to_data
 from vibemem.upkeep.ownership import refuse_unless_ours
@@ -22,6 +22,7 @@ _OF_THE_DATABASE: tuple[Callable[[Database, Settings], Iterable[Finding]], ...] 
     storage.exclusions,
     freshness.last_index,
     freshness.last_sync,
+    sync.sealing,
     transcripts.roots,
     transcripts.problems,
 )

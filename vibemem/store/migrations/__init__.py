@@ -13,6 +13,7 @@ MIGRATIONS: tuple[str, ...] = (
     "m6_dreams",
     "m7_projects",
     "m9_approvals",
+    "m8_duplicates",
 )
 """Modules of this package. Every command counts them, and few need their text."""
 

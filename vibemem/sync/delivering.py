@@ -1,0 +1,112 @@
+"""Writing this machine's packs. Of a sealed folder's, the plain drafts never leave the data folder."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+from vibemem import config, places
+from vibemem.config import Settings
+from vibemem.progress import OnProgress, Progress
+from vibemem.store.database import Database, exclusive
+from vibemem.sync import cipher, deltas, format, layout
+from vibemem.sync.cipher import Key
+from vibemem.sync.exporting import ExportWriter, oldest_first, writing
+from vibemem.sync.format import CopyId
+from vibemem.sync.holdings import Holdings
+from vibemem.sync.packs import Segment
+from vibemem.sync.parts import ALL_PARTS
+from vibemem.sync.publishing import Delivery
+
+_PACK_BYTES = 8 << 20
+_PAGE_BYTES = 1024  # an empty table takes a page, and most packs hold a few lines
+
+
+class Outbox(NamedTuple):
+    home: Path
+    """This machine's subfolder."""
+    place: str
+    key: Key | None
+    scratch: Path
+
+
+@contextmanager
+def workspace(db: Database) -> Iterator[Path]:
+    """Take the `sync` lock, and yield a private folder that lasts as long. A killed run's is cleared."""
+    scratch = places.sync_drafts(db.path)
+    with exclusive(db.path, "sync", wait=True):
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(mode=0o700)
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def deliver(
+    held: Holdings, delivery: Delivery, outbox: Outbox, settings: Settings, progress: OnProgress | None = None
+) -> None:
+    """No pack appears until all are written, and none is removed until its successors are there."""
+    place = outbox.key.disguise(outbox.place) if outbox.key else outbox.place
+    rows = [id for id in held.catalog.rows if id in delivery.write]
+    copies = oldest_first(held.catalog, (id for id in delivery.write if isinstance(id, CopyId)))[::-1]
+    total, drafts = len(copies), []
+    try:
+        while rows or copies:
+            drafts.append(layout.new_draft(outbox.home, place))
+            with _writing_pack(held, outbox, drafts[-1]) as writer:
+                writer.add_rows(rows)
+                rows = []
+                while copies:
+                    id = copies.pop()
+                    _add_copy(writer, held, id, delivery.bases.get(id))
+                    if progress:
+                        progress(Progress("Sending", total - len(copies), total))
+                    if writer.size >= _PACK_BYTES:
+                        break
+        config.check_current(settings)
+        written = [layout.publish(draft) for draft in drafts]
+    finally:
+        for draft in drafts:
+            draft.unlink(missing_ok=True)
+    for path in delivery.remove:
+        if path not in written:  # the same content gets the same name
+            path.unlink(missing_ok=True)
+
+
+@contextmanager
+def _writing_pack(held: Holdings, outbox: Outbox, draft: Path) -> Iterator[ExportWriter]:
+    plain = layout.new_draft(outbox.scratch, outbox.place) if outbox.key else draft
+    schema = format.SEALED_SCHEMA if outbox.key else format.PACK_SCHEMA
+    with writing(held.db, held.catalog, plain, schema, _PAGE_BYTES) as writer:
+        yield writer
+    if outbox.key:
+        cipher.seal(outbox.key, _index_of(plain, schema), plain, draft)
+        plain.unlink()
+
+
+def _add_copy(writer: ExportWriter, held: Holdings, id: CopyId, base: Segment | None) -> None:
+    if pack := held.carried.get(id):
+        with closing(pack):
+            pack.verify(id)
+            writer.add_turns(pack.head(id), pack.turns(id))
+        return
+    stored = held.catalog.copies[id].key
+    now = deltas.fingerprints(held.db, stored)
+    news, runs = deltas.between(base.fingerprints() if base else [], now)
+    key = writer.add_copy(id, news if base else None)
+    based_on = (base.state, deltas.pack_runs(runs)) if base else (None, None)
+    writer.add_segment(key, deltas.state_of(now), b"".join(now[seq] for seq in news), *based_on)
+
+
+def _index_of(pack: Path, schema: str) -> bytes:
+    """The pack without its messages."""
+    with closing(apsw.Connection(":memory:")) as index:
+        format.create(index, schema, _PAGE_BYTES)
+        index.execute("ATTACH ? AS pack", (str(pack),))
+        for table in ("copy", "segment", *(part.table for part in ALL_PARTS)):
+            index.execute(f"INSERT INTO main.{table} SELECT * FROM pack.{table}")
+        return index.serialize("main")

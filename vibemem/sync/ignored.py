@@ -1,0 +1,44 @@
+"""The packs of a sealed folder that anyone could have written: plain ones, and those under a retired key."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from vibemem.store.database import Database
+from vibemem.sync.contents import RowId
+from vibemem.sync.holdings import Holdings
+from vibemem.sync.packs import Pack
+from vibemem.sync.parts import HOSTS
+from vibemem.text.clean import one_line
+from vibemem.text.phrases import counted
+
+
+def dispensable(held: Holdings, own: Sequence[Pack], unfamiliar: set[Path]) -> list[Pack]:
+    """All of this machine's if the database has what they hold, or else none, since one may add to another."""
+    is_safe = not any(pack.path in unfamiliar or held.lacking(pack, is_own=True) for pack in own)
+    return list(own) if is_safe else []
+
+
+def warnings(db: Database, host: str, packs: Sequence[Pack]) -> list[str]:
+    """A sentence for each machine and reason."""
+    groups: dict[tuple[str, bool], list[Pack]] = {}
+    for pack in packs:
+        groups.setdefault((pack.owner, pack.is_sealed), []).append(pack)
+    sentences = []
+    for (owner, is_sealed), group in groups.items():
+        kind = "under an earlier passphrase" if is_sealed else "in the clear"
+        found = f"{counted(len(group), 'pack')} {kind} in {group[0].path.parent}, which no sync reads."
+        by_hand = "take in those you trust with `vibemem import FILE`"
+        if owner == host:
+            sentences.append(f"This machine has {found} The database lacks some of it: {by_hand}, and remove the rest.")
+        else:
+            remedy = "Give it the new passphrase" if is_sealed else "Upgrade vibemem there, and run `vibemem sync`"
+            sentences.append(
+                f"The machine {_label(db, group)} has {found} {remedy}. If it is gone, {by_hand}, and remove them."
+            )
+    return sentences
+
+
+def _label(db: Database, group: Sequence[Pack]) -> str:
+    owner = group[0].owner
+    claimed = (row[1] for pack in group if (row := pack.catalog.rows.get(RowId(HOSTS, owner))))
+    return one_line(db.value("SELECT name FROM host WHERE id = ?", owner) or next(claimed, owner), 64)
