@@ -108,13 +108,17 @@ def test_what_was_stored_before_is_kept_aside_until_the_rule_goes(home, machine,
     home.assert_sound()
 
 
-def test_what_is_kept_aside_can_be_purged(home, private, public):
+def test_what_is_kept_aside_can_be_purged_and_other_machines_keep_theirs(home, machine, private, public):
+    desktop = machine("desktop")
     home.run("note", "add", "The zeppelin lands in May", "--project", private.cwd)
-    home.run("reindex")
+    home.run("sync", desktop.path / "shared")
+    desktop.run("sync", desktop.path / "shared")
     home.configure("exclude = ['acme']")
 
-    assert home.run("delete", "--purge", "--covered-by-exclude", "--yes").status == 0
+    assert "Purged 1 session and 1 note." in home.run("delete", "--purge", "--covered-by-exclude", "--yes").out
 
+    home.run("sync"), desktop.run("sync"), home.run("sync")
+    assert ids(desktop) == {private.id, public.id}
     assert b"zeppelin" not in home.stored_bytes()
     assert ids(home) == {public.id}
 

@@ -34,6 +34,13 @@ class Deleting(Connected):
         with self._reading() as db:
             return preview(db, sessions, filters, covered_by_exclude, purge)
 
+    def purge_covered(self, **filters: Unpack[Filters]) -> "DeleteReport":
+        """Erase, on this machine alone, the sessions and notes that `exclude` keeps aside. Filters spare the notes."""
+        from vibemem.deletion import deleting
+
+        with self._using() as db:
+            return deleting.purge_covered(db, self._settings, filters)
+
     def restore(self, *sessions: str) -> "RestoreReport":
         """Undo a delete or a prune. A session that was purged here is read again, if its transcript is still there."""
         from vibemem.deletion import deleting

@@ -8,6 +8,7 @@ import click
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
+from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -33,23 +34,32 @@ def delete(
     Name them, or choose them with filters. Their sub-agents go with them, and `restore` brings them back.
     The agents' own files are never touched. For example: vibemem delete --project scratch --purge
     """
-    indexed = app.catch_up_fully()
-    if not sessions:
-        fail_if_unread(indexed)
-    preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
+    if sessions:
+        app.catch_up()
+        try:
+            preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
+        except NotFoundError:
+            app.catch_up_fully()  # this time it waits for another writer
+            preview = app.memory.preview_delete(*sessions, purge=purge, **filters)
+    else:
+        fail_if_unread(app.catch_up_fully())
+        preview = app.memory.preview_delete(purge=purge, **filters)
     if dry_run and as_json:
         output.print_json(preview)
         return
     stored = {session.session for session in preview.sessions}
-    count = counted(len(stored.union(preview.ids if purge else ())), "session")
+    count = _counted(len(stored.union(preview.ids if purge else ())), preview.notes)
     if dry_run:
         _show_preview(app, preview, whole=True)
         output.echo(f"Would {'purge' if purge else 'delete'} {count}.")
         return
-    if is_previewed := bool(preview.ids) and (purge or not sessions):
+    if is_previewed := bool(preview.ids or preview.notes) and (purge or not sessions):
         _show_preview(app, preview, whole=False)
         app.require_consent(f"Erase {count} for good?" if purge else f"Delete {count}?", yes)
-    report = app.memory.delete(*preview.ids, purge=purge)
+    if filters.pop("covered_by_exclude") and purge and is_previewed:
+        report = app.memory.purge_covered(**filters)
+    else:
+        report = app.memory.delete(*preview.ids, purge=purge)
     if as_json:
         output.print_json(report)
     else:
@@ -168,11 +178,11 @@ def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview", li
     named = preview.ids
     for id in report.already_deleted:
         output.echo(output.styled(f"{id} is already deleted. Add --purge to erase its text.", reset=False))
-    if not named:
+    if not (named or report.notes):
         output.echo("No session passes these filters, so none was deleted.")
-    if not report.sessions:
+    if not (report.sessions or report.notes):
         return
-    output.echo(f"{'Purged' if report.purged else 'Deleted'} {counted(len(report.sessions), 'session')}.")
+    output.echo(f"{'Purged' if report.purged else 'Deleted'} {_counted(len(report.sessions), report.notes)}.")
     if listed:
         for session in preview.sessions[:_PREVIEWED]:
             line = f"  {app.memory.short_id(session.session)}  {one_line(session.title, 60)}"
@@ -184,6 +194,10 @@ def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview", li
     if not report.purged:
         undo = app.command_line("restore", app.memory.short_id(named[0]) if len(named) == 1 else "SESSION")
         output.tell(f"The text is kept aside: `{undo}` brings it back, and --purge erases it.")
+
+
+def _counted(sessions: int, notes: list[str]) -> str:
+    return counted(sessions, "session") + (f" and {counted(len(notes), 'note')}" if notes else "")
 
 
 def _short_id(app: App, entry: "Excluded") -> str:

@@ -8,10 +8,13 @@ from vibemem import times
 from vibemem.agent_shell import require_person
 from vibemem.config import Settings
 from vibemem.deletion import holders, ledger, naming, prune, sources
+from vibemem.deletion.preview import preview
 from vibemem.deletion.purge import erase_traces, purge_sessions
 from vibemem.deletion.reports import DeleteReport, Excluded, RestoreReport
 from vibemem.errors import InvalidInputError
+from vibemem.filters import Filters
 from vibemem.ingest.indexer import reindex
+from vibemem.notes import removal
 from vibemem.projects import project_name
 from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change
@@ -38,6 +41,19 @@ def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteRe
         affected = purge_sessions(change, named)
     unfinished = erase_traces(db, settings, consented=True)
     return DeleteReport(affected, purged=True, still_held=held + unfinished, unfinished=unfinished)
+
+
+def purge_covered(db: Database, settings: Settings, filters: Filters) -> DeleteReport:
+    """No tombstone is written: the rule is this machine's, and another may hold the only copy and want it."""
+    require_person("purge a session")
+    with ledger.recording(db) as change:
+        covered = preview(db, (), filters, covered=True, purge=True)
+        held = holders.here(db, tombstones.with_descendants(db, covered.ids))
+        affected = purge_sessions(change, covered.ids)
+        removal.erase(db, covered.notes)
+    unfinished = erase_traces(db, settings, consented=True)
+    held += ["Other machines keep their copies. To erase those, add the rule and run this there."]
+    return DeleteReport(affected, True, held + unfinished, unfinished, notes=covered.notes)
 
 
 def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> RestoreReport:

@@ -12,13 +12,17 @@ _THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))
 
 
 def of(db: Database, sessions: list[str]) -> list[str]:
+    return [*here(db, sessions), *_other_hosts(db, orjson.dumps(sessions).decode())]
+
+
+def here(db: Database, sessions: list[str]) -> list[str]:
     ids = orjson.dumps(sessions).decode()
     notes = [
         f"A note cites it, and may repeat some of the text. To erase it: vibemem note delete --purge {note}"
         for note in citing_sessions(db, sessions)
     ]
     withholding = sources.withholding(db, sessions)
-    return [*_transcripts(db, ids, withholding), *_relatives(db, ids), *notes, *_other_hosts(db, ids)]
+    return [*_transcripts(db, ids, withholding), *_relatives(db, ids), *notes]
 
 
 def _transcripts(db: Database, ids: str, withholding: list[int]) -> list[str]:

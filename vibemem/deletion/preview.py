@@ -8,6 +8,7 @@ from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
+from vibemem.notes.removal import covered_by_exclude
 from vibemem.store import exclusions, sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.filters import select
@@ -29,7 +30,8 @@ def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bo
     stored = f"SELECT key FROM {'any_session' if purge or covered else 'active_session'} WHERE id = ?"
     keys = [key for id in tombstones.with_descendants(db, ids) for key in db.column(stored, id)]
     found = sessions.by_key(db, keys)
-    return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [])
+    notes = covered_by_exclude(db) if purge and covered and not _narrows(filters) else []
+    return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [], notes)
 
 
 def covered_by(db: Database, rules: Sequence[str]) -> list[str]:

@@ -14,6 +14,8 @@ class DeletePreview:
     """Those of them that are stored, and their sub-agents."""
     consequences: list[str]
     """Sentences on what else a purge would remove."""
+    notes: list[str] = field(default_factory=list)
+    """The ids of those that `exclude` covers, if that was the only filter of a purge."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ class DeleteReport:
     """Sentences on those of vibemem's own files that could not be erased yet. They are in `still_held` too."""
     already_deleted: list[str] = field(default_factory=list)
     """The ids that were named and needed no delete."""
+    notes: list[str] = field(default_factory=list)
+    """The ids of those that `purge_covered` erased."""
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,13 @@ from vibemem.filters import Filters
 from vibemem.handoff.frame import framed, source_of
 from vibemem.handoff.sections import line, shortened, size
 from vibemem.mcp import wording
+from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
-from vibemem.projects import is_outside_projects, locate, project_name
 from vibemem.text.phrases import counted
 
 _MOST_RESULTS = 50
 _READ_ON = "Read on with get_session_context(session_id, center)."
 _READ_A_NOTE = "read_notes(note) gives all of a note."
-_NARROWED = 'This covers the current project only; project="*" covers all.'
 _NAMES_A_PROJECT = re.compile(r"(?:^|\s)project:\S", re.IGNORECASE)
 _LEAD_IN = 200  # characters shown before the words that were looked for
 
@@ -39,7 +38,7 @@ def search_memory(
     Your own session is left out unless include_current.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    within = None if _NAMES_A_PROJECT.search(query) and not project else _within(call, project)
+    within = None if _NAMES_A_PROJECT.search(query) and not project else own_folder(call, project)
     filters = Filters(provider=provider, project="" if within else _project(call, project), since=since)
     if not (query.strip() or provider or project or since):
         raise InvalidInputError("Say in `query` what to look for. recent_sessions lists sessions without one.")
@@ -51,7 +50,7 @@ def search_memory(
     notes = [wording.note(note, note.snippet) for note in results.notes]
     sections = [*map(line, results.notices), *notes, *map(wording.hit, results.hits)]
     found = _page(offset, len(results.hits), results.total) or "No session matches. Try fewer words, or no filters."
-    narrowed = _NARROWED if within and not project else ""
+    narrowed = NARROWED if within and not project else ""
     advice = sentences(found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
     ids = " ".join(hit.session for hit in results.hits[:3])
     text = framed(sections, budget_for(limit, 480), advice) or advice
@@ -92,13 +91,13 @@ def recent_sessions(call: Call, project: str = "", provider: str = "", limit: in
     """List past sessions, newest first. project: as for search_memory."""
     check_range("limit", limit, 1, _MOST_RESULTS)
     check_range("offset", offset, 0)
-    within = _within(call, project)
+    within = own_folder(call, project)
     filters = Filters(provider=provider, project="" if within else _project(call, project))
     found = call.memory.top_sessions(
         limit=limit + 1, offset=offset, without=call.own_sessions, within=within, **filters
     )
     more = f"For older ones, pass offset={offset + limit}." if len(found) > limit else ""
-    narrowed = _NARROWED if within and not project else ""
+    narrowed = NARROWED if within and not project else ""
     advice = sentences(_READ_ON if found else "No session was found.", more, narrowed, call.caveat)
     text = framed([wording.session(session) for session in found[:limit]], budget_for(limit, 270), advice)
     return Answer(text or advice, counted(len(found[:limit]), "session"))
@@ -109,7 +108,7 @@ def why(call: Call, target: str, project: str = "", limit: int = 5, offset: int 
     file. target: a path, a hash or HEAD.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    folder = _within(call, project) or _project(call, project or ".")
+    folder = own_folder(call, project) or _project(call, project or ".")
     origins = call.memory.why(target, folder=folder, limit=limit, offset=offset, without=call.own_sessions)
     call.notes.recalled(origins.notes)
     sections = [wording.note(note) for note in origins.notes]
@@ -124,18 +123,11 @@ def brief(call: Call, project: str = "") -> Answer:
     and commits. Use it to pick up earlier work.
     """
     budget = USUAL_BYTES - size(call.caveat) - 1
-    folder = _within(call, project) or _project(call, project or ".")
+    folder = own_folder(call, project) or _project(call, project or ".")
     briefing = call.memory.brief(folder, without=call.own_sessions, budget=budget)
     text = briefing.text or "This project has no earlier session or note."
     last = briefing.last_session
     return Answer(f"{text}\n{call.caveat}".strip(), last.session[:200] if last else "no session")
-
-
-def _within(call: Call, project: str) -> str | None:
-    """The caller's folder, unless another project is asked for or it is in none. Its own name means no namesake."""
-    folder = call.asker.folder
-    own_names = ("", ".", (project_name(locate(folder).project_path) or "").casefold())
-    return folder if project.strip().casefold() in own_names and not is_outside_projects(folder) else None
 
 
 def _project(call: Call, project: str) -> str:

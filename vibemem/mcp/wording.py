@@ -65,7 +65,7 @@ def whole_note(note: Note, offset: int) -> Section:
 
 
 def revision(revision: NoteRevision) -> Section:
-    marks = {"current": revision.current, "clashing": revision.clashing}
+    marks = {"current": revision.current, "clashing": revision.clashing, "only proposed": revision.proposed}
     deed = f"{revision.action} by {whose(revision.author)} {times.local_time(revision.time)}"
     facts = (f"revision={revision.revision[:12]}", deed, *(mark for mark in marks if marks[mark]), *revision.changes)
     return passage(shortened(" · ".join(facts), 300), revision.text if revision.diff else "")
@@ -82,7 +82,8 @@ def change(change: NoteChange) -> Section:
 def _note_heading(note: Note) -> str:
     marks = {
         shortened(note.project or "", 40): note.project,
-        "candidate, not approved by the user": note.state == "candidate",
+        "candidate, not approved by the user": note.state == "candidate" or note.withheld,
+        "a change awaits the user": note.proposals,
         "archived": note.state == "archived",
         f"superseded by {(note.superseded_by or '')[:8]}": note.superseded_by,
         "pinned": note.pinned,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from vibemem import times
 from vibemem.store import exclusions
 from vibemem.store.database import Database
+from vibemem.store.duplicates import duplicates_of, original_of
 
 SHOWN, DELETED, EXCLUDED = range(3)
 """The values of `session.hidden`."""
@@ -57,14 +58,14 @@ def write(db: Database, subject: str, writer: str, deleted: bool, purge: bool = 
 
 
 def ancestry(db: Database, session: str, parent: str | None = None) -> list[str]:
-    """The session, its parent, and so on up. `parent` serves for a session that is not stored."""
+    """The session, its parent or original, and so on up. `parent` serves for a session that is not stored."""
     line = [session]
     stored_parent = """SELECT parent FROM session JOIN copy ON copy.key = shown WHERE id = ?1
                        UNION ALL SELECT parent FROM purged WHERE subject = ?1"""
-    parent = parent or db.value(stored_parent, session)
+    parent = parent or db.value(stored_parent, session) or original_of(session)
     while parent and parent not in line:
         line.append(parent)
-        parent = db.value(stored_parent, parent)
+        parent = db.value(stored_parent, parent) or original_of(parent)
     return line
 
 
@@ -75,7 +76,9 @@ def with_descendants(db: Database, sessions: Iterable[str]) -> list[str]:
     children = """SELECT id FROM copy JOIN session ON session.shown = copy.key AND session.key = copy.session
                   WHERE parent = ?1 UNION SELECT subject FROM purged WHERE parent = ?1"""
     for id in family:
-        new = [child for child in db.column(children, id) if child not in known]
+        new = [
+            child for child in dict.fromkeys([*db.column(children, id), *duplicates_of(db, id)]) if child not in known
+        ]
         family += new
         known.update(new)
     return family
