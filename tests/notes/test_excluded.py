@@ -67,7 +67,7 @@ def test_what_was_stored_is_kept_aside_until_the_rule_goes(home, acme, machine):
 
     home.configure("")
     assert home.json("note list", "--all") == before
-    assert len(home.json("review")["proposals"]) >= 2
+    assert {"request", "contradiction"} <= {each["kind"] for each in home.json("dream")["proposals"]}
 
 
 def test_a_rule_covers_a_clone_on_another_machine(home, acme, machine, checkout):

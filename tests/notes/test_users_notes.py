@@ -144,6 +144,9 @@ def test_an_agents_shell_is_told_that_its_change_waits_and_cannot_decide(home, r
 
     assert "Only a person" in home.run("review", "accept", proposal["id"]).err
     assert "Only a person" in home.run("note", "import", "--own", ".").err
+    assert "Only a person" in home.run("note", "export", "--force", "out").err
+    with home.open() as memory:
+        assert memory.notes.feedback("rule", "stale").outcome == "proposed"
     assert "Never push to main" in home.run("brief").out
 
 

@@ -49,13 +49,10 @@ class Dreaming(Noting):
         Raises NotFoundError if the proposal has left the queue, and InvalidInputError in an agent's shell.
         """
         from vibemem import activity
-        from vibemem.agent_shell import current_agent
         from vibemem.dreaming.deciding import decide
         from vibemem.notes.authority import require_person
-        from vibemem.notes.models import Author
 
-        if agent := current_agent():
-            require_person(Author("agent", agent.provider), "decide on a proposal")
+        require_person(self.notes.author, "decide on a proposal")
         with self.notes._writing(tombstones=True) as writer:
             proposal, choice, done = decide(writer, id, choice, text)
         activity.record(self.path, writer.by.label, f"review {choice}", outcome=f"{proposal.kind} {proposal.id}")

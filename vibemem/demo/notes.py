@@ -60,7 +60,7 @@ def write_notes(memory: Memory) -> None:
         kind="decision",
         tags=["auth"],
     )
-    memory.notes.edit(
+    memory.notes.seen_by(PERSON).edit(
         grace.id,
         rule + "a dropped connection makes the browser retry. Keep this even though the storefront takes a lock.",
         messages=[f"{sessions['Share one JWT refresh between browser tabs'].session}:7"],

@@ -16,7 +16,7 @@ from vibemem.store.database import Database
 
 _IS_SETTLED = "clashes = '' AND coalesce(expires > ?1, TRUE)"
 _IS_OPEN = f"state != 'archived' AND NOT pinned AND {_IS_SETTLED}"
-_IS_PIN = f"state = 'active' AND pinned AND {_IS_SETTLED}"
+_IS_PIN = f"state = 'active' AND pinned AND NOT withheld AND {_IS_SETTLED}"
 _NEIGHBOURS = 8
 
 
@@ -110,7 +110,9 @@ class Shelf:
 
     def _card(self, id: str) -> Card:
         entry = self._entries[id]
-        return Card(id, entry.slug, entry.revision, entry.scope, revisions.get(self.db, entry.revision).content)
+        shown = revisions.get(self.db, entry.revision)
+        content = shown.content._replace(state="candidate") if shown.is_withheld else shown.content
+        return Card(id, entry.slug, entry.revision, entry.scope, content)
 
 
 def revisions_of(cards: Sequence[Card]) -> dict[str, str]:

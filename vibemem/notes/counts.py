@@ -25,8 +25,8 @@ class NoteCounts:
 
 def gather(db: Database) -> NoteCounts:
     [row] = db.rows(
-        f"""SELECT count(*) FILTER (WHERE {LIVING} AND state = 'active'),
-                   count(*) FILTER (WHERE {LIVING} AND state = 'candidate'),
+        f"""SELECT count(*) FILTER (WHERE {LIVING} AND state = 'active' AND NOT withheld),
+                   count(*) FILTER (WHERE {LIVING} AND (state = 'candidate' OR withheld)),
                    count(*) FILTER (WHERE {LIVING} AND state = 'archived'),
                    count(*) FILTER (WHERE deleted),
                    count(*) FILTER (WHERE NOT deleted AND clashes != ''),

@@ -53,8 +53,10 @@ def merge(
     for table, take in (("note_use", _take_use), ("note_feedback", _take_feedback)):
         for row in incoming.get(table, ()):
             with _skipping(left_out, row[1]):
-                is_meddling = not trusted and table == "note_feedback" and _is_users(db, identifier(row[1]))
-                if not _is_purged(db, note := identifier(row[1])) and not is_meddling and take(db, *row):
+                note = identifier(row[1])
+                # Someone else's `stale` would take the user's note out of the briefing.
+                is_meddling = take is _take_feedback and not trusted and _is_users(db, note)
+                if not (is_meddling or _is_purged(db, note)) and take(db, *row):
                     touched.add(note)
     for note, history in _by_note(left_out, incoming.get("note_revision", ())).items():
         was_known = db.value("SELECT 1 FROM note WHERE id = ?", note)

@@ -25,6 +25,8 @@ class Filing(View):
         from vibemem.notes.files.documents import is_lines
         from vibemem.notes.files.exporting import Exporter
 
+        if force:
+            require_person(self.author, "overwrite files that were edited")
         chosen: NoteFilters = {"all_projects": True, **filters, "state": filters.get("state") or "any"}
         with self._reading() as here:
             exporter, path = Exporter(here, chosen, force), as_path(target)

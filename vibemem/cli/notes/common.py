@@ -15,13 +15,9 @@ _KINDS = "decision, fact, failure, architecture, preference or todo."
 
 
 def notes_of(app: App) -> "Notes":
-    """As the agent in whose shell this runs, if there is one."""
-    from vibemem.agent_shell import current_agent
-    from vibemem.notes.models import Author
-
-    notes, agent = app.memory.notes, current_agent()
+    notes = app.memory.notes
     notes.require_enabled()
-    return notes.seen_by(Author("agent", agent.provider, agent.session)) if agent else notes
+    return notes
 
 
 def _all_of(*options: Callable[[Any], Any]) -> Callable[[Decorated], Decorated]:

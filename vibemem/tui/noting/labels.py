@@ -44,6 +44,8 @@ def flags(note: Note, inks: Inks) -> Text:
         "clash": bool(note.clashes) and inks.error,
         "stale": note.stale and inks.error,
         "candidate": note.state == "candidate" and inks.warning,
+        "not approved": note.withheld and inks.warning,
+        "change proposed": bool(note.proposals) and inks.warning,
         "archived": note.state == "archived" and inks.warning,
         "expired": note.expired and inks.warning,
         "pinned": note.pinned and inks.primary,
