@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from vibemem_providers.decode import loads, salvage
 from vibemem_providers.files import open_regular, path_stamp, stamp_of
-from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, max_unpacked
+from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, max_lines, max_unpacked
 from vibemem_providers.model import Checkpoint, Event, Json, Problem, Restart
 
 _CHUNK_BYTES = 4 << 20
@@ -122,10 +122,10 @@ def _read_log(path: str, resumed: _Mark, parser: LogParser) -> Iterator[Event | 
                 yield from _parse_damaged(parser, line, path, lines + 1)
             offset += size
             lines += ended
+            if packed and lines > max_lines(opened.st_size):
+                yield Problem("oversize", path, "the rest was skipped: it unpacks to endless lines", lines)
+                break
             if offset >= next_mark:
-                if packed and lines > opened.st_size:  # no record packs into less than a byte
-                    yield Problem("oversize", path, "the rest was skipped: it unpacks to endless lines", lines)
-                    break
                 next_mark = offset + _CHUNK_BYTES
                 yield mark()
         yield mark()

@@ -35,6 +35,11 @@ def max_unpacked(packed: int) -> int:
     return max(512 << 20, 100 * packed)
 
 
+def max_lines(packed: int) -> int:
+    """How many lines are read from an archive of this size. A record's time alone takes a few bytes in it."""
+    return max(100_000, packed // 4)
+
+
 @contextmanager
 def passed_over() -> Iterator[list[Problem]]:
     """Collect what is given to `pass_over` meanwhile."""

@@ -42,7 +42,10 @@ class Source(NamedTuple):
 
 @dataclass(slots=True)
 class Message:
-    """One turn. Yielding an id again replaces that message and keeps its place."""
+    """One turn. Yielding an id again replaces that message and keeps its place.
+
+    Text that the new one does not contain is kept as well, unless it was a preview.
+    """
 
     session: str
     """The native id, without the provider."""

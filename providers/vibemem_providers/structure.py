@@ -1,14 +1,18 @@
 """The brackets and commas of JSON text, found a piece at a time and without building its values."""
 
 import re
+from array import array
 from collections.abc import Iterable, Iterator
 from functools import partial
+from itertools import accumulate
 from typing import IO
 
 from vibemem_providers.limits import MAX_VALUES, check_size, check_values
 
 _CHUNK_BYTES = 1 << 20
 _BRACKET = re.compile(rb"[\[\]{}]")
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # as signed bytes, 1 and -1
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 _ITEM_DEPTH = 2  # in a list, in the outermost object
 
 
@@ -35,6 +39,10 @@ def outline(file: IO[bytes]) -> tuple[bytes, list[range]]:
     items: list[range] = []
     depth = start = offset = 0
     for chunk in _without_strings(iter(partial(file.read, _CHUNK_BYTES), b"")):
+        steps = array("b", chunk.translate(_STEPS, _NOT_BRACKETS))
+        if min(accumulate(steps, initial=depth)) > _ITEM_DEPTH:  # all within one item, and perhaps all brackets
+            depth, offset = depth + sum(steps), offset + len(chunk)
+            continue
         for bracket in _BRACKET.finditer(chunk):
             if bracket[0] in b"[{":
                 if depth == _ITEM_DEPTH:

@@ -9,7 +9,7 @@ import zstandard
 
 from exchange.helpers import noise
 from support.transcripts import Chat
-from vibemem_providers import jsonl, limits
+from vibemem_providers import limits
 
 ARCHIVE = ".codex/archived_sessions/rollout-2026-03-01T09-00-00-thread.jsonl.zst"
 
@@ -43,8 +43,7 @@ def test_an_archive_with_a_line_over_the_limit_is_read_in_bounded_memory(home):
     assert peak < limits.MAX_RECORD_BYTES
 
 
-def test_an_archive_of_endless_lines_is_given_up(home, monkeypatch):
-    monkeypatch.setattr(jsonl, "_CHUNK_BYTES", 10_000)
+def test_an_archive_of_endless_lines_is_given_up(home):
     home.write(ARCHIVE, zstandard.compress(lines(prompt("before")) + b"\n" * (50 << 20)))
 
     assert kinds(home.json("reindex")) == ["oversize"]

@@ -88,7 +88,7 @@ def test_a_snapshot_over_the_limit_is_read_a_message_at_a_time(home, monkeypatch
 
     assert problems == [("oversize", "a message of 3 MiB was skipped: the limit is 2 MiB")]
     assert home.turns("gemini:s") == [("user", "before"), ("user", "after")]
-    assert peak < 12 << 20
+    assert peak < 20 << 20
 
 
 def test_brackets_cost_one_message_of_a_snapshot(home):

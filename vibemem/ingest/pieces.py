@@ -133,12 +133,18 @@ class _Builder:
                 case model.Blank():
                     self.piece.blank = True
                 case model.Problem():
-                    self.piece.note(self.job.provider, event._replace(detail=self.scrubber.field(event.detail)))
+                    self._add_problem(event)
         except (TypeError, AttributeError, KeyError, ValueError) as error:
             detail = f"a record has an unexpected shape ({type(error).__name__})"
             self.piece.note(self.job.provider, model.Problem("damaged", self.job.source.paths[-1], detail))
         if self.drafted_bytes > _DRAFTED_BYTES:
             self.make_rows()
+
+    def _add_problem(self, problem: model.Problem) -> None:
+        if first := self.piece.problems.get((problem.kind, problem.detail)):
+            first.count += 1  # a bad file may have millions of the same
+        else:
+            self.piece.note(self.job.provider, problem._replace(detail=self.scrubber.field(problem.detail)))
 
     def _add_message(self, message: model.Message) -> None:
         if self.own_calls.include(message):
