@@ -75,6 +75,7 @@ if TYPE_CHECKING:
     from vibemem.api import Memory, open
     from vibemem.api.keeping import doctor
     from vibemem.api.noting.notes import Notes
+    from vibemem.api.results import Results
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
     from vibemem.dreaming.models import DreamReport, Proposal
     from vibemem.errors import (
@@ -111,7 +112,7 @@ if TYPE_CHECKING:
     )
     from vibemem.progress import Progress
     from vibemem.resume import Resumption
-    from vibemem.search.results import Hit, Results
+    from vibemem.search.hits import Hit
     from vibemem.session import Session
     from vibemem.store.stats import Stats, Tally
     from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
@@ -121,7 +122,7 @@ else:
     # Searched in this order, the lightest and most used first.
     _HOMES = (
         *("errors", "filters", "progress", "api", "api.keeping", "ingest.report", "session", "transcript"),
-        *("search.results", "resume", "store.stats"),
+        *("search.hits", "api.results", "resume", "store.stats"),
         *("notes.models", "notes.reports", "notes.counts", "notes.finding", "api.noting.notes"),
         *("handoff.results", "handoff.origins", "deletion.reports", "sync.reports", "upkeep.findings"),
         *("dreaming.models", "mapping.results", "mapping.graph", "notes.files.agents_md"),

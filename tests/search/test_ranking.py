@@ -39,7 +39,6 @@ def test_a_persons_session_outranks_automated_runs_which_can_still_be_reached(ho
 def test_among_more_matches_than_are_looked_into_the_best_is_first_and_none_is_lost(
     home, say, ranked, monkeypatch, query
 ):
-    monkeypatch.setattr(ranking, "_MOST_RIVALS", 2)
     monkeypatch.setattr(ranking, "_LOOKED_INTO", 1)
     best = say("The walrus cache is stale", "I flushed the walrus cache")
     others = [say(f"A walrus, number {number}", "and its cache", day=200 + number) for number in range(3)]
@@ -135,5 +134,6 @@ def test_like_finds_related_sessions_which_a_query_narrows(home, say, ranked):
     loose = say("Is the cookie banner needed?")
     say("Resize the images")
     assert ranked("", "--like", source[:15]) == [close]
+    assert home.json("search", "--like", source)["match"] == "all"
     assert ranked("banner", "--like", source) == [loose]
     assert "No other session is related" in home.run("search", "--like", say("Xylophone")).err

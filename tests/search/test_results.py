@@ -9,7 +9,7 @@ import pytest
 
 import vibemem
 from support.transcripts import START, Chat
-from vibemem.search import postings
+from vibemem.search import index
 
 
 def test_a_hit_has_the_fields_of_the_contract(home):
@@ -141,9 +141,7 @@ def test_pages_join_up_whatever_their_size(home, say):
     assert [hit.score for hit in whole] == sorted((hit.score for hit in whole), reverse=True)
 
 
-def test_a_word_too_common_to_read_in_full_still_counts_in_old_sessions(home, say, monkeypatch):
-    for name in ("_ENOUGH_SESSIONS", "_ENOUGH_ROWS", "_FIRST_SESSIONS"):
-        monkeypatch.setattr(postings, name, 3)
+def test_a_common_word_counts_in_old_sessions(home, say):
     oldest = say("A walrus", "and a fatal error", cwd="/home/dev/old")
     home.run("reindex")
     for day in range(1, 20):
@@ -151,13 +149,20 @@ def test_a_word_too_common_to_read_in_full_still_counts_in_old_sessions(home, sa
     [first, *_] = home.json("search", "walrus error")["hits"]
     assert (first["session"], first["match"], first["matches"]) == (oldest, "all", 2)
     assert home.json("search", "fatal error")["hits"][0]["session"] == oldest
-    assert 3 < home.json("search", "error")["total"] < 20
+    assert home.json("search", "error")["total"] == 20
     assert home.json("search", "error", "--strict")["total"] == 20
     assert [hit["session"] for hit in home.json("search", "error", "--project", "old")["hits"]] == [oldest]
 
 
+def test_the_total_of_a_word_in_very_many_sessions_is_exact_and_paging_reaches_it(home, say):
+    for number in range(1600):
+        say(f"timeout {number}", "a timeout")
+    results = home.json("search", "timeout", "--offset", "1595")
+    assert (results["total"], len(results["hits"])) == (1600, 5)
+
+
 def test_a_very_common_prefix_is_bounded_and_says_so(home, say, monkeypatch):
-    monkeypatch.setattr(postings, "_ENOUGH_TALK_ROWS", 2)
+    monkeypatch.setattr(index, "_ENOUGH_TALK_ROWS", 2)
     say("some", "such", "stuff")
     Chat(home).user("Go").tool("Read", {}, "secret")
     results = home.json("search", "s*")

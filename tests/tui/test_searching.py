@@ -1,12 +1,15 @@
 """The Active tab: typing, the list, the filters, and what is said about a query."""
 
+import re
 import threading
 from dataclasses import replace
 from datetime import timedelta
 
+from support.mcp_client import connected
 from support.transcripts import START, Chat
 from vibemem.api import Memory
-from vibemem.tui.searching import status
+from vibemem.search import index
+from vibemem.tui.tabs import active
 
 RECENT = ["Fix the login loop", "Stop the 502s", "Tidy the handbook"]
 
@@ -24,6 +27,7 @@ async def test_it_opens_on_recent_sessions_and_searches_as_you_type(start, chats
         assert person.titles == ["Stop the 502s"]
         row = "\n".join(person.lines[3:5])
         assert all(part in row for part in ("claude", "infra", "laptop", "10 Apr 2026", "1 match", "kubectl rollout"))
+        assert "Nothing holds" not in person.screen
         assert any(word.startswith("kubec") for word in person.marked())
         await person.press("escape")
         assert person.titles == RECENT
@@ -38,11 +42,42 @@ async def test_quick_typing_keeps_its_order_and_enter_waits_for_the_search(start
 
 
 async def test_a_total_that_may_be_short_says_so(start, chats, monkeypatch):
-    monkeypatch.setattr(status, "PLENTY_OF_SESSIONS", 3)
-    async with start("token") as person:
-        assert "3+ sessions" in person.screen
+    monkeypatch.setattr(index, "_ENOUGH_TALK_ROWS", 1)
+    async with start("tok*") as person:
+        assert "2 sessions" in person.screen and "more may match" in person.screen
         await person.type(" -chapter")
-        assert "2 sessions" in person.screen
+        assert "2 sessions" in person.screen and "more may match" not in person.screen
+
+
+async def test_keys_the_command_line_and_mcp_give_the_same_hits(start, chats, home):
+    Chat(home, "tokenizer").user("The tokenizer drops that tag").assistant("Then refresh the table")
+    Chat(home, "theme").user("A theme to refer to").shell("ls", "token_theme.py")
+    home.run("reindex")
+    query, seen = "tok th refr", set()
+    with connected(home) as agent:
+        async with start() as person:
+            for end, key in enumerate(query, 1):
+                await person.type(key)
+                listed = [row.session for row in person.tab.listing.rows]
+                assert listed == [hit["session"] for hit in home.json("search", query[:end])["hits"]], query[:end]
+                answer = agent.ask("search_memory", query=query[:end], project="*")
+                assert listed == re.findall(r"session_id=(\S+)", answer), query[:end]
+                seen.add(tuple(listed))
+    assert len(seen) > 2 and () not in seen
+
+
+async def test_keys_in_quick_succession_make_one_search(start, chats, monkeypatch):
+    search, asked = Memory.search, []
+    monkeypatch.setattr(
+        Memory, "search", lambda memory, query, **rest: asked.append(query) or search(memory, query, **rest)
+    )
+    monkeypatch.setattr(active, "_DEBOUNCE_SECONDS", 600)
+    async with start() as person:
+        for key in "token":
+            person.send(key)
+            await person.until(lambda key=key: person.tab.scope.query.endswith(key), idle=False)
+        await person.press("f2")
+        assert (asked, person.titles) == (["token"], RECENT)
 
 
 async def test_more_rows_load_on_the_way_down(start, home):

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
@@ -13,14 +12,13 @@ from vibemem.progress import OnProgress
 from vibemem.store.database import Database, exclusive
 
 if TYPE_CHECKING:
+    from vibemem.api.results import Results
+    from vibemem.search.hits import Sort
+    from vibemem.search.model import Model
     from vibemem.search.query import Query
-    from vibemem.search.reading import Reader
-    from vibemem.search.results import Results, Sort
 
 
 class Searching(Connected):
-    _reader: "Reader | None" = None
-
     def search(
         self,
         query: str,
@@ -42,12 +40,14 @@ class Searching(Connected):
         It does not reindex, and counts as no use of a note: `notes.recalled` does that.
 
         `strict` allows only sessions that hold every word as it is spelt, and `lexical` leaves out search by meaning.
-        With `typing` the last word may be unfinished. `like` names a session to find relatives of, which `query` then
-        narrows. `without` lists whole ids of sessions to leave out, with their sub-agents. `within` is a folder:
+        A last word that nothing holds is taken as the start of one; with `typing` it always is. `like` names a session
+        to find relatives of, which `query` then narrows.
+        `without` lists whole ids of sessions to leave out, with their sub-agents. `within` is a folder:
         only its own project is searched, and the global notes. Unlike the `project` filter, it lets in no other
         repository that lies below the folder, or once lay there.
         """
-        from vibemem.notes.presence import has_notes
+        from vibemem.api.results import Results
+        from vibemem.notes.presence import has_notes, notes_match
         from vibemem.search.engine import Search
         from vibemem.search.request import Request
         from vibemem.search.vectors import is_news
@@ -59,20 +59,26 @@ class Searching(Connected):
         left_out = as_ids(without)
         request = Request(query, filters, limit, offset, strict, typing, sort, explain, lexical, like, left_out, within)
         with self._reading() as db:
-            search = Search(db, self._settings, request, self._reader)
-            self._reader = search.reader
-            results = search.results()
+            page = Search(db, self._settings, request, lambda word: notes_match(db, word.expression)).page()
+            notes = []
             if not (offset or like) and has_notes(db, self._settings):
                 from vibemem.notes.search import beside_sessions
 
-                results.notes.extend(beside_sessions(db, self._settings, request, results.corrections))
-        if search.why_lexical:
+                notes = beside_sessions(db, self._settings, request, page.corrections)
+        why_lexical = page.why_lexical
+        if why_lexical:
             with self._using() as db:
-                if is_news(db, search.why_lexical) or explain:
-                    return replace(
-                        results, notices=[*results.notices, search.why_lexical], why_lexical=search.why_lexical
-                    )
-        return results
+                why_lexical = why_lexical if is_news(db, why_lexical) or explain else None
+        return Results(
+            query=query.encode(errors="replace").decode(),  # JSON cannot hold half a surrogate pair
+            match=page.hits[0].match if page.hits else "none",
+            total=page.total,
+            hits=page.hits,
+            corrections={typed: better.label for typed, better in page.corrections.items()},
+            notices=[*page.notices, why_lexical] if why_lexical else page.notices,
+            notes=notes,
+            why_lexical=why_lexical,
+        )
 
     def find(self, session: str, query: str, *, typing: bool = False) -> list[int]:
         """The indexes of one session's messages that hold any word of `query`, ascending."""
@@ -96,34 +102,28 @@ class Searching(Connected):
         Calling it is the consent to download the model. It goes newest first, and may be stopped and called again.
         Raises ConfigError if the `semantic` extra or the model cannot be had.
         """
-        from vibemem.search.vectors import notes_behind, turn_on
+        from vibemem.search.vectors import turn_on
 
         with self._using() as db:
             model = turn_on(db, self._settings)
-            from vibemem.search.embedding import embed_notes, embed_sessions
-
             with exclusive(self.path, "embed", wait=True):
-                notes = embed_notes(db, model, notes_behind(db, self._settings))
-                return notes + embed_sessions(db, model, progress=progress)
+                return self._embed(db, model, progress=progress)
 
     def embed_new(self, *, seconds: float | None = None) -> int:
         """Embed what is new, for about `seconds` at most. Returns how many texts that was.
 
         It never downloads, and does nothing if search by meaning is off, lacks its model or is being embedded already.
         """
+        from vibemem.notes.embeddable import NoteTexts
         from vibemem.search import vectors
+        from vibemem.search.extra import NoModelError
 
-        with suppress(vectors.NoModelError, BusyError), self._using() as db:
-            if not vectors.is_on(db):
-                return 0
-            notes = vectors.notes_behind(db, self._settings)
-            if notes or vectors.sessions_behind(db, self._settings.semantic_model):
-                model = vectors.load_model(db, self._settings)
-                from vibemem.search.embedding import embed_notes, embed_sessions
-
+        settings = self._settings
+        with suppress(NoModelError, BusyError), self._using() as db:
+            if vectors.is_on(db) and vectors.is_behind(db, settings.semantic_model, NoteTexts(db, settings).digests):
+                model = vectors.load_model(db, settings)
                 with exclusive(self.path, "embed", wait=False):
-                    share = seconds and seconds / 2 if notes else seconds
-                    return embed_notes(db, model, notes, share) + embed_sessions(db, model, share)
+                    return self._embed(db, model, seconds)
         return 0
 
     def stop_embedding(self) -> None:
@@ -132,6 +132,17 @@ class Searching(Connected):
 
         with self._using() as db, exclusive(self.path, "embed", wait=False):
             turn_off(db)
+
+    def _embed(
+        self, db: Database, model: "Model", seconds: float | None = None, progress: OnProgress | None = None
+    ) -> int:
+        """The notes go first, and leave the sessions at least half of the time."""
+        from vibemem.notes.embeddable import NoteTexts
+        from vibemem.search.embedding import embed_sessions, embed_texts
+
+        notes, half = NoteTexts(db, self._settings), seconds and seconds / 2
+        new = embed_texts(db, model, notes.digests, notes.read, half)
+        return new + embed_sessions(db, model, half if new else seconds, progress)
 
 
 def _parse(db: Database, query: str, typing: bool) -> "Query":

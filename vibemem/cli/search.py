@@ -11,7 +11,8 @@ from vibemem.cli.options import command, filter_options, json_option, limit_opti
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
-    from vibemem.search.results import Hit, Results
+    from vibemem.api.results import Results
+    from vibemem.search.hits import Hit
 
 _MATCH_LABELS = {"some": "some words", "corrected": "corrected", "meaning": "by meaning"}
 _SPEAKERS = {"user": "you", "tool_call": "tool call", "tool_result": "tool output"}
@@ -67,7 +68,7 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
     if as_json:
         output.print_json(results)
     else:
-        _print_results(app, results, options["offset"], is_like=bool(options["like"]))
+        _print_results(app, results, options["offset"])
     if results.notes:
         from vibemem.cli.notes.common import notes_of
 
@@ -75,7 +76,7 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
     click.get_current_context().exit(0 if results.hits or results.notes else 1)
 
 
-def _print_results(app: App, results: "Results", offset: int, is_like: bool) -> None:
+def _print_results(app: App, results: "Results", offset: int) -> None:
     from vibemem.text.phrases import counted
 
     for notice in results.notices:
@@ -88,7 +89,7 @@ def _print_results(app: App, results: "Results", offset: int, is_like: bool) -> 
     for number, hit in enumerate(results.hits, offset + 1):
         if number > offset + 1 or results.notes:
             output.echo()
-        _print_hit(app, hit, number, None if is_like else _MATCH_LABELS.get(hit.match))
+        _print_hit(app, hit, number, _MATCH_LABELS.get(hit.match))
     if results.hits and results.total > offset + len(results.hits):
         output.tell(f"\n{len(results.hits)} of {counted(results.total, 'session')}. For more, raise --limit.")
 

@@ -16,6 +16,7 @@ from vibemem.deletion import ledger, sources
 from vibemem.deletion.traces import has_traces, note_spared_files, note_traces, spared_files
 from vibemem.dreaming.erasure import forget_quotes
 from vibemem.errors import DamagedError, StoreError
+from vibemem.notes.embeddable import note_digests
 from vibemem.search.vectors import forget_unused
 from vibemem.store import tombstones
 from vibemem.store.change import Change
@@ -113,7 +114,7 @@ def _attempt(step: _Step, db: Database, settings: Settings) -> list[str]:
 
 def _rewrite_database(db: Database, settings: Settings) -> list[str]:
     with db.transaction():
-        forget_unused(db)
+        forget_unused(db, note_digests(db))
         forget_quotes(db)
         # A contentless table keeps a removed row's words until it is merged.
         for table in (*FULL_TEXT_TABLES, "note_words"):

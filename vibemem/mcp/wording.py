@@ -9,7 +9,7 @@ from vibemem.handoff.origins import Origin
 from vibemem.handoff.sections import Section, line, passage, shortened
 from vibemem.notes.models import Note
 from vibemem.notes.reports import NoteChange, NoteRevision
-from vibemem.search.results import Hit
+from vibemem.search.hits import Hit
 from vibemem.session import Session
 from vibemem.transcript import Message
 

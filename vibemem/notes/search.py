@@ -14,12 +14,12 @@ from vibemem.notes.reports import NoteHit
 from vibemem.notes.scopes import GLOBAL, Here
 from vibemem.projects import ALL
 from vibemem.search import snippets
+from vibemem.search.hits import Match
 from vibemem.search.parser import parse
 from vibemem.search.query import AllOf, Query
 from vibemem.search.request import Request
-from vibemem.search.results import Match
 from vibemem.search.scope import is_filter as is_session_filter
-from vibemem.search.terms import term
+from vibemem.search.terms import Term
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
@@ -44,7 +44,7 @@ def search(here: Here, text: str, filters: NoteFilters, limit: int, strict: bool
 
 
 def beside_sessions(
-    db: Database, settings: Settings, request: Request, corrections: Mapping[str, str]
+    db: Database, settings: Settings, request: Request, corrections: Mapping[str, Term]
 ) -> list[NoteHit]:
     """They stand above the sessions, so a weak match is not worth the room."""
     here = Here(db, settings, request.within)
@@ -54,7 +54,7 @@ def beside_sessions(
     if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
     typed = parse(request.query, typing=request.typing, is_filter=partial(_is_filter, here))
-    respelt = tuple(term(corrections.get(word.typed, "")) or word for word in typed.loose)
+    respelt = tuple(corrections.get(word.typed, word) for word in typed.loose)
     query = typed._replace(loose=respelt)
     hits = _search(here, query, filters, _BESIDE_SESSIONS, request.strict, request.lexical)
     hits = [hit for hit in hits if _is_strong(hit, query)]

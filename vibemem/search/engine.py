@@ -1,30 +1,30 @@
 """One search, from the typed text to the page of hits."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from vibemem.config import Settings
 from vibemem.projects import locate
-from vibemem.search import clues, notices, snippets, vectors, weights
+from vibemem.search import bonuses, notices, snippets, spelling, vectors, weights
 from vibemem.search.candidates import Candidate
 from vibemem.search.dates import DateHint, date_hint
+from vibemem.search.extra import NoModelError
+from vibemem.search.hits import Hit, Match, Page
+from vibemem.search.index import Index
 from vibemem.search.matching import Matches
 from vibemem.search.parser import MAX_CHARACTERS, parse
-from vibemem.search.postings import Index
 from vibemem.search.query import Query
-from vibemem.search.ranking import Ranking
-from vibemem.search.reading import Reader
+from vibemem.search.ranking import Meaning, Ranking
+from vibemem.search.rarity import weigh
+from vibemem.search.related import distinctive_terms
 from vibemem.search.request import Request
-from vibemem.search.results import Hit, Match, Results
 from vibemem.search.scope import Scope, as_filters, is_filter
 from vibemem.search.terms import Term
 from vibemem.search.terms import term as term_of
+from vibemem.search.texts import Texts
 from vibemem.store import belonging, sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
-
-if TYPE_CHECKING:
-    from vibemem.search.meaning import Neighbourhood
 
 _GROUPS: dict[Match, int] = {"all": 0, "corrected": 0, "some": 1, "meaning": 2}
 
@@ -32,19 +32,20 @@ _GROUPS: dict[Match, int] = {"all": 0, "corrected": 0, "some": 1, "meaning": 2}
 class Search:
     """Runs as it is made. All of it must happen within one snapshot of the database."""
 
-    def __init__(self, db: Database, settings: Settings, request: Request, reader: Reader | None) -> None:
-        """`reader` is that of the search before, if there was one."""
+    def __init__(self, db: Database, settings: Settings, request: Request, is_in_notes: Callable[[Term], bool]) -> None:
+        """A word that `is_in_notes` is not taken for a slip."""
         self._db, self._settings, self._request = db, settings, request
         self._notices: list[str] = []
-        self.why_lexical: str | None = None
-        """Set if search by meaning is on but cannot be used."""
+        self._why_lexical: str | None = None
 
         parsed = parse(request.query, typing=request.typing, is_filter=partial(is_filter, db))
         self._query, hint = _with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like) if request.like else None
-        self._without = (*request.without, *db.column("SELECT id FROM session WHERE key = ?", self._like))
+        self._without = request.without
+        if self._like:
+            self._without += (sessions.by_key(db, [self._like])[self._like].session,)
         self._within = belonging.to_project_at(db, settings, locate(request.within)) if request.within else None
-        scope = Scope(
+        self._scope = Scope(
             db,
             request.filters,
             as_filters(parsed.filters),
@@ -52,41 +53,35 @@ class Search:
             without=self._without,
             within=self._within,
         )
-        self.reader = reader if reader and reader.serves(scope) else Reader(db, scope)
-        self._scope, self._texts = self.reader.scope, self.reader.texts()
+        self._texts = Texts(db)
 
         exact = request.strict or request.sort == "recent" or bool(parsed.required or parsed.excluded)
-        self._index = Index(self.reader, hurried=request.typing and not exact)
+        self._index = Index(db, self._scope, exact=exact)
         self._corrections: dict[Term, Term] = {}
-        shares = self._describe_session(self._like) if self._like else self._correct_spelling(exact)
-        self._matches = Matches(self._index, self._query, strict=request.strict and not self._like, exact=exact)
-        words = clues.weigh(self._index, self._matches.postings, shares)
-        phrase = clues.whole_phrase(self._query.text, self._query.terms)
-        found = [] if self._like else clues.gather(self._index, words, phrase)
-        self._matches.recall(session for clue in found for session in clue.postings.sayers)
+        shares = self._describe_session(self._like) if self._like else self._correct(is_in_notes)
+        self._matches = Matches(self._index, self._query, strict=request.strict and not self._like)
+        words = weigh(self._index, self._matches.postings, shares)
+        phrase = bonuses.whole_phrase(self._query.text, self._query.terms)
+        found = [] if self._like else bonuses.gather(self._index, words, phrase)
         self._ranking = Ranking(self._index, self._texts, self._matches, words, found, hint)
         self._order = self._put_in_order()
 
-    def results(self) -> Results:
+    def page(self) -> Page:
         request = self._request
         hits = self._hits(self._order[request.offset : request.offset + request.limit])
-        corrections = {typed.typed: better.typed for typed, better in self._corrections.items()}
         self._note_surprises()
         if not self._order:
             self._notices += notices.why_nothing(self._db, self._settings, request, self._query, self._count)
         elif not hits:
             self._notices.append(f"The offset is past the last hit, which is number {len(self._order):,}.")
-        match = hits[0].match if hits else "none"
-        query = request.query.encode(errors="replace").decode()  # JSON cannot hold half a surrogate pair
-        return Results(query, match, len(self._order), hits, corrections, list(map(clean, self._notices)))
+        corrections = {word.typed: better for word, better in self._corrections.items()}
+        return Page(hits, len(self._order), corrections, list(map(clean, self._notices)), self._why_lexical)
 
-    def _correct_spelling(self, exact: bool) -> dict[Term, float]:
+    def _correct(self, is_in_notes: Callable[[Term], bool]) -> dict[Term, float]:
         query = self._query
-        if not self._request.strict and any(not self._index.of(word, whole=exact).is_held for word in query.loose):
-            from vibemem.search.spelling import corrections
-
-            self._corrections = corrections(self._index, self._texts, query.loose, exact)
-            respelt = {typed.typed: better.typed for typed, better in self._corrections.items()}
+        if not self._request.strict:
+            self._corrections = spelling.corrections(self._index, self._texts, query, is_in_notes)
+        if respelt := {word.typed: better.typed for word, better in self._corrections.items()}:
             self._query = query._replace(
                 loose=tuple(dict.fromkeys(self._corrections.get(word, word) for word in query.loose)),
                 text=" ".join(respelt.get(word, word) for word in query.text.split()),
@@ -95,11 +90,9 @@ class Search:
 
     def _describe_session(self, session: int) -> dict[Term, float]:
         """The session's own words take the place of the query, which then only narrows."""
-        from vibemem.search.related import telling_terms
-
-        telling, query = telling_terms(self._index, session), self._query
-        self._query = query._replace(loose=tuple(telling), required=(*query.required, *query.loose), fragments=())
-        return telling
+        distinctive, query = distinctive_terms(self._index, session), self._query
+        self._query = query._replace(loose=tuple(distinctive), required=(*query.required, *query.loose), fragments=())
+        return distinctive
 
     def _put_in_order(self) -> list[int]:
         if not self._query.terms and not self._like:
@@ -107,22 +100,24 @@ class Search:
             return self._matches.allowed(newest)
         order = self._ranking.order(self._meaning())
         if self._like and order:  # nearly every session shares some word with it
-            close = self._ranking.close
-            order = [key for key in order if key in close and close[key].score >= weights.ALIKE * close[order[0]].score]
+            scored = self._ranking.scored
+            order = [
+                key for key in order if key in scored and scored[key].score >= weights.ALIKE * scored[order[0]].score
+            ]
         if self._request.sort == "recent":  # or a session with one of the words would bury those with all
             order.sort(key=lambda key: (_GROUPS[self._match(key)], -(self._scope.facts[key].updated or 0)))
         return order
 
-    def _meaning(self) -> "Neighbourhood | None":
+    def _meaning(self) -> Meaning | None:
         is_exact = self._request.strict or not (self._query.loose or self._like) or self._matches.named
         if self._request.lexical or is_exact or not vectors.is_on(self._db):
             return None
         try:
             model = vectors.load_model(self._db, self._settings)
-        except vectors.NoModelError as error:
-            self.why_lexical = f"This search went by words alone. {error}"
+        except NoModelError as error:
+            self._why_lexical = f"This search went by words alone. {error}"
             return None
-        from vibemem.search import meaning
+        from vibemem.search import meaning  # it needs numpy
 
         if self._like:
             return meaning.around_session(self._db, self._scope, model, self._like)
@@ -133,15 +128,15 @@ class Search:
             return "all"
         if session not in self._matches.sessions:
             return "meaning"
-        if session not in self._matches.whole or self._like:
+        if session not in self._matches.whole and not self._like:  # a relative holds all that was typed
             return "some"
         return "corrected" if self._corrections else "all"
 
     def _hits(self, page: list[int]) -> list[Hit]:
-        close = self._ranking.close
+        scored = self._ranking.scored
         self._scope.admit(page)
-        further = set(page) - close.keys()
-        candidates = close | self._ranking.look_into(further) if further else close
+        further = set(page) - scored.keys()
+        candidates = scored | self._ranking.look_into(further) if further else scored
         facts, terms = sessions.by_key(self._db, page), list(self._matches.postings)
         hits = []
         for place, key in enumerate(page, self._request.offset):
@@ -165,47 +160,46 @@ class Search:
 
     def _score(self, session: int, place: int) -> float:
         """Where the order did not come from the full score, one that only falls with the place."""
-        close = self._ranking.close
-        if self._request.sort == "recent" or not close:
+        scored = self._ranking.scored
+        if self._request.sort == "recent" or not scored:
             return 1 / (place + 1)
-        if session in close:
-            return close[session].score
-        return close[self._order[len(close) - 1]].score * len(close) / (place + 1)
+        if session in scored:
+            return scored[session].score
+        return scored[self._order[len(scored) - 1]].score * len(scored) / (place + 1)
 
     def _explanation(self, candidate: Candidate) -> list[str]:
         key, postings = candidate.session, self._matches.postings
         held = ", ".join(term.typed for term in postings if postings[term].held_by(key))
         lacked = ", ".join(term.typed for term in self._query.loose if not postings[term].held_by(key))
         lines = [f"{verb} {words}" for verb, words in (("holds", held), ("lacks", lacked)) if words]
-        if self._request.sort == "recent" or not self._ranking.close:
+        if self._request.sort == "recent" or not self._ranking.scored:
             return [*lines, "placed by its date, newest first"]
-        if key not in self._ranking.close:
-            lines.append(f"placed by its word counts alone, being outside the best {len(self._ranking.close)}")
+        if key not in self._ranking.scored:
+            lines.append(f"placed by its word counts alone, being outside the best {len(self._ranking.scored)}")
         return lines + candidate.reasons()
 
     def _note_surprises(self) -> None:
-        for typed, better in self._corrections.items():
-            self._notices.append(f"Nothing holds {typed.typed!r}, so {better.typed!r} was searched for.")
+        self._notices += [notices.corrected(word.typed, better.label) for word, better in self._corrections.items()]
         if len(self._request.query) > MAX_CHARACTERS:
             self._notices.append(f"Only the first {MAX_CHARACTERS:,} characters of the query were used.")
         if self._query.excluded:
             self._note_exclusions()
         self._notices += notices.not_filters(self._db, self._request, self._query)
         for term, postings in self._matches.postings.items():
-            if postings.narrowed and term.starred:
-                self._notices.append(f"{term.typed}* is too common to look for in tool text, unless you add --strict.")
+            if postings.narrowed:
+                self._notices.append(notices.too_broad(term.label))
 
     def _note_exclusions(self) -> None:
         """A pasted command, such as `go test -race`, rules out the very sessions that hold it."""
         literal = term_of(self._request.query[:MAX_CHARACTERS], quoted=True)
-        if literal and (holders := self._index.of(literal).sayers - set(self._order)):
+        if literal and (holders := self._index.of(literal).sessions - set(self._order)):
             self._notices.append(notices.pasted_text_is_excluded(len(holders)))
         elif not self._order and (hidden := self._matches.ruled_out()):
             self._notices.append(notices.matches_are_excluded(hidden))
 
     def _count(self, filtered: bool, strict: bool) -> int:
         scope = self._scope if filtered else Scope(self._db, without=self._without, within=self._within)
-        matches = Matches(Index(Reader(self._db, scope)), self._query, strict=strict, exact=strict)
+        matches = Matches(Index(self._db, scope, exact=strict), self._query, strict=strict)
         return len(matches.sessions if self._query.terms else matches.allowed(scope.newest()))
 
 

@@ -1,8 +1,10 @@
 """Finding the messages that have a term letter for letter. The index knows `os.path.join` only as three words."""
 
 from vibemem.search import weights
-from vibemem.search.clues import Clue, Word
-from vibemem.search.postings import TALK, TOOL, Postings
+from vibemem.search.bonuses import ScoreBonus
+from vibemem.search.postings import Postings
+from vibemem.search.rarity import Word
+from vibemem.search.sql.words import TALK, TOOL
 from vibemem.search.texts import Texts
 from vibemem.store.addresses import TOOL_BIT
 
@@ -10,13 +12,15 @@ _MOST_TERMS = 4
 _MOST_MESSAGES = 400  # read for all terms together
 
 
-def literal_clues(texts: Texts, words: list[Word], clues: list[Clue], sessions: list[int], enough: int) -> list[Clue]:
+def literal_bonuses(
+    texts: Texts, words: list[Word], bonuses: list[ScoreBonus], sessions: list[int], enough: int
+) -> list[ScoreBonus]:
     """Looks through `sessions` in their order, until `enough` of them have the text as it was typed."""
     literal = sorted((word for word in words if word.term.is_literal), key=lambda word: -word.weight)[:_MOST_TERMS]
     wanted = [(word.term.typed, word.postings, word.weight) for word in literal]
-    wanted += [(clue.typed, clue.postings, 1.0) for clue in clues if clue.typed]
+    wanted += [(bonus.typed, bonus.postings, 1.0) for bonus in bonuses if bonus.typed]
     return [
-        Clue(
+        ScoreBonus(
             "as typed",
             _as_typed(texts, typed.lower(), among, sessions, enough, _MOST_MESSAGES // len(wanted)),
             weights.AS_TYPED * weight,
@@ -27,10 +31,10 @@ def literal_clues(texts: Texts, words: list[Word], clues: list[Clue], sessions: 
 
 
 def _as_typed(texts: Texts, typed: str, among: Postings, sessions: list[int], enough: int, budget: int) -> Postings:
-    postings, found, sayers = Postings(), 0, among.sayers
+    postings, found, holding = Postings(), 0, among.sessions
     # Sessions take turns, so that one that is full of near misses cannot use up the budget.
     queue = [
-        (session, iter(among.addresses(session))) for session in [key for key in sessions if key in sayers][:budget]
+        (session, iter(among.addresses(session))) for session in [key for key in sessions if key in holding][:budget]
     ]
     while queue and budget > 0 and found < enough:
         turn, queue = queue[: enough - found], queue[enough - found :]
@@ -39,7 +43,7 @@ def _as_typed(texts: Texts, typed: str, among: Postings, sessions: list[int], en
         budget -= len(tries)
         for session, rest, address in tries:
             if typed in texts[address].text.lower().replace("’", "'"):
-                postings.found[TOOL if address & TOOL_BIT else TALK][session] = (address,)
+                postings.found[TOOL if address & TOOL_BIT else TALK][session] = [address]
                 found += 1
             else:
                 queue.append((session, rest))

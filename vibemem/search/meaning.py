@@ -13,9 +13,10 @@ from vibemem.search.embedding import TITLE, cached, digests_in
 from vibemem.search.model import Model, Vector, unit
 from vibemem.search.ranking import Nearness
 from vibemem.search.scope import Scope
+from vibemem.search.sql import archive
+from vibemem.search.sql import vectors as sql
 from vibemem.search.vectors import digest_of
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
 
 _NEAREST_SESSIONS = 30
 _MESSAGES_PER_SESSION = 8
@@ -25,12 +26,7 @@ class Neighbourhood:
     def __init__(self, db: Database, scope: Scope, model: Model, target: Vector) -> None:
         self._db, self._scope, self._model, self._target = db, scope, model, target
         sketch = np.packbits(target > 0)
-        rows = db.rows(
-            """SELECT session, addresses, sketches FROM embedded
-               WHERE model = ? AND length(addresses) > 0 AND length(sketches) * 8 = length(addresses) * ?""",
-            model.name,
-            len(sketch),
-        )
+        rows = sql.sketches(db, model.name, len(sketch))
         admitted = scope.admit(session for session, *_ in rows)
         rows = [row for row in rows if row[0] in admitted]
         self._addresses = np.frombuffer(b"".join(row[1] for row in rows), dtype="<i8")
@@ -49,11 +45,9 @@ class Neighbourhood:
     def measure(self, sessions: Iterable[int]) -> dict[int, Nearness]:
         shortlists = {session: self._shortlist(session) for session in sessions if session in self._rows}
         # A session may have changed since it was sketched, so its messages say which vectors are theirs now.
-        wanted = as_json(address for shortlist in shortlists.values() for address in shortlist)
-        digests = dict(self._db.rows(f"SELECT address, digest FROM message WHERE address {IN_LIST}", wanted))
-        titled = as_json(session for session, shortlist in shortlists.items() if TITLE in shortlist)
-        titles = self._db.rows(f"SELECT key, title FROM session WHERE key {IN_LIST}", titled)
-        title_digests = {session: digest_of(title) for session, title in titles}
+        digests = sql.digests_at(self._db, (address for shortlist in shortlists.values() for address in shortlist))
+        titles = archive.titles(self._db, (session for session, shortlist in shortlists.items() if TITLE in shortlist))
+        title_digests = {session: digest_of(title) for session, title in titles.items()}
         vectors = cached(self._db, self._model, [*digests.values(), *title_digests.values()])
         nearness = {}
         for session, shortlist in shortlists.items():
@@ -69,7 +63,7 @@ class Neighbourhood:
         addresses: list[int] = self._addresses[rows][np.argsort(self._distances[rows], kind="stable")].tolist()
         shortlist = self._scope.sift(session, [address for address in addresses if address != TITLE])
         has_title = self._scope.has_every_kind and session not in self._scope.with_inherited_title
-        return list(shortlist[:_MESSAGES_PER_SESSION]) + [TITLE] * (has_title and TITLE in addresses)
+        return shortlist[:_MESSAGES_PER_SESSION] + [TITLE] * (has_title and TITLE in addresses)
 
 
 def around_text(db: Database, scope: Scope, model: Model, text: str) -> Neighbourhood:

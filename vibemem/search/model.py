@@ -10,7 +10,7 @@ import numpy as np
 import numpy.typing as npt
 
 from vibemem.config import config_file
-from vibemem.search.vectors import NoModelError, missing_extra
+from vibemem.search.extra import NoModelError, missing_extra
 from vibemem.text.clean import one_line
 
 Vector: TypeAlias = npt.NDArray[np.float32]

@@ -6,12 +6,13 @@ from contextlib import suppress
 from vibemem.config import Settings
 from vibemem.errors import InvalidInputError
 from vibemem.filters import Filters
+from vibemem.ingest.roots import where_it_looks
 from vibemem.search.query import Query, Slip
 from vibemem.search.request import Request
 from vibemem.search.scope import as_filters, is_filter, selects_any
+from vibemem.search.sql import archive
 from vibemem.store.database import Database
 from vibemem.store.filters import known_values
-from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -24,12 +25,10 @@ def why_nothing(
     db: Database, settings: Settings, request: Request, query: Query, count: Callable[[bool, bool], int]
 ) -> list[str]:
     """`count(filtered, strict)` says how many sessions the query would match."""
-    if not db.value("SELECT 1 FROM active_session LIMIT 1"):
-        from vibemem.ingest.roots import where_it_looks
-
-        if db.value("SELECT 1 FROM any_session WHERE hidden = ? UNION ALL SELECT 1 FROM left_out LIMIT 1", EXCLUDED):
+    if not archive.has_active_sessions(db):
+        if archive.has_excluded_sessions(db):
             return ["No session is left to search: `exclude` in the config covers their projects."]
-        if db.value("SELECT 1 FROM any_session UNION ALL SELECT 1 FROM purged WHERE subject NOT LIKE 'note:%' LIMIT 1"):
+        if archive.has_had_sessions(db):
             return ["Every session is deleted. `vibemem excluded` lists them, and `vibemem restore` brings one back."]
         return [f"Nothing is indexed. {where_it_looks(settings)}"]
     filters = [*_named(request.filters), *_named(as_filters(query.filters))]
@@ -46,6 +45,14 @@ def why_nothing(
     if request.like:
         return ["No other session is related to this one.", *unknown]
     return [f"No session matches {one_line(request.query, 80)!r}.", *unknown]
+
+
+def corrected(typed: str, better: str) -> str:
+    return f"Nothing holds {typed!r}, so {better!r} was searched for."
+
+
+def too_broad(prefix: str) -> str:
+    return f"{prefix} is too common to look for everywhere, so more may match. {prefix} with --strict finds them all."
 
 
 def pasted_text_is_excluded(sessions: int) -> str:

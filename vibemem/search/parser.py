@@ -39,15 +39,11 @@ def parse(text: str, *, typing: bool = False, is_filter: Callable[[str, str], bo
     loose = [] if reader.is_boolean else [node for node in wanted if isinstance(node, Term) and not node.quoted]
     required = [node for node in wanted if node not in loose]
     said = " ".join(each.typed for each in terms_of(AllOf(tuple(wanted))))
-    loose = [word for word in loose if not word.is_stop_word] or ([] if required else _finished(loose) or loose)
+    loose = [word for word in loose if not word.is_stop_word] or ([] if required else loose)
     distinct = {(word.forms, word.sign): word for word in loose}.values()
     pairs = dict.fromkeys(fragment for word in distinct for fragment in fragments(word))
     query = Query(tuple(distinct), tuple(required), tuple(unwanted), tuple(lexer.filters), tuple(pairs), said)
     return query._replace(negated_filters=tuple(lexer.negated_filters), slips=tuple(lexer.slips))
-
-
-def _finished(words: list[Term]) -> list[Term]:
-    return [word for word in words if not word.prefix]
 
 
 class _Lexer:

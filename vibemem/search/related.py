@@ -5,7 +5,9 @@ import re
 from collections import Counter
 
 from vibemem.search.english import STOP_WORDS, stem
-from vibemem.search.postings import TALK, Index
+from vibemem.search.index import Index
+from vibemem.search.sql import archive
+from vibemem.search.sql.words import TALK
 from vibemem.search.terms import Term, term
 from vibemem.store.bodies import unpack
 from vibemem.text.words import UNSPACED, fold
@@ -18,7 +20,7 @@ _FILES = 4
 _EMPHASIS = {"title": 9, "user": 6, "assistant": 3, "tool_call": 1}
 
 
-def telling_terms(index: Index, session: int) -> dict[Term, float]:
+def distinctive_terms(index: Index, session: int) -> dict[Term, float]:
     """Each with how much the session dwells on it. The names of the files that it wrote most are among them."""
     uses = _word_uses(index, session)
     considered = {
@@ -33,17 +35,12 @@ def telling_terms(index: Index, session: int) -> dict[Term, float]:
 
 
 def _word_uses(index: Index, session: int) -> Counter[str]:
-    said = index.db.rows(
-        """SELECT kind, body FROM message WHERE session = ? AND idx IS NOT NULL
-           AND kind IN ('user', 'assistant', 'tool_call') ORDER BY kind = 'tool_call', idx LIMIT ?""",
-        session,
-        _MOST_MESSAGES,
-    )
-    said += index.db.rows("SELECT 'title', title FROM session WHERE key = ?", session)
+    title = archive.titles(index.db, [session])[session]
+    texts = [*archive.turns_and_calls(index.db, session, _MOST_MESSAGES), ("title", title)]
     words = re.compile(rf"[{UNSPACED}]{{2}}|[^\W\d_{UNSPACED}][^\W_{UNSPACED}]{{2,29}}")
     spellings: dict[str, str] = {}
     uses: Counter[str] = Counter()
-    for kind, body in said:
+    for kind, body in texts:
         for word in dict.fromkeys(words.findall(fold(unpack(body)[:_CHARACTERS_PER_MESSAGE]).lower())):
             if word not in STOP_WORDS:
                 uses[spellings.setdefault(stem(word), word)] += _EMPHASIS[kind]
@@ -53,10 +50,8 @@ def _word_uses(index: Index, session: int) -> Counter[str]:
 def _rarity(index: Index, word: Term) -> float:
     """Nothing if no other session says it."""
     postings = index.matching(word.expression, [TALK])
-    return math.log(1 + index.totals.sessions / len(postings.sayers)) if postings.sayers else 0.0
+    return math.log(1 + index.totals.sessions / len(postings.sessions)) if postings.sessions else 0.0
 
 
 def _written_files(index: Index, session: int) -> list[str]:
-    select = """SELECT path FROM message JOIN touch ON touch.message = key WHERE session = ? AND written
-                GROUP BY path ORDER BY count(*) DESC, path LIMIT ?"""
-    return [re.split(r"[/\\]", path)[-1] for path in index.db.column(select, session, _FILES)]
+    return [re.split(r"[/\\]", path)[-1] for path in archive.most_written_paths(index.db, session, _FILES)]

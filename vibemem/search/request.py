@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from vibemem.filters import Filters
-from vibemem.search.results import Sort
+from vibemem.search.hits import Sort
 
 
 class Request(NamedTuple):

@@ -1,16 +1,19 @@
-"""Correcting a word that the index does not hold, from the index's own vocabulary."""
+"""Completing or respelling a word that nothing holds, from the index's own vocabulary."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from string import ascii_lowercase
 
 from vibemem.search.english import STOP_WORDS, root, stem, unstemmed
+from vibemem.search.index import Index
 from vibemem.search.passage import Passage
-from vibemem.search.postings import TALK, TITLES, TOOL, Index
+from vibemem.search.query import Query
+from vibemem.search.sql import archive
+from vibemem.search.sql.words import TALK, TITLES, TOOL, has_match, stems
 from vibemem.search.terms import Term, term
 from vibemem.search.texts import Texts
-from vibemem.store.lists import IN_LIST, as_json
 
 _LENGTHS = range(4, 31)
 _ANY_SLIP_FROM = 6  # letters; in a shorter word, one changed letter mostly makes another word that was meant
@@ -23,11 +26,22 @@ _INFLECTION = re.compile(r"(?:s|ed|ing)$")
 _DERIVED = re.compile(r"\w{4}(?:ation|ing|ment|ity)s?$")
 
 
-def corrections(index: Index, texts: Texts, loose: tuple[Term, ...], whole: bool) -> dict[Term, Term]:
-    """The respelling of each word that needs one and has one."""
-    unknown = [each for each in loose if _may_be_misspelt(each) and not index.of(each, whole=whole).is_held]
-    unknown = [each for each in unknown if not _is_indexed(index, each)][:_MOST_WORDS]
-    return {each: better for each in unknown if (better := _correct(index, texts, each.typed.lower()))}
+def corrections(index: Index, texts: Texts, query: Query, is_in_notes: Callable[[Term], bool]) -> dict[Term, Term]:
+    """What to look for in place of each word that needs it. The last word may be only the start of one."""
+    unknown = [word for word in query.loose if not index.of(word).is_held and not is_in_notes(word)]
+    completed = {
+        word: start
+        for word in unknown
+        if (start := _as_start(word, query)) and (index.of(start).is_held or is_in_notes(start))
+    }
+    misspelt = (word for word in unknown if word not in completed and _may_be_misspelt(word))
+    tried = islice((word for word in misspelt if not _is_indexed(index, word)), _MOST_WORDS)
+    return {word: better for word in tried if (better := _correct(index, texts, word.typed.lower()))} | completed
+
+
+def _as_start(word: Term, query: Query) -> Term | None:
+    is_last = query.text.split()[-1:] == [word.typed]
+    return term(word.typed, prefix=True) if is_last and not word.prefix and word.typed[-1].isalnum() else None
 
 
 def _may_be_misspelt(word: Term) -> bool:
@@ -35,11 +49,8 @@ def _may_be_misspelt(word: Term) -> bool:
 
 
 def _is_indexed(index: Index, word: Term) -> bool:
-    """Whatever the filters: a word that they hide is not a slip, nor is one that a note has."""
-    return any(
-        index.db.value(f"SELECT 1 FROM {name} WHERE {name} MATCH ? LIMIT 1", word.expression)
-        for name in (*_TRUST, "note_words")
-    )
+    """Whatever the filters: a word that they hide is not a slip."""
+    return any(has_match(index.db, table, word.expression) for table in _TRUST)
 
 
 def _correct(index: Index, texts: Texts, typed: str) -> Term | None:
@@ -76,10 +87,7 @@ def _vocabulary(index: Index, start: str, others: list[str]) -> Counter[str]:
     """How trusted each stem is that begins with `start` or is among `others`."""
     vocabulary: Counter[str] = Counter()
     for table, trust in _TRUST.items():
-        index.db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS temp.{table}_stems USING fts5vocab(main, {table}, row)")
-        select = f"SELECT term, doc FROM temp.{table}_stems WHERE"
-        rows = index.db.rows(f"{select} term >= ?1 AND term < ?1 || '{{' AND term NOT GLOB '*[^a-z]*'", start)
-        for kept, messages in rows + index.db.rows(f"{select} term {IN_LIST}", as_json(others)):
+        for kept, messages in stems(index.db, table, start, others):
             vocabulary[kept] += trust * messages
     return vocabulary
 
@@ -94,10 +102,10 @@ def _may_start(typed: str, kept: str) -> bool:
 def _as_written(index: Index, texts: Texts, word: str) -> list[str]:
     if (guess := term(word, quoted=True)) is None:
         return []
-    postings = index.of(guess, whole=False)
-    sessions = sorted(postings.sayers, key=lambda session: (session not in postings.found[TALK], -session))[:_SAMPLES]
+    postings = index.of(guess)
+    sessions = sorted(postings.sessions, key=lambda session: (session not in postings.found[TALK], -session))[:_SAMPLES]
     samples = [texts[address].text for session in sessions for address in postings.addresses(session)[:1]]
-    samples += index.db.column(f"SELECT title FROM session WHERE key {IN_LIST}", as_json(sessions))
+    samples += archive.titles(index.db, sessions).values()
     return [text[start:end].lower() for text in samples for start, end in Passage(text).find(guess, most=5)]
 
 

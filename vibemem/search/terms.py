@@ -16,6 +16,7 @@ _SIGNED_NAME = re.compile(r"[cg]\+\+|[cf]#", re.IGNORECASE | re.ASCII)
 _FLAG = re.compile(r"--[a-z][a-z0-9-]*", re.IGNORECASE | re.ASCII)
 _POSSESSIVE = re.compile(r"(?<=\w\w)'s$", re.IGNORECASE)
 _LONG_RUN = 4
+_SHORT_PREFIX = 3
 
 
 class Phrase(NamedTuple):
@@ -28,12 +29,6 @@ class Phrase(NamedTuple):
     def expression(self) -> str:
         return '"' + " ".join(self.words) + ('"*' if self.prefix else '"')
 
-    def then(self, other: "Phrase") -> str:
-        """The expression for both in a row: where it can be, that of one phrase, which may have been read already."""
-        if self.prefix:
-            return f"{self.expression} + {other.expression}"
-        return Phrase(self.words + other.words, other.prefix).expression
-
 
 class Term(NamedTuple):
     typed: str
@@ -45,7 +40,7 @@ class Term(NamedTuple):
     quoted: bool = False
     prefix: bool = False
     starred: bool = False
-    """The prefix was asked for, as opposed to being a word that is still being typed."""
+    """The prefix was asked for, as opposed to being a word that seems unfinished."""
     sign: str | None = None
     """A word of the index that only text with the same punctuation holds."""
 
@@ -63,12 +58,17 @@ class Term(NamedTuple):
 
     @property
     def is_stop_word(self) -> bool:
-        """One letter of a word that is still being typed says as little, and so does the start of `the` and `this`."""
-        is_letter = len(self.typed) == 1 and self.typed.isascii()
-        if self.prefix and not self.starred and (is_letter or self.typed in ("th", "Th")):
-            return True
         is_acronym = len(self.typed) > 1 and self.typed.isupper() and self.typed not in ("AND", "OR", "NOT")
         return not (self.quoted or self.starred or is_acronym) and self.typed.lower() in english.STOP_WORDS
+
+    @property
+    def is_short_prefix(self) -> bool:
+        return self.prefix and self.spelt[-1].isascii() and len(self.spelt[-1]) <= _SHORT_PREFIX
+
+    @property
+    def label(self) -> str:
+        """As the reader would type it to get the same."""
+        return f"{self.typed}*" if self.prefix else self.typed
 
     @property
     def is_literal(self) -> bool:

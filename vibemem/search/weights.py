@@ -33,10 +33,10 @@ ALIKE = 0.3
 """The share of the best score that a session needs to be listed as related to another."""
 
 PLENTY_OF_SESSIONS = 200
-"""More than are ever looked into. Past it, a search may leave weaker matches unread, and so uncounted."""
+"""More than are ever looked into. Where so many earn a bonus, weaker ones are not looked for."""
 
 CORRECTED = 0.7
-"""The share of its weight that a respelt word keeps."""
+"""The share of its weight that a respelt or completed word keeps."""
 
 # As in BM25: how soon repeats stop counting, and how much length counts against a text.
 SESSION_SATURATION = 1.2

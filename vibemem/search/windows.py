@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 from vibemem.search import weights
-from vibemem.search.clues import Clue, Word
-from vibemem.search.postings import TALK, TOOL
-from vibemem.search.reading import Addresses
+from vibemem.search.bonuses import ScoreBonus
+from vibemem.search.postings import Addresses
+from vibemem.search.rarity import Word
+from vibemem.search.sql.words import TALK, TOOL
 from vibemem.search.texts import Texts
 from vibemem.search.weights import BY_KIND, KIND_MASK, NEIGHBOURS
 from vibemem.store.addresses import ORDINAL_SHIFT, TOOL_BIT
@@ -30,15 +31,18 @@ class Window(NamedTuple):
 
 class _Centre(NamedTuple):
     address: int
-    bonus: float
+    extra: float
+    """What it earns by its other bonuses."""
     closeness: float
     around: _Holdings
 
 
-def best_windows(texts: Texts, words: list[Word], clues: list[Clue], sessions: Iterable[int]) -> dict[int, Window]:
+def best_windows(
+    texts: Texts, words: list[Word], bonuses: list[ScoreBonus], sessions: Iterable[int]
+) -> dict[int, Window]:
     """A session that matches only in its title has none."""
     rarest_first = sorted(words, key=lambda word: -word.weight)
-    priced = [(clue, clue.worth()) for clue in clues]
+    priced = [(bonus, bonus.worth()) for bonus in bonuses]
     centres = {session: _centres(rarest_first, priced, session) for session in sessions}
     involved = set[int]().union(*[found for each in centres.values() for centre in each for _, found in centre.around])
     lengths = texts.lengths(involved)
@@ -46,23 +50,23 @@ def best_windows(texts: Texts, words: list[Word], clues: list[Clue], sessions: I
     return {session: _best(each, strength) for session, each in centres.items() if each}
 
 
-def _centres(words: list[Word], clues: list[tuple[Clue, dict[int, float]]], session: int) -> list[_Centre]:
+def _centres(words: list[Word], bonuses: list[tuple[ScoreBonus, dict[int, float]]], session: int) -> list[_Centre]:
     talk, tool = _holdings(words, session, TALK), _holdings(words, session, TOOL)
     promise = _promise(talk)
     if sum(weight for weight, _ in tool) * BY_KIND[TOOL_BIT] > max(promise.values(), default=0):
         promise |= _promise(tool)
-    matched = [(clue, worth, clue.postings.addresses(session, _ROWS_PER_WORD)) for clue, worth in clues]
+    matched = [(bonus, worth, bonus.postings.addresses(session, _ROWS_PER_WORD)) for bonus, worth in bonuses]
     for _, worth, addresses in matched:
         for address in addresses:
             promise[address] = promise.get(address, 0.0) + worth[address & KIND_MASK]
     best = sorted(promise, key=promise.__getitem__, reverse=True)[:_CENTRES]
-    bonus, closeness = dict.fromkeys(best, 0.0), dict.fromkeys(best, 0.0)
-    for clue, worth, addresses in matched:
-        if clue.part != "together":
-            earned = closeness if clue.part == "close" else bonus
+    extra, closeness = dict.fromkeys(best, 0.0), dict.fromkeys(best, 0.0)
+    for bonus, worth, addresses in matched:
+        if bonus.part != "together":
+            earned = closeness if bonus.part == "close" else extra
             for address in earned.keys() & addresses:
                 earned[address] += worth[address & KIND_MASK]
-    return [_Centre(address, bonus[address], closeness[address], _around(address, talk, tool)) for address in best]
+    return [_Centre(address, extra[address], closeness[address], _around(address, talk, tool)) for address in best]
 
 
 def _holdings(words: list[Word], session: int, table: str) -> _Holdings:
@@ -97,7 +101,7 @@ def _strength(address: int, words: int) -> float:
 def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
     """The score is that of the best stretch. The message shown is the one that would do best with little help."""
     scores, shown = [], []
-    for centre, bonus, closeness, around in centres:
+    for centre, extra, closeness, around in centres:
         ordinal, score, own = centre >> ORDINAL_SHIFT, 0.0, 0.0
         for weight, near in around:
             count = 0.0
@@ -107,5 +111,5 @@ def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
             if centre in near:
                 own += weight
         scores.append(score)
-        shown.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + bonus + closeness, -centre))
+        shown.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + extra + closeness, -centre))
     return Window(-max(shown)[1], max(scores), max(centre.closeness for centre in centres))

@@ -81,10 +81,6 @@ class Database(apsw.Connection):
     def set_meta(self, name: str, value: Any) -> None:
         self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
-    def state(self) -> tuple[int, int]:
-        """Differs after any write, be it by another connection or by this one."""
-        return self.pragma("data_version"), self.total_changes()
-
     @contextmanager
     def transaction(self, wait: bool = True) -> Iterator[None]:
         """Take the write lock at the start: a read that turns into a write can fail in spite of the timeout."""

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, cast
 
 from vibemem.api import Memory
+from vibemem.api.results import Results
 from vibemem.errors import NotFoundError
 from vibemem.filters import Filters
-from vibemem.search.results import Results, Sort
+from vibemem.search.hits import Sort
 from vibemem.session import Session
 
 if TYPE_CHECKING:
@@ -66,9 +67,7 @@ def fetch(memory: Memory, scope: Scope, limit: int = PAGE, offset: int = 0) -> L
     results = None
     if scope.is_search:
         like = scope.like.session if scope.like else None
-        results = memory.search(
-            scope.query, limit=limit, offset=offset, typing=True, sort=scope.sort, like=like, **scope.filters
-        )
+        results = memory.search(scope.query, limit=limit, offset=offset, sort=scope.sort, like=like, **scope.filters)
     rows = list(results.hits) if results else memory.sessions(limit=limit, offset=offset, **scope.filters)
     hidden = bool(not rows and not offset and scope.filters and fetch(memory, replace(scope, filters={}), 1).rows)
     return Listing(scope, list(rows), offset + len(rows), len(rows) == limit, results, hidden)

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from vibemem.search.results import Hit
+from vibemem.search.hits import Hit
 from vibemem.session import Session
 from vibemem.text.phrases import counted
 from vibemem.times import age
@@ -14,8 +14,6 @@ _MATCH_LABELS = {"some": "some words", "meaning": "by meaning"}
 
 
 class SessionList(Rows[Session]):
-    lists_relatives = False
-
     @property
     def row_height(self) -> int:
         return 2 if not self.roomy else 4 if self.items and isinstance(self.items[0], Hit) else 3
@@ -48,7 +46,7 @@ class SessionList(Rows[Session]):
         if not isinstance(item, Hit):
             return Text(counted(item.message_count, "message"), inks.muted)
         count = Text(counted(item.matches, "match", "matches") if item.matches else "", inks.muted)
-        label = "" if self.lists_relatives else _MATCH_LABELS.get(item.match, "")
+        label = _MATCH_LABELS.get(item.match, "")
         return joined([Text(label, inks.warning), count], Text(" · ", inks.muted))
 
     def _snippet(self, hit: Hit, width: int) -> Text:

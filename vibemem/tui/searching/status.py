@@ -7,7 +7,7 @@ from rich.text import Text
 
 from vibemem.errors import ConfigError
 from vibemem.filters import Filters
-from vibemem.search.weights import PLENTY_OF_SESSIONS
+from vibemem.search.notices import corrected
 from vibemem.text.phrases import counted
 from vibemem.tui.deleting import quoted
 from vibemem.tui.searching.scope import THIS_PROJECT, Listing, Scope
@@ -21,7 +21,7 @@ FACETS = ("agent", "project", "host", "date", "kind")
 _ROOM_FOR_ORDER = 100
 _RELAXED = {
     "some": "No session has every word. These have some of them.",
-    "meaning": "The best hit is close in meaning, and may not have these words.",
+    "meaning": "The best hit is close in meaning, and may have no word in common.",
 }
 
 
@@ -70,8 +70,7 @@ class FilterBar(Drawn):
         inks, results = self.app.inks, self.listing.results
         if results is None:
             return Text("recent sessions" if self.listing.rows else "", inks.muted)
-        is_exact = results.total < PLENTY_OF_SESSIONS
-        total = counted(results.total, "session") if is_exact else f"{results.total:,}+ sessions"
+        total = counted(results.total, "session")
         order = "newest" if self.listing.scope.sort == "recent" else "best"
         says_order = results.total > 1 and (order == "newest" or width >= _ROOM_FOR_ORDER)
         return clickable(Text(f"{total}, {order} first" if says_order else total, inks.muted), "sort")
@@ -88,8 +87,10 @@ class Remarks(Drawn):
             [f"Related to {quoted(scope.like.title)}. {self.app.key_for('clear')} goes back."] if scope.like else []
         )
         if results and results.hits:
-            relaxed = None if scope.like else _RELAXED.get(results.match)  # there are no typed words to lack
-            remarks += [*filter(None, [relaxed]), *map(self.app.aimed, results.notices)]
+            # Every word is unfinished while it is typed, and a line that came and went would shake the list.
+            unfinished = {corrected(*pair) for pair in results.corrections.items() if pair[1].endswith("*")}
+            notices = [self.app.aimed(notice) for notice in results.notices if notice not in unfinished]
+            remarks += filter(None, [_RELAXED.get(results.match), *notices])
         if (said := " ".join(remarks)) != self._said:
             self._said = said
             self.refresh(layout=True)

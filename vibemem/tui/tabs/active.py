@@ -1,5 +1,6 @@
 """The Active tab: the search box, the list, and the context of the selected hit."""
 
+import threading
 from dataclasses import replace
 
 from rich.text import Text
@@ -8,8 +9,9 @@ from textual.containers import Container, Vertical
 
 from vibemem.api import Memory
 from vibemem.api.reading import MAX_WINDOW
+from vibemem.errors import CancelledError
 from vibemem.filters import Filters
-from vibemem.search.results import Hit
+from vibemem.search.hits import Hit
 from vibemem.session import Session
 from vibemem.text.clean import clean
 from vibemem.times import AmbiguousAgeError
@@ -24,6 +26,7 @@ from vibemem.tui.transcript.view import TranscriptView
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
 _WINDOW = 10
+_DEBOUNCE_SECONDS = 0.06
 
 
 class ActiveTab(SessionPane):
@@ -50,6 +53,8 @@ class ActiveTab(SessionPane):
         self.listing = Listing(self.scope)
         self._filter_bar, self._remarks, self._notes = FilterBar(), Remarks(), MatchingNotes()
         self._lane = self.app.lane(self)
+        self._superseded = threading.Event()
+        """Set when a newer search takes the place of the last."""
         self._first_frame = True
         self._stale = False
         self._to_select: str | None = None
@@ -75,7 +80,7 @@ class ActiveTab(SessionPane):
 
     def on_input_changed(self) -> None:
         if self.box.value != self.scope.query:
-            self._search(replace(self.scope, query=self.box.value))
+            self._search(replace(self.scope, query=self.box.value), delay=_DEBOUNCE_SECONDS)
 
     def on_rows_moved(self) -> None:
         self._follow()
@@ -175,8 +180,12 @@ class ActiveTab(SessionPane):
         if changes:
             self._search(self.scope.filtered(changes))
 
-    def _search(self, scope: Scope, select: str | None = None) -> None:
+    def _search(self, scope: Scope, select: str | None = None, delay: float = 0) -> None:
+        """The delay passes on the worker's thread, so that the search counts as under way from now."""
+
         def search(memory: Memory) -> Listing:
+            if superseded.wait(delay):
+                raise CancelledError("A newer search took its place.")
             listing = fetch(memory, scope)
             if notice := listing.results and listing.results.why_lexical:
                 # It is said once, and the next letter would wipe a remark.
@@ -193,6 +202,8 @@ class ActiveTab(SessionPane):
         self.scope, self._to_select, self._stale = scope, select, False
         if self.box.value != scope.query:
             self.box.set(scope.query)
+        self._superseded.set()
+        self._superseded = superseded = threading.Event()
         self._lane.replace(search, self._show, failed)
 
     def _memory_changed(self, select: str | None) -> None:
@@ -247,7 +258,6 @@ class ActiveTab(SessionPane):
             self.refresh_bindings()
         self._filter_bar.listing = self.listing
         self._filter_bar.refresh()
-        self.list.lists_relatives = bool(self.listing.scope.like)
         self._remarks.describe(self.listing)
         self._notes.show(self.listing.notes)
 

@@ -1,11 +1,11 @@
-"""Searching again and again in one process, which keeps what it has read."""
+"""Searching at each keystroke: unfinished words, phrases, and one search after another in one process."""
 
 import pytest
 
 import vibemem
 from support.transcripts import Chat
-from vibemem.search import clues, postings, reading, texts
-from vibemem.search.scope import Scope
+from vibemem.search import bonuses, index
+from vibemem.search.sql import archive
 
 QUESTION = "return value of the function"
 
@@ -14,9 +14,8 @@ def sessions(memory, query, **options):
     return [hit.session for hit in memory.search(query, **options).hits]
 
 
-@pytest.mark.parametrize("kept_rows", [400_000, 250])
-def test_each_keystroke_gives_what_a_new_process_would(home, say, monkeypatch, kept_rows):
-    monkeypatch.setattr(reading, "_KEPT_ROWS", kept_rows)
+@pytest.mark.parametrize("typing", [False, True])
+def test_each_keystroke_gives_what_a_new_process_would(home, say, typing):
     say("What is the return value of the function?", "It returns a value.")
     say("the function", "has no return", "value", cwd="/home/dev/other")
     Chat(home).user("Go").tool("Read", {}, "# the return value of the functor")
@@ -26,9 +25,46 @@ def test_each_keystroke_gives_what_a_new_process_would(home, say, monkeypatch, k
         for filters in ({}, {"project": "other"}, {"kind": "tool_result"}):
             for end in range(1, len(QUESTION) + 1):
                 with vibemem.open() as newcomer:
-                    expected = newcomer.search(QUESTION[:end], typing=True, **filters)
-                assert typist.search(QUESTION[:end], typing=True, **filters) == expected
+                    expected = newcomer.search(QUESTION[:end], typing=typing, **filters)
+                assert typist.search(QUESTION[:end], typing=typing, **filters) == expected
             assert expected.hits
+
+
+@pytest.mark.parametrize(("query", "start"), [("kube", "kube"), ("k", "k"), ("deploy kuberne ", "kuberne")])
+def test_a_last_word_that_nothing_holds_is_the_start_of_one(home, say, marked, query, start):
+    said = say("Deploy it on Kubernetes")
+    results = home.json("search", query)
+    assert [(hit["session"], hit["match"]) for hit in results["hits"]] == [(said, "corrected")]
+    assert results["corrections"] == {start: f"{start}*"}
+    assert results["notices"] == [f"Nothing holds '{start}', so '{start}*' was searched for."]
+    assert "Kubernetes" in marked(query)
+
+
+@pytest.mark.parametrize(
+    "arguments", [["kube", "--strict"], ['"kube"'], ["kube zebra"], ["kube OR zebra"], ["kube of"]]
+)
+def test_no_other_word_is_completed(home, say, arguments):
+    say("Kubernetes")
+    assert home.run("search", *arguments).status == 1
+
+
+def test_a_word_that_is_held_is_not_completed_unless_the_filters_hide_it(say, ranked):
+    whole, longer = say("auth", cwd="/home/dev/one"), say("authentication", cwd="/home/dev/two")
+    assert ranked("auth") == [whole]
+    assert ranked("auth", "--project", "two") == [longer]
+
+
+def test_completing_comes_before_respelling(home, say):
+    say("a socket")
+    assert home.json("search", "sockep")["corrections"] == {"sockep": "socket"}
+    say("a sockepuppet")
+    assert home.json("search", "sockep")["corrections"] == {"sockep": "sockep*"}
+
+
+def test_a_word_is_completed_from_the_notes_too(home, say):
+    say("Other things")
+    home.run("note", "add", "--global", "The codename is zanzibar")
+    assert [note["text"] for note in home.json("search", "zanzi")["notes"]] == ["The codename is zanzibar"]
 
 
 def test_a_search_sees_what_was_written_since_the_last(home, say):
@@ -59,9 +95,9 @@ def test_an_interrupted_search_spoils_no_later_one(home, say, monkeypatch):
     home.run("reindex")
     with vibemem.open() as memory:
         memory.search("penguin")
-        passing = Scope._passing
+        facts = archive.facts
         with monkeypatch.context() as patch, pytest.raises(vibemem.CancelledError):
-            patch.setattr(Scope, "_passing", lambda *arguments: memory.interrupt() or passing(*arguments))
+            patch.setattr(archive, "facts", lambda *arguments: memory.interrupt() or facts(*arguments))
             memory.search("walrus")
         assert sessions(memory, "walrus") == [said]
 
@@ -77,7 +113,7 @@ def test_a_last_word_that_is_complete_counts_as_close_to_the_one_before(home, sa
 
 
 def test_a_phrase_that_is_often_said_is_not_looked_for_in_tool_text(home, say, ranked, monkeypatch):
-    monkeypatch.setattr(clues, "PLENTY_OF_SESSIONS", 2)
+    monkeypatch.setattr(bonuses, "PLENTY_OF_SESSIONS", 2)
     said = {say("a disk quota"), say("Raise the disk quota please")}
     printed = Chat(home).user("Go").tool("Bash", {}, "disk quota exceeded").id
     *first, last = ranked("disk quota")
@@ -94,22 +130,18 @@ def has_phrase(memory, query, **options):
     return any("exact phrase" in line for line in memory.search(query, explain=True, **options).hits[0].explanation)
 
 
-@pytest.mark.parametrize(("common_from", "found_in_mid_sentence"), [(1500, True), (1, False)])
-def test_common_words_are_looked_for_in_tool_text_once_the_sentence_goes_on(
-    home, monkeypatch, common_from, found_in_mid_sentence
-):
-    monkeypatch.setattr(clues, "_RARE_IN_TOOL_TEXT", common_from)
+@pytest.mark.parametrize("typing", [False, True])
+@pytest.mark.parametrize("query", ["cannot connect to", "cannot connect to the server a", "cannot connect to the serv"])
+def test_a_phrase_of_common_words_is_found_in_tool_text(home, monkeypatch, query, typing):
+    monkeypatch.setattr(bonuses, "_RARE_IN_TOOL_TEXT", 1)
     Chat(home).user("Go").tool("Bash", {}, "error: cannot connect to the server a second time")
     home.run("reindex")
     with vibemem.open() as memory:
-        assert has_phrase(memory, "cannot connect to", typing=True) is found_in_mid_sentence
-        assert has_phrase(memory, "cannot connect to the server a", typing=True) is found_in_mid_sentence
-        assert has_phrase(memory, "cannot connect to")
-        assert has_phrase(memory, "cannot connect to the serv", typing=True)
+        assert has_phrase(memory, query, typing=typing)
 
 
 def test_a_prefix_that_is_often_said_ends_a_phrase_in_tool_text_only_as_a_whole_word(home, say, monkeypatch):
-    monkeypatch.setattr(postings, "_ENOUGH_TALK_ROWS", 1)
+    monkeypatch.setattr(index, "_ENOUGH_TALK_ROWS", 1)
     say("The server is up")
     printed = Chat(home).user("Go").tool("Bash", {}, "cannot reach server")
     home.run("reindex")
@@ -119,10 +151,8 @@ def test_a_prefix_that_is_often_said_ends_a_phrase_in_tool_text_only_as_a_whole_
         assert sessions(memory, "cannot reach serv", typing=True)[0] == printed.id
 
 
-@pytest.mark.parametrize(("limit", "rows"), [("_ENOUGH_TALK_ROWS", 3), ("_ENOUGH_TOOL_ROWS", 1)])
-def test_a_word_that_many_say_is_still_found_in_the_tool_text_of_the_best_sessions(home, say, monkeypatch, limit, rows):
-    monkeypatch.setattr(postings, limit, rows)
-    monkeypatch.setattr(postings, "PLENTY_OF_SESSIONS", 3)
+def test_a_word_that_many_say_is_still_found_in_tool_text(home, say, monkeypatch):
+    monkeypatch.setattr(index, "_ENOUGH_TALK_ROWS", 3)
     said = {say(f"An error, number {number}") for number in range(3)}
     both = Chat(home).user("Go").shell("make", "error").shell("ls", "walrus").id
     printed = Chat(home, "printed").user("Go").shell("make", "error").id
@@ -130,7 +160,7 @@ def test_a_word_that_many_say_is_still_found_in_the_tool_text_of_the_best_sessio
     with vibemem.open() as memory:
         best = memory.search("walrus error", typing=True).hits[0]
         assert (best.session, best.match, best.matches) == (both, "all", 2)
-        assert set(sessions(memory, "error", typing=True)) == said
+        assert set(sessions(memory, "error", typing=True)) == {*said, both, printed}
         assert printed in sessions(memory, "error") and printed in sessions(memory, "error", typing=True, strict=True)
 
 
@@ -142,14 +172,6 @@ def test_words_with_one_stem_find_the_same_and_others_do_not(home, say):
     assert list(map(set, found)) == [{value}, {value}, {valve}, {value, valve}, set()]
 
 
-def test_texts_that_were_let_go_are_read_again(home, say, monkeypatch):
-    monkeypatch.setattr(texts, "_KEPT_CHARACTERS", 0)
-    say("a walrus on the ice")
-    home.run("reindex")
-    with vibemem.open() as memory:
-        assert [memory.search("walrus").hits[0].snippet for _ in range(2)] == ["a walrus on the ice"] * 2
-
-
 def test_a_phrase_that_is_often_printed_stays_above_scattered_words(home, say, ranked, monkeypatch):
     printed = {
         Chat(home, f"printed-{number}").user("Go").tool("Bash", {}, f"connection refused by peer{number}").id
@@ -158,7 +180,7 @@ def test_a_phrase_that_is_often_printed_stays_above_scattered_words(home, say, r
     apart = "The connection " + "was tried again and again, " * 4 + "and refused"
     say(apart, "No.", f"So: {apart}", "No.", f"Still: {apart}")
     before = ranked("connection refused")
-    monkeypatch.setattr(clues, "PLENTY_OF_SESSIONS", len(printed))
+    monkeypatch.setattr(bonuses, "PLENTY_OF_SESSIONS", len(printed))
     assert ranked("connection refused") == before
 
 

@@ -1,0 +1,27 @@
+"""What `Memory.search` answers with: a page of sessions, and the notes beside them."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from vibemem.search.hits import Hit, Match
+
+if TYPE_CHECKING:
+    from vibemem.notes.reports import NoteHit
+
+
+@dataclass(frozen=True)
+class Results:
+    query: str
+    match: Match | Literal["none"]
+    """That of the first hit."""
+    total: int
+    """The sessions that paging reaches. A notice says so if more may match."""
+    hits: list[Hit]
+    corrections: dict[str, str] = field(default_factory=dict)
+    """Each misspelt or unfinished word, and what was searched for in its place, such as `kube*` for `kube`."""
+    notices: list[str] = field(default_factory=list)
+    """Sentences for the reader, such as why nothing was found."""
+    notes: "list[NoteHit]" = field(default_factory=list)
+    """Up to three that match, on the first page. `match` and `total` are of the sessions alone."""
+    why_lexical: str | None = None
+    """The notice, if there is one, that search by meaning could not be used. It is given once only."""
