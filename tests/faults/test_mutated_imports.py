@@ -13,6 +13,7 @@ from faults.mutations import Mutator, assert_no_secret, users_stack
 from support.effort import examples
 from support.home import Home
 from support.transcripts import Chat
+from vibemem.sync import layout
 
 FOREIGN_NOTES = {
     "obsidian.md": "---\naliases: [Ebb]\ntags: sea\ntype: todo\ndue: 2026-03-01\ntitle: Tide\n---\nSee [[x]] #now\n",
@@ -73,6 +74,38 @@ def test_it_is_refused_whole_or_can_be_read_and_sent_on(home, originals, kind, d
             shutil.rmtree(home.db.parent)
             home.json("import", sent_on)
             assert home.everything() == shown
+    home.assert_sound()
+
+
+@pytest.fixture(scope="module")
+def plain_folder(tmp_path_factory):
+    """A whole pack and two deltas."""
+    desktop = Home(tmp_path_factory.mktemp("desktop"), "desktop")
+    chat = Chat(desktop)
+    for number in range(3):
+        chat.user(f"tide {number}").assistant("at noon")
+        desktop.json("sync", desktop.path / "shared", "--no-encrypt")
+    return desktop.path / "shared"
+
+
+@examples(6)
+@given(data=st.data(), which=st.integers(0, 2), choice=st.sampled_from(["--no-encrypt", "--yes"]))
+def test_a_forged_pack_is_named_or_can_be_read_and_sent_on(home, plain_folder, data, which, choice):
+    for old in (home.db.parent, folder := home.path / "shared"):
+        shutil.rmtree(old, ignore_errors=True)
+    pack = sorted(shutil.copytree(plain_folder, folder).rglob("*.vibemem"), key=lambda path: path.stat().st_mtime)[
+        which
+    ]
+    Mutator(data).file(pack)
+    pack.rename(pack.with_name(f"00000000-{layout.checksum(pack)}.vibemem"))
+
+    status, _, errors = home.run("sync", folder, choice)
+
+    event("named" if status else "taken")
+    assert status == 0 or ("is left for next time" in errors and "The sync is incomplete" in errors), errors
+    assert home.run("export", "sent-on.vibemem").status == 0
+    if not status:
+        assert counts(home.json("sync")) == {}
     home.assert_sound()
 
 
