@@ -6,6 +6,7 @@ Fake keys are put together at run time, so that no scanner takes this file for a
 import base64
 import json
 import random
+import re
 import string
 import tempfile
 from pathlib import Path
@@ -15,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.effort import examples
+from support.examples import FOLDER, read_examples
 from support.home import Home
 from support.transcripts import Chat
 
@@ -147,6 +149,31 @@ def test_secrets_are_known_by_where_they_stand(home):
     ]
 
 
+@pytest.mark.parametrize("file", ["secrets.txt", "harmless.txt"])
+def test_secrets_go_as_they_turn_up_and_nothing_else_does(home, file):
+    texts, expected = zip(*read_examples(FOLDER / file), strict=True)
+    once = stored(home, texts)
+    assert [re.sub(r"\[redacted:[\w-]+\]", "§", text).strip() for text in once] == [text.strip() for text in expected]
+    assert stored(home, once, name="again") == once
+
+
+def test_the_rest_goes_of_a_key_that_earlier_rules_cut_short(home):
+    assert stored(home, [f"SECRET_KEY=[redacted:secret]({noise(12)}&{noise(20)}"]) == [
+        "SECRET_KEY=[redacted:secret][redacted:secret]"
+    ]
+
+
+def test_a_long_value_goes_to_its_end(home):
+    places = ["API_TOKEN=§", "?api_key=§&page=2", '{"token": "§"}', "my token is §, thanks"]
+    assert stored(home, [place.replace("§", noise(3000)) for place in places]) == [
+        place.replace("§", "[redacted:secret]") for place in places
+    ]
+
+
+def test_a_colour_code_before_an_ordinary_word_leaves_nothing(home):
+    assert stored(home, ["\x1b[33mcommit\x1b[0mnemonic \x1b[Key: \x1b[Hmac"]) == ["commitnemonic ey: mac"]
+
+
 def test_ordinary_text_is_kept(home):
     assert stored(home, ORDINARY) == ORDINARY
 
@@ -249,7 +276,12 @@ def test_a_secret_across_the_cut_does_not_survive(home):
         (r"(?<=badge )\w+", "é badge José ok", "é badge § ok"),
         (r"patient \w+", "patient José ok", "§ ok"),
         (r"(?i)\bzoë\b", "ZOË and zoëtrope", "§ and zoëtrope"),
-        (r"x*", "a xx é", "a § é"),
+        (r"\d+$", "é 12 and 34", "é 12 and §"),
+        (r"(?m)\d+$", "12 34\n56 ok", "12 §\n56 ok"),
+        (r"\w+(?=@corp)", "é zoë@corp al@home bo@corp", "é §@corp al@home §@corp"),
+        (r"ACME-(?!0)\d+", "é ACME-01 ACME-12", "é ACME-01 §"),
+        (r"([#%])\d+\1", "é #12% #12#", "é #12% §"),
+        (r"pin [[:digit:]]{,4}", "pin 1234 ok", "§ ok"),
         (r"redacted|token", f"a {GITHUB} token", "a [redacted:github-token] §"),
     ],
 )
@@ -279,7 +311,16 @@ def test_personal_data_goes_when_asked(home, category, label, personal, harmless
 
 
 @pytest.mark.parametrize(
-    ("setting", "named"), [("patterns = ['(open']", "'(open'"), ("personal = ['phone']", "email, card, id")]
+    ("setting", "named"),
+    [
+        ("patterns = ['(open']", "'(open'"),
+        ("personal = ['phone']", "email, card, id"),
+        *((f"patterns = ['{each}']", f"'{each}' matches the empty string") for each in ("", ".*", "x*", "ACME|")),
+        *((f"patterns = ['{each}']", f"'{each}' matches nearly any") for each in (".", r"\w+", "^.+$", "[a-z]{4,}")),
+        (r"patterns = ['ACME-\\d+']", "doubled backslash"),
+        (r"patterns = ['/acme-\d+/i']", "between slashes"),
+        (r'patterns = ["corp\root"]', "control character"),
+    ],
 )
 def test_a_bad_setting_stops_indexing_and_is_explained(home, setting, named):
     Chat(home).user("wombat")
@@ -290,17 +331,40 @@ def test_a_bad_setting_stops_indexing_and_is_explained(home, setting, named):
     assert b"wombat" not in home.stored_bytes()
 
 
+def test_a_word_edge_in_double_quotes_is_not_a_backspace(home):
+    home.configure('[redact]\npatterns = ["\\bACME-[0-9]+\\b"]')
+    assert stored(home, ["é ACME-12 XACME-12"]) == ["é [redacted:custom] XACME-12"]
+
+
+@pytest.mark.parametrize("pattern", [r"\S+!$", r"(a+)+b$", r"\b\w+@corp\b", r"\w+(?=@corp)", r"(?<!x)\w+-\d(?!\d)"])
+def test_patterns_that_would_backtrack_get_through_a_long_word(home, pattern):
+    home.configure(f"[redact]\npatterns = ['{pattern}']")
+    texts = [f"{start} {'a' * 120_000} end" for start in ("e", "é")]
+    assert stored(home, texts) == texts
+
+
+def test_a_pattern_that_takes_too_long_is_named_and_its_text_is_not_stored(home):
+    home.configure("[redact]\npatterns = ['(\\w{3,})\\s\\1']")
+    Chat(home).user(f"wombat {noise(100_000)} end")
+    outcome = home.run("reindex")
+    assert outcome.status != 0
+    assert r"'(\w{3,})\s\1' takes too long" in outcome.err
+    assert b"wombat" not in home.stored_bytes()
+
+
 def test_text_made_to_be_slow_is_indexed(home):
     """Each of these would take minutes if any step were quadratic."""
     home.configure("[redact]\npatterns = ['\\w+@corp', '\\b\\d{4}']\npersonal = ['email', 'card', 'id']")
     units = ["a", "1", "eyJ", "://a:", "token=", "\x1b]", KEY.splitlines()[0]]
-    texts = stored(home, [f"é {unit * (500_000 // len(unit))} me@corp" for unit in units])
-    assert [text.endswith("[redacted:custom]") for text in texts] == [True] * len(units)
+    runs = [unit * (500_000 // len(unit)) for unit in units]
+    runs += [unit * 5000 for unit in ("password=", "key ", "mysql ", "login(", "cookie: a=", "a,password\n")]
+    texts = stored(home, [f"é {run} me@corp" for run in runs])
+    assert [text.endswith("[redacted:custom]") for text in texts] == [True] * len(runs)
 
 
 FRAGMENTS = [GITHUB, JWT, KEY, KEY[:130], "password=", "token: ", '"', "\\n", "\n", " ", "\x1b[", "31m", "hunter2"]
 FRAGMENTS += ["[redacted:", "]", "[image]", "://dev:", "@example.com", "4111111111111111", "Bearer ", "é." * 30_000]
-PATTERNS = [r"\d+", r"[a-z]{6,}", r"\[.*?\]", r"(?<=\])\w", r"\S{1,9}$", r"left (?P<secret>\w+)"]
+PATTERNS = [r"\d+", r"[a-z]{9,}", r"\[.*?\]", r"(?<=\])\w", r"\S{1,9}$", r"left (?P<secret>\w+)"]
 AROUND = st.lists(st.sampled_from(FRAGMENTS) | st.text(st.characters(), max_size=5), max_size=6).map("".join)
 # A text, and the secret in it. A token needs only the edge of a word; the others need a line of their own.
 PLANTED = st.builds(

@@ -8,14 +8,15 @@ import re
 from collections.abc import Iterator
 
 from vibemem.text.clean import clean
-from vibemem.text.redactor import compiled
-from vibemem.text.rules import RULES, SPELT_EDGE, TOKEN_SHAPES
+from vibemem.text.matching import compiled
+from vibemem.text.shapes import SPELT_EDGE, TOKEN_SHAPES
 
 _NEARBY = 256  # bytes, which hold any run of colour codes
 _ENDS_IN_AN_EDGE = rf"(?:{SPELT_EDGE})\Z"
 _ANY_TOKEN = "|".join(TOKEN_SHAPES.values())
-_OTHER_SECRETS = "|".join(
-    f"(?:{rule.hint or rule.pattern})" for rule in RULES if rule.hint not in TOKEN_SHAPES.values()
+_OTHER_SECRETS = (
+    r"-----BEGIN|LS0tLS1|://|<?(?i:pass(?:word|wd|phrase)|pwd|secret|token|api_?key|authorization|bearer|cookie)\W"
+    r"|(?:curl|mysql|sshpass) "
 )
 _CUT_BEFORE_A_SECRET = rf"(\x1b(?:\[[0-?]*[ -/]?|[#%()*+])?)(?:{_OTHER_SECRETS})"
 

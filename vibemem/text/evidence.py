@@ -1,172 +1,139 @@
-"""Tell a secret from the code, prose and placeholders that stand in the same places.
+"""Judge a value together with its name and the way the two are written.
 
-The database is often the only copy of a session, so a value that could be either is usually kept.
+The database is often the only copy of a session. So the less the name and the syntax say, the more the value must.
 """
 
 import re
-from typing import NamedTuple
+from enum import Enum, auto
+
+from vibemem.text import values
+from vibemem.text.matching import PASSWORD, SECRET
+from vibemem.text.names import PASSWORD_TRANSLATIONS, Holds, read_name
 
 
-class Candidate(NamedTuple):
-    """A possible secret, with the part of the match before it (such as `password = "`) and the character after."""
-
-    before: str
-    value: str
-    after: str
-
-    @property
-    def is_quoted(self) -> bool:
-        return self.before.endswith(('"', "'"))
-
-    @property
-    def name(self) -> str:
-        name = re.split(r"[^\w./-]", self.before.lstrip('"'), maxsplit=1)[0]
-        return re.sub(r"^[nt](?=[A-Z_]+$)", "", name)  # what is left of a "\n" in JSON text
+class Syntax(Enum):
+    LITERAL = auto()  # nothing but data stands here: `NAME=value` in a shell, a flag, a connection string
+    QUOTED = auto()  # a string, which may also be a label or the name of a field
+    SETTING = auto()  # a line of YAML or INI
+    STATEMENT = auto()  # a line of code, or of a file of settings that looks like one
+    BARE = auto()  # where code would have a variable
+    NEARBY = auto()  # the name is only close to the value, as in a list of arguments
 
 
-# Left for `re` to compile on first use, since most runs meet no candidate.
-_PLACEHOLDER = r"""(?x)
-      ^\$(?:[A-Z_][A-Z0-9_]*|[a-z_]+|\d|env:\w+)(?:$|[^\w$@!\#]) | ^[%<{\[].*[%>}\]]$ | ^%[s(]   # a variable
-    | \$[{(] | \{\{ | \{[a-z_][\w.]*\}                                                           # a template
-    | \.\.\. | … | \*\*\* | ^(.)\1*$ | \[redacted                                                # hidden already
-    | (?i: xxxx | (?<![a-z])your[-_\ a-z] | [-_]here$ | placeholder | change[-_]?me | replace[-_]?me | redacted )
-    """
-_PATH_OR_URL = r"(?:~|\.\.?)?/[a-z.][\w.-]*(?:/[\w.-]+)*/?$|/Users/|[A-Z]:[\\/]|[a-z]+://|arn:|-"
-_SECRET_WORD = r"(?i)pass|pwd|secret|token|key|credential"
-_UUID = r"\w{8}(?:-\w{4}){3}-\w{12}:?"
-_REFERENCE = r"[*&!@]?[A-Za-z_$][\w$]*(?:(?:\??\.|::|->)[A-Za-z_$][\w$]*)+[!?.:]?"
-_IDENTIFIER_PART = r"[A-Z]?[a-z]+|[A-Z]+|\d+"
-_KEYWORDS = frozenset(
-    {"none", "null", "true", "false", "string", "undefined", "required", "optional", "boolean", "hidden", "empty"}
+# Types, states and the defaults that every tutorial has.
+_STOCK_WORDS = values.vocabulary(
+    """none null nil true false yes undefined string text number boolean bytes varchar object unknown default required
+    optional hidden empty blank unset missing present absent correct sensitive masked secure plain plaintext password
+    passwd pass secret token auto random prompt omit include same-origin inherit read write bcrypt scrypt hashed
+    encrypted nullable postgres mysql root admin guest user username current-password new-password not-set"""
 )
-# Tokens that page through results, take locks or count text open nothing.
-_HARMLESS_TOKEN = (
-    r"(?i)(?:page|next|continuation|cursor|sync|cancel|cancellation|idempotency|lock|resume|progress|public_?key"
-    r"|starting|request|change|update|[be]os|pad|unk|mask)[_-]?token$"
+_SENTENCE_WORDS = values.vocabulary(
+    "the a an is are be to of for or and not no your you must enter please with in de du la le"
+)
+_SECRET_WORD = re.compile(rf"(?i)pass|pwd|secret|token|key|credential|\block\b|{PASSWORD_TRANSLATIONS}")
+_NAME_IN_CODE = re.compile(
+    r"[A-Za-z][a-z]++(?:[A-Z]++[a-z]*+)+|_*[a-z]+(?:[_.:-]+[A-Za-z]+)+|[A-Z]+(?:[_-][A-Z\d]+)+|X(?:-[A-Za-z]+)+"
+)
+_TYPE = re.compile(r"[A-Z]\w*[a-z\d](?:Key|Token|Secret|Credentials?|Str|String)")
+# A contract's address, keys that are meant for a web page, public keys and digests.
+_PUBLIC = re.compile(
+    r"0x[0-9a-fA-F]{40}$|pk[_.](?:live_|test_|eyJ)|phc_|sb_publishable_|ssh-|AAAA[BCE]\w{3}|age1|MIIBIjAN|MF[kw]w"
+    r"|(?i:sha\d+[:-])"
 )
 
 
-def is_literal(candidate: Candidate) -> bool:
-    return len(candidate.value) >= 3 and not re.search(_PLACEHOLDER, candidate.value)
+def mark_for(name: str, value: str, syntax: Syntax) -> bytes | None:
+    """The mark to put in place of the value, or None if it is no secret."""
+    if not (meaning := read_name(name)) or len(value) < 4 or not is_possible_secret(value):
+        return None
+    if values.is_something_else(value) or _PUBLIC.match(value):
+        return None
+    if syntax is not Syntax.QUOTED and values.is_code(value):
+        return None
+    if syntax not in (Syntax.QUOTED, Syntax.LITERAL) and _TYPE.fullmatch(value):
+        return None
+    if meaning.is_doubtful:
+        syntax = Syntax.NEARBY
+    match meaning.holds:
+        case Holds.PASSWORD:
+            return PASSWORD if _is_password(name, value, syntax) else None
+        case Holds.SHARED_SECRET:
+            is_secret = len(value) >= 6 and _is_password(name, value, syntax)
+        case _ if " " in value or not value.isascii():
+            is_secret = False
+        case Holds.TOKEN if name.lower().endswith("auth") and (login := re.fullmatch(r"\w+[:/](.+)", value)):
+            is_secret = values.looks_like_password(login[1]) or values.is_long_key(value)
+        case Holds.KEY if syntax is not Syntax.NEARBY:
+            is_secret = len(value) >= 8 and _is_key(value, syntax)
+        case Holds.KEY | Holds.TOKEN:
+            is_secret = values.is_long_key(value)
+        case Holds.ANY_KEY:
+            is_secret = _is_unnamed_key(name, value, syntax)
+        case Holds.RECORD_KEY:
+            is_secret = bool(re.fullmatch(r"[A-Za-z0-9+/]{42,}=+", value)) and values.is_random(value)
+    return SECRET if is_secret else None
 
 
-def is_key_material(candidate: Candidate) -> bool:
-    return _looks_random(re.split(r"[^A-Za-z0-9+/]", candidate.value, maxsplit=1)[0])
+def is_possible_secret(value: str) -> bool:
+    """All that is asked of a value in a place where only a password can stand."""
+    is_stock = value.lower() in _STOCK_WORDS
+    return len(value) >= 3 and not (is_stock or values.is_placeholder(value) or values.is_made_up(value))
 
 
-def is_url_password(candidate: Candidate) -> bool:
-    return is_literal(candidate) and candidate.value.lower() not in {"pass", "passwd", "password", "pwd", "token"}
-
-
-def is_credential(candidate: Candidate) -> bool:
-    """What follows `Authorization:` or `Bearer`, which in prose and code is a word or a variable."""
-    value = candidate.value
-    if candidate.before.rstrip().endswith("Basic") and len(value) % 4 == 0 and not value[1:].islower():
-        return is_literal(candidate)
-    if value.startswith("AWS4-") or not _is_data(candidate):
-        return False
-    return _has_letters_and_digits(value) or _looks_random(value)
-
-
-def is_assigned_password(candidate: Candidate) -> bool:
-    """People choose passwords, so any literal counts. Without quotes it has to differ from an identifier."""
-    value = candidate.value
-    if len(value) < 4 or not _is_data(candidate) or value.lower() in _KEYWORDS:
-        return False
-    if " " in value or not value.isascii():
-        is_phrase = "phrase" in candidate.name.lower() or candidate.before.endswith(('="', "='"))
-        return value == value.strip() and (value[0].islower() if is_phrase else _is_one_odd_word(value))
-    return candidate.is_quoted or _is_setting(candidate) or not _is_identifier(value.rstrip(".:?*"))
-
-
-def is_assigned_key(candidate: Candidate) -> bool:
-    """Machines make keys and tokens, while parsers and language models have tokens that are plain words."""
-    value = candidate.value
-    if len(value) < 8 or " " in value or "[" in value or not value.isascii() or not _is_data(candidate):
-        return False
-    if re.search(_HARMLESS_TOKEN, candidate.name):
-        return False
-    if _is_any_token(candidate.name) and (re.fullmatch(_UUID, value) or len(value) < 16):
-        return False
-    if _looks_random(value):
+def _is_password(name: str, value: str, syntax: Syntax) -> bool:
+    if " " in value:
+        return values.is_app_password(value) or (syntax is not Syntax.NEARBY and _is_passphrase(name, value))
+    if not value.isascii():  # a password in any script, as opposed to a translation of the word
+        return bool(re.search(r"[0-9]", value)) and not re.search(r"[\u3000-\u9fff]{3}", value)
+    if values.looks_like_password(value):
         return True
-    if _is_environment(candidate) and "SECRET" in candidate.name and not value.isupper():
+    if syntax in (Syntax.STATEMENT, Syntax.BARE, Syntax.NEARBY) or _names_a_secret(name, value, syntax):
+        return False
+    if syntax is Syntax.LITERAL:
         return True
-    is_spelled_out = candidate.is_quoted or _is_environment(candidate)
-    return _has_letters_and_digits(value) and (is_spelled_out or not _is_identifier(value))
+    is_label = re.fullmatch(r"[A-Z][a-z]+[?:.!]?", value) and not name.isupper()
+    if syntax is Syntax.QUOTED:
+        return not is_label and any(map(str.isalnum, value))
+    is_state = re.fullmatch(r"[a-z-]+(?:ed|ing|able|less)", value)
+    return not is_state and bool(re.fullmatch(r"\d{4,}|[a-z][a-z\d-]{6,}|\w+(?:-\w+){2,}", value))
 
 
-def is_command_password(candidate: Candidate) -> bool:
-    """What follows `-p`, which in `docker run` is a pair of ports."""
-    return is_literal(candidate) and not re.fullmatch(r"[\d.]+(?::\d+)+", candidate.value)
-
-
-def _is_any_token(name: str) -> bool:
-    """A token whose name does not say that it grants access."""
-    grants_access = name.isupper() or re.search(r"(?i)api|auth|access|refresh|session|bearer|secret", name)
-    return name.lower().endswith("token") and not grants_access
-
-
-def _is_data(candidate: Candidate) -> bool:
-    """Not a placeholder, a path or an expression."""
-    value = candidate.value
-    if not is_literal(candidate) or re.match(_PATH_OR_URL, value) or candidate.name.startswith("/"):
+def _is_passphrase(name: str, value: str) -> bool:
+    """Words that make no sentence."""
+    spelt = value.split()
+    if re.search(r"(?i)mnemonic|seed", name):
+        return len(spelt) >= 12 and value.islower()
+    if _SENTENCE_WORDS.intersection(value.lower().split()) or _SECRET_WORD.search(value) or not value.isascii():
         return False
-    if _names_a_secret(candidate):
+    if re.search(r"[(){}\[\]<>=|:,]", value):
         return False
-    if candidate.before == f"{candidate.name}:" and candidate.name.islower() and "pass" not in candidate.name:
-        return False  # one part of an identifier such as arn:aws:secretsmanager:secret:prod-2
-    if candidate.is_quoted:
-        return value[0] not in " +,)"  # the text between two strings: "password=" + value + "&"
-    return candidate.after not in ("(", "[", "<", "{") and (not re.fullmatch(_REFERENCE, value) or _looks_random(value))
+    return (value[0].islower() and len(spelt) >= 3) or any(map(values.looks_like_password, spelt))
 
 
-def _names_a_secret(candidate: Candidate) -> bool:
-    """A field, a variable or a type: `PASSWORD = "password"`, `"dbPassword"`, `key: Ed25519PrivateKey`."""
-    value = candidate.value
-    if re.sub(r"[ _.-]", "", value.lower()) in re.sub(r"[_.-]", "", candidate.name.lower()):
+def _names_a_secret(name: str, value: str, syntax: Syntax) -> bool:
+    """A field, a variable or an entry in a vault: `PASSWORD = "dbPassword"`."""
+    if "".join(values.words(value)) in "".join(values.words(name)):
         return True
-    if not re.search(_SECRET_WORD, value) or _is_environment(candidate):
+    if syntax is Syntax.LITERAL and not value.isupper():
         return False
-    if candidate.is_quoted:
-        return re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+)+|[a-z]+(?:[_.][a-z]+)+|[A-Z]+(?:_[A-Z]+)+", value) is not None
-    return re.fullmatch(r"[A-Z]\w*[A-Z][a-z]{2,}", value) is not None
+    return bool(_NAME_IN_CODE.fullmatch(value) and (value.isupper() or "." in value or _SECRET_WORD.search(value)))
 
 
-def _is_environment(candidate: Candidate) -> bool:
-    """Written as a shell writes it: `NAME=value`."""
-    return candidate.name.isupper() and candidate.before.rstrip("\"'\\").endswith(f"{candidate.name}=")
-
-
-def _is_setting(candidate: Candidate) -> bool:
-    """A lone word where code would not put a variable: `DB_PASSWORD=swordfish`, or a whole line of YAML."""
-    value = candidate.value
-    if "_" in value or value.isupper():
-        return False
-    if _is_environment(candidate) or (candidate.name.startswith("--") and "=" in candidate.before):
+def _is_key(value: str, syntax: Syntax) -> bool:
+    if values.is_random(value) or (len(value) >= 16 and value.isdigit()):
         return True
-    ends_line = candidate.after in ("", "\n", "\\")
-    return candidate.before.endswith(": ") and ends_line and re.fullmatch(r"[a-z-]{8,}", value) is not None
-
-
-def _is_identifier(value: str) -> bool:
-    """Words as code or prose would write them. `hunter2` is not one, and `password2` and `sha256_hash` are."""
-    if not re.fullmatch(r"[*&!@$`]*[A-Za-z_][\w/-]*", value) or _looks_random(value):
+    if syntax in (Syntax.STATEMENT, Syntax.BARE) and value.isidentifier():
         return False
-    return not any(map(str.isdigit, value)) or "_" in value or re.search(r"(?i)(?:password|pwd)\d$", value) is not None
+    return values.looks_like_password(value)
 
 
-def _is_one_odd_word(value: str) -> bool:
-    """A password in any script, as opposed to a translation of the word "password"."""
-    return " " not in value and any(map(str.isdigit, value))
-
-
-def _has_letters_and_digits(value: str) -> bool:
-    return any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-
-
-def _looks_random(value: str) -> bool:
-    """Random text changes between digits, small letters and capitals far more often than names do."""
-    parts = re.findall(_IDENTIFIER_PART, value)
-    has_letters = any(map(str.isalpha, value))
-    return has_letters and len(value) >= 12 and len(parts) >= 5 and sum(map(len, parts)) / len(parts) < 3.2
+def _is_unnamed_key(name: str, value: str, syntax: Syntax) -> bool:
+    """`MAILGUN_KEY` says more than `key`, which needs a value that is no id, hash or path."""
+    if len(value) < 20 or not values.is_random(value) or not re.fullmatch(r"(?:base64:)?[\w+/.~-]+=*", value):
+        return False
+    is_qualified = len(values.words(name)) > 1
+    if syntax is Syntax.LITERAL or (is_qualified and name.isupper()):
+        return True
+    if is_qualified and re.fullmatch(r"(?:\w+-)?[0-9a-f]{32}", value):
+        return syntax is not Syntax.NEARBY
+    return len(value) >= 24 and not any(values.is_hash(part) and len(part) > 7 for part in re.split(r"[/_.-]", value))

@@ -15,6 +15,14 @@ def between(data: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
     return re.compile(_ANY).finditer(data, start, end)
 
 
+def is_label_at(data: bytes, position: int) -> bool:
+    return data.endswith(b"[redacted:", 0, position)
+
+
+def without(data: bytes) -> bytes:
+    return re.sub(_ANY, b"", data)
+
+
 def redacted(label: str) -> bytes:
     return f"[redacted:{label}]".encode()
 

@@ -3,48 +3,47 @@
 import re
 
 from vibemem.text import marks
-from vibemem.text.evidence import Candidate
-from vibemem.text.rules import Rule
+from vibemem.text.matching import Rule
 
 # Not the middle of a longer word or number, of a decimal fraction or of a UUID.
 _START = r"(?:^|[^\w.-]|[A-Za-z]\.|\\[nrt])"
 _END = r"\b"
 
 
-def _is_address(candidate: Candidate) -> bool:
+def _is_address(value: str) -> bool:
     """Neither a git remote nor a file such as `logo@2x.png`."""
-    is_file = re.search(r"\.(?:png|jpe?g|gif|webp|svg|service|js|ts)$", candidate.value)
-    return not is_file and not candidate.value.startswith("git@")
+    is_file = re.search(r"\.(?:png|jpe?g|gif|webp|svg|service|js|ts)$", value)
+    return not is_file and not value.startswith("git@")
 
 
-def _is_card(candidate: Candidate) -> bool:
-    digits = [int(digit) for digit in reversed(candidate.value) if digit.isdigit()]
+def _is_card(value: str) -> bool:
+    digits = [int(digit) for digit in reversed(value) if digit.isdigit()]
     luhn_sum = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
     return luhn_sum % 10 == 0
 
 
-def _is_iban(candidate: Candidate) -> bool:
-    iban = candidate.value.replace(" ", "")
+def _is_iban(value: str) -> bool:
+    iban = value.replace(" ", "")
     return len(iban) >= 15 and int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1
 
 
-def _is_social_security_number(candidate: Candidate) -> bool:
-    area, group, serial = map(int, candidate.value.split("-"))
+def _is_social_security_number(value: str) -> bool:
+    area, group, serial = map(int, value.split("-"))
     return 0 < area < 900 and area != 666 and group > 0 and serial > 0
 
 
-def _is_chinese_resident_number(candidate: Candidate) -> bool:
-    digits = [10 if character in "Xx" else int(character) for character in candidate.value]
+def _is_chinese_resident_number(value: str) -> bool:
+    digits = [10 if character in "Xx" else int(character) for character in value]
     return sum(digit * 2**place for place, digit in enumerate(reversed(digits))) % 11 == 1
 
 
-def _is_spanish_identity_number(candidate: Candidate) -> bool:
-    number = int(candidate.value[:-1].translate(str.maketrans("XYZ", "012")))
-    return "TRWAGMYFPDXBNJZSQVHLCKE"[number % 23] == candidate.value[-1]
+def _is_spanish_identity_number(value: str) -> bool:
+    number = int(value[:-1].translate(str.maketrans("XYZ", "012")))
+    return "TRWAGMYFPDXBNJZSQVHLCKE"[number % 23] == value[-1]
 
 
-def _is_brazilian_taxpayer_number(candidate: Candidate) -> bool:
-    digits = [int(digit) for digit in candidate.value if digit.isdigit()]
+def _is_brazilian_taxpayer_number(value: str) -> bool:
+    digits = [int(digit) for digit in value if digit.isdigit()]
     return all(
         sum(digit * (length + 1 - place) for place, digit in enumerate(digits[:length])) * 10 % 11 % 10
         == digits[length]

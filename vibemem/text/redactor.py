@@ -1,36 +1,27 @@
 """Find what the rules describe and put marks in its place.
 
-The work is done on UTF-8 bytes, where RE2 is fastest. One scan tells which rules occur in a text at all, and for
-most texts that is the only cost.
+One scan tells which rules occur in a text at all, and for most texts that is the only cost.
 """
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import re2
 
 from vibemem.errors import ConfigError
 from vibemem.text import marks
-from vibemem.text.evidence import Candidate
 from vibemem.text.limits import whole_characters
-from vibemem.text.rules import RULES, Rule
-
-if TYPE_CHECKING:
-    from vibemem.text.user_patterns import UserPattern
+from vibemem.text.matching import Reader, Rule, Span, options
+from vibemem.text.personal import PERSONAL_RULES
+from vibemem.text.rules import RULES
+from vibemem.text.user_patterns import UserPattern
 
 _EXACT_ROUNDS = 6
-_ENOUGH_TO_JUDGE = 256
 _VISIBLE = re.compile(rb"\S")
 _CUSTOM_MARK = marks.redacted("custom")
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
-    mark: bytes
 
 
 class Redactor:
@@ -38,7 +29,7 @@ class Redactor:
 
     def __init__(self, patterns: Sequence[str], personal: Sequence[str]) -> None:
         self._rules = (*RULES, *_personal_rules(personal))
-        self._user_patterns = _user_patterns(patterns)
+        self._user_patterns = list(map(UserPattern, patterns))
 
     def redact(self, data: bytes) -> bytes:
         """Replace secrets until none is left, since a mark can give its neighbour the word edge it lacked."""
@@ -56,7 +47,8 @@ class Redactor:
         spans: list[Span] = []
         if occurring := self._all_rules.Match(data):
             for number in sorted(occurring):
-                spans += _find_rule(self._rules[number], data)
+                # The colon of a mark is not that of `user:password`.
+                spans += (span for span in self._rules[number].find(data) if not marks.is_label_at(data, span.start))
         for pattern in self._user_patterns:
             spans += (Span(start, end, _CUSTOM_MARK) for start, end in pattern.find(data))
         return spans and list(_outside_marks(data, _merged(spans)))
@@ -66,19 +58,7 @@ class Redactor:
         return _compile_set(self._rules)
 
 
-def _user_patterns(patterns: Sequence[str]) -> "list[UserPattern]":
-    if not patterns:
-        return []
-    from vibemem.text.user_patterns import UserPattern
-
-    return list(map(UserPattern, patterns))
-
-
 def _personal_rules(categories: Sequence[str]) -> list[Rule]:
-    if not categories:
-        return []
-    from vibemem.text.personal import PERSONAL_RULES
-
     for category in categories:
         if category not in PERSONAL_RULES:
             raise ConfigError(
@@ -88,25 +68,13 @@ def _personal_rules(categories: Sequence[str]) -> list[Rule]:
     return [rule for category, rules in PERSONAL_RULES.items() if category in categories for rule in rules]
 
 
-def _options() -> Any:
-    options = re2.Options()
-    options.log_errors = False
-    options.encoding = re2.Options.Encoding.LATIN1  # the rules are ASCII, so match byte by byte
-    return options
-
-
 @cache
-def compiled(pattern: str) -> Any:
-    return re2.compile(pattern.encode(), _options())
-
-
-@cache
-def _compile_set(rules: tuple[Rule, ...]) -> Any:
-    options = _options()
-    options.max_mem = 32 << 20  # a ceiling on the automaton, which grows as it meets new text
-    all_rules = re2.Set.SearchSet(options)
+def _compile_set(rules: tuple[Rule | Reader, ...]) -> Any:
+    roomy = options()
+    roomy.max_mem = 32 << 20  # a ceiling on the automaton, which grows as it meets new text
+    all_rules = re2.Set.SearchSet(roomy)
     for rule in rules:
-        all_rules.Add(_loosened(rule.hint or rule.pattern).encode())
+        all_rules.Add(_loosened(rule.trigger).encode())
     all_rules.Compile()
     return all_rules
 
@@ -114,20 +82,6 @@ def _compile_set(rules: tuple[Rule, ...]) -> Any:
 def _loosened(pattern: str) -> str:
     """It matches all that `pattern` does, and compiles sooner, since RE2 spells out every counted repeat."""
     return re.sub(r"\{0,\d\d\}", "*", re.sub(r"\{[1-9]\d(?:,\d*)?\}", "{4,}", pattern))
-
-
-def _find_rule(rule: Rule, data: bytes) -> Iterator[Span]:
-    pattern = compiled(rule.pattern)
-    for match in pattern.finditer(data):
-        start, end = match.span(match.lastindex or 0)
-        if rule.confirm is None or rule.confirm(_candidate(data, match.start(), start, end)):
-            yield Span(start, end, rule.mark)
-
-
-def _candidate(data: bytes, match_start: int, start: int, end: int) -> Candidate:
-    before = data[max(match_start, start - _ENOUGH_TO_JUDGE) : start]
-    value = data[start : min(end, start + _ENOUGH_TO_JUDGE)]
-    return Candidate(*(part.decode(errors="replace") for part in (before, value, data[end : end + 1])))
 
 
 def _widened(span: Span, data: bytes, by: int) -> Span:
