@@ -58,9 +58,7 @@ _SIGNS_IN = (
     r"(?:(?i:login|log_in|sign_?in|auth|authenticate|credentials?|connect|connection)|\bPDO|\bmysqli|Client"
     r"|jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.[nN]ew|Fernet|cookieParser)\(|auth ?= ?[(\[]"
 )
-_TAKES_A_PAIR = (
-    r"(?:(?:\.login|WiFi\.begin|(?:Basic|Digest)Auth|NetworkCredential|PasswordCredentials)\(|auth ?= ?[(\[])"
-)
+_TAKES_A_PAIR = r"(?:(?:\.login|WiFi\.begin|(?:Basic|Digest)Auth|NetworkCredential|PasswordCredentials)\(|(?:auth|creds|credentials) ?= ?[(\[])"
 _CALL = rf"""(?:{_SIGNS_IN})[^()\n]*["'][^()\n]*"""
 _ARGUMENT = re.compile(rb"""(?:^|[(\[,] *)b?\\*(["'])([^"'\\\n]+)\\*\1(?= *(?:$|[,\]]))""")
 
@@ -93,7 +91,7 @@ def _find_in_calls(data: bytes) -> Iterator[Span]:
                 yield Span(*argument.span(2), SECRET)
 
 
-COMMAND_RULES = (
+COMMAND_RULES: tuple[Rule | Reader, ...] = (
     *(_in_command(command, flag, _VALUE) for command, flag in _AFTER_A_FLAG),
     *(_in_command(command, flag, _VALUE) for command, flag in _AFTER_A_USER),
     *(Rule(PASSWORD, rf"\b{command}{_VALUE}", _is_password, hint=command.split()[0]) for command in _LAST_ARGUMENT),

@@ -18,7 +18,7 @@ _OTHER_SECRETS = (
     r"-----BEGIN|LS0tLS1|://|<?(?i:pass(?:word|wd|phrase)|pwd|secret|token|api_?key|authorization|bearer|cookie)\W"
     r"|(?:curl|mysql|sshpass) "
 )
-_CUT_BEFORE_A_SECRET = rf"(\x1b(?:\[[0-?]*[ -/]?|[#%()*+])?)(?:{_OTHER_SECRETS})"
+_CUT_BEFORE_A_SECRET = rf"(\x1b(?:\[[0-?]*?[ -/]??|[#%()*+])?)(?:{_OTHER_SECRETS})"
 
 
 def clean_around_tokens(text: str) -> str:

@@ -27,8 +27,10 @@ PASSWORD_TRANSLATIONS = (
 )
 # Every name that `read_name` accepts has one of these in it.
 PASSWORD_STEMS = rf"(?i:pass|pw|psk|secret|mnemonic|seed_?phrase|pin\b|{PASSWORD_TRANSLATIONS})"
-KEY_STEMS = r"(?i:key|token|auth|cred|salt|pepper|bearer|jwt|hmac|seed"
+KEY_STEMS = (
+    r"(?i:key|token|auth|cred|salt|pepper|bearer|jwt|hmac|seed"
     r"|sess(?:ion)?id|cookie|pat\b|appid|sonar\.login|密钥|令牌)"
+)
 
 _SERVICES = vocabulary("db pg ssh smtp mail ftp user admin root redis mysql require store key bind ldap proxy")
 _PASSWORD = re.compile(

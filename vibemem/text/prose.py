@@ -112,7 +112,7 @@ def _is_key(word: str) -> bool:
 _VALUE = r"""[`"']?([^\s`"',;]*[^\s`"',;.)])[`"']?"""
 _IS_THE = r" (?:as|is|for) (?:the|my|our|your|an?) (?:\w+ ){0,2}"
 
-PROSE_RULES = (
+PROSE_RULES: tuple[Rule | Reader, ...] = (
     Reader(rf"(?:{_PASSWORD_NOUN})(?:[ ,?'\x80-\xff]|:\n)", _find_passwords),
     Reader(r"(?i:key|token|secret|credentials?)[ ,:?\x80-\xff]|PAT|密钥|令牌", _find_keys),
     Rule(PASSWORD, rf"(?:^|\s){_VALUE}{_IS_THE}password\b", values.looks_like_password, hint=" password"),

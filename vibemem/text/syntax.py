@@ -26,7 +26,7 @@ class Site(NamedTuple):
     @property
     def is_parameter(self) -> bool:
         """Of a URL, a connection string or a shell's `${…}`."""
-        return self.before.endswith(("?", "&", ";", "${"))
+        return self.before.endswith(("?", "&", ";", "/#", "${"))
 
 
 class Value(NamedTuple):

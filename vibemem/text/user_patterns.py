@@ -55,6 +55,7 @@ class UserPattern:
     def _find(self, data: bytes) -> Iterator[tuple[int, int]]:
         deadline = time.thread_time() + _SECONDS_FOR_A_TEXT + _SECONDS_FOR_A_BYTE * len(data)
         linear = self._for_ascii if data.isascii() else self._for_unicode
+        spans: Iterator[tuple[int, int]]
         if linear and linear.is_exact:
             spans = (match.span(self._group) for match in linear.compiled.finditer(data))
         else:

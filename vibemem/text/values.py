@@ -67,7 +67,7 @@ _CODE = re.compile(
     """
 )
 _SPELT_LIKE_CODE = re.compile(
-    r"""(?x) [A-Za-z_]{4,}=.* | .*[/()\[\]{}<>|].* | (?i:\w*(?:password|pwd?|pass|secret|token|key)\d)
+    r"""(?x) [A-Za-z_]{4,}=.* | .*[/()\[\]{}<>|].* | (?![A-Z])(?i:\w*(?:password|pwd?|pass|secret|token|key)\d)
     | [a-z\d]*(?:[_.:=-]++[a-z\d]*+)+ | [A-Z\d]*(?:[_.:=-]++[A-Z\d]*+)+
     """
 )
