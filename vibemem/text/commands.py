@@ -58,7 +58,10 @@ _SIGNS_IN = (
     r"(?:(?i:login|log_in|sign_?in|auth|authenticate|credentials?|connect|connection)|\bPDO|\bmysqli|Client"
     r"|jwt\.(?:sign|verify|encode|decode)|createHmac|hmac\.[nN]ew|Fernet|cookieParser)\(|auth ?= ?[(\[]"
 )
-_TAKES_A_PAIR = r"(?:(?:\.login|WiFi\.begin|(?:Basic|Digest)Auth|NetworkCredential|PasswordCredentials)\(|(?:auth|creds|credentials) ?= ?[(\[])"
+_TAKES_A_PAIR = (
+    r"(?:(?:\.login|WiFi\.begin|(?:Basic|Digest)Auth|NetworkCredential|PasswordCredentials)\("
+    r"|(?:auth|creds|credentials) ?= ?[(\[])"
+)
 _CALL = rf"""(?:{_SIGNS_IN})[^()\n]*["'][^()\n]*"""
 _ARGUMENT = re.compile(rb"""(?:^|[(\[,] *)b?\\*(["'])([^"'\\\n]+)\\*\1(?= *(?:$|[,\]]))""")
 
