@@ -99,6 +99,12 @@ def test_a_search_that_could_not_catch_up_answers_and_says_so(home, chat):
     assert (outcome.status, "latest sessions may be missing" in outcome.err) == (0, True)
 
 
+def test_a_fifo_in_place_of_the_drafts_is_an_error(home, chat):
+    os.mkfifo(places.workbench(home.db))
+    outcome = home.run("schedule", "run")
+    assert (outcome.status, str(places.workbench(home.db)) in outcome.err) == (2, True)
+
+
 def test_a_run_behind_a_stopped_run_fails_and_is_logged(home, chat):
     with held(places.lock(home.db, "schedule")) as pid:
         assert home.run("schedule", "run").status == 2

@@ -225,6 +225,7 @@ def test_a_sync_folder_that_is_out_of_reach_is_erased_once_it_is_back(home, secr
     unmounted = shared.rename(tmp_path / "unmounted")
     outcome = home.run("delete", "--purge", "--yes", secret.id)
     assert (outcome.status, str(shared) in outcome.out, traces(home)) == (2, True, [])
+    assert "purge or redaction is not finished" in home.run("schedule", "run").out
     unmounted.rename(shared)
     snapshot(home)
     assert traces(home, shared) == []

@@ -115,6 +115,13 @@ def test_sessions_whose_facts_are_lost_keep_their_text_and_are_named(home, sound
     assert sorted(re.findall(r"model of (\S+) could not be read", said)) == unplaced
 
 
+@pytest.mark.parametrize("page", ["interior", "leaf"])
+def test_a_loss_among_the_files_that_were_touched_is_told(home, db, page):
+    overwrite(db, root_of(db, "touch") if page == "interior" else leaves_of(db, "touch")[1], bytes(PAGE))
+    assert "which files the agents read" in repair(home)[1]
+    assert len(execute(db, "SELECT * FROM touch")) > SESSIONS * TURNS / 2
+
+
 def test_an_excluded_session_stays_hidden_when_its_folder_is_lost(home):
     chat = Chat(home, cwd="/work/client").user("walrus")
     home.run("reindex")

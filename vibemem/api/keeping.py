@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from vibemem import config
 from vibemem.api.deleting import Deleting
+from vibemem.errors import StoreError
 from vibemem.progress import OnProgress
 
 if TYPE_CHECKING:
@@ -13,18 +14,24 @@ if TYPE_CHECKING:
 
 class Keeping(Deleting):
     def snapshot_if_due(self) -> bool:
-        """Take the daily snapshot, unless there is one from the last 24 hours. Finishes a purge that was cut short."""
+        """Take the daily snapshot, unless there is one from the last 24 hours. Finishes a purge that was cut short.
+
+        If that cannot be finished yet, it raises StoreError, once the snapshot is taken.
+        """
         from vibemem.deletion import ledger
         from vibemem.deletion.purge import erase_traces
+        from vibemem.deletion.traces import has_traces
         from vibemem.store.database import exclusive
         from vibemem.upkeep import snapshots
 
         with self._using() as db:
-            erase_traces(db, self._settings)
+            left = erase_traces(db, self._settings)
             ledger.save(db)
             with exclusive(db.path, "snapshot", wait=True):
                 if due := snapshots.is_due(db.path):
                     snapshots.rotate(db, self._settings, snapshots.take(db, "daily"))
+            if left and has_traces(db):
+                raise StoreError(f"A purge or redaction is not finished. {left[0]}")
             return due
 
 

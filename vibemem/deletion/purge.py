@@ -3,7 +3,6 @@
 import os
 import shutil
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
@@ -145,9 +144,8 @@ def _replace_copies(db: Database, settings: Settings, consented: bool) -> list[s
     with db.transaction():
         note_spared_files(db, spared)
     needless = [places.workbench(db.path)] + [places.set_aside_folder(db.path)] * (not places.set_aside(db.path))
-    for folder in needless:
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+    for folder in filter(Path.is_dir, needless):
+        shutil.rmtree(folder)
     return []
 
 

@@ -30,7 +30,9 @@ class Wait:
 
     def __init__(self, files: Sequence[str], doing: str) -> None:
         self._files, self._doing = files, doing
-        self._began = self._looked = self._progressed = time.monotonic()
+        self._began = self._looked = self._progressed = self._listing_due = time.monotonic()
+        self._holders: list[psutil.Process] = []
+        self._team: list[psutil.Process] = []
         self._work: dict[int, float] = {}
         self._writes = _last_writes(files)
         self._announced = False
@@ -40,24 +42,31 @@ class Wait:
         time.sleep(min(_LONGEST_NAP_SECONDS, 0.001 + time.monotonic() - self._began))
         if (now := time.monotonic()) - self._looked < _LOOK_EVERY_SECONDS:
             return
-        holders = _holders(self._files)
-        if self._sees_progress(holders, now - self._looked):
+        if now >= self._listing_due:
+            self._list_holders()
+        stopped = list(filter(_is_stopped, self._holders))
+        if self._sees_progress(now - self._looked) and not (stopped and stopped == self._holders):
             self._progressed = now
         self._looked = now
-        stopped = list(filter(_is_stopped, holders))
-        if now - self._progressed > (STOPPED_SECONDS if stopped else IDLE_SECONDS):
-            raise _stuck(stopped or holders, self._doing)
         if not self._announced and now - self._began > SILENT_SECONDS:
             self._announced = True
-            log.warning("Waiting for %s, which %s.", _in_words(stopped or holders), self._doing)
+            log.warning("Waiting for %s, which %s.", _in_words(stopped or self._holders), self._doing)
+        if now - self._progressed > (STOPPED_SECONDS if stopped else IDLE_SECONDS):
+            raise _stuck(stopped or self._holders, self._doing)
 
-    def _sees_progress(self, holders: list[psutil.Process], seconds: float) -> bool:
+    def _list_holders(self) -> None:
+        """So seldom that another waiter does not take the effort for work."""
+        before = time.thread_time()
+        self._holders = _holders(self._files)
+        self._team = _with_workers(self._holders)
+        self._listing_due = time.monotonic() + 2 * (time.thread_time() - before) / _WORKING_SHARE
+
+    def _sees_progress(self, seconds: float) -> bool:
         """The lock changed hands, or its holder computed or wrote."""
-        work, self._work = self._work, {holder.pid: _processor_seconds(holder) for holder in holders}
+        work, self._work = self._work, {process.pid: _processor_seconds(process) for process in self._team}
         writes, self._writes = self._writes, _last_writes(self._files)
-        return writes != self._writes or any(
-            pid not in work or spent - work[pid] > seconds * _WORKING_SHARE for pid, spent in self._work.items()
-        )
+        spent = sum(total - work.get(pid, total) for pid, total in self._work.items())
+        return writes != self._writes or work.keys() != self._work.keys() or spent > seconds * _WORKING_SHARE
 
 
 def refuse_if_stuck(file: str, doing: str) -> None:
@@ -66,9 +75,10 @@ def refuse_if_stuck(file: str, doing: str) -> None:
     if stopped := list(filter(_is_stopped, holders)):
         raise _stuck(stopped, doing)
     if any(map(_is_overdue, holders)):
-        before = sum(map(_processor_seconds, holders))
+        team = _with_workers(holders)
+        before = sum(map(_processor_seconds, team))
         time.sleep(SILENT_SECONDS)
-        if abs(sum(map(_processor_seconds, holders)) - before) < SILENT_SECONDS * _WORKING_SHARE:
+        if abs(sum(map(_processor_seconds, team)) - before) < SILENT_SECONDS * _WORKING_SHARE:
             raise _stuck(holders, doing)
 
 
@@ -81,9 +91,9 @@ def _stuck(holders: list[psutil.Process], doing: str) -> BusyError:
 
 
 def _holders(files: Sequence[str]) -> list[psutil.Process]:
-    """The other processes that may hold the lock. No file is opened, since closing it would drop our own locks."""
+    """The processes that may hold the lock. No file is opened, since closing it would drop our own locks."""
     holders = []
-    for pid in sorted(set(_locking(files) if LOCK_TABLE.exists() else _having_open(files)) - {os.getpid()}):
+    for pid in sorted(set(_locking(files) if LOCK_TABLE.exists() else _having_open(files))):
         with suppress(psutil.Error, ValueError):  # it has ended, or runs in another container
             holders.append(psutil.Process(pid))
     return holders
@@ -94,21 +104,30 @@ def _locking(files: Sequence[str]) -> list[int]:
     inodes = {str(stat.st_ino) for stat in _stats(files)}
     locks = [line.split()[-5:-2] for line in LOCK_TABLE.read_text().splitlines() if "->" not in line]
     held = [(mode, int(pid)) for mode, pid, file in locks if file.rpartition(":")[2] in inodes]
-    return [pid for mode, pid in held if mode == "WRITE"] or [pid for _, pid in held]
+    return [pid for mode, pid in held if mode == "WRITE"] or [pid for _, pid in held if pid != os.getpid()]
 
 
 def _having_open(files: Sequence[str]) -> Iterator[int]:
     paths = set(map(os.path.realpath, files))
     for process in psutil.process_iter():
         with suppress(psutil.Error):
-            if any(file.path in paths for file in process.open_files()):
+            if process.pid != os.getpid() and any(file.path in paths for file in process.open_files()):
                 yield process.pid
 
 
+def _with_workers(holders: list[psutil.Process]) -> list[psutil.Process]:
+    team = list(holders)
+    for holder in holders:
+        with suppress(psutil.Error):
+            team += holder.children()
+    return team
+
+
 def _processor_seconds(process: psutil.Process) -> float:
-    """Its workers' too."""
+    if process.pid == os.getpid():  # another thread has the lock
+        return time.process_time() - time.thread_time()
     with suppress(psutil.Error):
-        return sum(sum(member.cpu_times()[:2]) for member in (process, *process.children()))
+        return sum(process.cpu_times()[:2])
     return 0
 
 

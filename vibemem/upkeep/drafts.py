@@ -14,7 +14,8 @@ from vibemem.store.database import FILE_LAYOUT, Database
 def workbench(db: Path) -> Iterator[Path]:
     """An empty folder. Needs the `snapshot` lock, since it clears away what a killed process left."""
     folder = places.workbench(db)
-    shutil.rmtree(folder, ignore_errors=True)
+    if folder.is_dir():  # rmtree would wait for ever on a FIFO
+        shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(mode=0o700)
     try:
         yield folder

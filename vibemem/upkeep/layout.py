@@ -106,7 +106,7 @@ def _schema_rows(pages: Pages) -> Iterable[tuple[Any, ...]]:
 def _layouts(version: int, relatives: list[Path]) -> Iterator[dict[int, str]]:
     """Tables get their roots in the order in which they are made, and a VACUUM puts them before the indexes."""
     for path in relatives:
-        with suppress(*SIGNS_OF_DAMAGE, apsw.CantOpenError), closing(Database(path)) as db:
+        with suppress(*SIGNS_OF_DAMAGE, OSError, apsw.CantOpenError), closing(Database(path)) as db:
             yield dict(db.rows(_ROOTS))
     for compacted_at in range(version + 1):
         with closing(_model()) as model:

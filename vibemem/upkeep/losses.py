@@ -8,12 +8,14 @@ from typing import Any, NamedTuple, Self
 
 from vibemem.notes.derived import subject
 from vibemem.store import tombstones
+from vibemem.store.change import changing
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
 
 # The tables that hold no text and cannot be worked out again. The ledger has the deletes.
 _RECORDS = {
     "touch": "which files the agents read and wrote",
+    "source": "which transcript each session was read from",
     "host": "the names of machines",
     "note_use": "how often notes were recalled",
     "note_feedback": "feedback on notes",
@@ -64,7 +66,7 @@ class Losses:
         sentences = [
             f"The folder, branch and model of {id} could not be read."
             + (" It was hidden, so it is now deleted, which `vibemem restore` undoes." * self.without_facts[id])
-            for id in self.unplaced_in(db)
+            for id in self._unplaced_in(db)
         ]
         for noun, tables in (("Sessions", {"session", "message"}), ("Notes", {"note", "note_revision"})):
             if tables <= self.torn:
@@ -73,7 +75,15 @@ class Losses:
             sentences.append(f"The record of these could not be read in full: {'; '.join(records)}.")
         return sentences
 
-    def unplaced_in(self, db: Database) -> list[str]:
+    def keep_hidden(self, db: Database) -> None:
+        """No `exclude` rule can cover a session whose folder is lost, so one that was hidden is deleted."""
+        with changing(db) as change:
+            for id in self._unplaced_in(db):
+                if self.without_facts[id] and not tombstones.is_deleted(db, id):
+                    tombstones.write(db, id, db.meta("host") or "", deleted=True)
+                    change.touched.update(db.column("SELECT key FROM session WHERE id = ?", id))
+
+    def _unplaced_in(self, db: Database) -> list[str]:
         return [id for id in self.without_facts if db.value("SELECT cwd IS NULL FROM any_session WHERE id = ?", id)]
 
     def _messages(self, db: Database) -> Iterator[str]:

@@ -52,7 +52,9 @@ class Pages:
         """The pages that can be read, by their root, or else by the highest page that is known above them."""
         for number in pages:
             self.trees[_root(parents, number)].append(number)
-        lost = parents.keys() - pages.keys() - set(parents.values())
+        # Only the interior pages of a table with rowids hold no rows.
+        rowless = {parents.get(number) for number, page in pages.items() if page.type in (_TABLE_INTERIOR, _TABLE_LEAF)}
+        lost = {*parents, *parents.values()} - pages.keys() - rowless
         self._with_holes = {_root(parents, number) for number in lost}
 
     def is_whole(self, root: int) -> bool:

@@ -97,10 +97,11 @@ def _recover_from(db: Database, snapshot: Path, settings: Settings) -> list[str]
     with workbench(db.path) as bench, ExitStack() as stack:
         try:
             with explained(snapshot):
-                old, _ = stack.enter_context(rescued(snapshot, bench, [db.path]))
+                old, losses = stack.enter_context(rescued(snapshot, bench, [db.path]))
         except StoreError as error:
             return [f"Passed over a snapshot. {error}"]
         salvage(db, old, settings)
+        losses.keep_hidden(db)
         with ledger.recording(db) as change:
             replay(change, ledger.merged(ledger.of_database(old), ledger.current(db)))
     return [outcome]

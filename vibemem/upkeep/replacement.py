@@ -14,7 +14,6 @@ from vibemem.deletion.ledger import Ledger
 from vibemem.deletion.replay import replay
 from vibemem.deletion.traces import note_traces
 from vibemem.errors import BusyError
-from vibemem.store import tombstones
 from vibemem.store.change import changing
 from vibemem.store.database import Database, migrate
 from vibemem.text.phrases import counted
@@ -44,7 +43,7 @@ def replace_damaged(path: Path, settings: Settings) -> tuple[list[str], Losses]:
             known = ledger.load(path) or Ledger()
             salvaged = _fill(new, old, known, settings)
             _keep_identity(new, old, known, real)
-            _keep_hidden(new, losses)
+            losses.keep_hidden(new)
             is_salvaged = not (losses.text_missing_from(new) or losses.rest_missing_from(new))
         _refuse_if_in_use(real)
         if _last_write(real) != before:
@@ -80,15 +79,6 @@ def _keep_identity(new: Database, old: Database, known: Ledger, real: Path) -> N
         new.set_meta(name, value)
     if new.meta("inode") == str(real.stat().st_ino):
         new.set_meta("inode", str(new.path.stat().st_ino))
-
-
-def _keep_hidden(new: Database, losses: Losses) -> None:
-    """No `exclude` rule can cover a session whose folder is lost, so one that was hidden is deleted."""
-    with changing(new) as change:
-        for id in losses.unplaced_in(new):
-            if losses.without_facts[id] and not tombstones.is_deleted(new, id):
-                tombstones.write(new, id, new.meta("host") or "", deleted=True)
-                change.touched.update(new.column("SELECT key FROM session WHERE id = ?", id))
 
 
 def _refuse_if_in_use(path: Path) -> None:

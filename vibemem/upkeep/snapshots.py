@@ -130,7 +130,7 @@ def _opened(snapshot: Path) -> Iterator[Database]:
             if not schema_version(db) or damage_to_tables(db, "session", "copy", "note_revision"):
                 raise UnreadableError
             yield db
-    except (*SIGNS_OF_DAMAGE, StoreError, apsw.CantOpenError, apsw.IOError) as error:
+    except (*SIGNS_OF_DAMAGE, StoreError, OSError, apsw.CantOpenError, apsw.IOError) as error:
         raise UnreadableError from error
 
 
