@@ -27,7 +27,7 @@ def test_a_purged_note_is_in_no_file(home, tmp_path):
     id = secret_note(home)
     home.json("note add", f"No, {SECRET} closes it now", "--slug", "alike")
     home.json("dream")
-    home.json("sync", tmp_path / "folder")
+    home.json("sync", tmp_path / "folder", "--no-encrypt")
     snapshot(home)
     assert len(traces(home, tmp_path / "folder")) >= 3
 
@@ -57,7 +57,7 @@ def test_redact_reaches_every_revision_of_deleted_notes_too(home, tmp_path):
     id = secret_note(home)
     home.json("note delete", deleted := home.json("note add", f"Forget {SECRET}")["id"])
     revision = home.json("note show", id)["revision"]
-    home.json("sync", tmp_path / "folder")
+    home.json("sync", tmp_path / "folder", "--no-encrypt")
     snapshot(home)
     home.configure(f"redact.patterns = ['{SECRET}']\nsync.folder = '{tmp_path / 'folder'}'")
 

@@ -208,8 +208,8 @@ def test_a_purge_that_is_killed_has_not_begun_or_is_finished_later(home, secret,
 
 def test_this_machines_files_in_the_sync_folder_are_erased_too(home, machine, secret, tmp_path):
     shared, desktop = tmp_path / "shared", machine("desktop")
-    home.run("sync", shared)
-    desktop.run("sync", shared)
+    home.run("sync", shared, "--no-encrypt")
+    desktop.run("sync", shared, "--no-encrypt")
     home.run("sync")
     assert traces(home, shared) != traces(home)
     assert "The machine desktop may have a copy" in purge(home, secret.id)["still_held"][-1]
@@ -221,7 +221,7 @@ def test_this_machines_files_in_the_sync_folder_are_erased_too(home, machine, se
 
 def test_a_sync_folder_that_is_out_of_reach_is_erased_once_it_is_back(home, secret, tmp_path):
     shared = tmp_path / "shared"
-    home.run("sync", shared)
+    home.run("sync", shared, "--no-encrypt")
     unmounted = shared.rename(tmp_path / "unmounted")
     outcome = home.run("delete", "--purge", "--yes", secret.id)
     assert (outcome.status, str(shared) in outcome.out, traces(home)) == (2, True, [])

@@ -96,8 +96,8 @@ def test_only_this_machines_changed_copies_take_a_new_generation(home, machine, 
 
 def test_the_sync_folder_and_other_machines_get_the_redacted_text(home, machine, secret, tmp_path):
     shared, desktop = tmp_path / "shared", machine("desktop")
-    home.run("sync", shared)
-    desktop.run("sync", shared)
+    home.run("sync", shared, "--no-encrypt")
+    desktop.run("sync", shared, "--no-encrypt")
     home.run("redact", "--yes")
     assert traces(home, shared) == []
     desktop.run("sync")

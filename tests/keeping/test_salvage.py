@@ -96,6 +96,13 @@ def test_lost_messages_are_named_by_their_index(home, sound, db):
     assert {(id, body) for id, seq, body in execute(sound, TEXTS) if (id, seq) not in named} == kept
 
 
+def test_the_loss_is_told_even_if_the_repair_then_fails(home, db):
+    overwrite(db, leaves_of(db, "message")[2], bytes(PAGE))
+    places.snapshot_folder(db).write_text("in the way")
+    outcome = home.run("doctor", "--repair")
+    assert (outcome.status, "could not be read (index" in outcome.out) == (2, True)
+
+
 def test_a_lost_page_of_a_long_message_costs_that_message(home):
     chat = Chat(home).user("before").user(" ".join(map(str, range(12_000)))).user("after")
     home.run("reindex")

@@ -9,7 +9,7 @@ from vibemem.deletion.purge import erase_traces, purge_sessions
 from vibemem.errors import StoreError
 from vibemem.notes.removal import follow_tombstones
 from vibemem.store import tombstones
-from vibemem.store.change import Change, changing
+from vibemem.store.change import Change
 from vibemem.store.database import Database, explained
 
 
@@ -47,20 +47,6 @@ def replay(change: Change, known: Ledger) -> None:
     db.executemany("INSERT INTO pruned VALUES (?, ?, ?)", [(id, *entry) for id, entry in pruned.items()])
 
     _follow_tombstones(change)
-
-
-def hide_forgotten(db: Database) -> None:
-    """Keep a backup that was put back from sending what was deleted since. Erasing is left to a repair."""
-    if (known := ledger.load(db.path)) and any(_is_news(db, action) for action in known.tombstones.values()):
-        with changing(db) as change:
-            for action in known.tombstones.values():
-                if action.deleted:
-                    tombstones.apply(db, action)
-            _follow_tombstones(change)
-
-
-def _is_news(db: Database, action: tombstones.Action) -> bool:
-    return action.deleted and ((own := tombstones.latest(db, action.subject)) is None or own < action)
 
 
 def _follow_tombstones(change: Change) -> None:

@@ -50,6 +50,8 @@ def _sync(memory: Memory, settings: Settings) -> str | None:
     if not settings.sync_folder:
         return None
     report = memory.sync()
+    if not report.complete:
+        raise StoreError("The sync is incomplete. See `vibemem sync`.")
     sentences = [summary(report)]
     if purges := len(report.purges) + len(report.notes.purges):
         sentences.append(f"{purges:,} purged elsewhere and only hidden here.")

@@ -13,7 +13,7 @@ def open_to_others(db: Path) -> list[Path]:
     if sys.platform == "win32":  # access lists decide there, and the user's folder is private
         return []
     folders = (places.snapshot_folder(db), places.set_aside_folder(db))
-    logs = (places.ledger(db), Path(places.activity_log(db)), places.schedule_log(db))
+    logs = (places.ledger(db), Path(places.activity_log(db)), places.schedule_log(db), places.sync_keys(db))
     found = []
     for path in (db, *places.companions(db), *logs, *folders, *places.snapshots(db), *places.set_aside(db)):
         with suppress(FileNotFoundError):

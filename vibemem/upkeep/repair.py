@@ -11,7 +11,7 @@ from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.replay import replay
 from vibemem.deletion.rules import enforce
 from vibemem.deletion.traces import has_traces
-from vibemem.errors import StoreError
+from vibemem.errors import StoreError, VibememError
 from vibemem.ingest.indexer import reindex
 from vibemem.progress import OnProgress
 from vibemem.store.database import Database, connect, exclusive, explained
@@ -20,6 +20,7 @@ from vibemem.upkeep import derived, privacy, snapshots
 from vibemem.upkeep.drafts import workbench
 from vibemem.upkeep.findings import Finding
 from vibemem.upkeep.integrity import damage_to_data
+from vibemem.upkeep.losses import Losses
 from vibemem.upkeep.ownership import refuse_unless_ours
 from vibemem.upkeep.replacement import replace_damaged
 from vibemem.upkeep.rescue import rescued
@@ -34,35 +35,43 @@ class Repaired(NamedTuple):
 
 
 def repair(settings: Settings, progress: OnProgress | None) -> Repaired:
-    path, losses = settings.db, None
-    done: list[str] = []
+    path = settings.db
     with explained(path):
         refuse_unless_ours(path)
         with exclusive(path, "snapshot", wait=True), exclusive(path, "reindex", wait=True):
-            if _is_damaged(path):
-                done, losses = replace_damaged(path, settings)
-        with closing(connect(path, settings.journal)) as db:
-            derived.rebuild(db, progress)
-            done.append("Rebuilt the full-text index.")
-            done += _replay_ledger(db)
-            settings = enforce(db, settings)  # a new or restored database knows nothing of today's rules
-            done += _recover_lost(db, settings)
-            report = reindex(db, settings, full=bool(losses), wait=True, progress=progress)
-            done.append(f"Indexed {counted(report.indexed, 'session')} from the agents' transcripts.")
-            done += _erase_or_compact(db, settings)
-            with exclusive(path, "snapshot", wait=True):
-                snapshots.rotate(db, settings, taken := snapshots.take(db, "repair"))
-            done.append(f"Took the snapshot {taken}.")
-            missing = losses.text_missing_from(db) if losses else []
-            done += missing + (losses.rest_missing_from(db) if losses else [])
+            replaced = replace_damaged(path, settings) if _is_damaged(path) else None
+    try:
+        done, findings = _mend(settings, replaced.losses if replaced else None, progress)
+    except VibememError as error:
+        if not replaced:
+            raise
+        # The next repair finds a sound database, and so could not say what was lost.
+        return Repaired(replaced.done + replaced.lost, [Finding("repair", "error", str(error))])
+    return Repaired((replaced.done if replaced else []) + done, findings)
+
+
+def _mend(settings: Settings, losses: Losses | None, progress: OnProgress | None) -> Repaired:
+    """All that is done to a sound database. `losses` are those of the damaged one that it has just replaced."""
+    path = settings.db
+    with explained(path), closing(connect(path, settings.journal)) as db:
+        derived.rebuild(db, progress)
+        done = ["Rebuilt the full-text index.", *_replay_ledger(db)]
+        settings = enforce(db, settings)  # a new or restored database knows nothing of today's rules
+        done += _recover_lost(db, settings)
+        report = reindex(db, settings, full=bool(losses), wait=True, progress=progress)
+        done.append(f"Indexed {counted(report.indexed, 'session')} from the agents' transcripts.")
+        done += _erase_or_compact(db, settings)
+        with exclusive(path, "snapshot", wait=True):
+            snapshots.rotate(db, settings, taken := snapshots.take(db, "repair"))
+        done.append(f"Took the snapshot {taken}.")
         done += [f"Made {file} private." for file in privacy.make_private(path)]
+        missing = losses.text_missing_from(db) if losses else []
+        done += missing + (losses.rest_missing_from(db) if losses else [])
     findings = [Finding("repair", "error", shortfall)] if (shortfall := report.shortfall()) else []
     if missing:
-        summary = (
-            f"The database works again, but {counted(len(missing), 'session or note', 'sessions or notes')} lost text."
-        )
+        affected = counted(len(missing), "session or note", "sessions or notes")
         remedy = "A sync or an import from a machine that has it brings it back."
-        findings.append(Finding("repair", "error", summary, remedy, missing))
+        findings.append(Finding("repair", "error", f"The database works again, but {affected} lost text.", remedy))
     return Repaired(done, findings)
 
 

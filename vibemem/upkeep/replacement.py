@@ -4,6 +4,7 @@ import os
 import shutil
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import apsw
 
@@ -25,8 +26,16 @@ from vibemem.upkeep.rescue import rescued
 from vibemem.upkeep.salvage import salvage
 
 
-def replace_damaged(path: Path, settings: Settings) -> tuple[list[str], Losses]:
-    """Needs the `snapshot` lock. Returns sentences on what was done, and what could not be read."""
+class Replaced(NamedTuple):
+    done: list[str]
+    """Sentences on what was done."""
+    lost: list[str]
+    """Sentences on what could not be read. Transcripts and older snapshots may yet have it."""
+    losses: Losses
+
+
+def replace_damaged(path: Path, settings: Settings) -> Replaced:
+    """Needs the `snapshot` lock."""
     real = path.resolve()
     _refuse_if_in_use(real)
     before = _last_write(real)
@@ -44,16 +53,17 @@ def replace_damaged(path: Path, settings: Settings) -> tuple[list[str], Losses]:
             salvaged = _fill(new, old, known, settings)
             _keep_identity(new, old, known, real)
             losses.keep_hidden(new)
-            is_salvaged = not (losses.text_missing_from(new) or losses.rest_missing_from(new))
+            lost = losses.text_missing_from(new) + losses.rest_missing_from(new)
         _refuse_if_in_use(real)
         if _last_write(real) != before:
             raise BusyError(f"Another program wrote to {path} during the repair. Close it, and repair again.")
-        aside = _set_aside(real, places.set_aside_folder(path), is_salvaged)
-    return [
+        aside = _set_aside(real, places.set_aside_folder(path), is_salvaged=not lost)
+    done = [
         f"Set the damaged database aside as {aside}.",
         f"Restored {restored} from {base}." if base else "There was no sound snapshot to restore.",
         *salvaged,
-    ], losses
+    ]
+    return Replaced(done, lost, losses)
 
 
 def _fill(new: Database, old: Database, known: Ledger, settings: Settings) -> list[str]:

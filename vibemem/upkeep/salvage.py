@@ -12,8 +12,8 @@ from vibemem.text.scrub import Scrubber
 from vibemem.upkeep.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
 
 # This machine's id and choices, and work that is owed.
-_META_KEPT = """name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate', 'shared_patterns', 'spared')
-                OR name GLOB 'semantic_*'"""
+_META_KEPT = """name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate', 'spared')
+                OR name IN ('shared_patterns', 'sync_patterns') OR name GLOB 'semantic_*'"""
 # The sync folders that a purge must reach, and the settled proposals.
 _TABLES_KEPT = ("sync_folder", "decided")
 
