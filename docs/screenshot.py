@@ -9,6 +9,7 @@ from unittest import mock
 
 from vibemem import demo, times
 from vibemem.tui.app import VibememApp
+from vibemem.tui.tabs.active import ActiveTab
 
 QUERY = "jwt refresh"
 SESSION = "Fix the login loop with two tabs open"
@@ -23,11 +24,11 @@ async def capture(app: VibememApp) -> str:
 
         async def settle() -> None:
             await pilot.pause()
-            while not app.indexer.caught_up or any(lane.busy for lane in app.lanes):
+            while not app.indexer.caught_up or any(thread.busy for thread in app.job_threads):
                 await pilot.pause()
 
         await settle()
-        tab = await app.main.search()
+        tab = app.screen.query_one(ActiveTab)
         await pilot.press(*["down"] * [row.title for row in tab.list.items].index(SESSION))
         await settle()
         while tab.view.cursor < MESSAGE:

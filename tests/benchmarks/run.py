@@ -26,7 +26,7 @@ from measure import QUERIES, Program, median_of_each, medians, scratch_home
 from peer import Agentsview, go_offline
 
 import vibemem
-from vibemem.tui.searching.scope import Scope, fetch
+from vibemem.tui.panes.search.scope import Scope, fetch
 
 FASTEST_PEER_INDEX = 0.63  # deja-vu's first index as a share of agentsview's, measured on this corpus
 NOTES = 10_000

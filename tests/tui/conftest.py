@@ -4,6 +4,7 @@ from contextlib import asynccontextmanager
 from datetime import timedelta
 from types import SimpleNamespace
 
+import pyperclip
 import pytest
 
 from support.transcripts import START, Chat
@@ -22,8 +23,9 @@ def pytest_pyfunc_call(pyfuncitem):
 
 
 @pytest.fixture
-def start(home):
+def start(home, monkeypatch):
     """Opens the app on this home, and waits until it has caught up with the transcripts."""
+    monkeypatch.setattr(pyperclip, "copy", pyperclip.lazy_load_stub_copy)  # it remembers the first desktop it finds
 
     @asynccontextmanager
     async def start(query="", size=(80, 24), settings=None, demo=False, caught_up=True):

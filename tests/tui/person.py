@@ -6,8 +6,8 @@ from rich.cells import cell_len
 from textual import events
 from textual.keys import _character_to_key
 
+from vibemem.tui.panes.transcript.view import TranscriptView
 from vibemem.tui.tabs.active import ActiveTab
-from vibemem.tui.transcript.view import TranscriptView
 
 PATIENCE_SECONDS = 30
 
@@ -25,8 +25,12 @@ class Person:
         return "\n".join(self.lines)
 
     @property
+    def main(self):
+        return self.app.screen_stack[0]
+
+    @property
     def tab(self):
-        return self.app.main.query_one(ActiveTab)
+        return self.main.query_one(ActiveTab)
 
     @property
     def titles(self):
@@ -48,7 +52,7 @@ class Person:
     @property
     def body(self):
         """The tab that is open."""
-        return self.app.main.query_one(f"#{self.app.main.tab.name}")
+        return self.main.query_one(f"#{self.main.tab.name}")
 
     @property
     def page(self):
@@ -61,7 +65,7 @@ class Person:
 
     def marked(self):
         """The words on the screen that are highlighted as matches."""
-        ground = self.app.inks.match.bgcolor.triplet
+        ground = self.app.theme_styles.match.bgcolor.triplet
         segments = (segment for strip in self.app.screen._compositor.render_strips() for segment in strip)
         return {text for text, style, _ in segments if style and style.bgcolor and style.bgcolor.triplet == ground}
 
@@ -113,4 +117,8 @@ class Person:
         pumps = [self.app, *widgets]
         unplaced = any(widget._layout_required or widget._scroll_required for widget in widgets)
         undrawn = unplaced or screen._callbacks or not screen.size
-        return undrawn or any(lane.busy for lane in self.app.lanes) or any(pump.message_queue_size for pump in pumps)
+        return (
+            undrawn
+            or any(thread.busy for thread in self.app.job_threads)
+            or any(pump.message_queue_size for pump in pumps)
+        )

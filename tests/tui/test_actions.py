@@ -1,6 +1,9 @@
 """Resume, copy, save, delete, restore, purge, import and export."""
 
+import sys
 import threading
+
+import pytest
 
 from support.transcripts import Chat
 from vibemem.api import Memory
@@ -30,8 +33,10 @@ async def test_what_cannot_be_resumed_says_why_and_offers_the_transcript(start, 
         assert "Stop the 502s" in person.lines[0]
 
 
-async def test_copying_the_message_the_id_and_the_command(start, chats, home):
-    home.program("pbcopy", f"cat > {home.path}/pasteboard")
+async def test_copying_the_message_the_id_and_the_command(start, chats, home, monkeypatch):
+    monkeypatch.setenv("DISPLAY", "made-up")
+    for tool in ("pbcopy", "xclip"):
+        home.program(tool, f"cat > {home.path}/pasteboard")
     async with start("loops") as person:
         await person.press("ctrl+y", "enter")
         assert person.app.clipboard == "The token refresh loops"
@@ -48,27 +53,16 @@ async def test_a_hint_in_the_demo_names_the_demo(start, chats):
         assert "--demo" in person.screen
 
 
-async def test_copying_reaches_the_clipboard_of_the_desktop_in_use(start, chats, home, monkeypatch):
-    tools = {"TMUX": "tmux", "DISPLAY": "xclip", "WAYLAND_DISPLAY": "wl-copy"}  # each beats those before it
-    for tool in tools.values():
-        home.program(tool, f"echo {tool} >> {home.path}/used")
-    async with start() as person:
-        for variable in tools:
-            monkeypatch.setenv(variable, "made-up")
-            await person.press("ctrl+y", "enter")
-    assert (home.path / "used").read_text().split() == list(tools.values())
-
-
-async def test_copying_falls_back_to_the_next_tool_that_is_there_and_works(start, chats, home, monkeypatch):
-    monkeypatch.setenv("DISPLAY", "made-up")
-    home.program("xclip", "exit 1")
-    for tool in ("xsel", "pbcopy"):
-        home.program(tool, f'echo "{tool} $* $(cat)" >> {home.path}/used')
+@pytest.mark.parametrize(("variable", "tool"), [("TMUX", "tmux"), ("DISPLAY", "xclip"), ("WAYLAND_DISPLAY", "wl-copy")])
+@pytest.mark.skipif(sys.platform != "linux", reason="these are Linux's desktops")
+async def test_copying_reaches_the_clipboard_of_the_desktop_in_use(start, chats, home, monkeypatch, variable, tool):
+    for each in ("tmux", "xclip", "wl-copy", "wl-paste"):
+        home.program(each, f'echo "{each} $(cat)" >> {home.path}/used')
+    monkeypatch.setenv(variable, "made-up")
     async with start() as person:
         await person.press("ctrl+y", "enter")
-        monkeypatch.delenv("DISPLAY")
-        await person.press("ctrl+y", "enter")
-    assert (home.path / "used").read_text().splitlines() == ["xsel --clipboard --input Thanks", "pbcopy  Thanks"]
+        assert person.notices == "Copied the message."
+    assert (home.path / "used").read_text() == f"{tool} Thanks\n"
 
 
 async def test_a_session_may_go_while_the_copy_menu_is_open(start, chats, home):

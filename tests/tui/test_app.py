@@ -1,5 +1,6 @@
 """Tabs, help, the palette, themes and keys."""
 
+import logging
 import re
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from vibemem.tui import keys
 
 async def test_tabs_are_mounted_when_opened_and_typing_comes_back_to_the_search(start, chats):
     async with start() as person:
-        assert len(person.app.main.query(".tab")) == 1
+        assert len(person.main.query(".tab")) == 1
         await person.press("ctrl+t", "ctrl+t", "ctrl+t", "ctrl+t")
         assert "Nothing is deleted" in person.screen
         await person.press("f8")
@@ -94,6 +95,18 @@ async def test_an_unknown_theme_is_a_notice(start, home):
     async with start() as person:
         assert "There is no theme '[mauve]'" in person.notices
         assert person.app.theme == "vibemem-dark"
+
+
+async def test_a_logged_warning_is_a_notice_for_as_long_as_the_app_runs(start, monkeypatch, capfd):
+    log = logging.getLogger("vibemem")
+    monkeypatch.setattr(log, "propagate", False)  # past pytest's handlers, as in the real program
+    async with start() as person:
+        for _ in range(2):
+            person.app.lookups.run(lambda _: log.warning("Waiting for %s.", "[process] 12"))
+        await person.settle()
+        assert person.notices == "Waiting for [process] 12."
+    log.warning("Afterwards.")
+    assert capfd.readouterr().err == "Afterwards.\n"
 
 
 async def test_any_size_of_terminal(start, chats):

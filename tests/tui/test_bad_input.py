@@ -6,13 +6,13 @@ from hypothesis import strategies as st
 from rich.cells import cell_len
 
 from support.transcripts import Chat
-from vibemem.tui.theme import DARK, Inks
-from vibemem.tui.transcript import prose
+from vibemem.tui.panes.transcript import prose
+from vibemem.tui.theme import DARK, ThemeStyles
 from vibemem.tui.widgets.drawing import to_strip
 
 MARKUP = "[/etc/hosts] list[int] a[b [@click=app.quit]x[/] \\"
 ESCAPES = "\x1b[2J\x1b]52;c;aGk=\x07\x1b]0;title\x07\u202e"
-INKS = Inks.of(DARK, DARK.to_color_system().generate())
+INKS = ThemeStyles.of(DARK, DARK.to_color_system().generate())
 
 
 def rendered(markdown, width=60):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vibemem.tui.tabs import TABS
+from vibemem.tui.keys import TABS
 
 
 async def test_the_readers_other_keys(start, long_chat):

@@ -4,7 +4,7 @@ import re
 
 from support.transcripts import Chat
 from tui.test_bad_input import ESCAPES, MARKUP
-from vibemem.tui.noting import shelf
+from vibemem.tui.panes.notes import listing
 
 
 def slugs(person):
@@ -85,7 +85,7 @@ async def test_pin_archive_delete_and_their_undoing(start, notes):
 
 async def test_searching_filtering_and_paging(start, notes):
     notes.add("Handbook chapters are numbered", project="handbook", kind="decision", slug="chapters")
-    for number in range(shelf.PAGE):
+    for number in range(listing.PAGE):
         notes.add(f"Filler {number}")
     async with start() as person:
         await person.press("ctrl+t")

@@ -1,6 +1,5 @@
 """vibemem tui"""
 
-import gc
 import sys
 
 import click
@@ -19,14 +18,9 @@ def tui(app: App, query: tuple[str, ...]) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.ClickException("The search UI needs a terminal. In a pipe or a script, use `vibemem search`.")
-    gc.disable()  # starting up makes many objects and little garbage
+    from vibemem.tui.app import VibememApp  # `vibemem --help` loads this module, and has no use for Textual
+
     app.memory.close()  # a database that cannot be opened is an error here, not a notice on an empty screen
-    from vibemem.tui.app import VibememApp
-
-    gc.freeze()
-    gc.set_threshold(20_000)
-    gc.enable()
-
     ui = VibememApp(app.settings, " ".join(query or ()), flags=app.flags)
     resumption = ui.run()
     if ui.return_code:

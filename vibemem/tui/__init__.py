@@ -1,1 +1,1 @@
-"""The search UI. It knows the memory only through `vibemem.api.Memory`, and calls that only from `lanes`."""
+"""The search UI. It knows the memory only through `Memory`, and calls that only on a `JobThread`."""

@@ -12,10 +12,31 @@ from textual.binding import Binding, BindingType
 from textual.keys import Keys, format_key, key_to_character
 from textual.screen import Screen
 
-from vibemem.tui.tabs import TABS
-
 _UNBOUND = "unbound:"  # Textual can remap only a binding that has a key
 _SHORT_NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn", "underscore": "/"}
+
+
+class Tab(NamedTuple):
+    name: str
+    needs_notes: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.name.title()
+
+    @property
+    def action_id(self) -> str:
+        return f"tab_{self.name}"
+
+
+TABS = (
+    Tab("active"),
+    Tab("notes", needs_notes=True),
+    Tab("review", needs_notes=True),
+    Tab("map"),
+    Tab("excluded"),
+    Tab("overview"),
+)
 
 
 class Action(NamedTuple):
@@ -146,15 +167,15 @@ def bind(*ids: str, **calls: str) -> list[BindingType]:
 
 def checked(keymap: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
     """What can be used of `[tui.keys]`, and a sentence about each entry that cannot."""
-    usable, complaints = {}, []
+    usable, problems = {}, []
     for id, keys in keymap.items():
         if id not in ACTIONS:
-            complaints.append(f"`{id}` under [tui.keys] is not an action. The help screen lists their names.")
+            problems.append(f"`{id}` under [tui.keys] is not an action. The help screen lists their names.")
         elif not all(_is_key(key.strip()) for key in keys.split(",")):
-            complaints.append(f'`{id}` under [tui.keys] has no such key as {keys!r}. Write keys like "ctrl+e,f9".')
+            problems.append(f'`{id}` under [tui.keys] has no such key as {keys!r}. Write keys like "ctrl+e,f9".')
         else:
             usable[id] = keys
-    return usable, complaints
+    return usable, problems
 
 
 def label(key: str) -> str:

@@ -1,48 +1,61 @@
 """The first screen: a bar of tabs, the open tab, and the footer."""
 
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.screen import Screen
 from textual.widget import Widget
 
-from vibemem.tui.keys import bind
-from vibemem.tui.tabs import TABS, Tab
+from vibemem.tui.base_app import BaseApp
+from vibemem.tui.keys import TABS, Tab, bind
+from vibemem.tui.panes.import_export import ask_to_export, ask_to_import
 from vibemem.tui.tabs.active import ActiveTab
 from vibemem.tui.tabs.base import TabBody
-from vibemem.tui.widgets.drawing import Drawn, clickable, joined, meter, spread
+from vibemem.tui.tabs.excluded import ExcludedTab
+from vibemem.tui.tabs.map import MapTab
+from vibemem.tui.tabs.notes import NotesTab
+from vibemem.tui.tabs.overview import OverviewTab
+from vibemem.tui.tabs.review import ReviewTab
+from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined, meter, spread
 from vibemem.tui.widgets.hints import Hints
 
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
+# All but the Active tab, which is there from the start.
+_TAB_CLASSES: dict[str, Callable[[], TabBody]] = {
+    "notes": NotesTab,
+    "review": ReviewTab,
+    "map": MapTab,
+    "excluded": ExcludedTab,
+    "overview": OverviewTab,
+}
 
-Body = TypeVar("Body", bound=Widget)
 
-
-class TabBar(Drawn):
-    _reviews = 0
+class TabBar(LinesWidget):
+    def __init__(self, tabs: list[Tab]) -> None:
+        super().__init__()
+        self._tabs, self.current = tabs, tabs[0]
+        self._reviews = 0
 
     def on_mount(self) -> None:
-        self.app.indexer.advanced.subscribe(self, lambda _: self.refresh())
+        self.app.indexing_advanced.subscribe(self, lambda _: self.refresh())
         if self.app.settings.notes_enabled:  # the first change is the indexer's, which starts after the first frame
-            self._lane = self.app.lane(self)
+            self._jobs = self.app.job_thread(self)
             self.app.memory_changed.subscribe(self, lambda _: self._count_reviews())
 
     def draw(self, width: int) -> list[Text]:
-        inks, indexer = self.app.inks, self.app.indexer
-        titles = joined(map(self._title, self.app.main.tabs), " ")
+        styles, indexer = self.app.theme_styles, self.app.indexer
+        titles = joined(map(self._title, self._tabs), " ")
         if indexer.progress:
-            status = meter(indexer.progress, max(16, min(30, width - titles.cell_len - 2)), inks)
+            status = meter(indexer.progress, max(16, min(30, width - titles.cell_len - 2)), styles)
         else:
-            status = Text("vibemem" + " demo" * self.app.demo if indexer.caught_up else "Catching up…", inks.muted)
+            status = Text("vibemem" + " demo" * self.app.demo if indexer.caught_up else "Catching up…", styles.muted)
         return [spread(titles, status, width)]
 
     def _title(self, tab: Tab) -> Text:
-        inks, is_open = self.app.inks, tab == self.app.main.tab
-        title = Text(f" {tab.title} ", inks.chip if is_open else inks.muted)
+        styles, is_open = self.app.theme_styles, tab == self.current
+        title = Text(f" {tab.title} ", styles.chip if is_open else styles.muted)
         if tab.name == "review" and self._reviews:
-            title.append(f"{self._reviews:,} ", None if is_open else inks.warning)
+            title.append(f"{self._reviews:,} ", None if is_open else styles.warning)
         return clickable(title, f"screen.tab({tab.name!r})")
 
     def _count_reviews(self) -> None:
@@ -50,7 +63,7 @@ class TabBar(Drawn):
             self._reviews = reviews
             self.refresh()
 
-        self._lane.replace(lambda memory: memory.review_count(), counted)
+        self._jobs.replace(lambda memory: memory.review_count(), counted)
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -63,16 +76,17 @@ class MainScreen(Screen[None], inherit_bindings=False):
         **{tab.action_id: f"tab({tab.name!r})" for tab in TABS},
     )
     AUTO_FOCUS = "TextBox"
-    app: "VibememApp"
+    app: BaseApp
 
-    def __init__(self, has_notes: bool) -> None:
+    def __init__(self, query: str, has_notes: bool) -> None:
         super().__init__()
+        self._first_query = query
         self.tabs = [tab for tab in TABS if has_notes or not tab.needs_notes]
         self.tab = self.tabs[0]
 
     def compose(self) -> ComposeResult:
-        yield TabBar()
-        yield self.tab.create()
+        yield TabBar(self.tabs)
+        yield self._as_open_tab(ActiveTab(self._first_query))
         yield Hints()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -80,27 +94,19 @@ class MainScreen(Screen[None], inherit_bindings=False):
             return any(tab.name in parameters for tab in self.tabs)
         return action != "undo" or bool(self.app.deleter.undoable)
 
-    async def search(self) -> ActiveTab:
-        """Come back to the search box from wherever the person is."""
-        return await self.turn_to(ActiveTab)
-
-    async def turn_to(self, kind: type[Body]) -> Body:
-        while len(self.app.screen_stack) > 1:
-            self.app.pop_screen()
-        await self.action_tab(kind.__name__.removesuffix("Tab").lower())
-        return self.query_one(kind)
-
     async def action_tab(self, name: str) -> None:
         before, self.tab = self.tab, next(tab for tab in self.tabs if tab.name == name)
         if not self.query(f"#{self.tab.name}"):
-            await self.mount(self.tab.create(), before=self.query_one(Hints))
+            await self.mount(self._as_open_tab(_TAB_CLASSES[name]()), before=self.query_one(Hints))
         for body in self.query(".tab"):
             body.display = body.id == self.tab.name
         body = self.query_one(f"#{self.tab.name}")
         if isinstance(body, TabBody) and self.tab != before:
             body.reload()  # Textual sends no Show event if a widget's place is looked up before the next layout
         self.set_focus(next((child for child in body.query("*") if child.focusable), body))
-        self.query_one(TabBar).refresh()
+        bar = self.query_one(TabBar)
+        bar.current = self.tab
+        bar.refresh()
 
     async def action_turn(self, step: int) -> None:
         await self.action_tab(self.tabs[(self.tabs.index(self.tab) + step) % len(self.tabs)].name)
@@ -109,11 +115,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.app.deleter.undo()
 
     def action_import(self) -> None:
-        from vibemem.tui.exchanging import ask_to_import
-
         ask_to_import(self.app)
 
     def action_export(self) -> None:
-        from vibemem.tui.exchanging import ask_to_export
-
         ask_to_export(self.app, self.query_one(ActiveTab).scope.filters if self.tab == TABS[0] else {})
+
+    def _as_open_tab(self, body: Widget) -> Widget:
+        body.id = self.tab.name
+        return body.add_class("tab")

@@ -9,14 +9,13 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Static
 
-from vibemem.api import Memory
-from vibemem.errors import NotFoundError
-from vibemem.session import Session
+from vibemem import Memory, NotFoundError, Session
 from vibemem.text.phrases import counted
+from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import GROUPS, MOVES, bind
-from vibemem.tui.session_pane import SessionPane
-from vibemem.tui.transcript.view import TranscriptView
-from vibemem.tui.widgets.drawing import Drawn, clickable, fitted, joined, phrase
+from vibemem.tui.panes.session import SessionPane
+from vibemem.tui.panes.transcript.view import TranscriptView
+from vibemem.tui.widgets.drawing import LinesWidget, clickable, fitted, joined, phrase
 from vibemem.tui.widgets.hints import Hints
 from vibemem.tui.widgets.textbox import TextBox
 
@@ -27,7 +26,7 @@ class Family(NamedTuple):
     subagents: list[Session]
 
 
-class Links(Drawn):
+class Links(LinesWidget):
     family: Family | None = None
 
     def draw(self, width: int) -> list[Text]:
@@ -43,8 +42,8 @@ class Links(Drawn):
         return [fitted(joined(links), width)]
 
     def _link(self, label: str, titles: str, action: str, width: int) -> Text:
-        inks = self.app.inks
-        return clickable(fitted(Text.assemble((label, inks.muted), phrase(titles, inks.secondary)), width), action)
+        styles = self.app.theme_styles
+        return clickable(fitted(Text.assemble((label, styles.muted), phrase(titles, styles.secondary)), width), action)
 
 
 class ReaderPane(SessionPane, can_focus=True):
@@ -58,7 +57,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self._outcome = Static(id="outcome")
         self._find_bar = Horizontal(Static("/", id="prompt"), self._box, self._outcome, id="find")
         self._find_bar.display = False
-        self._lane = self.app.lane(self)
+        self._jobs = self.app.job_thread(self)
 
     def compose(self) -> ComposeResult:
         yield from (self._links, self.heading, self.view, self._find_bar)
@@ -69,7 +68,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self.app.memory_changed.subscribe(self, lambda _: self._read_family())
 
     def on_unmount(self) -> None:
-        self.app.release(self._lane)
+        self.app.release(self._jobs)
 
     def on_input_changed(self) -> None:
         if self._find_bar.display:
@@ -122,8 +121,6 @@ class ReaderPane(SessionPane, can_focus=True):
             self._visit(self._links.family.parent)
 
     def action_subagents(self) -> None:
-        from vibemem.tui.dialogs.picker import Choice, Picker
-
         subagents = self._links.family.subagents if self._links.family else []
         if len(subagents) == 1:
             self._visit(subagents[0])
@@ -145,7 +142,7 @@ class ReaderPane(SessionPane, can_focus=True):
 
     def _read_family(self) -> None:
         id = self.session.session
-        self._lane.replace(lambda memory: _family(memory, id), self._show_family)
+        self._jobs.replace(lambda memory: _family(memory, id), self._show_family)
 
     def _show_family(self, family: Family | None) -> None:
         self._links.family = family

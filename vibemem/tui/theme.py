@@ -47,7 +47,7 @@ LIGHT = _theme(
 
 
 @dataclass(frozen=True)
-class Inks:
+class ThemeStyles:
     """Styles for text that is drawn line by line."""
 
     text: Style
@@ -66,32 +66,35 @@ class Inks:
     """A filter or tab that is in force."""
     selected: Style
     inset: Style
-    """The ground under code and tool text."""
+    """The background of code and tool text."""
     heat: tuple[Style, ...]
     """From no activity to the most."""
 
     @classmethod
-    def of(cls, theme: Theme, variables: dict[str, str]) -> "Inks":
-        paper = Color.parse(variables["background"])
-        pen = paper + Color.parse(variables["foreground"])
-        roles = {role: paper + Color.parse(variables[f"text-{role}"]) for role in _ROLES}
+    def of(cls, theme: Theme, variables: dict[str, str]) -> "ThemeStyles":
+        background = Color.parse(variables["background"])
+        foreground = background + Color.parse(variables["foreground"])
+        roles = {role: background + Color.parse(variables[f"text-{role}"]) for role in _ROLES}
         primary = roles["primary"]
 
-        def style(colour: Color | None, ground: Color | None = None, bold: bool | None = None) -> Style:
-            return Style(color=colour and colour.rich_color, bgcolor=ground and ground.rich_color, bold=bold)
+        def style(colour: Color | None, behind: Color | None = None, bold: bool | None = None) -> Style:
+            return Style(color=colour and colour.rich_color, bgcolor=behind and behind.rich_color, bold=bold)
 
-        marker = paper.blend(roles["warning"], 0.22) if theme.dark else Color.parse("#ffe58f")
+        marker = background.blend(roles["warning"], 0.22) if theme.dark else Color.parse("#ffe58f")
         return cls(
-            text=style(pen),
-            strong=style(pen, bold=True),
-            muted=style(paper.blend(pen, 0.66)),
-            faint=style(paper.blend(pen, 0.26)),
-            match=style(roles["warning"] if theme.dark else pen, marker, bold=True),
-            badge=style(paper.blend(pen, 0.8), paper.blend(pen, 0.17 if theme.dark else 0.12)),
-            chip=style(paper, primary, bold=True),
-            selected=style(None, paper.blend(primary, 0.14)),
-            inset=style(None, paper.blend(pen, 0.05)),
-            heat=(style(paper.blend(pen, 0.12)), *(style(paper.blend(primary, share)) for share in (0.4, 0.6, 0.8, 1))),
+            text=style(foreground),
+            strong=style(foreground, bold=True),
+            muted=style(background.blend(foreground, 0.66)),
+            faint=style(background.blend(foreground, 0.26)),
+            match=style(roles["warning"] if theme.dark else foreground, marker, bold=True),
+            badge=style(background.blend(foreground, 0.8), background.blend(foreground, 0.17 if theme.dark else 0.12)),
+            chip=style(background, primary, bold=True),
+            selected=style(None, background.blend(primary, 0.14)),
+            inset=style(None, background.blend(foreground, 0.05)),
+            heat=(
+                style(background.blend(foreground, 0.12)),
+                *(style(background.blend(primary, share)) for share in (0.4, 0.6, 0.8, 1)),
+            ),
             **{role: style(colour) for role, colour in roles.items()},
         )
 

@@ -1,1 +1,1 @@
-"""Modal screens. Each is imported when it is first needed."""
+"""Modal screens that know nothing of the tab beneath them."""

@@ -1,7 +1,7 @@
 """A box over the screen."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from rich.text import Text
 from textual import events
@@ -11,10 +11,8 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 
 from vibemem.text.clean import clean
-from vibemem.tui.widgets.drawing import Drawn, wrapped
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
+from vibemem.tui.base_app import BaseApp
+from vibemem.tui.widgets.drawing import LinesWidget, wrapped
 
 Answer = TypeVar("Answer")
 
@@ -26,7 +24,7 @@ class Dialog(ModalScreen[Answer], inherit_bindings=False):
 
     CSS_PATH = Path(__file__).with_name("dialog.tcss")  # a relative one would be looked for beside each subclass
     BINDINGS = [Binding("escape", "close")]  # noqa: RUF012
-    app: "VibememApp"
+    app: BaseApp
 
     def frame(self, title: str, hints: str, *children: Widget) -> Vertical:
         frame = Vertical(*children, id="frame")
@@ -46,7 +44,7 @@ class Dialog(ModalScreen[Answer], inherit_bindings=False):
             self.action_close()
 
 
-class Paragraphs(Drawn):
+class Paragraphs(LinesWidget):
     def __init__(self, paragraphs: list[str]) -> None:
         super().__init__()
         self._paragraphs = paragraphs

@@ -1,7 +1,6 @@
 """Writing a few lines. The dialog stays open until they are stored, so that a refusal loses nothing."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -9,20 +8,18 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import TextArea
 
-from vibemem.api import Memory
+from vibemem import Memory
 from vibemem.text.clean import clean
+from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.base import Answer, Dialog, Paragraphs
 from vibemem.tui.keys import bind
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
 
 _LONGEST_PASTE = 100_000
 _EDITS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS) for key in each.key.split(",")}
 
 
-class _Paper(TextArea):
-    app: "VibememApp"
+class _TextArea(TextArea):
+    app: BaseApp
 
     def __init__(self, text: str) -> None:
         super().__init__(clean(text[:_LONGEST_PASTE]), compact=True, highlight_cursor_line=False)
@@ -49,16 +46,16 @@ class Editor(Dialog[Answer]):
     """Answers with what `store` returned."""
 
     BINDINGS = bind("store")
-    AUTO_FOCUS = "_Paper"
+    AUTO_FOCUS = "_TextArea"
 
     def __init__(self, title: str, text: str, remark: str = "") -> None:
         super().__init__()
-        self._title, self.paper, self.remark = title, _Paper(text), Paragraphs([remark])
-        self._first_text = self.paper.text
+        self._title, self.text_area, self.remark = title, _TextArea(text), Paragraphs([remark])
+        self._first_text = self.text_area.text
         self._warned_at: str | None = None
         self._storing = False
 
-    def storer(self) -> Callable[[Memory], Answer]:
+    def store_job(self) -> Callable[[Memory], Answer]:
         """The job that stores what is written now."""
         raise NotImplementedError
 
@@ -72,7 +69,7 @@ class Editor(Dialog[Answer]):
         self.remark.say(self.app.explain(error))
 
     def compose(self) -> ComposeResult:
-        yield self.frame(self._title, self.hints(), self.paper, *self.fields(), self.remark)
+        yield self.frame(self._title, self.hints(), self.text_area, *self.fields(), self.remark)
 
     def action_store(self) -> None:
         def failed(error: Exception) -> None:
@@ -80,7 +77,7 @@ class Editor(Dialog[Answer]):
             if self.is_attached:
                 self.refused(error)
             else:
-                app.complain(error)
+                app.show_error(error)
 
         def stored(answer: Answer) -> None:
             self.answer(answer)
@@ -88,11 +85,11 @@ class Editor(Dialog[Answer]):
 
         if not self._storing:
             app, self._storing = self.app, True
-            app.writes.run(self.storer(), stored, failed)
+            app.writes.run(self.store_job(), stored, failed)
 
     def action_close(self) -> None:
-        if self.paper.text in (self._first_text, self._warned_at):
+        if self.text_area.text in (self._first_text, self._warned_at):
             super().action_close()
         else:
-            self._warned_at = self.paper.text
+            self._warned_at = self.text_area.text
             self.remark.say("This is not saved. Press esc again to discard it.")

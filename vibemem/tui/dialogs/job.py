@@ -9,18 +9,21 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 
-from vibemem.api import Memory
-from vibemem.errors import CancelledError
-from vibemem.progress import OnProgress, Progress
+from vibemem import CancelledError, Memory, Progress
+from vibemem.progress import OnProgress
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
-from vibemem.tui.widgets.drawing import Drawn, meter
+from vibemem.tui.widgets.drawing import LinesWidget, meter
 
 
-class _Meter(Drawn):
+class _Meter(LinesWidget):
     progress: Progress | None = None
 
     def draw(self, width: int) -> list[Text]:
-        return [meter(self.progress, width, self.app.inks) if self.progress else Text("Working…", self.app.inks.muted)]
+        return [
+            meter(self.progress, width, self.app.theme_styles)
+            if self.progress
+            else Text("Working…", self.app.theme_styles.muted)
+        ]
 
 
 class JobDialog(Dialog[None]):
@@ -59,7 +62,7 @@ class JobDialog(Dialog[None]):
                 raise CancelledError("Interrupted.")
             if time.monotonic() >= self._redraw_at:
                 self._redraw_at = time.monotonic() + 0.1
-                writes.tell(self._advance, progress)
+                writes.call_back(self._advance, progress)
 
         writes = self.app.writes
         try:

@@ -2,18 +2,15 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from vibemem.tui import keys
+from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.picker import Choice, Picker
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
 
 _LEFT_OUT = {*keys.MOVES, "command_palette", "copy"}
 
 
-def offer_commands(app: "VibememApp") -> None:
+def offer_commands(app: BaseApp) -> None:
     commands: list[Choice[Callable[[], object]]] = [
         Choice(keys.ACTIONS[id].description, run, keys.label(key) if key else "")
         for id, key, run in keys.available(app.screen)
@@ -22,7 +19,7 @@ def offer_commands(app: "VibememApp") -> None:
     _offer(app, "Commands", commands)
 
 
-def offer_themes(app: "VibememApp") -> None:
+def offer_themes(app: BaseApp) -> None:
     themes: list[Choice[Callable[[], object]]] = [
         Choice(
             name, partial(setattr, app, "theme", name), "dark" if theme.dark else "light", in_force=name == app.theme
@@ -32,7 +29,7 @@ def offer_themes(app: "VibememApp") -> None:
     _offer(app, "Theme", themes)
 
 
-def _offer(app: "VibememApp", title: str, choices: list[Choice[Callable[[], object]]]) -> None:
+def _offer(app: BaseApp, title: str, choices: list[Choice[Callable[[], object]]]) -> None:
     def chosen(run: Callable[[], object] | None) -> None:
         if run:
             app.call_later(run)

@@ -21,7 +21,7 @@ class PathDialog(ListDialog[Path]):
         self._picked = False
         """The person has moved through the list, so its cursor counts for more than what is typed."""
         self._may_replace: Path | None = None
-        self._lane = self.app.lane(self)
+        self._jobs = self.app.job_thread(self)
 
     def compose(self) -> ComposeResult:
         self._remark.id = "remark"
@@ -32,7 +32,7 @@ class PathDialog(ListDialog[Path]):
         self._list()
 
     def on_unmount(self) -> None:
-        self.app.release(self._lane)
+        self.app.release(self._jobs)
 
     def on_input_changed(self) -> None:
         self._picked = False
@@ -60,7 +60,7 @@ class PathDialog(ListDialog[Path]):
         if self._picked:
             self.on_rows_chosen()
         else:
-            self._lane.run(lambda _: _candidates(typed), complete)
+            self._jobs.run(lambda _: _candidates(typed), complete)
 
     def action_choose(self) -> None:
         if self._picked:
@@ -85,7 +85,7 @@ class PathDialog(ListDialog[Path]):
 
     def _list(self) -> None:
         typed = self.box.value
-        self._lane.run(lambda _: _candidates(typed), self.list.offer)
+        self._jobs.run(lambda _: _candidates(typed), self.list.offer)
 
 
 def _candidates(typed: str) -> list[Choice[str]]:

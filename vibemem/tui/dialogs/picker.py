@@ -28,10 +28,10 @@ class Choices(Rows[Choice[Any]]):
     CLICKS = 1
 
     def draw_row(self, item: Choice[Any], width: int) -> list[Text]:
-        inks = self.app.inks
-        group = Text(item.group and item.group.ljust(9), inks.muted)
-        label = phrase(item.label + " ✓" * item.in_force, inks.primary if item.in_force else inks.text)
-        return [spread(Text.assemble(group, label), phrase(item.detail, inks.muted), width)]
+        styles = self.app.theme_styles
+        group = Text(item.group and item.group.ljust(9), styles.muted)
+        label = phrase(item.label + " ✓" * item.in_force, styles.primary if item.in_force else styles.text)
+        return [spread(Text.assemble(group, label), phrase(item.detail, styles.muted), width)]
 
     def offer(self, choices: Sequence[Choice[Any]], cursor: int = 0) -> None:
         self.styles.height = max(1, min(len(choices), self.app.size.height * 3 // 5))
@@ -76,7 +76,7 @@ class Picker(ListDialog[Answer]):
 
     def narrow(self) -> None:
         self._narrowed_by = self.box.value
-        self.list.empty = [Text("Nothing like that", self.app.inks.muted)]
+        self.list.empty = [Text("Nothing like that", self.app.theme_styles.muted)]
         self.list.offer(self.matching(self.box.value))
 
     def on_mount(self) -> None:

@@ -5,18 +5,18 @@ from textual import events
 from textual.app import ComposeResult
 
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
-from vibemem.tui.widgets.drawing import Drawn, clickable, joined
+from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined
 
 
-class _Buttons(Drawn):
+class _Buttons(LinesWidget):
     def __init__(self, agree: str) -> None:
         super().__init__()
         self._agree = agree
 
     def draw(self, width: int) -> list[Text]:
-        inks = self.app.inks
-        agree = clickable(Text(f" {self._agree} ", inks.chip), "screen.agree")
-        return [Text(), joined([agree, clickable(Text(" esc  close ", inks.badge), "screen.close")])]
+        styles = self.app.theme_styles
+        agree = clickable(Text(f" {self._agree} ", styles.chip), "screen.agree")
+        return [Text(), joined([agree, clickable(Text(" esc  close ", styles.badge), "screen.close")])]
 
 
 class Question(Dialog[bool]):

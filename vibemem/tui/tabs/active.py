@@ -7,22 +7,21 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from vibemem.api import Memory
+from vibemem import CancelledError, Filters, Hit, Memory, Session
 from vibemem.api.reading import MAX_WINDOW
-from vibemem.errors import CancelledError
-from vibemem.filters import Filters
-from vibemem.search.hits import Hit
-from vibemem.session import Session
 from vibemem.text.clean import clean
 from vibemem.times import AmbiguousAgeError
 from vibemem.tui.keys import MOVES, bind
-from vibemem.tui.searching.matching_notes import MatchingNotes
-from vibemem.tui.searching.scope import THIS_PROJECT, Listing, Scope, extended, fetch, refreshed
-from vibemem.tui.searching.session_list import SessionList
-from vibemem.tui.searching.status import FilterBar, Remarks, advice
-from vibemem.tui.session_pane import SessionPane
-from vibemem.tui.tabs import fit
-from vibemem.tui.transcript.view import TranscriptView
+from vibemem.tui.messages import OpenNote
+from vibemem.tui.panes.search.filters import FilterPicker
+from vibemem.tui.panes.search.matching_notes import MatchingNotes
+from vibemem.tui.panes.search.scope import THIS_PROJECT, Listing, Scope, extended, fetch, refreshed
+from vibemem.tui.panes.search.session_list import SessionList
+from vibemem.tui.panes.search.status import FilterBar, Remarks, advice
+from vibemem.tui.panes.session import SessionPane
+from vibemem.tui.panes.transcript.view import TranscriptView
+from vibemem.tui.reader import Reader
+from vibemem.tui.tabs.base import fit
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
 _WINDOW = 10
@@ -44,15 +43,15 @@ class ActiveTab(SessionPane):
         **MOVES,
     )
 
-    def __init__(self) -> None:
+    def __init__(self, query: str) -> None:
         super().__init__(TranscriptView(_WINDOW))
-        self.box = TextBox(self.app.first_query, "Search your agents' sessions")
+        self.box = TextBox(query, "Search your agents' sessions")
         self.list = SessionList()
         self.scope = Scope(self.box.value)
         """What was asked for. The listing follows it."""
         self.listing = Listing(self.scope)
         self._filter_bar, self._remarks, self._notes = FilterBar(), Remarks(), MatchingNotes()
-        self._lane = self.app.lane(self)
+        self._jobs = self.app.job_thread(self)
         self._superseded = threading.Event()
         """Set when a newer search takes the place of the last."""
         self._first_frame = True
@@ -89,8 +88,8 @@ class ActiveTab(SessionPane):
         self.read()
 
     def on_rows_near_end(self) -> None:
-        if (listing := self.listing).more and not self._lane.busy:
-            self._lane.run(lambda memory: extended(memory, listing), self._show_again)
+        if (listing := self.listing).more and not self._jobs.busy:
+            self._jobs.run(lambda memory: extended(memory, listing), self._show_again)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "read":
@@ -109,13 +108,11 @@ class ActiveTab(SessionPane):
         self._search(replace(self.scope, query="", like=session))
 
     def read(self) -> None:
-        from vibemem.tui.reader import Reader
-
         self._follow()
         if session := self.view.session:
             self.app.push_screen(Reader(session, self.view.cursor, self.view.words))
         elif self.listing.notes:
-            self.call_later(self.action_open_notes)
+            self.action_open_notes()
 
     def action_read(self) -> None:
         """An Enter that outruns the search is meant for the best hit of what was typed."""
@@ -124,12 +121,10 @@ class ActiveTab(SessionPane):
         else:
             self.read()
 
-    async def action_open_notes(self, position: int = 0) -> None:
-        from vibemem.tui.jumps import to_note
-
+    def action_open_notes(self, position: int = 0) -> None:
         note = self.listing.notes[position]
         self.app.lookups.run(lambda memory: memory.notes.recalled([note]))
-        await to_note(self.app, note.id, self.listing.scope.query)
+        self.app.post_message(OpenNote(note.id, self.listing.scope.query))
 
     def action_move(self, rows: int) -> None:
         self.list.move(rows)
@@ -146,8 +141,6 @@ class ActiveTab(SessionPane):
         self.view.scroll_lines(lines)
 
     def action_filter(self, facet: str | None = None) -> None:
-        from vibemem.tui.dialogs.filters import FilterPicker
-
         self.app.push_screen(FilterPicker(self.scope.filters, facet), self._filter)
 
     def action_this_project(self) -> None:
@@ -169,7 +162,7 @@ class ActiveTab(SessionPane):
         super().action_delete()
         gone = self.session.session
         if self.listing.scope == self.scope:
-            self._lane.cancel()  # an answer that is on its way would bring the row back
+            self._jobs.cancel()  # an answer that is on its way would bring the row back
         rows = [row for row in self.listing.rows if gone not in (row.session, row.parent)]
         self._show_again(replace(self.listing, rows=rows))
 
@@ -189,14 +182,14 @@ class ActiveTab(SessionPane):
             listing = fetch(memory, scope)
             if notice := listing.results and listing.results.why_lexical:
                 # It is said once, and the next letter would wipe a remark.
-                app.notify(app.aimed(notice), severity="warning")
+                app.warn(notice)
             return listing
 
         def failed(error: Exception) -> None:
             if not isinstance(error, AmbiguousAgeError):  # `since:30m` is also on the way to `since:30min`
-                self.app.complain(error)
+                self.app.show_error(error)
             self._show(Listing(scope))
-            self.list.empty = [Text(clean(self.app.explain(error)), self.app.inks.error)]
+            self.list.empty = [Text(clean(self.app.explain(error)), self.app.theme_styles.error)]
 
         app = self.app
         self.scope, self._to_select, self._stale = scope, select, False
@@ -204,7 +197,7 @@ class ActiveTab(SessionPane):
             self.box.set(scope.query)
         self._superseded.set()
         self._superseded = superseded = threading.Event()
-        self._lane.replace(search, self._show, failed)
+        self._jobs.replace(search, self._show, failed)
 
     def _memory_changed(self, select: str | None) -> None:
         self._to_select, self._stale = select or self._to_select, True
@@ -212,10 +205,10 @@ class ActiveTab(SessionPane):
 
     def _catch_up(self) -> None:
         """A refresh waits its turn, so that a busy indexer cannot keep a search from ever finishing."""
-        if self._stale and not self._lane.busy:
+        if self._stale and not self._jobs.busy:
             self._stale = False
             listing, selected = self.listing, self.list.current
-            self._lane.run(lambda memory: refreshed(memory, listing, selected), self._show_again)
+            self._jobs.run(lambda memory: refreshed(memory, listing, selected), self._show_again)
 
     def _show(self, listing: Listing) -> None:
         self.listing = listing
@@ -230,7 +223,7 @@ class ActiveTab(SessionPane):
             self.read()
 
     def _after_first_frame(self) -> None:
-        """These threads have much to import, and would hold up the list."""
+        """The context and the indexer would hold up the list."""
         self._first_frame = False
         self._follow(anew=True)
         self.app.indexer.start()
@@ -240,7 +233,7 @@ class ActiveTab(SessionPane):
         current = self.list.current
         places = (listing.position(id) for id in (self._to_select, current and current.session) if id)
         self.listing = listing
-        self.list.show(listing.rows, next((at for at in places if at is not None), self.list.cursor), hold_still=True)
+        self.list.show(listing.rows, next((at for at in places if at is not None), self.list.cursor), keep_scroll=True)
         self._follow()
         self._listed()
 

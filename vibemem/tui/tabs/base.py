@@ -1,14 +1,22 @@
 """What the tabs have in common."""
 
-from typing import TYPE_CHECKING
-
 from textual import events
 from textual.widget import Widget
 
+from vibemem.tui.base_app import BaseApp
 from vibemem.tui.keys import bind
+from vibemem.tui.messages import StartSearch
 
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
+_WIDE = 120
+_TALL = 32
+
+
+def fit(body: Widget) -> bool:
+    """Give a tab the classes for this size of terminal. Says whether its panes are side by side."""
+    width, height = body.app.size
+    body.set_class(width >= _WIDE, "wide")
+    body.set_class(height >= _TALL, "tall")
+    return width >= _WIDE
 
 
 class TabBody(Widget, can_focus=True):
@@ -16,11 +24,11 @@ class TabBody(Widget, can_focus=True):
 
     BINDINGS = bind(leave_tab="screen.tab('active')")
     TYPING_STARTS_A_SEARCH = True
-    app: "VibememApp"
+    app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()
-        self.lane = self.app.lane(self)
+        self.jobs = self.app.job_thread(self)
 
     def reload(self) -> None:
         raise NotImplementedError
@@ -31,10 +39,10 @@ class TabBody(Widget, can_focus=True):
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return self.TYPING_STARTS_A_SEARCH and character is not None and character.isprintable()
 
-    async def on_key(self, event: events.Key) -> None:
+    def on_key(self, event: events.Key) -> None:
         if event.character and self.check_consume_key(event.key, event.character):
             event.stop()
-            (await self.app.main.search()).box.insert_text_at_cursor(event.character)
+            self.app.post_message(StartSearch(event.character))
 
-    async def on_paste(self, event: events.Paste) -> None:
-        (await self.app.main.search()).box.insert_text_at_cursor(event.text)
+    def on_paste(self, event: events.Paste) -> None:
+        self.app.post_message(StartSearch(event.text))

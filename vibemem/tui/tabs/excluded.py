@@ -3,17 +3,16 @@
 from rich.text import Text
 from textual.app import ComposeResult
 
-from vibemem.api import Memory
-from vibemem.deletion.reports import Excluded
+from vibemem import Excluded, Memory
 from vibemem.progress import OnProgress
 from vibemem.text.phrases import counted
 from vibemem.times import age
-from vibemem.tui.deleting import quoted
+from vibemem.tui.deleter import quoted
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.dialogs.question import Question
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.tabs.base import TabBody
-from vibemem.tui.widgets.drawing import advised, badge, joined, phrase, spread
+from vibemem.tui.widgets.drawing import badge, empty_state, joined, phrase, spread
 from vibemem.tui.widgets.rows import Rows
 
 
@@ -23,19 +22,19 @@ class ExcludedList(Rows[Excluded]):
         return 3
 
     def draw_row(self, item: Excluded, width: int) -> list[Text]:
-        inks = self.app.inks
+        styles = self.app.theme_styles
         origin = [
-            phrase(item.provider, inks.agent(item.provider)),
-            phrase(item.project or "", inks.muted),
-            badge(item.host, inks) if item.host else None,
+            phrase(item.provider, styles.agent(item.provider)),
+            phrase(item.project or "", styles.muted),
+            badge(item.host, styles) if item.host else None,
         ]
         state = "text kept aside" if item.restorable else "no text on this machine"
         if item.purged:
             state = "purged; its transcript can be read again" if item.restorable else "purged"
-        when = phrase(f"deleted {age(item.deleted)} on {item.deleted_by}", inks.muted)
+        when = phrase(f"deleted {age(item.deleted)} on {item.deleted_by}", styles.muted)
         return [
-            spread(phrase(item.title or item.session, inks.strong if item.title else inks.muted), when, width),
-            spread(joined(origin, " "), Text(state, inks.error if item.purged else inks.muted), width),
+            spread(phrase(item.title or item.session, styles.strong if item.title else styles.muted), when, width),
+            spread(joined(origin, " "), Text(state, styles.error if item.purged else styles.muted), width),
         ]
 
 
@@ -48,7 +47,7 @@ class ExcludedTab(TabBody):
         yield self.list
 
     def reload(self) -> None:
-        self.lane.replace(lambda memory: memory.excluded(), self._show)
+        self.jobs.replace(lambda memory: memory.excluded(), self._show)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("restore", "purge") or self.list.current is not None
@@ -67,13 +66,12 @@ class ExcludedTab(TabBody):
     def action_purge(self) -> None:
         if (item := self.list.current) is None:
             return
-
         app = self.app
 
         def purge(memory: Memory, progress: OnProgress) -> list[str]:
             report = memory.delete(item.session, purge=True)
             erased = f"Erased the text of {counted(len(report.sessions), 'session')}."
-            return [erased, *map(app.aimed, report.still_held)]
+            return [erased, *map(app.with_flags, report.still_held)]
 
         def answered(agreed: bool | None) -> None:
             if agreed:
@@ -87,10 +85,12 @@ class ExcludedTab(TabBody):
         self.app.push_screen(Question("Purge", warning, "y", "erase it"), answered)
 
     def _show(self, items: list[Excluded]) -> None:
-        inks, current = self.app.inks, self.list.current
+        styles, current = self.app.theme_styles, self.list.current
         how = f"{self.app.key_for('delete')} in the Active tab hides a session from search and from agents."
-        self.list.empty = advised("Nothing is deleted", [how, "It then waits here, to be restored or purged."], inks)
+        self.list.empty = empty_state(
+            "Nothing is deleted", [how, "It then waits here, to be restored or purged."], styles
+        )
         ids = [item.session for item in items]
         cursor = ids.index(current.session) if current and current.session in ids else self.list.cursor
-        self.list.show(items, cursor, hold_still=True)
+        self.list.show(items, cursor, keep_scroll=True)
         self.refresh_bindings()

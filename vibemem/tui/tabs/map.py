@@ -6,19 +6,17 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from vibemem import Stats
-from vibemem.api import Memory
-from vibemem.mapping.results import ProjectMap
+from vibemem import Memory, ProjectMap, Stats
 from vibemem.projects import locate
 from vibemem.text.phrases import counted
 from vibemem.tui.dialogs.picker import Choice, Picker
-from vibemem.tui.jumps import project_of
 from vibemem.tui.keys import bind
-from vibemem.tui.mapping import why_page
-from vibemem.tui.mapping.file_tree import FileTree, MapBar
-from vibemem.tui.mapping.outline import Branch, folders_above, matching, outline, worth_opening
+from vibemem.tui.messages import StartSearch, project_of
+from vibemem.tui.panes.map import why_page
+from vibemem.tui.panes.map.file_tree import FileTree, MapBar
+from vibemem.tui.panes.map.outline import TreeRow, folders_above, matching, outline, worth_opening
 from vibemem.tui.tabs.split import SplitTab
-from vibemem.tui.widgets.drawing import advised
+from vibemem.tui.widgets.drawing import empty_state
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
 _HERE = "."
@@ -26,7 +24,7 @@ _LATELY = 40  # sessions
 _FIRST_ROWS = 36
 
 
-class MapTab(SplitTab[Branch], can_focus=False):
+class MapTab(SplitTab[TreeRow], can_focus=False):
     # A key that a class binds hides the same key in its base, so `follow` is named again.
     BINDINGS = bind("follow", "enter_row", "expand", "collapse", "choose_project", "step_back")
     DEFAULT_CSS = "MapTab FileTree { height: 55%; }"
@@ -41,7 +39,7 @@ class MapTab(SplitTab[Branch], can_focus=False):
         self._opened: set[str] = set()
         self._to_select: str | None = None
         self._stale = False
-        self._finding = self.app.lane(self)
+        self._finding = self.app.job_thread(self)
         self._found_by = ""
 
     def compose(self) -> ComposeResult:
@@ -49,21 +47,23 @@ class MapTab(SplitTab[Branch], can_focus=False):
 
     def reload(self) -> None:
         """It waits its turn, so that a busy indexer cannot keep a large map from ever being finished."""
-        self._stale = self.lane.busy
+        self._stale = self.jobs.busy
         if not self._stale:
-            self._draw_up()
+            self._load()
 
     def visit(self, project: str | None, path: str = "") -> None:
         self._project, self._to_select = project or self._project, path
         self._found_by = ""
         self.box.clear()
-        self._draw_up()
+        self._load()
 
-    def describe(self, item: Branch, hold_still: bool) -> None:
+    def describe(self, item: TreeRow, keep_scroll: bool) -> None:
         if map := self.map:
-            self.page_lane.replace(
-                lambda memory: why_page.gather(memory, map, item.node),
-                lambda why: self.page.show(partial(why_page.write, self.app, why), hold_still),
+            self.page_jobs.replace(
+                lambda memory: why_page.fetch(memory, map, item.node),
+                lambda why: self.page.show(
+                    lambda width: why_page.render(self.app.theme_styles, why, width), keep_scroll
+                ),
             )
 
     def on_input_changed(self) -> None:
@@ -79,29 +79,29 @@ class MapTab(SplitTab[Branch], can_focus=False):
         return super().check_action(action, parameters)
 
     def action_enter_row(self) -> None:
-        if (branch := self.list.current) and branch.node.is_folder:
-            self._opened ^= {branch.node.path}
-            self._list(branch.node.path)
+        if (row := self.list.current) and row.node.is_folder:
+            self._opened ^= {row.node.path}
+            self._list(row.node.path)
         else:  # behind the page, which may still be on its way
-            self.page_lane.run(lambda _: 1, self.page.step)
+            self.page_jobs.run(lambda _: 1, self.page.step)
 
     def action_expand(self) -> None:
-        if (branch := self.list.current) and branch.node.is_folder and not branch.is_open:
+        if (row := self.list.current) and row.node.is_folder and not row.is_open:
             self.action_enter_row()
 
     def action_collapse(self) -> None:
-        if (branch := self.list.current) and branch.is_open:
+        if (row := self.list.current) and row.is_open:
             self.action_enter_row()
-        elif branch:
-            self._list(branch.node.path.rpartition("/")[0])
+        elif row:
+            self._list(row.node.path.rpartition("/")[0])
 
-    async def action_step_back(self) -> None:
+    def action_step_back(self) -> None:
         if self.page.cursor is not None:
             self.page.select(None)
         elif self.box.value:
             self.box.clear()
         else:
-            await self.app.main.search()
+            self.app.post_message(StartSearch())
 
     def action_choose_project(self) -> None:
         def offer(stats: Stats) -> None:
@@ -123,15 +123,15 @@ class MapTab(SplitTab[Branch], can_focus=False):
     def _selected(self) -> str | None:
         return self.list.current.node.path if self.list.current else None
 
-    def _draw_up(self) -> None:
-        def draw_up(memory: Memory) -> tuple[str, ProjectMap]:
+    def _load(self) -> None:
+        def load(memory: Memory) -> tuple[str, ProjectMap]:
             chosen = project or _likeliest_project(memory, is_demo)
             return chosen, memory.project_map(chosen)
 
         project, is_demo = self._project, self.app.demo
         if self.map is None:
             self._say("Drawing the map…")
-        self.lane.replace(draw_up, lambda answer: self._show(*answer), self._failed)
+        self.jobs.replace(load, lambda answer: self._show(*answer), self._failed)
 
     def _failed(self, error: Exception) -> None:
         self.map = self._bar.map = None
@@ -139,7 +139,7 @@ class MapTab(SplitTab[Branch], can_focus=False):
         self._say("There is no map", self.app.explain(error), f"{self.app.key_for('choose_project')} chooses another.")
 
     def _say(self, heading: str, *lines: str) -> None:
-        self.list.empty = advised(heading, lines, self.app.inks)
+        self.list.empty = empty_state(heading, lines, self.app.theme_styles)
         self.list.show(())
         self.follow_cursor()
 
@@ -167,12 +167,14 @@ class MapTab(SplitTab[Branch], can_focus=False):
             self._opened.update(folders_above(select or ""))
             self._show_rows(select, list(outline(map.root, self._opened)))
 
-    def _show_rows(self, select: str | None, rows: list[Branch]) -> None:
+    def _show_rows(self, select: str | None, rows: list[TreeRow]) -> None:
         """If `select` is gone, the nearest folder that is left stands in for it."""
-        before, places = self._selected(), {branch.node.path: at for at, branch in enumerate(rows)}
+        before, places = self._selected(), {row.node.path: at for at, row in enumerate(rows)}
         nearest = (places[path] for path in (select, *reversed(folders_above(select or ""))) if path in places)
-        self.list.empty = advised("No such file", [f"{self.app.key_for('step_back')} shows the tree."], self.app.inks)
-        self.list.show(rows, next(nearest, 0), hold_still=select == before)
+        self.list.empty = empty_state(
+            "No such file", [f"{self.app.key_for('step_back')} shows the tree."], self.app.theme_styles
+        )
+        self.list.show(rows, next(nearest, 0), keep_scroll=select == before)
         self.follow_cursor(same_row=self._selected() == before)
 
 

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 from textual.app import ComposeResult
 
-from vibemem.api import Memory
-from vibemem.notes.models import KINDS, Note
-from vibemem.notes.reports import NoteRevision, SavedNote
+from vibemem import Memory, Note, NoteRevision, SavedNote
+from vibemem.notes.models import KINDS
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import bind
-from vibemem.tui.noting import note_page
-from vibemem.tui.noting.editor import NoteEditor, outcome
-from vibemem.tui.noting.history import HistoryDialog
-from vibemem.tui.noting.note_list import NoteFilterBar, NoteList, advice
-from vibemem.tui.noting.shelf import PAGE, Shelf, Wanted, fetch
+from vibemem.tui.messages import StartSearch
+from vibemem.tui.panes.notes import note_page
+from vibemem.tui.panes.notes.editor import NoteEditor, outcome
+from vibemem.tui.panes.notes.history import HistoryDialog
+from vibemem.tui.panes.notes.listing import PAGE, NoteListing, NoteScope, fetch
+from vibemem.tui.panes.notes.note_list import NoteFilterBar, NoteList, advice
 from vibemem.tui.tabs.split import SplitTab
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
@@ -36,13 +35,13 @@ class NotesTab(SplitTab[Note], can_focus=False):
     def __init__(self) -> None:
         super().__init__(NoteList())
         self.box = TextBox(placeholder="Search the notes")
-        self.wanted = Wanted()
-        self.shelf = Shelf(self.wanted)
+        self.scope = NoteScope()
+        self.listing = NoteListing(self.scope)
         self._filter_bar = NoteFilterBar()
-        self._guest: str | None = None
+        self._always_listed: str | None = None
         """The note that was last jumped to. It is listed whatever the query and the filters say."""
         self._to_select: str | None = None
-        self._trail: list[str] = []
+        self._back_stack: list[str] = []
         """The notes whose links led here."""
 
     @property
@@ -54,64 +53,66 @@ class NotesTab(SplitTab[Note], can_focus=False):
         yield from (search_bar(self.box), self._filter_bar, self.panes())
 
     def reload(self) -> None:
-        self._fetch(self.shelf.limit if self.shelf.wanted == self.wanted else PAGE)
+        self._fetch(self.listing.limit if self.listing.scope == self.scope else PAGE)
 
     def visit(self, id: str, query: str) -> None:
         """Search, and select a note."""
-        self._search(Wanted(query))
+        self._search(NoteScope(query))
         self._select(id)
 
     def follow_link(self, id: str) -> None:
-        self._trail += [self.note.id] if self.list.current else []
+        self._back_stack += [self.note.id] if self.list.current else []
         self._select(id)
 
-    def describe(self, item: Note, hold_still: bool) -> None:
-        self.page_lane.replace(
-            lambda memory: note_page.gather(memory, item),
-            lambda dossier: self.page.show(partial(note_page.write, self.app, dossier), hold_still),
+    def describe(self, item: Note, keep_scroll: bool) -> None:
+        self.page_jobs.replace(
+            lambda memory: note_page.fetch(memory, item),
+            lambda details: self.page.show(
+                lambda width: note_page.render(self.app.theme_styles, details, width), keep_scroll
+            ),
         )
 
     def on_input_changed(self) -> None:
-        if self.box.value != self.wanted.query:
-            self._search(replace(self.wanted, query=self.box.value))
+        if self.box.value != self.scope.query:
+            self._search(replace(self.scope, query=self.box.value))
 
     def on_hide(self) -> None:
-        self._trail.clear()
+        self._back_stack.clear()
 
     def on_rows_chosen(self) -> None:
         self.call_later(self.run_action, "edit_note")
 
     def on_rows_near_end(self) -> None:
-        if self.shelf.more and not self.lane.busy:
-            self._fetch(self.shelf.limit * 2)
+        if self.listing.more and not self.jobs.busy:
+            self._fetch(self.listing.limit * 2)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in _APPLIES:
             return self.list.current is not None and _APPLIES[action](self.note)
         return super().check_action(action, parameters)
 
-    async def action_step_back(self) -> None:
+    def action_step_back(self) -> None:
         if self.page.cursor is not None:
             self.page.select(None)
-        elif self._trail:
-            self._select(self._trail.pop())
-        elif self.wanted != Wanted():
-            self._search(replace(self.wanted, query="") if self.wanted.query else Wanted())
+        elif self._back_stack:
+            self._select(self._back_stack.pop())
+        elif self.scope != NoteScope():
+            self._search(replace(self.scope, query="") if self.scope.query else NoteScope())
         else:
-            await self.app.main.search()
+            self.app.post_message(StartSearch())
 
     def action_filter_notes(self) -> None:
-        def choice(facet: str, value: str) -> Choice[Wanted]:
-            in_force = getattr(self.wanted, facet) == value
+        def choice(facet: str, value: str) -> Choice[NoteScope]:
+            in_force = getattr(self.scope, facet) == value
             chosen = None if in_force else value
-            wanted = replace(self.wanted, kind=chosen) if facet == "kind" else replace(self.wanted, state=chosen)
-            return Choice(value, wanted, group=facet, in_force=in_force)
+            scope = replace(self.scope, kind=chosen) if facet == "kind" else replace(self.scope, state=chosen)
+            return Choice(value, scope, group=facet, in_force=in_force)
 
         choices = [*(choice("kind", kind) for kind in KINDS), *(choice("state", state) for state in _STATES)]
-        self.app.push_screen(Picker("Filter", choices), lambda wanted: self._search(wanted) if wanted else None)
+        self.app.push_screen(Picker("Filter", choices), lambda scope: self._search(scope) if scope else None)
 
     def action_this_project(self) -> None:
-        self._search(replace(self.wanted, this_project=not self.wanted.this_project))
+        self._search(replace(self.scope, this_project=not self.scope.this_project))
 
     def action_add_note(self) -> None:
         self.app.push_screen(NoteEditor(), self._saved)
@@ -130,14 +131,14 @@ class NotesTab(SplitTab[Note], can_focus=False):
         )
 
     def action_archive(self) -> None:
-        note = self._guest_of_the_list()
+        note = self._keep_listed()
         self._change(
             lambda memory: memory.notes.archive(note.id, expect_revision=note.revision),
             f"Archived {note.slug}. {self.app.key_for('activate')} makes it active again.",
         )
 
     def action_activate(self) -> None:
-        note = self._guest_of_the_list()
+        note = self._keep_listed()
         if note.deleted:
             self.app.deleter.restore_note(note)
         else:
@@ -148,9 +149,9 @@ class NotesTab(SplitTab[Note], can_focus=False):
     def action_delete_note(self) -> None:
         """The row goes at once, so that a second press is for the next one."""
         gone = self.note
-        self.lane.cancel()  # an answer that is on its way would bring the row back
+        self.jobs.cancel()  # an answer that is on its way would bring the row back
         self.app.deleter.delete_note(gone)
-        self._show(replace(self.shelf, notes=[note for note in self.shelf.notes if note is not gone]))
+        self._show(replace(self.listing, notes=[note for note in self.listing.notes if note is not gone]))
 
     def action_history(self) -> None:
         note = self.note
@@ -168,9 +169,9 @@ class NotesTab(SplitTab[Note], can_focus=False):
 
         self.app.lookups.run(lambda memory: memory.notes.history(note.id), offer)
 
-    def _guest_of_the_list(self) -> Note:
+    def _keep_listed(self) -> Note:
         """The selected note, which is to stay listed though its state changes, so that the change can be undone."""
-        self._guest = self.note.id
+        self._always_listed = self.note.id
         return self.note
 
     def _change(self, work: Callable[[Memory], SavedNote], notice: str) -> None:
@@ -182,26 +183,26 @@ class NotesTab(SplitTab[Note], can_focus=False):
             self._select(note.id)
 
     def _select(self, id: str) -> None:
-        self._guest = self._to_select = id
+        self._always_listed = self._to_select = id
         self.reload()
 
-    def _search(self, wanted: Wanted) -> None:
-        self.wanted, self._guest, self._to_select, self._trail = wanted, None, None, []
-        if self.box.value != wanted.query:
-            self.box.set(wanted.query)
+    def _search(self, scope: NoteScope) -> None:
+        self.scope, self._always_listed, self._to_select, self._back_stack = scope, None, None, []
+        if self.box.value != scope.query:
+            self.box.set(scope.query)
         self._fetch(PAGE)
 
     def _fetch(self, limit: int) -> None:
-        wanted, guest = self.wanted, self._guest
-        self.lane.replace(lambda memory: fetch(memory, wanted, limit, guest), self._show)
+        scope, always_listed = self.scope, self._always_listed
+        self.jobs.replace(lambda memory: fetch(memory, scope, limit, always_listed), self._show)
 
-    def _show(self, shelf: Shelf) -> None:
+    def _show(self, listing: NoteListing) -> None:
         before = self.note.id if self.list.current else None
-        is_same_list = shelf.wanted == self.shelf.wanted
-        cursor = shelf.position(self._to_select or (before if is_same_list else None))
-        self.shelf = self._filter_bar.shelf = shelf
+        is_same_list = listing.scope == self.listing.scope
+        cursor = listing.position(self._to_select or (before if is_same_list else None))
+        self.listing = self._filter_bar.listing = listing
         self._filter_bar.refresh()
-        self.list.empty = advice(shelf.wanted, self.app)
-        self.list.show(shelf.notes, self.list.cursor * is_same_list if cursor is None else cursor, is_same_list)
+        self.list.empty = advice(listing.scope, self.app)
+        self.list.show(listing.notes, self.list.cursor * is_same_list if cursor is None else cursor, is_same_list)
         self._to_select = None
-        self.follow_cursor(same_row=shelf.position(before) == self.list.cursor)
+        self.follow_cursor(same_row=listing.position(before) == self.list.cursor)

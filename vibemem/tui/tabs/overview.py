@@ -8,27 +8,27 @@ from textual.containers import VerticalScroll
 
 from vibemem import Stats
 from vibemem.text.phrases import counted, size
-from vibemem.tui.charts import bars, calendar
 from vibemem.tui.keys import MOVES, bind
+from vibemem.tui.panes.charts import bars, calendar
 from vibemem.tui.tabs.base import TabBody
-from vibemem.tui.widgets.drawing import Drawn, advised, centred, column_width, joined, side_by_side, wrapped
+from vibemem.tui.widgets.drawing import LinesWidget, centred, column_width, empty_state, joined, side_by_side, wrapped
 
 _WIDE = 130
 _FEWEST_BARS = 4
 
 
-class Charts(Drawn):
+class Charts(LinesWidget):
     stats: Stats | None = None
 
     def draw(self, width: int) -> list[Text]:
-        inks, stats, height = self.app.inks, self.stats, self.app.size.height
+        styles, stats, height = self.app.theme_styles, self.stats, self.app.size.height
         if stats is None:
             return []
         if not stats.sessions:
             advice = f"Work with a coding agent, or press {self.app.key_for('import')} to import a file."
-            return centred(advised("Nothing to count yet", [advice], inks), width, 12)
-        air = [Text()] * (height > 24)
-        lines = [*air, *wrapped(self._totals(stats), width), *air, *calendar(stats.days, date.today(), width, inks)]
+            return centred(empty_state("Nothing to count yet", [advice], styles), width, 12)
+        gap = [Text()] * (height > 24)
+        lines = [*gap, *wrapped(self._totals(stats), width), *gap, *calendar(stats.days, date.today(), width, styles)]
         return [*lines, *self._bars(stats, width, height - len(lines) - 2)]
 
     def _bars(self, stats: Stats, width: int, height: int) -> list[Text]:
@@ -38,19 +38,19 @@ class Charts(Drawn):
 
         def chart(heading: str, lines: int) -> list[Text]:
             rows = len(stats.providers) if heading == "Agents" else max(_FEWEST_BARS, lines - 2)
-            return [Text(), *bars(heading, tallies[heading], rows, each, self.app.inks)]
+            return [Text(), *bars(heading, tallies[heading], rows, each, self.app.theme_styles)]
 
         columns = [[line for heading in stack for line in chart(heading, height // len(stack))] for stack in stacks]
         return side_by_side(columns, each)
 
     def _totals(self, stats: Stats) -> Text:
-        inks = self.app.inks
+        styles = self.app.theme_styles
         totals = [counted(stats.sessions, "session"), counted(stats.messages, "message"), f"{size(stats.bytes)} stored"]
         if tokens := stats.input_tokens + stats.output_tokens:
             totals.append(counted(tokens, "token"))
         parts = (total.partition(" ") for total in totals)
         return joined(
-            (Text.assemble((number, inks.strong), (f" {noun}", inks.muted)) for number, _, noun in parts), "   "
+            (Text.assemble((number, styles.strong), (f" {noun}", styles.muted)) for number, _, noun in parts), "   "
         )
 
 
@@ -64,7 +64,7 @@ class OverviewTab(TabBody):
         yield self._page
 
     def reload(self) -> None:
-        self.lane.replace(lambda memory: memory.stats(), self._show)
+        self.jobs.replace(lambda memory: memory.stats(), self._show)
 
     def action_move(self, lines: int) -> None:
         self._page.scroll_relative(y=lines, animate=False)

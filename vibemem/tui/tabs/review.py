@@ -5,16 +5,15 @@ from functools import partial
 from textual import events
 from textual.app import ComposeResult
 
-from vibemem.api import Memory
-from vibemem.dreaming.models import Proposal
+from vibemem import Memory, Proposal
 from vibemem.progress import OnProgress
 from vibemem.text.phrases import counted
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.keys import bind
-from vibemem.tui.reviewing.proposals import CHOICE_ACTIONS, ProposalList, write
-from vibemem.tui.reviewing.wording import WordingEditor
+from vibemem.tui.panes.review.proposals import CHOICE_ACTIONS, ProposalList, render
+from vibemem.tui.panes.review.wording import WordingEditor
 from vibemem.tui.tabs.split import SplitTab
-from vibemem.tui.widgets.drawing import advised
+from vibemem.tui.widgets.drawing import empty_state
 
 
 class ReviewTab(SplitTab[Proposal]):
@@ -36,10 +35,10 @@ class ReviewTab(SplitTab[Proposal]):
         yield self.panes()
 
     def reload(self) -> None:
-        self.lane.replace(lambda memory: memory.reviews(), self._show)
+        self.jobs.replace(lambda memory: memory.reviews(), self._show)
 
-    def describe(self, item: Proposal, hold_still: bool) -> None:
-        self.page.show(partial(write, self.app, item), hold_still)
+    def describe(self, item: Proposal, keep_scroll: bool) -> None:
+        self.page.show(partial(render, self.app, item), keep_scroll)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         proposal = self.list.current
@@ -51,7 +50,7 @@ class ReviewTab(SplitTab[Proposal]):
             return bool(self.page.links)
         return super().check_action(action, parameters)
 
-    async def on_key(self, event: events.Key) -> None:
+    def on_key(self, event: events.Key) -> None:
         """A clash of three or more has choices beyond those that have actions."""
         for choice in self.list.current.choices if self.list.current else ():
             if choice.key == event.key and choice.name not in CHOICE_ACTIONS:
@@ -64,7 +63,7 @@ class ReviewTab(SplitTab[Proposal]):
             try:
                 return memory.decide(id, choice)
             finally:
-                self.app.writes.tell(lambda: self._deciding.discard(id))
+                self.app.writes.call_back(lambda: self._deciding.discard(id))
 
         if proposal := self.list.current:
             self._deciding.add(proposal.id)
@@ -89,7 +88,7 @@ class ReviewTab(SplitTab[Proposal]):
             "what you asked to have remembered. It only proposes.",
             "Agents' candidate notes and clashes between machines wait here too.",
         ]
-        self.list.empty = advised("Nothing to review", lines, self.app.inks)
+        self.list.empty = empty_state("Nothing to review", lines, self.app.theme_styles)
         self.list.show(proposals, proposals.index(before) if before in proposals else self.list.cursor, True)
         self.follow_cursor(same_row=before == self.list.current)
 

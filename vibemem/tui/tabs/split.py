@@ -6,8 +6,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from vibemem.tui.keys import MOVES, bind
-from vibemem.tui.tabs import fit
-from vibemem.tui.tabs.base import TabBody
+from vibemem.tui.tabs.base import TabBody, fit
 from vibemem.tui.widgets.page import Page
 from vibemem.tui.widgets.rows import Item, Rows
 
@@ -36,10 +35,10 @@ class SplitTab(TabBody, Generic[Item]):
     def __init__(self, rows: Rows[Item]) -> None:
         super().__init__()
         self.list, self.page = rows, Page()
-        self.page_lane = self.app.lane(self)
+        self.page_jobs = self.app.job_thread(self)
         self.list.roomy = fit(self)
 
-    def describe(self, item: Item, hold_still: bool) -> None:
+    def describe(self, item: Item, keep_scroll: bool) -> None:
         """Fill the page."""
         raise NotImplementedError
 
@@ -48,7 +47,7 @@ class SplitTab(TabBody, Generic[Item]):
 
     def follow_cursor(self, same_row: bool = False) -> None:
         self.set_class(not self.list.items, "empty")
-        self.page_lane.cancel()
+        self.page_jobs.cancel()
         if not same_row:
             self.page.select(None)
         if (item := self.list.current) is None:

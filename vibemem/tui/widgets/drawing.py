@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.style import Style
@@ -12,12 +11,10 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from vibemem.progress import Progress
+from vibemem import Progress
 from vibemem.text.clean import clean, one_line
-from vibemem.tui.theme import Inks
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
+from vibemem.tui.base_app import BaseApp
+from vibemem.tui.theme import ThemeStyles
 
 CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highlight=False, legacy_windows=False)
 _LONGEST_LINE = 500
@@ -36,11 +33,11 @@ def fitted(text: Text, width: int, pad: bool = False) -> Text:
     return cut
 
 
-def excerpt(snippet: str, highlights: Sequence[tuple[int, int]], style: Style, width: int, inks: Inks) -> Text:
+def excerpt(snippet: str, highlights: Sequence[tuple[int, int]], style: Style, width: int, styles: ThemeStyles) -> Text:
     """Starting late enough that the first match is in view."""
     text = Text(clean(snippet), style)
     for start, end in highlights:
-        text.stylize(inks.match, start, end)
+        text.stylize(styles.match, start, end)
     if highlights and text[: highlights[0][1]].cell_len > width * 2 // 3:
         first = highlights[0][0]
         earliest = max(0, first - width // 5)
@@ -81,40 +78,42 @@ def centred(lines: list[Text], width: int, height: int) -> list[Text]:
     return [Text()] * ((height - len(lines)) // 2) + [Text.assemble(margin, line) for line in lines]
 
 
-def advised(heading: str, lines: Iterable[str], inks: Inks) -> list[Text]:
+def empty_state(heading: str, lines: Iterable[str], styles: ThemeStyles) -> list[Text]:
     """What an empty pane says."""
-    return [Text(heading, inks.strong), Text(), *(Text(clean(line), inks.muted) for line in lines)]
+    return [Text(heading, styles.strong), Text(), *(Text(clean(line), styles.muted) for line in lines)]
 
 
-def badge(host: str, inks: Inks) -> Text:
-    return Text.assemble(" ", fitted(phrase(host), 14), " ", style=inks.badge)
+def badge(host: str, styles: ThemeStyles) -> Text:
+    return Text.assemble(" ", fitted(phrase(host), 14), " ", style=styles.badge)
 
 
-def meter(progress: Progress, width: int, inks: Inks) -> Text:
+def meter(progress: Progress, width: int, styles: ThemeStyles) -> Text:
     share = min(1, progress.done / max(1, progress.total))
     label = fitted(phrase(progress.label), width // 2)
     room = width - label.cell_len - 6
-    bar = Text.assemble(("━" * round(share * room), inks.primary), ("━" * (room - round(share * room)), inks.faint))
-    return Text.assemble(label, " ", bar, f" {share:4.0%}", style=inks.muted)
+    bar = Text.assemble(("━" * round(share * room), styles.primary), ("━" * (room - round(share * room)), styles.faint))
+    return Text.assemble(label, " ", bar, f" {share:4.0%}", style=styles.muted)
 
 
 def clickable(text: Text, action: str) -> Text:
-    """In a `Drawn`, a click on it runs `action` on the parent widget. That is code: it must hold no stored text."""
+    """A click on it runs `action` on the parent of its `LinesWidget`. That is code: it must hold no stored text."""
     linked = Text.assemble(text)
     linked.apply_meta({"action": action})
     return linked
 
 
-def to_strip(text: Text, width: int, ground: Style | None = None) -> Strip:
-    ground = ground or Style.null()
-    return Strip(list(Text.assemble(text).render(CONSOLE))).apply_style(ground).adjust_cell_length(width, ground)
+def to_strip(text: Text, width: int, background: Style | None = None) -> Strip:
+    background = background or Style.null()
+    return (
+        Strip(list(Text.assemble(text).render(CONSOLE))).apply_style(background).adjust_cell_length(width, background)
+    )
 
 
-class Drawn(Widget):
+class LinesWidget(Widget):
     """A widget that is a few lines of text."""
 
     ALLOW_SELECT = False
-    app: "VibememApp"
+    app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()

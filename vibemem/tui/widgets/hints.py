@@ -3,7 +3,7 @@
 from rich.text import Text
 
 from vibemem.tui import keys
-from vibemem.tui.widgets.drawing import Drawn, clickable, joined, spread
+from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined, spread
 
 _ALWAYS = ("command_palette", "help")
 _FIRST = (
@@ -39,7 +39,7 @@ _FIRST = (
 )
 
 
-class Hints(Drawn):
+class Hints(LinesWidget):
     """The keys that work at this moment, the most useful first, as many as fit."""
 
     _offered: tuple[tuple[str, str], ...] = ()
@@ -62,6 +62,6 @@ class Hints(Drawn):
         return [spread(joined(ordered), right, width)]
 
     def _hint(self, id: str, key: str) -> Text:
-        inks = self.app.inks
-        hint = Text.assemble((keys.label(key), inks.primary), (f" {keys.ACTIONS[id].hint}", inks.muted))
+        styles = self.app.theme_styles
+        hint = Text.assemble((keys.label(key), styles.primary), (f" {keys.ACTIONS[id].hint}", styles.muted))
         return clickable(hint, f"app.simulate_key({key!r})")

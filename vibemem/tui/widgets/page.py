@@ -1,35 +1,35 @@
 """Scrolling text in which some lines lead somewhere."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from rich.text import Text
 from textual import events
 from textual.geometry import Region, Size
+from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from vibemem.tui.theme import Inks
+from vibemem.tui.base_app import BaseApp
+from vibemem.tui.theme import ThemeStyles
 from vibemem.tui.widgets.drawing import to_strip
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
 
 _MARGINS = 4  # the cursor's mark, a gap, and the scrollbar
 
 
 class Link(NamedTuple):
     lines: list[Text]
-    follow: Callable[[], object]
+    message: Message
+    """Posted to the app when the link is followed."""
 
 
 Part: TypeAlias = Text | Link
-Writer: TypeAlias = Callable[[int], Iterable[Part]]
+Renderer: TypeAlias = Callable[[int], Iterable[Part]]
 
 
-def section(heading: str, parts: Sequence[Part], inks: Inks) -> list[Part]:
+def section(heading: str, parts: Sequence[Part], styles: ThemeStyles) -> list[Part]:
     """Nothing, if there is nothing under the heading."""
-    return [Text(), Text(heading, inks.strong), *parts] if parts else []
+    return [Text(), Text(heading, styles.strong), *parts] if parts else []
 
 
 class Page(ScrollView, can_focus=False, inherit_bindings=False):
@@ -37,20 +37,20 @@ class Page(ScrollView, can_focus=False, inherit_bindings=False):
 
     ALLOW_SELECT = False
     DEFAULT_CSS = "Page { height: 1fr; overflow-x: hidden; scrollbar-gutter: stable; }"
-    app: "VibememApp"
+    app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()
         self.links: list[tuple[range, Link]] = []
         """Each with the numbers of its lines."""
         self.cursor: int | None = None
-        self._write: Writer = lambda width: ()
+        self._render_parts: Renderer = lambda width: ()
         self._lines: list[Text] = []
 
-    def show(self, write: Writer, hold_still: bool = False) -> None:
-        """`write` is given the width, and is called again when that or the theme changes."""
-        self._write = write
-        if not hold_still:
+    def show(self, render: Renderer, keep_scroll: bool = False) -> None:
+        """`render` is given the width, and is called again when that or the theme changes."""
+        self._render_parts = render
+        if not keep_scroll:
             self.select(None)
             self.scroll_to(y=0, animate=False, force=True, immediate=True)
         self._lay_out()
@@ -72,7 +72,7 @@ class Page(ScrollView, can_focus=False, inherit_bindings=False):
 
     def follow(self, link: int | None) -> None:
         if link is not None:
-            self.app.call_later(self.links[link][1].follow)
+            self.app.post_message(self.links[link][1].message)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self._lay_out())
@@ -89,19 +89,19 @@ class Page(ScrollView, can_focus=False, inherit_bindings=False):
                 self.follow(at)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._ground = self.rich_style  # slow to work out
+        self._background = self.rich_style  # slow to work out
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        row, width, inks = y + self.scroll_offset.y, self.size.width - 1, self.app.inks
+        row, width, styles = y + self.scroll_offset.y, self.size.width - 1, self.app.theme_styles
         line = self._lines[row] if row < len(self._lines) else Text()
         if self.cursor is not None and row in self.links[self.cursor][0]:
-            return to_strip(Text.assemble(("▌ ", inks.primary), line), width, self._ground + inks.selected)
-        return to_strip(Text.assemble("  ", line), width, self._ground)
+            return to_strip(Text.assemble(("▌ ", styles.primary), line), width, self._background + styles.selected)
+        return to_strip(Text.assemble("  ", line), width, self._background)
 
     def _lay_out(self) -> None:
         self._lines, self.links = [], []
-        for part in self._write(max(20, self.size.width - _MARGINS)):
+        for part in self._render_parts(max(20, self.size.width - _MARGINS)):
             if isinstance(part, Link):
                 self.links.append((range(len(self._lines), len(self._lines) + len(part.lines)), part))
             self._lines += part.lines if isinstance(part, Link) else [part]

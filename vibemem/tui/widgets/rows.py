@@ -1,7 +1,7 @@
 """A list with a cursor that draws only the rows in view."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from rich.text import Text
 from textual import events
@@ -10,10 +10,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from vibemem.tui.base_app import BaseApp
 from vibemem.tui.widgets.drawing import centred, to_strip
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
 
 Item = TypeVar("Item")
 
@@ -22,7 +20,7 @@ class Rows(ScrollView, Generic[Item], can_focus=False, inherit_bindings=False):
     """It never takes the focus, so that typing goes on. Its owner passes the keys on to `move` and `page`."""
 
     ALLOW_SELECT = False
-    app: "VibememApp"
+    app: BaseApp
 
     class Moved(Message):
         """The cursor is on another row."""
@@ -57,11 +55,11 @@ class Rows(ScrollView, Generic[Item], can_focus=False, inherit_bindings=False):
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
 
-    def show(self, items: Sequence[Item], cursor: int = 0, hold_still: bool = False) -> None:
-        """With `hold_still` the cursor stays on its line of the screen, unless the list is at its top."""
+    def show(self, items: Sequence[Item], cursor: int = 0, keep_scroll: bool = False) -> None:
+        """With `keep_scroll` the cursor stays on its line of the screen, unless the list is at its top."""
         cursor = max(0, min(cursor, len(items) - 1))
         shift = cursor - self.cursor
-        top = self.scroll_y + shift * self.row_height if hold_still and self.scroll_y else 0
+        top = self.scroll_y + shift * self.row_height if keep_scroll and self.scroll_y else 0
         self.items, self.cursor = items, cursor
         self._measure()
         self.scroll_to(y=top, animate=False, force=True)
@@ -98,21 +96,21 @@ class Rows(ScrollView, Generic[Item], can_focus=False, inherit_bindings=False):
             self.post_message(self.NearEnd())
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._ground, self._width = self.rich_style, self.scrollable_content_region.width  # slow to work out
+        self._background, self._width = self.rich_style, self.scrollable_content_region.width  # slow to work out
         self._drawn = {} if self.items else {0: centred(self.empty, *self.size)}
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width, inks = self._width, self.app.inks
+        width, styles = self._width, self.app.theme_styles
         row, line = divmod(y + self.scroll_offset.y, self.row_height) if self.items else (0, y)
         if row not in self._drawn:
             self._drawn[row] = self.draw_row(self.items[row], width - 3) if row < len(self.items) else []
         if line >= len(self._drawn[row]):
-            return Strip.blank(width, self._ground)
+            return Strip.blank(width, self._background)
         if self.items and row == self.cursor:
-            marked = Text.assemble(("▌ ", inks.primary), self._drawn[row][line])
-            return to_strip(marked, width, self._ground + inks.selected)
-        return to_strip(Text.assemble("  " * bool(self.items), self._drawn[row][line]), width, self._ground)
+            marked = Text.assemble(("▌ ", styles.primary), self._drawn[row][line])
+            return to_strip(marked, width, self._background + styles.selected)
+        return to_strip(Text.assemble("  " * bool(self.items), self._drawn[row][line]), width, self._background)
 
     def _measure(self) -> None:
         self.virtual_size = Size(0, len(self.items) * self.row_height)

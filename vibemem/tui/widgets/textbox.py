@@ -1,7 +1,6 @@
 """One line of typed text."""
 
 import re
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.containers import Horizontal
@@ -10,9 +9,7 @@ from textual.reactive import Reactive
 from textual.widgets import Input, Static
 
 from vibemem.text.clean import clean
-
-if TYPE_CHECKING:
-    from vibemem.tui.app import VibememApp
+from vibemem.tui.base_app import BaseApp
 
 MAX_LENGTH = 4096
 
@@ -51,7 +48,7 @@ class TextBox(Input, inherit_bindings=False, inherit_css=False):
         & > .input--placeholder { color: $foreground 50%; }
     }
     """
-    app: "VibememApp"
+    app: BaseApp
     virtual_size = Reactive(Size(0, 0))  # Input's own has the whole screen laid out again for every letter
 
     def __init__(self, value: str = "", placeholder: str = "") -> None:

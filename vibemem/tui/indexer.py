@@ -1,0 +1,72 @@
+"""Catching up with the transcripts, and then following them, behind the UI."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from vibemem import IndexReport, Memory, Progress
+from vibemem.text.phrases import counted
+from vibemem.tui.threads import JobThread
+
+_REDRAW_SECONDS = 0.15
+_RELOAD_SECONDS = 2
+
+
+class Indexer:
+    def __init__(
+        self, thread: JobThread, advanced: Callable[[], None], changed: Callable[[], None], warn: Callable[[str], None]
+    ) -> None:
+        """`advanced` is called when `progress` or `caught_up` differs, and `changed` when the memory does."""
+        self.caught_up = False
+        self.progress: Progress | None = None
+        self._jobs, self._advanced, self._changed, self._warn = thread, advanced, changed, warn
+        self._stop = threading.Event()
+        self._redraw_at = self._reload_at = 0.0
+
+    def start(self) -> None:
+        """Does nothing the second time."""
+        if not self._jobs.busy and not self._stop.is_set():
+            self._jobs.run(self._watch)
+
+    def stop(self) -> None:
+        self._stop.set()
+        self._jobs.cancel()
+        self._jobs.close()
+        self._jobs.join(0.3)  # a batch that is cut off is rolled back, and read again next time
+
+    def give_up(self) -> None:
+        self._stop.set()
+        self._settle()
+
+    def _watch(self, memory: Memory) -> None:
+        def progress(progress: Progress) -> None:
+            if time.monotonic() >= self._redraw_at or progress.done >= progress.total:
+                self._redraw_at = time.monotonic() + _REDRAW_SECONDS
+                self._jobs.call_back(self._advance, progress)
+
+        memory.watch(
+            self._stop,
+            on_report=lambda report: self._jobs.call_back(self._report, report),
+            progress=progress,
+            on_notice=lambda notice: self._jobs.call_back(self._warn, notice),
+        )
+
+    def _advance(self, progress: Progress) -> None:
+        """A long run stores as it goes, so what it has read can be searched before it ends."""
+        if self.progress is None:
+            self._reload_at = time.monotonic() + _RELOAD_SECONDS
+        elif time.monotonic() >= self._reload_at:
+            self._reload_at = time.monotonic() + _RELOAD_SECONDS
+            self._changed()
+        self.progress = None if self.caught_up and progress.done >= progress.total else progress
+        self._advanced()
+
+    def _report(self, report: IndexReport) -> None:
+        if report.errors:
+            self._warn(f"{counted(report.errors, 'record')} could not be read. `vibemem doctor` says which.")
+        self._settle()
+
+    def _settle(self) -> None:
+        self.caught_up, self.progress = True, None
+        self._advanced()
+        self._changed()

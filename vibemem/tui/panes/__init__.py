@@ -1,0 +1,1 @@
+"""The parts that the tabs and the reader are made of."""

@@ -1,0 +1,51 @@
+"""The lines above a transcript: which session it is, and where the cursor is in it."""
+
+from rich.text import Text
+
+from vibemem.text.phrases import counted
+from vibemem.times import local_time
+from vibemem.tui.panes.transcript.view import TranscriptView
+from vibemem.tui.widgets.drawing import LinesWidget, badge, fitted, joined, phrase, spread
+
+
+class Heading(LinesWidget):
+    """A title, facts and a rule. Given one line, the title and the position."""
+
+    def __init__(self, view: TranscriptView) -> None:
+        super().__init__()
+        self._view = view
+
+    def draw(self, width: int) -> list[Text]:
+        styles, session = self.app.theme_styles, self._view.session
+        if session is None:
+            return []
+        if self.size.height == 1:
+            return [spread(phrase(session.title), self._position(), width)]
+        place = phrase(" · ".join(filter(None, (session.project_path, session.branch))), styles.muted)
+        agent = joined(
+            [phrase(session.provider, styles.agent(session.provider)), phrase(session.model or "", styles.muted)], " "
+        )
+        return [
+            spread(phrase(session.title, styles.strong), Text(local_time(session.updated), styles.muted), width),
+            spread(place, joined([agent, badge(session.host, styles)], " "), width),
+            self._rule(Text("transcript not on this machine" * session.source_gone, styles.muted), width),
+        ]
+
+    def _rule(self, label: Text, width: int) -> Text:
+        styles = self.app.theme_styles
+        right = Text.assemble(" ", self._position())
+        left = Text.assemble(fitted(label, width - right.cell_len - 3), " ") if label else Text()
+        return Text.assemble(left, ("─" * (width - left.cell_len - right.cell_len), styles.faint), right)
+
+    def _position(self) -> Text:
+        view, styles = self._view, self.app.theme_styles
+        if view.cursor in view.matches:
+            matches = f"match {view.matches.index(view.cursor) + 1:,} of {len(view.matches):,}"
+        else:
+            matches = counted(len(view.matches), "match", "matches") if view.matches else ""
+        count = view.session.message_count if view.session else 0
+        place = f"[{view.cursor}] of {counted(count, 'message')}"  # the index that `context` and citations take
+        parts = [Text(matches, styles.warning), Text(place, styles.muted)]
+        if view.window is not None:
+            parts.append(Text(f"±{view.window}", styles.muted))
+        return joined(parts, Text(" · ", styles.muted))

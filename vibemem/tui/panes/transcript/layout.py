@@ -1,0 +1,127 @@
+"""Laying out a few screens of a session around one place. This runs on a worker's thread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from textual.strip import Strip
+
+from vibemem import Memory, Message
+from vibemem.render.labels import is_conversation
+from vibemem.tui.panes.transcript.blocks import Block, RenderOptions, draw, parts_of, stems
+
+_MESSAGES_PER_READ = 16
+
+
+class Folds(NamedTuple):
+    """Tools and thinking start folded, and conversation open."""
+
+    all_open: bool = False
+    flipped: frozenset[int] = frozenset()
+    hit: int | None = None
+    """Open without being asked."""
+
+    def hide(self, message: Message) -> bool:
+        at_first = not (is_conversation(message) or self.all_open or message.index == self.hit)
+        return at_first != (message.index in self.flipped)
+
+
+class Line(NamedTuple):
+    block: Block
+    number: int
+    """Within the block. The gap above one is -1."""
+
+    @property
+    def message(self) -> int:
+        return self.block.message.index
+
+    @property
+    def strip(self) -> Strip:
+        return self.block.lines[self.number] if self.number >= 0 else Strip([])
+
+
+@dataclass(frozen=True)
+class LineBuffer:
+    """A run of lines with no holes."""
+
+    options: RenderOptions | None = None
+    lines: list[Line] = field(default_factory=list)
+    more_above: bool = False
+    more_below: bool = False
+
+    def rows_of(self, message: int, part: int | None = None) -> list[int]:
+        return [
+            row
+            for row, line in enumerate(self.lines)
+            if line.message == message and line.number >= 0 and part in (None, line.block.part)
+        ]
+
+
+@dataclass
+class Layout:
+    options: RenderOptions
+    folds: Folds
+    span: range
+    """The messages that may be shown."""
+    previous: LineBuffer
+
+    def around(self, memory: Memory, index: int, part: int | None, reach: int) -> LineBuffer:
+        """A block and at least `reach` lines on each side. With no `part`, the one that matches best."""
+        self._memory = memory
+        reusable = self.previous.lines if self.previous.options == self.options else []
+        self._known = {(block.message, block.part, block.folded): block for block, _ in reusable}
+        if part is None:
+            part = self._matching_part(index)
+        below, more_below = _take(self._blocks(index, part, +1), reach, free=1)
+        above, more_above = _take(self._blocks(index, part, -1), reach, free=0)
+        lines: list[Line] = []
+        for block in above[::-1] + below:
+            has_gap = bool(lines) and block.part == 0 and not (block.folded and lines[-1].block.folded)
+            lines += (Line(block, number) for number in range(-has_gap, len(block.lines)))
+        return LineBuffer(self.options, lines, more_above, more_below)
+
+    def _find(self, text: str) -> list[tuple[int, int]]:
+        return self._memory.highlights(text, self.options.query, typing=True) if self.options.query else []
+
+    def _matching_part(self, index: int) -> int:
+        parts = [
+            text for message in self._read(index, index + 1) for text in parts_of(message, self.folds.hide(message))
+        ]
+        if len(parts) < 2:
+            return 0
+        words = [stems(" ".join(text[start:end] for start, end in self._find(text))) for text in parts]
+        return words.index(max(words, key=len))
+
+    def _blocks(self, index: int, part: int, step: int) -> Iterator[Block]:
+        """Downwards from that part on, or upwards from the one before it."""
+        for message in self._messages(index, step):
+            folded = self.folds.hide(message)
+            parts = parts_of(message, folded)
+            numbers = range(len(parts))
+            if message.index == index:
+                split = min(part, len(parts) - 1)
+                numbers = numbers[split:] if step > 0 else numbers[:split]
+            for number in numbers[::step]:
+                known = self._known.get((message, number, folded))
+                yield known or draw(message, parts, number, folded, self.options, self._find)
+
+    def _messages(self, index: int, step: int) -> Iterator[Message]:
+        while index in self.span:
+            first, last = sorted((index, index + step * (_MESSAGES_PER_READ - 1)))
+            yield from self._read(first, last + 1)[::step]
+            index += step * _MESSAGES_PER_READ
+
+    def _read(self, start: int, stop: int) -> list[Message]:
+        start, stop = max(start, self.span.start), min(stop, self.span.stop)
+        return self._memory.show(self.options.session, start=start, stop=stop).messages
+
+
+def _take(blocks: Iterator[Block], lines: int, free: int) -> tuple[list[Block], bool]:
+    """Enough blocks to fill `lines`, not counting the first `free`, and whether more may follow."""
+    taken: list[Block] = []
+    for block in blocks:
+        taken.append(block)
+        lines -= len(block.lines) * (len(taken) > free)
+        if lines <= 0:
+            return taken, True
+    return taken, False
