@@ -6,14 +6,14 @@ from contextlib import suppress
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
-# No agent puts a space or a bracket in a name, so these hold in any language.
+# No agent puts a space or a bracket in a name, so these hold in any language. `-copy` may end a project's own name.
 _MARK = re.compile(
     r"""^(?:copy|kopie|copie|copia|cópia)\ (?:\(\d+\)\ )?(?:of|von|van|de|di)\ # Google Drive, early Windows
       | (?<=.)\ ?[(\[（].*[)\]）]                         # Dropbox, Nextcloud, Seafile, Google Drive, browsers
       | \ -\ [^.]+                                        # Windows
       | \ (?:\d+|copy|kopie|copie|copia|cópia)(?=[ .]|$)  # iCloud, the Finder
       | \.sync-conflict-[^.]*                             # Syncthing
-      | [._-](?:conflict(?:ed)?(?:-?\d[\d-]*)?|copy\d*)(?=\.|$)  # ownCloud, rclone, people
+      | [._]conflict-?\d[\d-]*                            # ownCloud, rclone
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -54,6 +54,14 @@ def with_its_copies(folder: str, wanted: str) -> list[str]:
     with suppress(OSError, ValueError):
         copies = sorted(name for name in os.listdir(folder) if name != wanted and is_named(name, wanted))
     return [os.path.join(folder, name) for name in (wanted, *copies)]
+
+
+def or_its_copy(path: str) -> str:
+    """The path, or if nothing is there, that of a file which can only be a copy of it."""
+    if os.path.exists(path):
+        return path
+    folder, name = os.path.split(path)
+    return next((copy for copy in with_its_copies(folder, name)[1:] if unmarked(os.path.basename(copy)) == name), path)
 
 
 def split_at(path: str, folder: str) -> tuple[str, list[str]]:

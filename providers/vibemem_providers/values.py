@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
-from vibemem_providers.conflicts import with_its_copies
+from vibemem_providers.conflicts import or_its_copy
 from vibemem_providers.files import NotRegularError, open_regular, unreadable
 from vibemem_providers.limits import pass_over
 from vibemem_providers.model import Json
@@ -80,8 +80,7 @@ def _lines(value: Any, label: str, depth: int) -> Iterator[str]:
 
 def read_side_file(path: str) -> str | None:
     """A large tool output, or None if it is gone. Of a huge one, both ends: more than is ever stored."""
-    if not os.path.exists(path):
-        path = with_its_copies(*os.path.split(path))[-1]
+    path = or_its_copy(path)
     try:
         with open_regular(path) as file:
             data = file.read(_SIDE_FILE_END_BYTES)
