@@ -358,6 +358,7 @@ def test_text_made_to_be_slow_is_indexed(home):
     units = ["a", "1", "eyJ", "://a:", "\x1b]", KEY.splitlines()[0]]
     runs = [unit * (500_000 // len(unit)) for unit in units]
     runs += [unit * 5000 for unit in ("token=", "key ", "mysql ", "login(", "cookie: a=", "a,password\n")]
+    runs += [f"password=1.2{'a' * 150}!", f'password" {{{" type = a" * 40} default = "a"']
     texts = stored(home, [f"é {run}\n. me@corp" for run in runs])
     assert [text.endswith("[redacted:custom]") for text in texts] == [True] * len(runs)
 

@@ -92,7 +92,7 @@ _LINKS = (
         rf"(?:{QUOTE})?,?(?:{_NEXT_LINE}| *)(?:{QUOTE})?(?:Parameter|android:)?[vV]alue(?:{QUOTE})? *[:=] *",
         _written_as(Syntax.SETTING),
     ),
-    Link(r'" \{(?:\s+(?:type|description|sensitive|nullable) +=[^\n]*)*\s+default += ', _written_as(Syntax.QUOTED)),
+    Link(r'" \{(?:\n\s*(?:type|description|sensitive|nullable) +=[^\n]*)*\s+default += ', _written_as(Syntax.QUOTED)),
     Link(rf"(?:{QUOTE})? +(?:--body|-b|--value|--secret-string)[ =]", _written_as(Syntax.LITERAL)),
     # Flags, directives and the rows of a table.
     Link(rf"(?:{QUOTE})?(?:[ \t]*(?:\||│)[ \t]*|[ \t]+)", _spaced),

@@ -67,12 +67,9 @@ _ARGUMENT = re.compile(rb"""(?:^|[(\[,] *)b?\\*(["'])([^"'\\\n]+)\\*\1(?= *(?:$|
 
 
 def _is_password(value: str) -> bool:
-    """What follows `-p` in `docker run mysql` is a pair of ports."""
-    return (
-        is_possible_secret(value)
-        and not re.fullmatch(r"[\d.]+(?::\d+)+", value)
-        and not value.startswith(("/", "./", "~/"))
-    )
+    """What follows `-p` may be a port, as in `docker run mysql`, or the rest of another program's option."""
+    is_other = re.fullmatch(r"[\d.]+(?::\d+)+|3306|27017|rint0?|rune|erm|ath|ort(?:=.*)?|(?:\.|~)?/.*", value)
+    return is_possible_secret(value) and not is_other
 
 
 def _in_command(command: str, before_password: str, value: str) -> Rule:
@@ -86,11 +83,11 @@ def _find_in_calls(data: bytes) -> Iterator[Span]:
         for number, argument in enumerate(_ARGUMENT.finditer(data, call.start(), call.end())):
             value = excerpt(data, *argument.span(2))
             is_first = number == 0 and not argument[0].startswith(b",")
-            if not values.looks_like_password(value) or re.search(r"[=;]\w|@[\w-]+\.|:\d+$", value):
+            if not values.looks_like_password(value) or re.search(r"[=;]\w|@[\w-]+\.|:\d+$|^\w{8}-\w{4}-", value):
                 continue
-            if not is_first and not values.UUID.fullmatch(value):
+            if not is_first and len(value) >= 8 and not call[0].startswith(b"Client") and not values.is_hash(value):
                 yield Span(*argument.span(2), PASSWORD)
-            elif len(value) >= 24 and values.is_random(value) and not values.is_hash(value):
+            elif len(value) >= 24 and values.is_random(value) and not (is_first and values.is_hash(value)):
                 yield Span(*argument.span(2), SECRET)
 
 

@@ -25,8 +25,8 @@ _LEADS_IN = values.vocabulary(
 # After one of these, the sentence is about something else.
 _TURNS_AWAY = values.vocabulary(
     """commit commits hash hashed sha digest checksum fingerprint id ids uuid request trace session revision version
-    branch file address contract named called name length public cache idempotency primary user username column field
-    variable function test line error in at from by see like"""
+    branch file address contract named called name length public cache idempotency primary username column field
+    variable function line error see like"""
 )
 _HARMLESS_BEFORE = re.compile(
     r"(?i)\b(?:public|publishable|host|cache|primary|foreign|idempotency|partition|gpg|pgp|rsa|ed25519|ecdsa|ssh|page|"
@@ -75,7 +75,7 @@ def _password_length(data: bytes, start: int, end: int) -> int:
     word = excerpt(data, start, end)
     if values.is_app_password(excerpt(data, start, start + 19)):
         return 19
-    if values.looks_like_password(word) and not re.search(r"^[%+]|[(){}\[\]=<\\]|@[\w-]+\.\w|^\w+:", word):
+    if values.looks_like_password(word) and not re.search(r"^[%+]|[(){}\[\]=<\\\"]|@[\w-]+\.\w|^\w+:", word):
         return end - start
     # A plain word needs the sentence to say outright that it is the password.
     is_quoted = re.search(r"""(?i)password is:? ["']$""", line_before(data, start)) and data[end : end + 1] in b"\"'"
@@ -92,10 +92,10 @@ def _find_keys(data: bytes) -> Iterator[Span]:
             continue
         for start, end, is_led_in in _following_words(data, noun.end()):
             word = excerpt(data, start, end)
-            if not _is_key(word):
+            if not is_led_in or not _is_key(word):
                 continue
-            says_so = _GRANTS_ACCESS.search(before + noun[0].decode()) or (is_led_in and b"oken" in noun[0])
-            if not values.is_hash(word) or (is_led_in and says_so):
+            says_so = _GRANTS_ACCESS.search(before + noun[0].decode()) or b"oken" in noun[0]
+            if not values.is_hash(word) or says_so:
                 whole = _KEY.match(data, start) if end - start > ENOUGH_TO_JUDGE else None
                 yield Span(start, whole.end() if whole else end, SECRET)
             break

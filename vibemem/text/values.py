@@ -46,7 +46,7 @@ _PLACE = re.compile(
     """
 )
 _MEASURE = re.compile(
-    r"""(?xi) [~^<>=v]*\d+(?:\.[\dx*]+)+(?:[-+]?[a-z]+[.\d]*)* | [~^<>=v]+\d+
+    r"""(?xi) [~^<>=v]*\d+(?:\.[\dx*]+)+(?:[-+]?[a-z]++[.\d]*+)* | [~^<>=v]+\d+
     | \d{4}-\d\d-\d\d[\dTZ:.+-]* | \d+(?::\d+)+
     | [\d.,+-]+-?(?:[mnµ]?s|[mhdxk%]|px|r?em|[kmg]i?b|(?:bit|byte|char|character|digit|day|hour|min|minute|word)s?)
     | \#[0-9a-f]{3,8} | 0x[0-9a-f]{1,8}
@@ -167,7 +167,7 @@ def looks_like_password(value: str) -> bool:
 
 def is_app_password(value: str) -> bool:
     """Groups of four random letters, as Google and WordPress hand out."""
-    is_grouped = re.fullmatch(r"[A-Za-z0-9]{4}(?: [A-Za-z0-9]{4}){3,5}", value)
+    is_grouped = re.fullmatch(r"[a-z]{4}(?: [a-z]{4}){3}|[A-Za-z0-9]{4}(?: [A-Za-z0-9]{4}){5}", value)
     return bool(is_grouped) and not is_masked(value) and _oddness(value.split()) >= 0.2
 
 
