@@ -12,7 +12,7 @@ from vibemem.tui.widgets.drawing import to_strip
 
 MARKUP = "[/etc/hosts] list[int] a[b [@click=app.quit]x[/] \\"
 ESCAPES = "\x1b[2J\x1b]52;c;aGk=\x07\x1b]0;title\x07\u202e"
-INKS = ThemeStyles.of(DARK, DARK.to_color_system().generate())
+INKS = ThemeStyles(DARK, DARK.to_color_system().generate())
 
 
 def rendered(markdown, width=60):

@@ -69,7 +69,7 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
     @property
     def theme_styles(self) -> ThemeStyles:
         if self.theme not in self._styles_by_theme:
-            self._styles_by_theme[self.theme] = ThemeStyles.of(self.current_theme, self.get_css_variables())
+            self._styles_by_theme[self.theme] = ThemeStyles(self.current_theme, self.get_css_variables())
         return self._styles_by_theme[self.theme]
 
     def key_for(self, action: str) -> str:
@@ -180,9 +180,7 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
         name = {"dark": DARK.name, "light": LIGHT.name}.get(name, name)
         if name not in self.available_themes:
             self._config_problems.append(f"There is no theme {name!r}. The command palette lists them.")
-        # Assigning the theme would have every style parsed and applied a second time before the first frame.
-        self.set_reactive(App.theme, name if name in self.available_themes else DARK.name)
-        self.stylesheet.set_variables(self.get_css_variables())
+        self.theme = name if name in self.available_themes else DARK.name
 
     def _remember_theme(self, name: str) -> None:
         if not self.demo:

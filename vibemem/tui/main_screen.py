@@ -17,8 +17,9 @@ from vibemem.tui.tabs.map import MapTab
 from vibemem.tui.tabs.notes import NotesTab
 from vibemem.tui.tabs.overview import OverviewTab
 from vibemem.tui.tabs.review import ReviewTab
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined, meter, spread
+from vibemem.tui.widgets.drawing import clickable, joined, meter, spread
 from vibemem.tui.widgets.hints import Hints
+from vibemem.tui.widgets.lines import LinesWidget
 
 # All but the Active tab, which is there from the start.
 _TAB_CLASSES: dict[str, Callable[[], TabBody]] = {
@@ -43,7 +44,7 @@ class TabBar(LinesWidget):
             self.app.memory_changed.subscribe(self, lambda _: self._count_reviews())
 
     def draw(self, width: int) -> list[Text]:
-        styles, indexer = self.app.theme_styles, self.app.indexer
+        styles, indexer = self.theme_styles, self.app.indexer
         titles = joined(map(self._title, self._tabs), " ")
         if indexer.progress:
             status = meter(indexer.progress, max(16, min(30, width - titles.cell_len - 2)), styles)
@@ -52,7 +53,7 @@ class TabBar(LinesWidget):
         return [spread(titles, status, width)]
 
     def _title(self, tab: Tab) -> Text:
-        styles, is_open = self.app.theme_styles, tab == self.current
+        styles, is_open = self.theme_styles, tab == self.current
         title = Text(f" {tab.title} ", styles.chip if is_open else styles.muted)
         if tab.name == "review" and self._reviews:
             title.append(f"{self._reviews:,} ", None if is_open else styles.warning)

@@ -15,8 +15,9 @@ from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import GROUPS, MOVES, bind
 from vibemem.tui.panes.session import SessionPane
 from vibemem.tui.panes.transcript.view import TranscriptView
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, fitted, joined, phrase
+from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase
 from vibemem.tui.widgets.hints import Hints
+from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.textbox import TextBox
 
 
@@ -42,7 +43,7 @@ class Links(LinesWidget):
         return [fitted(joined(links), width)]
 
     def _link(self, label: str, titles: str, action: str, width: int) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         return clickable(fitted(Text.assemble((label, styles.muted), phrase(titles, styles.secondary)), width), action)
 
 

@@ -1,6 +1,5 @@
 """The two themes, and the colours of any theme named by what they mean."""
 
-from dataclasses import dataclass
 from zlib import crc32
 
 from rich.style import Style
@@ -46,57 +45,35 @@ LIGHT = _theme(
 )
 
 
-@dataclass(frozen=True)
+def _style(colour: Color | None, background: Color | None = None, bold: bool | None = None) -> Style:
+    return Style(color=colour and colour.rich_color, bgcolor=background and background.rich_color, bold=bold)
+
+
 class ThemeStyles:
     """Styles for text that is drawn line by line."""
 
-    text: Style
-    strong: Style
-    muted: Style
-    faint: Style
-    primary: Style
-    secondary: Style
-    accent: Style
-    success: Style
-    warning: Style
-    error: Style
-    match: Style
-    badge: Style
-    chip: Style
-    """A filter or tab that is in force."""
-    selected: Style
-    inset: Style
-    """The background of code and tool text."""
-    heat: tuple[Style, ...]
-    """From no activity to the most."""
-
-    @classmethod
-    def of(cls, theme: Theme, variables: dict[str, str]) -> "ThemeStyles":
-        background = Color.parse(variables["background"])
-        foreground = background + Color.parse(variables["foreground"])
-        roles = {role: background + Color.parse(variables[f"text-{role}"]) for role in _ROLES}
+    def __init__(self, theme: Theme, variables: dict[str, str]) -> None:
+        back = Color.parse(variables["background"])
+        fore = back + Color.parse(variables["foreground"])
+        roles = {role: back + Color.parse(variables[f"text-{role}"]) for role in _ROLES}
         primary = roles["primary"]
+        marker = back.blend(roles["warning"], 0.22) if theme.dark else Color.parse("#ffe58f")
 
-        def style(colour: Color | None, behind: Color | None = None, bold: bool | None = None) -> Style:
-            return Style(color=colour and colour.rich_color, bgcolor=behind and behind.rich_color, bold=bold)
-
-        marker = background.blend(roles["warning"], 0.22) if theme.dark else Color.parse("#ffe58f")
-        return cls(
-            text=style(foreground),
-            strong=style(foreground, bold=True),
-            muted=style(background.blend(foreground, 0.66)),
-            faint=style(background.blend(foreground, 0.26)),
-            match=style(roles["warning"] if theme.dark else foreground, marker, bold=True),
-            badge=style(background.blend(foreground, 0.8), background.blend(foreground, 0.17 if theme.dark else 0.12)),
-            chip=style(background, primary, bold=True),
-            selected=style(None, background.blend(primary, 0.14)),
-            inset=style(None, background.blend(foreground, 0.05)),
-            heat=(
-                style(background.blend(foreground, 0.12)),
-                *(style(background.blend(primary, share)) for share in (0.4, 0.6, 0.8, 1)),
-            ),
-            **{role: style(colour) for role, colour in roles.items()},
-        )
+        self.text, self.strong = _style(fore), _style(fore, bold=True)
+        self.muted, self.faint = _style(back.blend(fore, 0.66)), _style(back.blend(fore, 0.26))
+        self.primary, self.secondary, self.accent, self.success, self.warning, self.error = map(_style, roles.values())
+        self.match = _style(roles["warning"] if theme.dark else fore, marker, bold=True)
+        self.badge = _style(back.blend(fore, 0.8), back.blend(fore, 0.17 if theme.dark else 0.12))
+        self.chip = _style(back, primary, bold=True)
+        """A filter or tab that is in force."""
+        self.selected = _style(None, back.blend(primary, 0.14))
+        self.inset = _style(None, back.blend(fore, 0.05))
+        """The background of code and tool text."""
+        self.heat = [
+            _style(back.blend(fore, 0.12)),
+            *(_style(back.blend(primary, part)) for part in (0.4, 0.6, 0.8, 1)),
+        ]
+        """From no activity to the most."""
 
     def agent(self, provider: str) -> Style:
         known = {"claude": self.accent, "codex": self.success, "gemini": self.secondary, "cursor": self.primary}

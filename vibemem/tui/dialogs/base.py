@@ -12,7 +12,8 @@ from textual.widget import Widget
 
 from vibemem.text.clean import clean
 from vibemem.tui.base_app import BaseApp
-from vibemem.tui.widgets.drawing import LinesWidget, wrapped
+from vibemem.tui.widgets.drawing import wrapped
+from vibemem.tui.widgets.lines import LinesWidget
 
 Answer = TypeVar("Answer")
 

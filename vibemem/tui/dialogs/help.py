@@ -6,7 +6,8 @@ from textual.containers import VerticalScroll
 
 from vibemem.tui import keys
 from vibemem.tui.dialogs.base import Dialog
-from vibemem.tui.widgets.drawing import LinesWidget, column_width, side_by_side, spread
+from vibemem.tui.widgets.drawing import column_width, side_by_side, spread
+from vibemem.tui.widgets.lines import LinesWidget
 
 _COLUMN = 72
 _KEYS_WIDTH = 16
@@ -23,26 +24,26 @@ _BELOW = "Remap a key under [tui.keys] in config.toml, by the name on its right.
 class _Page(LinesWidget):
     def draw(self, width: int) -> list[Text]:
         columns: list[list[Text]] = [[] for _ in range(max(1, width // _COLUMN))]
-        each, muted = column_width(width - 1, len(columns)), self.app.theme_styles.muted
+        each, muted = column_width(width - 1, len(columns)), self.theme_styles.muted
         sections = [lines for heading in keys.GROUPS if len(lines := self._section(heading, each)) > 1]
         for section in [*sections[:2], self._queries(), *sections[2:]]:
             min(columns, key=len).extend([*section, Text()])
         return [Text(_ABOVE, muted), Text(), *side_by_side(columns, each), Text(_BELOW, muted)]
 
     def _section(self, heading: str, width: int) -> list[Text]:
-        lines = [Text(heading, self.app.theme_styles.strong)]
+        lines = [Text(heading, self.theme_styles.strong)]
         for id, action in keys.GROUPS[heading].items():
             if id in keys.ABOUT_NOTES and not self.app.settings.notes_enabled:
                 continue
             labels = " ".join(map(keys.label, keys.keys_of(id, self.app.keymap)))
-            lines.append(spread(self._entry(labels, action.description), Text(id, self.app.theme_styles.muted), width))
+            lines.append(spread(self._entry(labels, action.description), Text(id, self.theme_styles.muted), width))
         return lines
 
     def _queries(self) -> list[Text]:
-        return [Text("Queries", self.app.theme_styles.strong), *(self._entry(*pair) for pair in _QUERIES.items())]
+        return [Text("Queries", self.theme_styles.strong), *(self._entry(*pair) for pair in _QUERIES.items())]
 
     def _entry(self, typed: str, meaning: str) -> Text:
-        return Text.assemble((f"{typed} ".ljust(_KEYS_WIDTH), self.app.theme_styles.primary), meaning)
+        return Text.assemble((f"{typed} ".ljust(_KEYS_WIDTH), self.theme_styles.primary), meaning)
 
 
 class HelpDialog(Dialog[None]):

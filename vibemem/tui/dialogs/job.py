@@ -12,7 +12,8 @@ from textual.containers import VerticalScroll
 from vibemem import CancelledError, Memory, Progress
 from vibemem.progress import OnProgress
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
-from vibemem.tui.widgets.drawing import LinesWidget, meter
+from vibemem.tui.widgets.drawing import meter
+from vibemem.tui.widgets.lines import LinesWidget
 
 
 class _Meter(LinesWidget):
@@ -20,9 +21,9 @@ class _Meter(LinesWidget):
 
     def draw(self, width: int) -> list[Text]:
         return [
-            meter(self.progress, width, self.app.theme_styles)
+            meter(self.progress, width, self.theme_styles)
             if self.progress
-            else Text("Working…", self.app.theme_styles.muted)
+            else Text("Working…", self.theme_styles.muted)
         ]
 
 

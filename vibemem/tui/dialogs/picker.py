@@ -28,7 +28,7 @@ class Choices(Rows[Choice[Any]]):
     CLICKS = 1
 
     def draw_row(self, item: Choice[Any], width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         group = Text(item.group and item.group.ljust(9), styles.muted)
         label = phrase(item.label + " ✓" * item.in_force, styles.primary if item.in_force else styles.text)
         return [spread(Text.assemble(group, label), phrase(item.detail, styles.muted), width)]

@@ -5,7 +5,8 @@ from textual import events
 from textual.app import ComposeResult
 
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined
+from vibemem.tui.widgets.drawing import clickable, joined
+from vibemem.tui.widgets.lines import LinesWidget
 
 
 class _Buttons(LinesWidget):
@@ -14,7 +15,7 @@ class _Buttons(LinesWidget):
         self._agree = agree
 
     def draw(self, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         agree = clickable(Text(f" {self._agree} ", styles.chip), "screen.agree")
         return [Text(), joined([agree, clickable(Text(" esc  close ", styles.badge), "screen.close")])]
 

@@ -54,7 +54,6 @@ class ActiveTab(SessionPane):
         self._jobs = self.app.job_thread(self)
         self._superseded = threading.Event()
         """Set when a newer search takes the place of the last."""
-        self._first_frame = True
         self._stale = False
         self._to_select: str | None = None
         self._before_related = self.scope
@@ -213,20 +212,12 @@ class ActiveTab(SessionPane):
     def _show(self, listing: Listing) -> None:
         self.listing = listing
         self.list.show(listing.rows, listing.position(self._to_select) or 0)
-        if self._first_frame:
-            self.call_after_refresh(self._after_first_frame)
-        else:
-            self._follow(anew=True)
+        self._follow(anew=True)
+        self.call_after_refresh(self.app.indexer.start)  # not before the first list, which it would hold up
         self._listed()
         if self._read_when_listed and not self._is_behind():
             self._read_when_listed = False
             self.read()
-
-    def _after_first_frame(self) -> None:
-        """The context and the indexer would hold up the list."""
-        self._first_frame = False
-        self._follow(anew=True)
-        self.app.indexer.start()
 
     def _show_again(self, listing: Listing) -> None:
         """The same list, longer or fresher. The selection stays on its session."""

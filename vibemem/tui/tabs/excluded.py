@@ -22,7 +22,7 @@ class ExcludedList(Rows[Excluded]):
         return 3
 
     def draw_row(self, item: Excluded, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         origin = [
             phrase(item.provider, styles.agent(item.provider)),
             phrase(item.project or "", styles.muted),

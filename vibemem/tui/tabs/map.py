@@ -61,9 +61,7 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
         if map := self.map:
             self.page_jobs.replace(
                 lambda memory: why_page.fetch(memory, map, item.node),
-                lambda why: self.page.show(
-                    lambda width: why_page.render(self.app.theme_styles, why, width), keep_scroll
-                ),
+                lambda why: self.page.show(partial(why_page.render, why), keep_scroll),
             )
 
     def on_input_changed(self) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from textual.app import ComposeResult
 
@@ -67,9 +68,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
     def describe(self, item: Note, keep_scroll: bool) -> None:
         self.page_jobs.replace(
             lambda memory: note_page.fetch(memory, item),
-            lambda details: self.page.show(
-                lambda width: note_page.render(self.app.theme_styles, details, width), keep_scroll
-            ),
+            lambda details: self.page.show(partial(note_page.render, details), keep_scroll),
         )
 
     def on_input_changed(self) -> None:

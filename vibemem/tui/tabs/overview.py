@@ -11,7 +11,8 @@ from vibemem.text.phrases import counted, size
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.panes.charts import bars, calendar
 from vibemem.tui.tabs.base import TabBody
-from vibemem.tui.widgets.drawing import LinesWidget, centred, column_width, empty_state, joined, side_by_side, wrapped
+from vibemem.tui.widgets.drawing import centred, column_width, empty_state, joined, side_by_side, wrapped
+from vibemem.tui.widgets.lines import LinesWidget
 
 _WIDE = 130
 _FEWEST_BARS = 4
@@ -21,7 +22,7 @@ class Charts(LinesWidget):
     stats: Stats | None = None
 
     def draw(self, width: int) -> list[Text]:
-        styles, stats, height = self.app.theme_styles, self.stats, self.app.size.height
+        styles, stats, height = self.theme_styles, self.stats, self.app.size.height
         if stats is None:
             return []
         if not stats.sessions:
@@ -38,13 +39,13 @@ class Charts(LinesWidget):
 
         def chart(heading: str, lines: int) -> list[Text]:
             rows = len(stats.providers) if heading == "Agents" else max(_FEWEST_BARS, lines - 2)
-            return [Text(), *bars(heading, tallies[heading], rows, each, self.app.theme_styles)]
+            return [Text(), *bars(heading, tallies[heading], rows, each, self.theme_styles)]
 
         columns = [[line for heading in stack for line in chart(heading, height // len(stack))] for stack in stacks]
         return side_by_side(columns, each)
 
     def _totals(self, stats: Stats) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         totals = [counted(stats.sessions, "session"), counted(stats.messages, "message"), f"{size(stats.bytes)} stored"]
         if tokens := stats.input_tokens + stats.output_tokens:
             totals.append(counted(tokens, "token"))

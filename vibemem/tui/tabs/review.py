@@ -38,7 +38,7 @@ class ReviewTab(SplitTab[Proposal]):
         self.jobs.replace(lambda memory: memory.reviews(), self._show)
 
     def describe(self, item: Proposal, keep_scroll: bool) -> None:
-        self.page.show(partial(render, self.app, item), keep_scroll)
+        self.page.show(partial(render, item, self.app.keymap), keep_scroll)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         proposal = self.list.current

@@ -51,7 +51,7 @@ class SplitTab(TabBody, Generic[Item]):
         if not same_row:
             self.page.select(None)
         if (item := self.list.current) is None:
-            self.page.show(lambda width: ())
+            self.page.show(lambda *_: ())
         else:
             self.describe(item, same_row)
         self.refresh_bindings()

@@ -6,14 +6,10 @@ from itertools import zip_longest
 from rich.console import Console
 from rich.style import Style
 from rich.text import Text
-from textual import events
-from textual.geometry import Region, Size
 from textual.strip import Strip
-from textual.widget import Widget
 
 from vibemem import Progress
 from vibemem.text.clean import clean, one_line
-from vibemem.tui.base_app import BaseApp
 from vibemem.tui.theme import ThemeStyles
 
 CONSOLE = Console(color_system="truecolor", markup=False, emoji=False, highlight=False, legacy_windows=False)
@@ -83,8 +79,16 @@ def empty_state(heading: str, lines: Iterable[str], styles: ThemeStyles) -> list
     return [Text(heading, styles.strong), Text(), *(Text(clean(line), styles.muted) for line in lines)]
 
 
+def chip(label: str, style: Style, width: int) -> Text:
+    return Text.assemble(" ", fitted(phrase(label), width), " ", style=style)
+
+
 def badge(host: str, styles: ThemeStyles) -> Text:
-    return Text.assemble(" ", fitted(phrase(host), 14), " ", style=styles.badge)
+    return chip(host, styles.badge, 14)
+
+
+def quote_line(line: Text, styles: ThemeStyles) -> Text:
+    return Text.assemble(("│ ", styles.faint), line)
 
 
 def meter(progress: Progress, width: int, styles: ThemeStyles) -> Text:
@@ -96,7 +100,7 @@ def meter(progress: Progress, width: int, styles: ThemeStyles) -> Text:
 
 
 def clickable(text: Text, action: str) -> Text:
-    """A click on it runs `action` on the parent of its `LinesWidget`. That is code: it must hold no stored text."""
+    """A click on it runs `action` on the parent of its widget. That is code: it must hold no stored text."""
     linked = Text.assemble(text)
     linked.apply_meta({"action": action})
     return linked
@@ -107,33 +111,3 @@ def to_strip(text: Text, width: int, background: Style | None = None) -> Strip:
     return (
         Strip(list(Text.assemble(text).render(CONSOLE))).apply_style(background).adjust_cell_length(width, background)
     )
-
-
-class LinesWidget(Widget):
-    """A widget that is a few lines of text."""
-
-    ALLOW_SELECT = False
-    app: BaseApp
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._drawn: list[Text] | None = None
-
-    def draw(self, width: int) -> list[Text]:
-        raise NotImplementedError
-
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get("action"):
-            await self.app.run_action(action, self.parent if isinstance(self.parent, Widget) else self)
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return len(self.draw(width))
-
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._drawn = None
-        return super().render_lines(crop)
-
-    def render_line(self, y: int) -> Strip:
-        if self._drawn is None:
-            self._drawn = self.draw(self.size.width)
-        return to_strip(self._drawn[y] if y < len(self._drawn) else Text(), self.size.width, self.rich_style)

@@ -3,7 +3,8 @@
 from rich.text import Text
 
 from vibemem.tui import keys
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined, spread
+from vibemem.tui.widgets.drawing import clickable, joined, spread
+from vibemem.tui.widgets.lines import LinesWidget
 
 _ALWAYS = ("command_palette", "help")
 _FIRST = (
@@ -62,6 +63,6 @@ class Hints(LinesWidget):
         return [spread(joined(ordered), right, width)]
 
     def _hint(self, id: str, key: str) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         hint = Text.assemble((keys.label(key), styles.primary), (f" {keys.ACTIONS[id].hint}", styles.muted))
         return clickable(hint, f"app.simulate_key({key!r})")

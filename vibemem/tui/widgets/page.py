@@ -5,14 +5,12 @@ from typing import NamedTuple, TypeAlias
 
 from rich.text import Text
 from textual import events
-from textual.geometry import Region, Size
+from textual.geometry import Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from vibemem.tui.base_app import BaseApp
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import to_strip
+from vibemem.tui.widgets.lines import CursorView
 
 _MARGINS = 4  # the cursor's mark, a gap, and the scrollbar
 
@@ -24,7 +22,7 @@ class Link(NamedTuple):
 
 
 Part: TypeAlias = Text | Link
-Renderer: TypeAlias = Callable[[int], Iterable[Part]]
+Renderer: TypeAlias = Callable[[int, ThemeStyles], Iterable[Part]]
 
 
 def section(heading: str, parts: Sequence[Part], styles: ThemeStyles) -> list[Part]:
@@ -32,23 +30,19 @@ def section(heading: str, parts: Sequence[Part], styles: ThemeStyles) -> list[Pa
     return [Text(), Text(heading, styles.strong), *parts] if parts else []
 
 
-class Page(ScrollView, can_focus=False, inherit_bindings=False):
-    """Like `Rows`, it never takes the focus. Its owner passes the keys on."""
-
-    ALLOW_SELECT = False
+class Page(CursorView):
     DEFAULT_CSS = "Page { height: 1fr; overflow-x: hidden; scrollbar-gutter: stable; }"
-    app: BaseApp
 
     def __init__(self) -> None:
         super().__init__()
         self.links: list[tuple[range, Link]] = []
         """Each with the numbers of its lines."""
         self.cursor: int | None = None
-        self._render_parts: Renderer = lambda width: ()
+        self._render_parts: Renderer = lambda *_: ()
         self._lines: list[Text] = []
 
     def show(self, render: Renderer, keep_scroll: bool = False) -> None:
-        """`render` is given the width, and is called again when that or the theme changes."""
+        """`render` is given the width and the styles, and is called again when either changes."""
         self._render_parts = render
         if not keep_scroll:
             self.select(None)
@@ -80,28 +74,20 @@ class Page(ScrollView, can_focus=False, inherit_bindings=False):
     def on_resize(self) -> None:
         self._lay_out()
 
-    async def on_click(self, event: events.Click) -> None:
-        if action := event.style.meta.get("action"):
-            await self.app.run_action(action, self)
+    def on_click(self, event: events.Click) -> None:
         offset = event.get_content_offset(self)
         for at, (rows, _) in enumerate(self.links):
             if offset and offset.y + self.scroll_offset.y in rows and event.chain == 1:
                 self.follow(at)
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._background = self.rich_style  # slow to work out
-        return super().render_lines(crop)
-
     def render_line(self, y: int) -> Strip:
-        row, width, styles = y + self.scroll_offset.y, self.size.width - 1, self.app.theme_styles
+        row = y + self.scroll_offset.y
         line = self._lines[row] if row < len(self._lines) else Text()
-        if self.cursor is not None and row in self.links[self.cursor][0]:
-            return to_strip(Text.assemble(("▌ ", styles.primary), line), width, self._background + styles.selected)
-        return to_strip(Text.assemble("  ", line), width, self._background)
+        return self.strip(line, self.size.width - 1, self.cursor is not None and row in self.links[self.cursor][0])
 
     def _lay_out(self) -> None:
         self._lines, self.links = [], []
-        for part in self._render_parts(max(20, self.size.width - _MARGINS)):
+        for part in self._render_parts(max(20, self.size.width - _MARGINS), self.theme_styles):
             if isinstance(part, Link):
                 self.links.append((range(len(self._lines), len(self._lines) + len(part.lines)), part))
             self._lines += part.lines if isinstance(part, Link) else [part]

@@ -7,21 +7,15 @@ from rich.text import Text
 from textual import events
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from vibemem.tui.base_app import BaseApp
 from vibemem.tui.widgets.drawing import centred, to_strip
+from vibemem.tui.widgets.lines import CursorView
 
 Item = TypeVar("Item")
 
 
-class Rows(ScrollView, Generic[Item], can_focus=False, inherit_bindings=False):
-    """It never takes the focus, so that typing goes on. Its owner passes the keys on to `move` and `page`."""
-
-    ALLOW_SELECT = False
-    app: BaseApp
-
+class Rows(CursorView, Generic[Item]):
     class Moved(Message):
         """The cursor is on another row."""
 
@@ -96,21 +90,20 @@ class Rows(ScrollView, Generic[Item], can_focus=False, inherit_bindings=False):
             self.post_message(self.NearEnd())
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        self._background, self._width = self.rich_style, self.scrollable_content_region.width  # slow to work out
+        self._width = self.scrollable_content_region.width  # slow to work out
         self._drawn = {} if self.items else {0: centred(self.empty, *self.size)}
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        width, styles = self._width, self.app.theme_styles
+        width = self._width
         row, line = divmod(y + self.scroll_offset.y, self.row_height) if self.items else (0, y)
         if row not in self._drawn:
             self._drawn[row] = self.draw_row(self.items[row], width - 3) if row < len(self.items) else []
         if line >= len(self._drawn[row]):
             return Strip.blank(width, self._background)
-        if self.items and row == self.cursor:
-            marked = Text.assemble(("▌ ", styles.primary), self._drawn[row][line])
-            return to_strip(marked, width, self._background + styles.selected)
-        return to_strip(Text.assemble("  " * bool(self.items), self._drawn[row][line]), width, self._background)
+        if not self.items:
+            return to_strip(self._drawn[row][line], width, self._background)
+        return self.strip(self._drawn[row][line], width, row == self.cursor)
 
     def _measure(self) -> None:
         self.virtual_size = Size(0, len(self.items) * self.row_height)

@@ -10,7 +10,8 @@ from vibemem.text.phrases import counted
 from vibemem.times import age
 from vibemem.tui.panes.map.outline import TreeRow
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, fitted, joined, phrase, spread
+from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase, spread
+from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.rows import Rows
 
 _MARKS = "·▂▄▆█"
@@ -35,7 +36,7 @@ class FileTree(Rows[TreeRow]):
     """With only the touched files to go by, every folder would seem fully covered."""
 
     def draw_row(self, item: TreeRow, width: int) -> list[Text]:
-        styles, node = self.app.theme_styles, item.node
+        styles, node = self.theme_styles, item.node
         guide = Text("│ " * min(item.depth, _DEEPEST_INDENT), styles.faint)
         fold = Text(("▾ " if item.is_open else "▸ ") * node.is_folder, styles.muted)
         step = bisect_left(_HEAT_STEPS, node.heat)
@@ -51,12 +52,12 @@ class FileTree(Rows[TreeRow]):
     def _facts(self, node: MapNode, room: int) -> Text:
         """For a file, as many as leave its name whole."""
         if node.is_folder:
-            return _coverage(node, self.app.theme_styles) if self.knows_all_files else Text()
+            return _coverage(node, self.theme_styles) if self.knows_all_files else Text()
         facts = [counted(count, noun) for noun, count in (("note", node.notes), ("session", node.sessions)) if count]
         facts += [age(node.last_touched)] if node.last_touched else []
         while facts and len(" · ".join(facts)) > room:
             del facts[0]
-        return Text(" · ".join(facts), self.app.theme_styles.muted)
+        return Text(" · ".join(facts), self.theme_styles.muted)
 
 
 class MapBar(LinesWidget):
@@ -64,10 +65,10 @@ class MapBar(LinesWidget):
     map: ProjectMap | None = None
 
     def draw(self, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         name = fitted(phrase(self.map.project if self.map else "project"), 24)
         chip = clickable(Text.assemble(" ", name, "▾ ", style=styles.chip), "choose_project")
-        left = Text.assemble((self.app.key_for("choose_project"), styles.primary), " ", chip, "  ", self._summary())
+        left = joined([self.hint("choose_project", chip), self._summary()])
         cold, *warm = (_mark(step, styles) for step in range(len(_MARKS)))
         return [spread(left, Text.assemble(cold, " unseen  ", *warm, " more, lately", style=styles.muted), width)]
 
@@ -75,7 +76,7 @@ class MapBar(LinesWidget):
         if self.map is None:
             return Text()
         if self.map.source == "sessions":
-            return Text("not on this machine", self.app.theme_styles.warning)
+            return Text("not on this machine", self.theme_styles.warning)
         return Text(
-            f"{self.map.root.covered:,} of {counted(self.map.root.files, 'file')} seen", self.app.theme_styles.muted
+            f"{self.map.root.covered:,} of {counted(self.map.root.files, 'file')} seen", self.theme_styles.muted
         )

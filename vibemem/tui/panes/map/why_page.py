@@ -11,7 +11,7 @@ from vibemem.times import age
 from vibemem.tui.messages import OpenMessage
 from vibemem.tui.panes.notes.note_page import links_to
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import fitted, joined, phrase, spread, wrapped
+from vibemem.tui.widgets.drawing import fitted, joined, phrase, quote_line, spread, wrapped
 from vibemem.tui.widgets.page import Link, Part, section
 
 _MOST = 30
@@ -28,7 +28,7 @@ def fetch(memory: Memory, map: ProjectMap, node: MapNode) -> Why:
     return Why(node, origins, [] if node.path else map.notices)
 
 
-def render(styles: ThemeStyles, why: Why, width: int) -> Iterator[Part]:
+def render(why: Why, width: int, styles: ThemeStyles) -> Iterator[Part]:
     node, origins = why.node, why.origins
     calls = f"{counted(node.writes, 'write')}, {counted(node.reads, 'read')}" * bool(node.sessions)
     yield spread(phrase(node.path or node.name, styles.strong), Text(calls, styles.muted), width)
@@ -53,5 +53,5 @@ def _unwritten(node: MapNode) -> str:
 def _origin(styles: ThemeStyles, origin: Origin, width: int) -> Link:
     agent = phrase(origin.provider, styles.agent(origin.provider))
     title = spread(phrase(origin.title, styles.secondary), joined([agent, Text(age(origin.time), styles.muted)]), width)
-    asked = fitted(Text.assemble(("│ ", styles.faint), phrase(origin.prompt or origin.deed, styles.muted)), width)
+    asked = fitted(quote_line(phrase(origin.prompt or origin.deed, styles.muted), styles), width)
     return Link([title, asked], OpenMessage(origin.session, origin.index))

@@ -15,7 +15,8 @@ from vibemem.text.clean import one_line
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.editor import Editor
 from vibemem.tui.keys import bind
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, fitted, joined, phrase
+from vibemem.tui.widgets.drawing import chip, clickable, joined
+from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.textbox import TextBox
 
 _OUTCOMES = {
@@ -46,11 +47,11 @@ class _Options(LinesWidget):
         return [self._row("next_kind", "kind", kinds), self._row("toggle_global", "scope", scopes)]
 
     def _chip(self, label: str, chosen: bool, action: str) -> Text:
-        style = self.app.theme_styles.chip if chosen else self.app.theme_styles.muted
-        return clickable(Text.assemble(" ", fitted(phrase(label), 30), " ", style=style), f"screen.{action}")
+        style = self.theme_styles.chip if chosen else self.theme_styles.muted
+        return clickable(chip(label, style, 30), f"screen.{action}")
 
     def _row(self, action: str, name: str, chips: list[Text]) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         return Text.assemble((f"{self.app.key_for(action):<3} ", styles.primary), f"{name:<6}", joined(chips, ""))
 
 

@@ -11,6 +11,7 @@ from vibemem.tui.dialogs.base import Dialog
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.panes.notes.diffs import diff_lines
 from vibemem.tui.panes.notes.note_page import body
+from vibemem.tui.theme import ThemeStyles
 from vibemem.tui.widgets.drawing import joined, phrase, spread, wrapped
 from vibemem.tui.widgets.page import Page
 from vibemem.tui.widgets.rows import Rows
@@ -20,7 +21,7 @@ _MOST_ROWS = 6
 
 class _Revisions(Rows[NoteRevision]):
     def draw_row(self, item: NoteRevision, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         parts = [
             Text(local_time(item.time), styles.muted),
             phrase(f"{item.action} by {item.author.label}"),
@@ -65,8 +66,7 @@ class HistoryDialog(Dialog[NoteRevision]):
     def action_revert(self) -> None:
         self.answer(self._list.current)
 
-    def _changes(self, revision: NoteRevision, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+    def _changes(self, revision: NoteRevision, width: int, styles: ThemeStyles) -> list[Text]:
         changes = [line for change in revision.changes for line in wrapped(phrase(change, styles.warning), width)]
         if revision.diff:
             return [*diff_lines(revision.diff, width, styles), Text(), *changes]

@@ -8,7 +8,8 @@ from vibemem.times import age
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.panes.notes.labels import flags, gist, origin
 from vibemem.tui.panes.notes.listing import NoteListing, NoteScope
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, empty_state, joined, spread
+from vibemem.tui.widgets.drawing import clickable, empty_state, joined, spread
+from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.rows import Rows
 
 
@@ -18,7 +19,7 @@ class NoteList(Rows[Note]):
         return 3 if self.roomy else 2
 
     def draw_row(self, item: Note, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         state = joined([flags(item, styles), Text(age(item.updated), styles.muted)])
         return [gist(item, styles.text, width, styles), spread(origin(item, styles), state, width)]
 
@@ -28,15 +29,14 @@ class NoteFilterBar(LinesWidget):
     listing = NoteListing(NoteScope())
 
     def draw(self, width: int) -> list[Text]:
-        styles, scope, key = self.app.theme_styles, self.listing.scope, self.app.key_for
+        styles, scope = self.theme_styles, self.listing.scope
 
         def chip(value: str | None, otherwise: str, action: str) -> Text:
             return clickable(Text(f" {value} ", styles.chip) if value else Text(otherwise, styles.muted), action)
 
         facets = joined([chip(scope.kind, "kind▾", "filter_notes"), chip(scope.state, "state▾", "filter_notes")])
         here = chip("this project" * scope.this_project, "this project", "this_project")
-        left = Text.assemble((key("filter_notes"), styles.primary), " ", facets, "  ")
-        left.append(Text.assemble((key("this_project"), styles.primary), " ", here))
+        left = joined([self.hint("filter_notes", facets), self.hint("this_project", here)])
         count = f"{self.listing.limit:,}+ notes" if self.listing.more else counted(len(self.listing.notes), "note")
         return [spread(left, Text(count, styles.muted), width)]
 
@@ -45,14 +45,11 @@ def advice(scope: NoteScope, app: BaseApp) -> list[Text]:
     """Why the list is empty, and what to do next."""
     key = app.key_for
     if scope != NoteScope():
-        return empty_state(
-            "No such note",
-            [
-                f"{key('step_back')} clears the query and then the filters.",
-                f"{key('filter_notes')} also reaches notes that are archived, expired or deleted.",
-            ],
-            app.theme_styles,
-        )
+        lines = [
+            f"{key('step_back')} clears the query and then the filters.",
+            f"{key('filter_notes')} also reaches notes that are archived, expired or deleted.",
+        ]
+        return empty_state("No such note", lines, app.theme_styles)
     lines = [
         "A note is something that every agent should know next time.",
         f"{key('add_note')} writes one, and {key('remember')} in a transcript saves the message in view.",

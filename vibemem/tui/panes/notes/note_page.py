@@ -13,7 +13,7 @@ from vibemem.tui.messages import OpenFile, OpenMessage, OpenNote, project_of
 from vibemem.tui.panes.notes.labels import flags, origin, plain
 from vibemem.tui.panes.transcript import prose
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import fitted, joined, phrase, spread, wrapped
+from vibemem.tui.widgets.drawing import fitted, joined, phrase, quote_line, spread, wrapped
 from vibemem.tui.widgets.page import Link, Part, section
 
 _WIKILINK = r"\[\[[^\[\]]*\]\]"
@@ -40,7 +40,7 @@ def fetch(memory: Memory, note: Note) -> NoteDetails:
     return NoteDetails(note, links, cited, successor)
 
 
-def render(styles: ThemeStyles, details: NoteDetails, width: int) -> Iterator[Part]:
+def render(details: NoteDetails, width: int, styles: ThemeStyles) -> Iterator[Part]:
     note, links = details.note, details.links
     yield spread(joined([phrase(note.slug, styles.strong), flags(note, styles)]), origin(note, styles), width)
     yield from wrapped(phrase(" · ".join(_facts(note)), styles.muted), width)
@@ -91,7 +91,7 @@ def _citation(styles: ThemeStyles, details: NoteDetails, evidence: Evidence, wid
     if transcript := details.cited.get(evidence):
         session, [message] = transcript.session, transcript.messages
         place = Text.assemble(phrase(session.title, styles.secondary), (f" message [{message.index}]", styles.muted))
-        quote = fitted(Text.assemble(("│ ", styles.faint), plain(message.text, styles.muted)), width)
+        quote = fitted(quote_line(plain(message.text, styles.muted), styles), width)
         return Link([spread(place, validity, width), quote], OpenMessage(session.session, message.index))
     if evidence.path and evidence.validity != "unverifiable":
         line = spread(phrase(evidence.place, styles.secondary), validity, width)

@@ -1,18 +1,17 @@
 """How a proposal looks, as a row and in full."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from rich.text import Text
 
 from vibemem import Proposal
 from vibemem.dreaming.models import ProposalEvidence
 from vibemem.tui import keys
-from vibemem.tui.base_app import BaseApp
 from vibemem.tui.messages import OpenMessage, OpenNote
 from vibemem.tui.panes.notes.diffs import mark_differences
 from vibemem.tui.panes.notes.note_page import body
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase, spread, wrapped
+from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase, quote_line, spread, wrapped
 from vibemem.tui.widgets.page import Link, Part, section
 from vibemem.tui.widgets.rows import Rows
 
@@ -34,15 +33,14 @@ class ProposalList(Rows[Proposal]):
         return 3 if self.roomy else 1
 
     def draw_row(self, item: Proposal, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         if self.roomy:
             return [fitted(phrase(item.text, styles.strong), width), _origin(item, styles)]
         return [fitted(Text.assemble(fitted(_kind(item, styles), _KIND_WIDTH, pad=True), phrase(item.text)), width)]
 
 
-def render(app: BaseApp, proposal: Proposal, width: int) -> Iterator[Part]:
-    styles = app.theme_styles
-    yield spread(_buttons(app, proposal), phrase(proposal.project or "all projects", styles.muted), width)
+def render(proposal: Proposal, keymap: Mapping[str, str], width: int, styles: ThemeStyles) -> Iterator[Part]:
+    yield spread(_buttons(proposal, keymap, styles), phrase(proposal.project or "all projects", styles.muted), width)
     yield Text()
     if proposal.kind not in _CONFLICTS:  # whose text only repeats the evidence
         yield from wrapped(phrase(proposal.text, styles.strong), width)
@@ -53,7 +51,7 @@ def render(app: BaseApp, proposal: Proposal, width: int) -> Iterator[Part]:
         yield from section(
             "Wording", body(wording, width, styles), styles
         )  # in full, so that nothing is accepted unseen
-    yield from section("Evidence", _evidence(app, proposal, width), styles)
+    yield from section("Evidence", _evidence(proposal, width, styles), styles)
 
 
 def _kind(proposal: Proposal, styles: ThemeStyles) -> Text:
@@ -71,18 +69,18 @@ def _origin(proposal: Proposal, styles: ThemeStyles) -> Text:
     return joined([_kind(proposal, styles), phrase(proposal.project or "all projects", styles.muted)], " ")
 
 
-def _buttons(app: BaseApp, proposal: Proposal) -> Text:
+def _buttons(proposal: Proposal, keymap: Mapping[str, str], styles: ThemeStyles) -> Text:
     def button(action: str | None, key: str, label: str) -> Text:
-        key = keys.keys_of(action, app.keymap)[0] if action else key
-        face = Text.assemble((f" {keys.label(key)} ", app.theme_styles.chip), (f" {label} ", app.theme_styles.badge))
+        key = keys.keys_of(action, keymap)[0] if action else key
+        face = Text.assemble((f" {keys.label(key)} ", styles.chip), (f" {label} ", styles.badge))
         return clickable(face, f"app.simulate_key({key!r})")
 
     buttons = [button(CHOICE_ACTIONS.get(each.name), each.key, each.label) for each in proposal.choices]
     return joined([*buttons, None if proposal.wording is None else button("reword", "", "Edit")], " ")
 
 
-def _evidence(app: BaseApp, proposal: Proposal, width: int) -> list[Part]:
-    styles, is_conflict = app.theme_styles, proposal.kind in _CONFLICTS
+def _evidence(proposal: Proposal, width: int, styles: ThemeStyles) -> list[Part]:
+    is_conflict = proposal.kind in _CONFLICTS
 
     def link(number: int, evidence: ProposalEvidence, quote: Text) -> Link:
         message: OpenNote | OpenMessage
@@ -93,7 +91,7 @@ def _evidence(app: BaseApp, proposal: Proposal, width: int) -> list[Part]:
             source = f"{session.partition(':')[0]} session, message [{index}]"
             message = OpenMessage(session, index)
         label = Text.assemble((f"{number}. " * is_conflict, styles.strong), phrase(source, styles.secondary))
-        lines = [Text.assemble(("│ ", styles.faint), line) for line in wrapped(quote, width - 2)]
+        lines = [quote_line(line, styles) for line in wrapped(quote, width - 2)]
         return Link([fitted(label, width), *lines], message)
 
     quotes = [phrase(each.quote) for each in proposal.evidence]

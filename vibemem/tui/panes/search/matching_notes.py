@@ -6,7 +6,8 @@ from rich.text import Text
 
 from vibemem import NoteHit
 from vibemem.tui.panes.notes.labels import flags, gist, kind_style
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, joined, spread
+from vibemem.tui.widgets.drawing import clickable, joined, spread
+from vibemem.tui.widgets.lines import LinesWidget
 
 _SHORT_SCREEN = 30
 
@@ -27,9 +28,8 @@ class MatchingNotes(LinesWidget):
         return [clickable(self._line(note, width, at == 0), f"open_notes({at})") for at, note in enumerate(shown)]
 
     def _line(self, note: NoteHit, width: int, is_first: bool) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         label = Text(f"◆ {note.kind} ", kind_style(note.kind, styles))
-        key = Text.assemble((self.app.key_for("open_notes"), styles.primary), (" notes", styles.muted))
-        right = joined([flags(note, styles), key if is_first else None])
+        right = joined([flags(note, styles), self.hint("open_notes", "notes") if is_first else None])
         words = gist(note, styles.text, width - label.cell_len - right.cell_len - 2, styles)
         return spread(Text.assemble(label, words), right, width)

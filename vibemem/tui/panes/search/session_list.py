@@ -18,7 +18,7 @@ class SessionList(Rows[Session]):
         return 2 if not self.roomy else 4 if self.items and isinstance(self.items[0], Hit) else 3
 
     def draw_row(self, item: Session, width: int) -> list[Text]:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         title = Text.assemble(("↳ " if item.parent else "", styles.muted), phrase(item.title, styles.strong))
         when = Text(age(item.updated), styles.muted)
         origin = joined(
@@ -41,7 +41,7 @@ class SessionList(Rows[Session]):
         return [spread(title, joined([origin, when], " "), width), spread(snippet, tally, width)]
 
     def _tally(self, item: Session) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         if not isinstance(item, Hit):
             return Text(counted(item.message_count, "message"), styles.muted)
         count = Text(counted(item.matches, "match", "matches") if item.matches else "", styles.muted)
@@ -49,4 +49,4 @@ class SessionList(Rows[Session]):
         return joined([Text(label, styles.warning), count], Text(" · ", styles.muted))
 
     def _snippet(self, hit: Hit, width: int) -> Text:
-        return excerpt(hit.snippet, hit.highlights, self.app.theme_styles.muted, width, self.app.theme_styles)
+        return excerpt(hit.snippet, hit.highlights, self.theme_styles.muted, width, self.theme_styles)

@@ -11,7 +11,8 @@ from vibemem.text.phrases import counted
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.deleter import quoted
 from vibemem.tui.panes.search.scope import THIS_PROJECT, Listing, Scope
-from vibemem.tui.widgets.drawing import LinesWidget, clickable, empty_state, fitted, joined, phrase, spread, wrapped
+from vibemem.tui.widgets.drawing import chip, clickable, empty_state, joined, phrase, spread, wrapped
+from vibemem.tui.widgets.lines import LinesWidget
 
 FACETS = ("agent", "project", "host", "date", "kind")
 
@@ -45,26 +46,22 @@ class FilterBar(LinesWidget):
     listing = Listing(Scope())
 
     def draw(self, width: int) -> list[Text]:
-        styles, chosen = self.app.theme_styles, in_force(self.listing.scope.filters)
+        styles, chosen = self.theme_styles, in_force(self.listing.scope.filters)
         count = self._count(width)
 
-        def chip(facet: str, room: int) -> Text:
-            if facet in chosen:
-                text = Text.assemble(" ", fitted(phrase(chosen[facet]), room), " ", style=styles.chip)
-            else:
-                text = Text(f"{facet}▾", styles.muted)
+        def facet_chip(facet: str, room: int) -> Text:
+            text = chip(chosen[facet], styles.chip, room) if facet in chosen else Text(f"{facet}▾", styles.muted)
             return clickable(text, f"filter({facet!r})")
 
-        here = Text.assemble((self.app.key_for("this_project"), styles.primary), (" this project", styles.muted))
-        for room, extra in ((28, [clickable(here, "this_project")]), (20, []), (12, []), (7, [])):
-            chips = joined(chip(facet, room) for facet in FACETS)
-            line = joined([Text.assemble((self.app.key_for("filter"), styles.primary), " ", chips), *extra])
+        here = clickable(self.hint("this_project", "this project"), "this_project")
+        for room, extra in ((28, here), (20, None), (12, None), (7, None)):
+            line = joined([self.hint("filter", joined(facet_chip(facet, room) for facet in FACETS)), extra])
             if line.cell_len + count.cell_len + 2 <= width:
                 break
         return [spread(line, count, width)]
 
     def _count(self, width: int) -> Text:
-        styles, results = self.app.theme_styles, self.listing.results
+        styles, results = self.theme_styles, self.listing.results
         if results is None:
             return Text("recent sessions" if self.listing.rows else "", styles.muted)
         total = counted(results.total, "session")
@@ -93,7 +90,7 @@ class Remarks(LinesWidget):
             self.refresh(layout=True)
 
     def draw(self, width: int) -> list[Text]:
-        return wrapped(phrase(self._said, self.app.theme_styles.warning), width)[:3] if self._said else []
+        return wrapped(phrase(self._said, self.theme_styles.warning), width)[:3] if self._said else []
 
 
 def advice(listing: Listing, app: BaseApp) -> list[Text]:

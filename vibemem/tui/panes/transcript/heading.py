@@ -5,7 +5,8 @@ from rich.text import Text
 from vibemem.text.phrases import counted
 from vibemem.times import local_time
 from vibemem.tui.panes.transcript.view import TranscriptView
-from vibemem.tui.widgets.drawing import LinesWidget, badge, fitted, joined, phrase, spread
+from vibemem.tui.widgets.drawing import badge, fitted, joined, phrase, spread
+from vibemem.tui.widgets.lines import LinesWidget
 
 
 class Heading(LinesWidget):
@@ -16,7 +17,7 @@ class Heading(LinesWidget):
         self._view = view
 
     def draw(self, width: int) -> list[Text]:
-        styles, session = self.app.theme_styles, self._view.session
+        styles, session = self.theme_styles, self._view.session
         if session is None:
             return []
         if self.size.height == 1:
@@ -32,13 +33,13 @@ class Heading(LinesWidget):
         ]
 
     def _rule(self, label: Text, width: int) -> Text:
-        styles = self.app.theme_styles
+        styles = self.theme_styles
         right = Text.assemble(" ", self._position())
         left = Text.assemble(fitted(label, width - right.cell_len - 3), " ") if label else Text()
         return Text.assemble(left, ("─" * (width - left.cell_len - right.cell_len), styles.faint), right)
 
     def _position(self) -> Text:
-        view, styles = self._view, self.app.theme_styles
+        view, styles = self._view, self.theme_styles
         if view.cursor in view.matches:
             matches = f"match {view.matches.index(view.cursor) + 1:,} of {len(view.matches):,}"
         else:

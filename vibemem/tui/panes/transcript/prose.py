@@ -11,7 +11,7 @@ from rich.text import Text
 from vibemem.render.prose import marker, parse
 from vibemem.tui.panes.transcript.code import highlighted, inset
 from vibemem.tui.theme import ThemeStyles
-from vibemem.tui.widgets.drawing import fitted, joined, wrapped
+from vibemem.tui.widgets.drawing import fitted, joined, quote_line, wrapped
 
 _FENCES = MarkdownIt("zero").enable("fence")
 _EMPHASIS = {"strong": Style(bold=True), "em": Style(italic=True), "s": Style(strike=True)}
@@ -58,9 +58,7 @@ class _Prose:
                 language = node.info.strip().partition(" ")[0]
                 return inset(highlighted(node.content.rstrip("\n"), language, self.styles), width, self.styles)
             case "blockquote":
-                return [
-                    Text.assemble(("│ ", self.styles.faint), line) for line in self.blocks(node.children, width - 2)
-                ]
+                return [quote_line(line, self.styles) for line in self.blocks(node.children, width - 2)]
             case "bullet_list" | "ordered_list":
                 return [line for item in node.children for line in self.item(item, width)]
             case "table":

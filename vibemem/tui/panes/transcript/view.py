@@ -6,25 +6,23 @@ from bisect import bisect_left, bisect_right
 from rich.cells import cell_len
 from rich.segment import Segment
 from textual import events
-from textual.geometry import Region
 from textual.message import Message
 from textual.selection import Selection
 from textual.strip import Strip
-from textual.widget import Widget
 
 from vibemem import NotFoundError, Session
-from vibemem.tui.base_app import BaseApp
 from vibemem.tui.panes.transcript.blocks import RenderOptions
 from vibemem.tui.panes.transcript.layout import Folds, Layout, LineBuffer
+from vibemem.tui.widgets.lines import ThemedWidget
 
 _GUTTER = 2
 _SCROLL_LINES = 3
 
 
-class TranscriptView(Widget):
+class TranscriptView(ThemedWidget):
     """It holds a few screens of lines around the view, and asks for others as the view nears their end."""
 
-    app: BaseApp
+    ALLOW_SELECT = True
 
     class Changed(Message):
         """The session, the cursor or the matches are different."""
@@ -160,10 +158,6 @@ class TranscriptView(Widget):
     def get_selection(self, selection: Selection) -> tuple[str, str]:
         return selection.extract("\n".join(line.strip.text.rstrip() for line in self._buffer.lines)), "\n"
 
-    def render_lines(self, crop: Region) -> list[Strip]:
-        self._background = self.rich_style  # slow to work out
-        return super().render_lines(crop)
-
     def render_line(self, y: int) -> Strip:
         row, background = self._top + y, self._background
         if row >= len(self._buffer.lines):
@@ -173,7 +167,7 @@ class TranscriptView(Widget):
         if self.text_selection and (span := self.text_selection.get_span(row)):
             strip = self._selected(strip, *span)
         marked = line.message == self.cursor and line.number >= 0
-        gutter = Strip([Segment("▎ " if marked else "  ", self.app.theme_styles.primary)])
+        gutter = Strip([Segment("▎ " if marked else "  ", self.theme_styles.primary)])
         whole = Strip.join([gutter, strip.apply_offsets(0, row)])
         return whole.apply_style(background).adjust_cell_length(self.size.width, background)
 
@@ -192,7 +186,7 @@ class TranscriptView(Widget):
 
     def _selected(self, strip: Strip, start: int, end: int) -> Strip:
         first, last = cell_len(strip.text[:start]), strip.cell_length if end < 0 else cell_len(strip.text[:end])
-        inside = Strip([Segment(strip.crop(first, last).text, self.app.theme_styles.chip)])
+        inside = Strip([Segment(strip.crop(first, last).text, self.theme_styles.chip)])
         return Strip.join([strip.crop(0, first), inside, strip.crop(last)])
 
     def _lay_out(self) -> None:
@@ -207,7 +201,7 @@ class TranscriptView(Widget):
         window = count if self.window is None else self.window
         span = range(max(0, self._hit - window), min(count, self._hit + window + 1))
         options = RenderOptions(
-            self.session.session, self.session.provider, self.words, max(8, width - _GUTTER - 1), self.app.theme_styles
+            self.session.session, self.session.provider, self.words, max(8, width - _GUTTER - 1), self.theme_styles
         )
         layout = Layout(options, self.folds, span, self._buffer)
         index, part = self.cursor, sys.maxsize if self._to_end else None
