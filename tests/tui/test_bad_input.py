@@ -43,7 +43,7 @@ async def test_a_megabyte_in_a_message_a_title_and_a_query(start, home):
         assert "the needle" in person.transcript
         await person.press("enter", "G")
         assert "the end" in person.transcript
-        assert len(person.view._sheet.lines) < 1000
+        assert len(person.view._buffer.lines) < 1000
         await person.press("g")
         assert "x" * 70 in person.transcript
         await person.press("escape")
