@@ -1,5 +1,6 @@
 """Keeping and sending a transcript once, though a lost or copied database has read it again under a new id."""
 
+from vibemem import times
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -42,8 +43,10 @@ def _fold_if_contained(change: Change, own: CopyWriter, other: CopyWriter) -> No
     is_equal = ours == theirs and own.facts(db) == other.facts(db)
     if not (is_equal or (len(theirs) < len(ours) and set(theirs) <= set(ours))):
         return
-    stamped, host = min(db.rows("SELECT stamped, host FROM copy WHERE key IN (?, ?)", own.key, other.key))
-    own.adopt(change, own.generation(db), host, stamped)
+    our_stamp, their_stamp = (db.rows("SELECT stamped, host FROM copy WHERE key = ?", it.key)[0] for it in (own, other))
+    is_equal &= their_stamp <= our_stamp  # the earlier stamp has to travel
+    if their_stamp < our_stamp:
+        own.adopt(change, max(own.generation(db) + 1, times.now()), host=their_stamp[1], stamped=their_stamp[0])
     db.execute(
         """INSERT OR REPLACE INTO duplicate
            SELECT ?1, writer, generation, ?2 FROM copy WHERE key = ?3

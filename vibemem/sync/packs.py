@@ -118,9 +118,8 @@ class Pack(Archive):
     def fingerprints(self, segment: Segment) -> list[bytes]:
         select = "SELECT fingerprints FROM segment WHERE copy = ?"
         with self._explained(segment.id), closing(self):
-            return deltas.split(
-                self._index().execute(select, (segment.listed.key,)).fetchall()[0][0], FINGERPRINT_BYTES
-            )
+            joined = self._index().execute(select, (segment.listed.key,)).fetchall()[0][0]
+            return deltas.split(joined, FINGERPRINT_BYTES)
 
     def _check_text(self) -> None:
         self.check_whole()
