@@ -1,6 +1,6 @@
 """Letting a briefing read a few transcripts ahead of a long reindex, for which an agent cannot wait.
 
-Whoever wants to go first holds the `urgent` lock. A reindex that sees it stops, as if cancelled, and starts again.
+Whoever wants to go first holds the `briefing` lock. A reindex that sees it stops, as if cancelled, and starts again.
 """
 
 import time
@@ -31,7 +31,7 @@ def giving_way(db: Database, progress: OnProgress | None, work: Callable[[OnProg
         if time.monotonic() - looked > _LOOK_EVERY_SECONDS:
             looked = time.monotonic()
             try:
-                with exclusive(db.file, "urgent", wait=False):
+                with exclusive(db.file, "briefing", wait=False):
                     return
             except BusyError:
                 raise _Overtaken from None
@@ -40,13 +40,13 @@ def giving_way(db: Database, progress: OnProgress | None, work: Callable[[OnProg
         try:
             return work(advance)
         except _Overtaken:
-            with exclusive(db.file, "urgent", wait=True):
+            with exclusive(db.file, "briefing", wait=True):
                 looked = time.monotonic()
 
 
 def going_first(db: Database, deadline: float, work: Callable[[], None]) -> None:
     """Do `work` under the `reindex` lock, again if it meets another writer. Raises TimeoutError at the deadline."""
-    _holding(db, "urgent", deadline, lambda: _holding(db, "reindex", deadline, work))
+    _holding(db, "briefing", deadline, lambda: _holding(db, "reindex", deadline, work))
 
 
 def _holding(db: Database, lock: str, deadline: float, work: Callable[[], None]) -> None:

@@ -170,5 +170,5 @@ def _folder(variable: str, default: Path) -> Path:
 
 def _names_vibemem(file: Path) -> bool:
     with suppress(OSError):
-        return b'"vibemem"' in file.read_bytes()
+        return file.is_file() and b'"vibemem"' in file.read_bytes()
     return False

@@ -71,6 +71,8 @@ def _has_crlf(content: bytes | None) -> bool:
 
 
 def _read(path: Path) -> bytes | None:
+    if path.exists() and not path.is_file():  # reading a FIFO would never end
+        raise ValueError("it is not a regular file")
     try:
         return path.read_bytes()
     except FileNotFoundError:

@@ -12,6 +12,7 @@ from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, size
 from vibemem.upkeep.findings import Finding
+from vibemem_providers.limits import passed_over
 from vibemem_providers.registry import installed
 
 _STALE_MS = 7 * times.DAY_MS
@@ -52,7 +53,12 @@ def expiry(settings: Settings) -> Iterator[Finding]:
     for name, paths in find_roots(settings).items():
         provider = installed().providers[name]
         for root in filter(os.path.isdir, paths):
-            if (days := provider.expiry_days(root)) is None:
+            with passed_over() as problems:
+                days = provider.expiry_days(root)
+            for problem in problems:
+                summary = f"{one_line(problem.path)}: {problem.detail}."
+                yield Finding("expiry", "warning", summary, "Put the agent's settings there.")
+            if days is None or problems:
                 continue
             fact = f"{provider.label} deletes transcripts after {counted(days, 'day')}"
             remedy = f"To resume them for longer, change {provider.expiry_setting}, under {one_line(root)}."
