@@ -296,3 +296,15 @@ def test_another_machine_drops_the_duplicate_once_it_has_the_turns(home, machine
     assert (sessions(other), other.found("medlar")) == ([chat.id, duplicate], [duplicate])
     other.run("import", tmp_path / "after")
     assert (sessions(other), other.found("medlar")) == ([chat.id], [chat.id])
+
+
+def test_turns_that_were_stored_twice_from_a_copy_are_kept_once(home):
+    install_with_databases(home, "opencode/files")
+    part = next(home.path.rglob("prt_1.json"))
+    shutil.copy(part, doubled := part.with_name("prt_1b.json"))  # as its conflict copy was once read
+    [session] = sessions(home)
+    doubled.rename(part.with_name("prt_1 2.json"))
+
+    home.run("reindex", "--full")
+
+    assert [kind for kind, _ in home.turns(session)] == ["user", "assistant"]

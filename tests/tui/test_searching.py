@@ -231,3 +231,11 @@ async def test_the_mouse_selects_and_opens(start, chats):
         await person.click("back")
         await person.click("Overview")
         assert "3 sessions" in person.screen
+
+
+async def test_a_bare_m_is_neither_minutes_nor_months(start, chats):
+    async with start("token since:30m") as person:
+        assert "30min or 30mo" in person.screen
+        await person.press("ctrl+f")
+        await person.type("30m")
+        assert "since 30min" in person.screen and "since 30mo" in person.screen

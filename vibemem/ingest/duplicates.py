@@ -82,19 +82,25 @@ def _move_turns(change: Change, duplicate: CopyWriter, original: str, scrubber: 
         parent=facts.parent and (original_of(facts.parent) or facts.parent),
         copied_from=None if facts.copied_from == original else facts.copied_from,
     )
+    is_poorer = (facts.fidelity or 0) < (target.facts(db).fidelity or 0)
     target.set_facts(change, facts.merged(target.facts(db)))
     stored = db.rows("SELECT id, time, digest, flags FROM message WHERE copy = ?", target.key)
     held = {(mark, digest) for id, time, digest, _ in stored for mark in (id, time) if mark}
     whole = {id for id, _, _, bits in stored if not bits & flags.PREVIEW}
+    said, is_known_turn = {digest for _, _, digest, _ in stored}, False
     for page in pages_of(db, duplicate.key):
-        rows = [row for row in make_rows(scrubber, page) if held.isdisjoint(_marks(row))]
-        rows = [row for row in rows if not (row.id in whole and row.flags & flags.PREVIEW)]
-        target.put(change, [_renamed(row, duplicate.key) if row.id in whole else row for row in rows])
+        rows = []
+        for row in make_rows(scrubber, page):
+            if is_poorer and row.kind == "user":  # such a form has other ids, and words its tools otherwise
+                is_known_turn = row.digest in said
+            if is_known_turn or not held.isdisjoint([(row.id, row.digest), (row.time, row.digest)]):
+                continue
+            if row.id not in whole:
+                rows.append(row)
+            elif not row.flags & flags.PREVIEW:
+                rows.append(_renamed(row, duplicate.key))
+        target.put(change, rows)
     target.advance(db)
-
-
-def _marks(row: Row) -> list[tuple[str | int | None, int]]:
-    return [(row.id, row.digest), (row.time, row.digest)]
 
 
 def _renamed(row: Row, copy: int) -> Row:
