@@ -113,3 +113,17 @@ def test_neither_a_sync_nor_a_repair_makes_it_the_users_and_an_approval_travels(
     desktop.run("note", "approve", theirs["id"])
     sync()
     assert set(briefed(home)) == set(briefed(desktop)) == {"Be brief", "Push to main"}
+
+
+@pytest.mark.parametrize(("flags", "left"), [((), []), (("--own",), ["Port 8080"])])
+def test_a_delete_that_comes_before_its_note_is_judged_when_the_note_comes(home, machine, colleague, flags, left):
+    laptop = machine("laptop")
+    laptop.run("note", "add", "Port 8080", "--slug", "port")
+    hand_over(laptop, colleague, "--own")
+    colleague.run("note", "delete", "port")
+
+    hand_over(colleague, home)
+    hand_over(home, laptop, "--own")
+    hand_over(laptop, home, *flags)
+
+    assert (list(briefed(laptop)), list(briefed(home)), len(waiting(home))) == (["Port 8080"], left, len(left))

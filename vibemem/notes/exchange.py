@@ -21,6 +21,8 @@ from vibemem.store.database import Database
 
 _MAX_BODY_CHARACTERS = 1 << 20
 _WAITS = "state = 'candidate' OR withheld OR proposals != ''"
+_KEEP_FOREIGN_DELETE = """INSERT INTO note_foreign_delete VALUES (?1, ?2, ?3)
+                          ON CONFLICT DO UPDATE SET clock = ?2, writer = ?3 WHERE (?2, ?3) > (clock, writer)"""
 
 
 @dataclass
@@ -67,6 +69,7 @@ def merge(
             left_out.excluded.add(note)
         elif _take_revisions(db, left_out, vetter.history(history), trusted, salvaging):
             touched.discard(note)
+            _follow_foreign_delete(db, settings, note)
             derived.refresh(db, note)
             if db.value("SELECT NOT deleted FROM note WHERE id = ?", note):
                 changes.record(db, note, "updated" if was_known else "added", None)
@@ -78,10 +81,19 @@ def merge(
 
 
 def withhold(db: Database, settings: Settings, action: tombstones.Action) -> bool:
-    """Whether to pass over a delete or a restore in someone else's file. For the user's note it becomes a proposal."""
+    """Whether to pass over a delete or a restore in someone else's file.
+
+    For the user's note it becomes a proposal, and for a note that is not here it waits until the note is.
+    """
     history = revisions.of_note(db, note := action.subject.removeprefix("note:"))
+    if not history:
+        if action.deleted:
+            db.execute(_KEEP_FOREIGN_DELETE, (note, action.clock, action.writer))
+        else:
+            db.execute("DELETE FROM note_foreign_delete WHERE note = ? AND clock <= ?", (note, action.clock))
+        return True
     if not lineage.is_users(history):
-        return not action.deleted and _is_purged(db, note)
+        return False
     deleted = bool((own := tombstones.latest(db, action.subject)) and own.deleted)
     deed = "deleted" if action.deleted else "restored"
     is_waiting = any(each.revision.action == deed for each in lineage.proposals(history, deleted=deleted))
@@ -91,6 +103,14 @@ def withhold(db: Database, settings: Settings, action: tombstones.Action) -> boo
         revisions.put(db, revisions.new(db, note, [shown.id], shown.content, SOMEONE_ELSE, deed, proposed=True))
         derived.refresh(db, note)
     return True
+
+
+def _follow_foreign_delete(db: Database, settings: Settings, note: str) -> None:
+    """Now that the note is here, it can be told whether it is the user's."""
+    for clock, writer in db.rows("DELETE FROM note_foreign_delete WHERE note = ? RETURNING clock, writer", note):
+        action = tombstones.Action(derived.subject(note), clock, writer, deleted=True, purge=False)
+        if not withhold(db, settings, action):
+            tombstones.apply(db, action)
 
 
 def _by_note(left_out: LeftOut, incoming: Iterable[Sequence[Any]]) -> dict[str, list[Revision]]:

@@ -144,10 +144,9 @@ class _Importer:
     def _follow_move(self, entry: Entry, base: Revision, source: str) -> None:
         """Another machine may have the vault at another path, which is no move once this one has been seen."""
         last = self._db.value("SELECT source FROM note WHERE id = ?", base.note)
-        is_new_path = base.source != source or Path(last or "").is_relative_to(
-            other_tools.top_of(entry.path, entry.top)
-        )
-        if last != source and is_new_path and not self._writer.must_ask(base.note):
+        if last == source or self._writer.must_ask(base.note):
+            return
+        if base.source != source or Path(last or "").is_relative_to(other_tools.top_of(entry.path, entry.top)):
             self._writer.repeat(base, "moved", source)
 
     def _update(self, base: Revision, edits: dict[str, Any], source: str, known: bool = True) -> None:

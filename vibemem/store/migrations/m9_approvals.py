@@ -1,4 +1,4 @@
-"""Changes to notes that wait for the user, notes that `exclude` keeps aside, and imported pages. All is derived."""
+"""Changes to notes that wait for the user, notes that `exclude` keeps aside, and imported pages."""
 
 SQL = """
 ALTER TABLE note ADD COLUMN proposals TEXT NOT NULL DEFAULT '';  -- ids of the revisions that wait for the user
@@ -26,6 +26,9 @@ UPDATE note SET twin_of = NULL WHERE project != '' AND twin_of IN (
 DROP INDEX note_in_review;
 CREATE INDEX note_in_review ON note (id) WHERE state = 'candidate' OR clashes != '' OR withheld;
 CREATE INDEX note_with_proposals ON note (id) WHERE proposals != '';
+
+-- Someone else's deletes of notes that are not here yet. As tombstones they would travel, and might hit the user's own.
+CREATE TABLE note_foreign_delete (note TEXT PRIMARY KEY, clock INTEGER NOT NULL, writer TEXT NOT NULL) WITHOUT ROWID;
 
 -- These have no row in `note`, so that no query can show one by oversight.
 CREATE TABLE note_aside (id TEXT PRIMARY KEY) WITHOUT ROWID;
