@@ -193,3 +193,11 @@ def test_every_command_with_filters_chooses_by_each_of_them(home, notes, codex, 
         assert sorted(file.stem for file in folder.rglob("*.md")) == expected.split(), flag
     for command in ("note list", "note search port"):
         assert len(home.json(command, "--limit", 2)["notes"]) == 2
+
+
+def test_a_negated_filter_leaves_notes_out(notes):
+    notes.add("Port 8080", tags=["net"], slug="tagged")
+    notes.add("Port 9090", is_global=True, slug="global")
+
+    assert slugs(notes.search("port -tag:net")) == slugs(notes.search("port -project:shop-api")) == ["global"]
+    assert len(notes.search("port -provider:codex")) == 2

@@ -67,7 +67,7 @@ def _expiry(ttl: str) -> int | None:
     if ttl.strip().lower() == "never":
         return None
     if (duration := times.parse_duration(ttl)) is None:
-        raise InvalidInputError(f"{ttl!r} is not a time to live. Use 12h, 30d, 2w, 6m, 1y or never.")
+        raise InvalidInputError(f"{ttl!r} is not a time to live. Use 30min, 12h, 30d, 2w, 6mo, 1y or never.")
     return min((times.now() + duration) // 1000 * 1000, LAST_TIME)  # whole seconds, as in an exported file
 
 

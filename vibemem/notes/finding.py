@@ -12,6 +12,7 @@ from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
+from vibemem.typed import unquoted
 
 LIVING = "NOT deleted AND twin_of IS NULL"
 _SHORTEST_PREFIX = 4
@@ -115,7 +116,7 @@ def candidates(here: Here, name: str, among: str = "NOT deleted", scopes: Sequen
     """The best matches. Those of the project, which `scopes` may name, and global ones come before the rest."""
     from vibemem.notes.names import slugify
 
-    name = one_line(name).lower().removeprefix("note:")
+    name = unquoted(one_line(name)).lower().removeprefix("note:")
     prefix = name if len(name) >= _SHORTEST_PREFIX and name.isalnum() else "-"
     rows = here.db.rows(
         f"""WITH named (key, closeness) AS (

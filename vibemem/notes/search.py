@@ -71,6 +71,12 @@ def _search(here: Here, query: Query, filters: NoteFilters, limit: int, strict: 
     if (merged := _with_session_filters(filters, query.filters)) is None or not (query.terms or query.filters):
         return []
     selection = select(here, merged)
+    for negated in query.negated_filters:
+        if unwanted := _with_session_filters({}, [negated]):
+            passing = select(here, {"all_projects": True, "state": "any", **unwanted})
+            if "project" in unwanted:  # the global notes pass any project's filter
+                passing.require("project != ''")
+            selection.require(f"key NOT IN (SELECT key FROM note WHERE {passing.where})", *passing.values)
     found: dict[str, _Found] = {}
     if query.terms and not strict:
         found |= _matching(here, selection, query.expression(), "some", limit)

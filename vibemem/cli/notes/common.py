@@ -44,7 +44,7 @@ attribute_options = _all_of(
     click.option("--cite", metavar="PATH:LINES", multiple=True, help="Lines that show it, as in src/app.py:10-20."),
     click.option("--from", "messages", metavar="SESSION:INDEX", multiple=True, help="The message that it came from."),
     click.option("--tag", "-t", "tags", metavar="TAG", multiple=True, help="Add a tag."),
-    click.option("--ttl", metavar="TIME", help="Expire after 12h, 30d, 2w, 6m or 1y, or never."),
+    click.option("--ttl", metavar="TIME", help="Expire after 30min, 12h, 30d, 2w, 6mo or 1y, or never."),
     click.option("--due", metavar="DATE", help="For a todo: 2026-03-01, tomorrow or 2w."),
     click.option("--pin/--unpin", "pinned", default=None, help="A pinned note leads the briefing and never fades."),
     click.option("--slug", metavar="NAME", help="Its name. By default, its first words."),
