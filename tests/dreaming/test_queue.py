@@ -131,12 +131,12 @@ def test_candidates_are_in_the_queue(desk, verb, state):
 def test_clashes_are_in_the_queue(desk, machine, tmp_path, which, left):
     other, file, note = machine("workstation"), tmp_path / "all.vibemem", desk.note("Ship weekly", "--global")
     desk.home.json("export", file)
-    other.json("import", file)
+    other.json("import", "--own", file)
     desk.home.json("note edit", note["id"], "--text", "Ship on Monday")
     with desk.at(datetime.now(UTC) + timedelta(seconds=5)):
         other.json("note edit", note["id"], "--text", "Ship on Friday")
     other.json("export", file := tmp_path / "other.vibemem")
-    desk.home.json("import", file)
+    desk.home.json("import", "--own", file)
     [clash] = desk.queue()
     assert [cited["quote"] for cited in clash["evidence"]] == ["Ship on Friday", "Ship on Monday"]
     desk.decide("keep", clash, which)
