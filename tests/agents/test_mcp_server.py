@@ -145,6 +145,7 @@ def test_a_client_may_give_up_on_discover_and_initialize(home):
         {"method": "notifications/initialized"},
         {"id": 2, "method": "tools/call", "params": {"name": "recent_sessions"}},
     )
+    assert next(iter(answers)) == 1  # Codex takes whatever comes first for the answer to `initialize`
     assert "result" in answers["b"] and answers[1]["result"]["protocolVersion"] == "2025-06-18"
     assert "No session" in answers[2]["result"]["content"][0]["text"]
 

@@ -1,7 +1,7 @@
 """Serving the tools over stdio. The SDK speaks both handshakes, and keeps stray output off the wire."""
 
 import sys
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -20,10 +20,9 @@ from vibemem.mcp.asker import Asker
 from vibemem.mcp.catching_up import CatchingUp
 from vibemem.mcp.draining import Incoming, Relay
 from vibemem.mcp.errand import Backend, Errand, open_memory
+from vibemem.mcp.handshake import Handshake, Send
 from vibemem.mcp.lines import Lines
 from vibemem.mcp.tool import Tool
-
-_Send = Callable[[SessionMessage], Awaitable[None]]
 
 _INSTRUCTIONS = (
     "vibemem remembers the past sessions of all of the user's coding agents. Search it before solving what may "
@@ -76,30 +75,10 @@ async def _over_stdio(server: Server[Any]) -> None:
         await wire_out.send(answer)
 
     async with stdio_server(Lines(sys.stdin.buffer, send)) as (wire_in, wire_out), wire_in, wire_out:
-        await _connection(server, _after_probes(server, wire_in, send), send)
+        await Handshake(partial(_connection, server), send).serve(aiter(wire_in))
 
 
-async def _after_probes(server: Server[Any], wire: AsyncIterable[Incoming], send: _Send) -> AsyncIterator[Incoming]:
-    """Answer each opening `server/discover` on a connection of its own, and pass on the rest.
-
-    The SDK lets the first request fix the protocol, but a client that tires of waiting goes on with `initialize`.
-    """
-    is_opening = True
-    async for item in wire:
-        match getattr(item, "message", None):
-            case types.JSONRPCRequest(method="server/discover") if is_opening:
-                await _connection(server, _only(item), send)
-                continue
-            case types.JSONRPCRequest():
-                is_opening = False
-        yield item
-
-
-async def _only(item: Incoming) -> AsyncIterator[Incoming]:
-    yield item
-
-
-async def _connection(server: Server[Any], wire: AsyncIterable[Incoming], send: _Send) -> None:
+async def _connection(server: Server[Any], wire: AsyncIterable[Incoming], send: Send) -> None:
     relay = Relay()
     to_server, requests = anyio.create_memory_object_stream[Incoming]()
     answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
