@@ -186,14 +186,12 @@ def test_a_very_long_session_fits_any_budget_and_keeps_every_part(home):
             assert not text or "\n</quoted-history>\n" in text
 
 
-def test_it_catches_up_only_when_that_is_quick(home):
+def test_it_catches_up_on_its_project_unless_told_not_to(home):
     chat = Chat(home).user("The first session")
     assert home.run("brief", "--project", PROJECT, "--no-refresh").out == ""
     assert last_session(home)["session"] == chat.id
-    Chat(home, "vast", at=LATER).user("A vast session").append(b"\n" * (9 << 20))
-    outcome = home.run("brief", "--project", PROJECT)
-    assert f"Last session: {chat.id}" in outcome.out
-    assert "vibemem reindex" in outcome.err
+    vast = Chat(home, "vast", at=LATER).user("A vast session").append(b" " * (9 << 20) + b"\n")
+    assert last_session(home)["session"] == vast.id
 
 
 def test_every_demo_session_can_be_handed_off(home, tmp_path):
