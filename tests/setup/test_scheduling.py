@@ -36,6 +36,13 @@ def test_install_schedules_and_uninstall_takes_it_back(home, crontab):
     assert crontab.read_text() == THEIRS and expiry(home).startswith("warning")
 
 
+def test_the_sync_passphrase_is_written_nowhere(home):
+    home.env["VIBEMEM_SYNC_PASSPHRASE"] = "correct horse"
+    outcome = home.run("install", "--hooks", "--yes")
+    written = b"".join(path.read_bytes() for path in home.path.rglob("*") if path.is_file())
+    assert outcome.status == 0 and "horse" not in outcome.out and b"horse" not in written
+
+
 def test_the_schedule_is_shown_and_needs_consent_even_alone(home, crontab):
     assert home.json("install", "--no-schedule", "--yes")["schedule"] is None
     assert "+ */15 * * * *" in home.run("install", "--dry-run", "--yes").out

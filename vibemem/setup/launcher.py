@@ -50,6 +50,8 @@ def this_launcher(settings: Settings) -> Launcher:
 
 def is_carried(variable: str) -> bool:
     """Whether it decides which database, config, host name, roots or model vibemem uses."""
+    if "PASSPHRASE" in variable:  # a crontab, a settings file and a command line are no places for it
+        return False
     return (
         variable in _VARIABLES
         or variable.startswith("VIBEMEM_")
