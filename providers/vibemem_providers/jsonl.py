@@ -107,7 +107,7 @@ def _read_log(path: str, resumed: _Mark, parser: LogParser) -> Iterator[Event | 
             record = excess = None
             try:
                 check_size(size)
-                record = loads(line)
+                record = None if line.isspace() else loads(line)
             except LimitError as error:
                 excess = f"a line {error}"
             except ValueError:
