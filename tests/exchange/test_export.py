@@ -93,7 +93,7 @@ def test_tombstones_of_any_subject_travel_in_an_unfiltered_export(home, desktop)
 
     desktop.json("import", export(home, "--provider", "claude"))
     assert execute(desktop.db, "SELECT subject FROM tombstone") == []
-    assert counts(send(home, desktop)) == {}
+    assert counts(send(home, desktop, "--own")) == {}
     assert execute(desktop.db, "SELECT subject FROM tombstone") == [("note:1234",)]
 
 

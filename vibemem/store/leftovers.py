@@ -16,6 +16,7 @@ class Placed(NamedTuple):
     flags: int
     digest: int
     id: str
+    time: int | None
 
 
 def sort_out(
@@ -23,8 +24,8 @@ def sort_out(
 ) -> tuple[dict[int | None, list[int]], list[int]]:
     """Of the messages that are not in `order`: those that stay, by the key that they follow, and those that go.
 
-    One whose text came back under a new id, after the same old neighbour, never stays. The same words said
-    anywhere else are another message.
+    One whose text came back under a new id, after the same old neighbour, never stays, nor does one that
+    repeats another's words and time. The same words said anywhere else are another message.
     """
     stored = {row[0]: Placed(*row) for row in rows}
     newcomers: defaultdict[tuple[int | None, int], deque[int]] = defaultdict(deque)
@@ -39,7 +40,8 @@ def sort_out(
     removed = []
     neighbour = previous = None
     turn_is_missing = False
-    for key, _, kind, bits, digest, id in stored.values():
+    put = {(message.time, message.digest) for message in map(stored.get, order) if message and message.time}
+    for key, _, kind, bits, digest, id, time in stored.values():
         is_earlier_wording = wordings.is_earlier(id)
         successors = newcomers.get((neighbour, digest))
         if kind == "user" and not is_earlier_wording:
@@ -55,7 +57,7 @@ def sort_out(
         elif successors:
             previous = successors.popleft()
             removed.append(key)
-        elif is_kept[keep]:
+        elif is_kept[keep] and (time, digest) not in put:
             kept_after.setdefault(previous, []).append(key)
         else:
             removed.append(key)
