@@ -7,7 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest import mock
 
-from vibemem import demo, times
+from vibemem import demo
+from vibemem.base import times
 from vibemem.tui.app import VibememApp
 from vibemem.tui.tabs.active import ActiveTab
 

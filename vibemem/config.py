@@ -2,23 +2,25 @@
 
 import difflib
 import os
+import platform
 import re
-import sys
+import tomllib
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
-from vibemem.errors import CancelledError, ConfigError
-from vibemem.places import as_path, require_regular
+import platformdirs
+
+from vibemem.base.errors import CancelledError, ConfigError
+from vibemem.base.files import write_text
+from vibemem.base.paths import require_regular
 from vibemem.text.clean import one_line
-
-if TYPE_CHECKING:
-    from pathlib import Path
 
 
 class Settings(NamedTuple):
     """The value of every setting. `redact_patterns` is `patterns` under `[redact]` in the file."""
 
-    db_file: str
+    db: Path
     host: str
     journal: str = "wal"
     exclude: tuple[str, ...] = ()
@@ -26,13 +28,13 @@ class Settings(NamedTuple):
     default_roots: bool = True
     redact_patterns: tuple[str, ...] = ()
     redact_personal: tuple[str, ...] = ()
-    sync_folder: "Path | None" = None
+    sync_folder: Path | None = None
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     notes_enabled: bool = True
     tui_theme: str | None = None
     tui_keys: Mapping[str, str] = {}
 
-    file: str | None = None
+    file: Path | None = None
     """The config file that they follow."""
     origins: Mapping[str, str] = {}
     """Where each value that is not a default came from, by its name in the file."""
@@ -40,8 +42,8 @@ class Settings(NamedTuple):
     """Names in the file that mean nothing to this version."""
 
     @property
-    def db(self) -> "Path":
-        return as_path(self.db_file)
+    def is_demo(self) -> bool:
+        return self.origins.get("db") == "--demo"
 
 
 # name in the file: (shape, environment variable)
@@ -67,8 +69,8 @@ class RulesChangedError(CancelledError):
     """A privacy rule changed while text was being stored under the earlier ones."""
 
 
-def config_file() -> "Path":
-    return as_path(_config_file())
+def config_file() -> Path:
+    return platformdirs.user_config_path("vibemem", appauthor=False) / "config.toml"
 
 
 def field_of(option: str) -> str:
@@ -77,10 +79,10 @@ def field_of(option: str) -> str:
 
 def load(db: str | os.PathLike[str] | None = None) -> Settings:
     """The settings in force. `db` is the `--db` flag."""
-    file = _config_file()
+    file = config_file()
     values: dict[str, Any] = {
-        "db": os.path.join(_user_folder("data"), "vibemem.db"),
-        "host": _host_name(),
+        "db": platformdirs.user_data_path("vibemem", appauthor=False) / "vibemem.db",
+        "host": platform.node().partition(".")[0] or "unnamed",
     }
     origins, unknown = {}, []
     for option, value in _options_in(file).items():
@@ -90,13 +92,11 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
             unknown.append(option)
     for option, (shape, variable) in OPTIONS.items():
         if variable and (value := os.environ.get(variable)):
-            values[field_of(option)], origins[option] = _convert(shape, value, ""), f"${variable}"
+            values[field_of(option)], origins[option] = _convert(shape, value, Path()), f"${variable}"
     if db is not None:
-        values["db"], origins["db"] = _absolute(os.fspath(db), ""), "--db"
+        values["db"], origins["db"] = _absolute(db, Path()), "--db"
     values["host"] = one_line(values["host"], 64)
-    if folder := values.get("sync_folder"):
-        values["sync_folder"] = as_path(folder)
-    return Settings(values.pop("db"), **values, file=file, origins=origins, unknown=tuple(unknown))
+    return Settings(**values, file=file, origins=origins, unknown=tuple(unknown))
 
 
 def refreshed(settings: Settings) -> Settings:
@@ -118,10 +118,8 @@ def save(option: str, value: str | bool) -> None:
     """Set one option in the config file, keeping its comments and all else."""
     import tomlkit
 
-    from vibemem.files import write_text
-
     file = config_file()
-    _read(str(file))  # refuses a file that does not parse
+    _read(file)  # refuses a file that does not parse
     document = tomlkit.parse(file.read_text(encoding="utf-8-sig") if file.exists() else "")
     section, _, name = option.rpartition(".")
     (document.setdefault(section, tomlkit.table()) if section else document)[name] = value
@@ -132,28 +130,19 @@ def save(option: str, value: str | bool) -> None:
         raise ConfigError(f"Cannot write {file}: {error.strerror}. Set `{option}` there yourself.") from None
 
 
-def _config_file() -> str:
-    return os.path.join(_user_folder("config"), "config.toml")
-
-
-def _read(file: str) -> dict[str, Any]:
+def _read(file: Path) -> dict[str, Any]:
     try:
         require_regular(file)
-        with open(file, encoding="utf-8-sig") as opened:
-            text = opened.read()
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
         return {}
     except (OSError, UnicodeError) as error:
         raise ConfigError(f"Cannot read {file}: {error}. It must be a readable UTF-8 file.") from None
-    import tomllib
-
-    try:
-        return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise ConfigError(f"{file} is not valid TOML: {error}. Correct that line.") from None
 
 
-def _options_in(file: str) -> dict[str, Any]:
+def _options_in(file: Path) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for option, value in _flatten(_read(file)):
         if option not in OPTIONS:
@@ -162,7 +151,7 @@ def _options_in(file: str) -> dict[str, Any]:
             continue
         shape = OPTIONS[option][0]
         try:
-            value = _convert(shape, value, os.path.dirname(file))
+            value = _convert(shape, value, file.parent)
         except TypeError:
             raise ConfigError(f"`{option}` in {file} must be {shape}. Correct it or remove it.") from None
         options[option] = (*options.get(option, ()), *value) if option in _PRIVACY_OPTIONS else value
@@ -185,14 +174,14 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
             yield name, value
 
 
-def _refuse_if_misspelt(option: str, file: str) -> None:
+def _refuse_if_misspelt(option: str, file: Path) -> None:
     """Any other unknown name is a warning. This one would let through what the person means to keep out."""
     for rule in _PRIVACY_OPTIONS:
         if difflib.get_close_matches(rule.rpartition(".")[2], re.split(r"[._-]", option.lower()), cutoff=0.8):
             raise ConfigError(f"`{option}` in {file} is not a setting. If you mean `{rule}`, write that.")
 
 
-def _convert(shape: str, value: Any, base: str) -> Any:
+def _convert(shape: str, value: Any, base: Path) -> Any:
     match shape, value:
         case ("text", str()) | ("true or false", bool()) | ('"wal" or "delete"', "wal" | "delete"):
             return value
@@ -206,25 +195,9 @@ def _convert(shape: str, value: Any, base: str) -> Any:
             return {name: _convert("text", item, base) for name, item in value.items()}
         case "a table of lists of paths", dict():
             lists = {name: _convert("a list of text", item, base) for name, item in value.items()}
-            return {name: tuple(_absolute(path, base) for path in paths) for name, paths in lists.items()}
+            return {name: tuple(str(_absolute(path, base)) for path in paths) for name, paths in lists.items()}
     raise TypeError(shape)
 
 
-def _absolute(path: str, base: str) -> str:
-    return os.path.abspath(os.path.join(base, os.path.expanduser(path)))
-
-
-def _user_folder(purpose: Literal["config", "data"]) -> str:
-    if sys.platform == "linux":  # where the rule is this short, importing platformdirs is a twentieth of a search
-        chosen = os.environ.get(f"XDG_{purpose.upper()}_HOME", "")
-        usual = "~/.config" if purpose == "config" else "~/.local/share"
-        return os.path.join(chosen if os.path.isabs(chosen) else os.path.expanduser(usual), "vibemem")
-    import platformdirs
-
-    find = platformdirs.user_config_dir if purpose == "config" else platformdirs.user_data_dir
-    return find("vibemem", appauthor=False)
-
-
-def _host_name() -> str:
-    name = os.environ.get("COMPUTERNAME", "windows") if sys.platform == "win32" else os.uname().nodename
-    return name.partition(".")[0] or "unnamed"
+def _absolute(path: str | os.PathLike[str], base: Path) -> Path:
+    return Path(os.path.abspath(base / os.path.expanduser(path)))

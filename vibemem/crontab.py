@@ -8,7 +8,7 @@ import subprocess
 from itertools import pairwise
 from typing import NamedTuple
 
-from vibemem.errors import ConfigError
+from vibemem.base.errors import ConfigError
 from vibemem.text.clean import one_line
 
 DEFAULT_MINUTES = 15

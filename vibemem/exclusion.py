@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from vibemem.errors import ConfigError
+from vibemem.base.errors import ConfigError
 from vibemem.projects import comparable, is_within, locate, remote_name
 
 _HOME_VARIABLE = re.compile(r"^(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vibemem import projects
-from vibemem.errors import ResumeError
+from vibemem.base.errors import ResumeError
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem_providers.registry import installed

@@ -12,7 +12,7 @@ import vibemem
 from support.repositories import repository
 from support.transcripts import START, Chat
 from vibemem.handoff import refresh
-from vibemem.store.database import exclusive
+from vibemem.store.locks import exclusive
 
 
 def chat(home, name, folder, day):

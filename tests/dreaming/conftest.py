@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from support.transcripts import START, Chat
-from vibemem import times
+from vibemem.base import times
 
 
 class Desk:

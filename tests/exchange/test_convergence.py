@@ -18,7 +18,7 @@ import vibemem
 from exchange.helpers import contents
 from support.home import Home
 from support.transcripts import Chat
-from vibemem import times
+from vibemem.base import times
 
 machines = st.integers(0, 2)
 names = st.sampled_from(["a", "b", "a/helper"])

@@ -6,7 +6,7 @@ import zstandard
 from exchange.helpers import assert_one_error, contents, counts, export, noise, said, send, shown
 from support.databases import execute
 from support.transcripts import Chat
-from vibemem import times
+from vibemem.base import times
 
 KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3lM6"
 

@@ -10,7 +10,7 @@ import pytest
 
 from support.mishaps import ids, posix_only, snapshot
 from support.transcripts import Chat
-from vibemem import places
+from vibemem.base import paths
 from vibemem.store import waiting
 
 pytestmark = posix_only
@@ -69,7 +69,7 @@ def chat(home):
     ],
 )
 def test_a_stopped_process_is_named_and_given_up_on(home, chat, caplog, job, line):
-    with held(places.lock(home.db, job) if job else home.db) as pid:
+    with held(paths.lock(home.db, job) if job else home.db) as pid:
         outcome = home.run(*line.format(id=chat.id).split())
     assert f"Waiting for process {pid} " in caplog.text
     assert (outcome.status, f"kill -CONT {pid}" in outcome.err) == (2, True)
@@ -78,7 +78,7 @@ def test_a_stopped_process_is_named_and_given_up_on(home, chat, caplog, job, lin
 
 def test_the_holder_is_found_without_the_table_of_locks(home, chat, monkeypatch):
     monkeypatch.setattr(waiting, "LOCK_TABLE", home.path / "none")
-    with held(places.lock(home.db, "reindex")) as pid:
+    with held(paths.lock(home.db, "reindex")) as pid:
         assert f"kill -CONT {pid}" in home.run("reindex").err
 
 
@@ -89,24 +89,24 @@ def test_an_idle_process_is_given_up_on(home, chat):
 
 
 def test_a_process_at_work_is_waited_for(home, chat):
-    with held(places.lock(home.db, "reindex"), stopped=False, working_for=1):
+    with held(paths.lock(home.db, "reindex"), stopped=False, working_for=1):
         assert home.json("reindex")["indexed"] == 1
 
 
 def test_a_search_that_could_not_catch_up_answers_and_says_so(home, chat):
-    with held(places.lock(home.db, "reindex")):
+    with held(paths.lock(home.db, "reindex")):
         outcome = home.run("search", "walrus")
     assert (outcome.status, "latest sessions may be missing" in outcome.err) == (0, True)
 
 
 def test_a_fifo_in_place_of_the_drafts_is_an_error(home, chat):
-    os.mkfifo(places.workbench(home.db))
+    os.mkfifo(paths.workbench(home.db))
     outcome = home.run("schedule", "run")
-    assert (outcome.status, str(places.workbench(home.db)) in outcome.err) == (2, True)
+    assert (outcome.status, str(paths.workbench(home.db)) in outcome.err) == (2, True)
 
 
 def test_a_run_behind_a_stopped_run_fails_and_is_logged(home, chat):
-    with held(places.lock(home.db, "schedule")) as pid:
+    with held(paths.lock(home.db, "schedule")) as pid:
         assert home.run("schedule", "run").status == 2
     [step] = home.json("schedule status")["last_run"]["steps"]
     assert f"process {pid} " in step["outcome"]

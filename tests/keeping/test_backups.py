@@ -9,7 +9,7 @@ import vibemem
 from support.mishaps import PAGE, SECRET, findings, ids, leaves_of, overwrite, secret_chat, snapshot, traces
 from support.release import RELEASED, contents
 from support.transcripts import Chat
-from vibemem import places
+from vibemem.base import paths
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.store.database import Database
 from vibemem_providers.claude import Claude
@@ -78,7 +78,7 @@ def test_turns_that_only_a_snapshot_holds_are_noticed_kept_and_brought_back(home
     assert [finding["details"] for finding in findings(home, "completeness")] == [[chat.id]]
     assert home.json("doctor", "--repair")["healthy"]
     assert texts(home, chat) == ["one", "yes", "three", "yes"]
-    assert len(places.snapshots(home.db)) == 2
+    assert len(paths.snapshots(home.db)) == 2
 
 
 def test_a_session_that_went_on_after_the_backup_keeps_the_turns_of_both(home, put_back):
@@ -126,7 +126,7 @@ def test_what_a_parser_fix_took_out_is_not_missed(home, monkeypatch):
 def test_a_snapshot_that_cannot_be_read_is_not_rotated_away(home, damage):
     Chat(home).user("one")
     snapshot(home)
-    [damaged] = places.snapshots(home.db)
+    [damaged] = paths.snapshots(home.db)
     if damage in ("cut", "empty"):
         os.truncate(damaged, PAGE * 20 * (damage == "cut"))
     else:
@@ -134,14 +134,14 @@ def test_a_snapshot_that_cannot_be_read_is_not_rotated_away(home, damage):
     for _ in range(3):
         snapshot(home)
     assert home.json("doctor", "--repair")["healthy"]
-    assert (damaged.exists(), len(places.snapshots(home.db))) == (True, 3)
+    assert (damaged.exists(), len(paths.snapshots(home.db))) == (True, 3)
     assert str(damaged) in findings(home, "completeness")[0]["summary"]
 
 
 @pytest.mark.parametrize("purged_first", [False, True])
 def test_a_damaged_snapshot_gives_what_can_be_read(home, put_back, purged_first):
     chat, secret = put_back
-    [damaged] = places.snapshots(home.db)
+    [damaged] = paths.snapshots(home.db)
     overwrite(damaged, 0, bytes(PAGE))
     if purged_first:
         assert str(damaged) in home.run("delete", "--purge", "--yes", secret.id).err

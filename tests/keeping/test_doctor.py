@@ -6,8 +6,8 @@ import pytest
 from support.databases import execute
 from support.mishaps import findings, overwrite, posix_only
 from support.transcripts import Chat
-from vibemem import places, times
-from vibemem.api.keeping import doctor
+from vibemem.api.memory import doctor
+from vibemem.base import paths, times
 
 
 def said(home, check):
@@ -53,7 +53,7 @@ def test_the_last_index_and_sync(home):
     home.run("reindex")
     assert said(home, "last index").startswith("ok")
     assert "is not there" in said(home, "last sync")
-    os.utime(places.lock(home.db, "reindex"), (0, 0))
+    os.utime(paths.lock(home.db, "reindex"), (0, 0))
     execute(home.db, "INSERT INTO meta VALUES ('last_sync', ?)", times.now() - 2 * times.DAY_MS)
     assert said(home, "last index").startswith("warning 1970")
     assert "2d ago" in said(home, "last sync")
@@ -68,7 +68,7 @@ def test_a_synced_folder_is_warned_of(home, marker):
 
 def test_a_network_file_system_is_warned_of(home, monkeypatch):
     mounts = home.write("mounts", f"/dev/sda / ext4 rw 0 0\nnas:/home {home.path} nfs4 rw 0 0\n")
-    monkeypatch.setattr("vibemem.upkeep.checks.machine.MOUNT_TABLE", mounts)
+    monkeypatch.setattr("vibemem.health.checks.machine.MOUNT_TABLE", mounts)
     assert "(nfs4)" in said(home, "location")
 
 

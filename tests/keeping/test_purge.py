@@ -17,7 +17,7 @@ from support.mishaps import (
     traces,
 )
 from support.transcripts import Chat
-from vibemem import activity, places
+from vibemem.base import audit_log, paths
 
 
 @pytest.fixture
@@ -37,18 +37,18 @@ def test_the_text_is_in_no_file_that_vibemem_keeps(home, secret):
     snapshot(home)
     overwrite(home.db, 0, bytes(100))
     home.run("doctor", "--repair")
-    activity.record(home.db, "agent", "search", SECRET)
-    places.schedule_log(home.db).write_text(SECRET)
+    audit_log.record(home.db, "agent", "search", SECRET)
+    paths.schedule_log(home.db).write_text(SECRET)
     home.db.with_name(".vibemem.db.0a1b2c3d.tmp").write_text(SECRET)
-    places.workbench(home.db).mkdir()
-    (places.workbench(home.db) / "half.db").write_text(SECRET)
+    paths.workbench(home.db).mkdir()
+    (paths.workbench(home.db) / "half.db").write_text(SECRET)
     assert len(traces(home)) == 8
 
     preview = home.run("delete", "--purge", secret.id)
     assert (preview.status, "The damaged database" in preview.err) == (2, True)
     assert purge(home, secret.id)["sessions"] == [secret.id, child.id]
     assert traces(home) == []
-    assert len(places.snapshots(home.db)) == 1
+    assert len(paths.snapshots(home.db)) == 1
     assert len(home.found("innocent")) == 1
     home.assert_sound()
 
@@ -165,19 +165,19 @@ def test_a_full_disk_gives_one_error_and_changes_nothing(home, secret, command):
 
 
 def test_an_unwritable_folder_gives_one_error_and_changes_nothing(home, secret):
-    places.ledger(home.db).mkdir()
+    paths.ledger(home.db).mkdir()
     outcome = home.run("delete", secret.id)
     assert (outcome.status, outcome.err.count("error:")) == (2, 1)
-    places.ledger(home.db).rmdir()
+    paths.ledger(home.db).rmdir()
     assert secret.id in ids(home)
 
 
 def test_a_snapshot_that_cannot_be_replaced_yet_is_reported(home, secret):
     snapshot(home)
-    places.workbench(home.db).write_text("in the way")
+    paths.workbench(home.db).write_text("in the way")
     assert home.run("delete", "--purge", "--yes", secret.id).status == 2
-    assert traces(home) == [places.snapshots(home.db)[0].name]
-    places.workbench(home.db).unlink()
+    assert traces(home) == [paths.snapshots(home.db)[0].name]
+    paths.workbench(home.db).unlink()
     assert home.json("doctor", "--repair")["healthy"]
     assert traces(home) == []
 

@@ -5,7 +5,7 @@ import pytest
 from support.databases import execute
 from support.mishaps import SECRET, findings, secret_chat, snapshot, traces
 from support.transcripts import Chat
-from vibemem import activity
+from vibemem.base import audit_log
 
 PATTERN = '[redact]\npatterns = ["zqx[a-z]+"]'
 
@@ -120,7 +120,7 @@ def test_a_new_pattern_holds_for_stored_text_unasked(home, secret, command):
 
 
 def test_a_new_pattern_holds_for_notes_and_the_log_in_a_memory_that_is_open(home):
-    activity.record(home.write(home.db, ""), "claude", "search_memory", f"query={SECRET}")
+    audit_log.record(home.write(home.db, ""), "claude", "search_memory", f"query={SECRET}")
     with home.open() as memory:
         note = memory.notes.add(f"The badge is {SECRET}").id
         home.configure(PATTERN)

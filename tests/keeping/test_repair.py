@@ -20,7 +20,7 @@ from support.mishaps import (
     traces,
 )
 from support.transcripts import Chat
-from vibemem import places
+from vibemem.base import paths
 from vibemem.store.migrations import MIGRATIONS
 
 
@@ -64,7 +64,7 @@ def test_a_damaged_index_is_rebuilt_in_place(home, damage):
     assert "full-text index is damaged" in home.run("doctor").err
     repair(home)
     assert home.found("wombat") == home.found("listing") == home.found("titled") == [chat.id]
-    assert places.set_aside(home.db) == []
+    assert paths.set_aside(home.db) == []
 
 
 @pytest.mark.parametrize("lost_bytes", [100, PAGE])
@@ -84,7 +84,7 @@ def test_a_destroyed_header_loses_nothing(home, lost_bytes, history):
 
     repair(home)
     assert (home.everything(), host_id(home)) == (before, host)
-    assert [path.read_bytes() for path in places.set_aside(home.db)] == [damaged]
+    assert [path.read_bytes() for path in paths.set_aside(home.db)] == [damaged]
 
 
 @pytest.mark.parametrize(("old", "new"), [(b"vibe\0", b"????\0"), (b"digest INTEGER", b"d\xffgest INTEGER")])
@@ -102,7 +102,7 @@ def test_what_is_only_in_the_wal_is_salvaged(home, tmp_path):
     with home.open() as memory:
         memory.sessions()
         chat = expired(home, "newest")
-        crashed = {path: path.read_bytes() for path in (home.db, places.companions(home.db)[0])}
+        crashed = {path: path.read_bytes() for path in (home.db, paths.companions(home.db)[0])}
     for path, content in crashed.items():
         path.write_bytes(content)
     overwrite(home.db, 0, bytes(PAGE))
@@ -117,7 +117,7 @@ def test_no_later_action_is_undone_though_nothing_can_be_read(home):
     home.run("delete", restored.id)
     home.run("delete", "--purge", "--yes", lifted.id)
     snapshot(home)
-    shutil.copytree(places.snapshot_folder(home.db), home.path / "backup")
+    shutil.copytree(paths.snapshot_folder(home.db), home.path / "backup")
     home.run("delete", deleted.id)
     home.run("restore", restored.id, lifted.id)
     home.run("delete", "--purge", "--yes", purged.id)
@@ -125,13 +125,13 @@ def test_no_later_action_is_undone_though_nothing_can_be_read(home):
     with home.open() as memory:
         assert memory.prune() == [pruned.id]
     host = host_id(home)
-    shutil.rmtree(places.snapshot_folder(home.db))
-    shutil.copytree(home.path / "backup", places.snapshot_folder(home.db))
+    shutil.rmtree(paths.snapshot_folder(home.db))
+    shutil.copytree(home.path / "backup", paths.snapshot_folder(home.db))
     destroy(home)
 
     repair(home)
     assert (ids(home), host_id(home), traces(home)) == ({restored.id, lifted.id}, host, [])
-    assert b"wombat" not in places.ledger(home.db).read_bytes()
+    assert b"wombat" not in paths.ledger(home.db).read_bytes()
 
 
 def test_tombstones_from_an_import_and_of_notes_are_kept_too(home):
@@ -189,7 +189,7 @@ def test_a_damaged_snapshot_is_passed_over(home):
     chat = expired(home, "old")
     snapshot(home)
     snapshot(home)
-    overwrite(places.snapshots(home.db)[0], 0, bytes(PAGE))
+    overwrite(paths.snapshots(home.db)[0], 0, bytes(PAGE))
     destroy(home)
     repair(home)
     assert ids(home) == {chat.id}
@@ -226,7 +226,7 @@ def test_a_database_that_another_program_has_open_is_not_replaced(home):
     with closing(apsw.Connection(str(home.db))) as other:
         other.execute("INSERT INTO meta VALUES ('written', 'to the WAL')")
         assert "has it open" in home.run("doctor", "--repair").err
-        assert places.companions(home.db)[0].stat().st_size
+        assert paths.companions(home.db)[0].stat().st_size
     assert "Set the damaged database aside" in home.run("doctor", "--repair").out
 
 
@@ -256,7 +256,7 @@ def test_a_repair_that_is_killed_can_be_run_again(home, tmp_path):
         shutil.copytree(tmp_path / "before", home.db.parent)
         run_until_killed(home, step, "doctor", "--repair")
         repair(home)
-        assert (home.everything(), places.drafts(home.db)) == (before, [])
+        assert (home.everything(), paths.drafts(home.db)) == (before, [])
 
 
 @posix_only

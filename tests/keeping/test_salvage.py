@@ -14,7 +14,7 @@ from support.home import Home
 from support.mishaps import PAGE, SECRET, ids, leaves_of, overwrite, secret_chat, traces
 from support.release import RELEASED
 from support.transcripts import Chat
-from vibemem import places
+from vibemem.base import paths
 
 SESSIONS, TURNS = 12, 8
 PROMPT = r"session\d+ turn\d+ (?=(?:lorem ipsum ){50})"  # whole, and so not a title
@@ -98,7 +98,7 @@ def test_lost_messages_are_named_by_their_index(home, sound, db):
 
 def test_the_loss_is_told_even_if_the_repair_then_fails(home, db):
     overwrite(db, leaves_of(db, "message")[2], bytes(PAGE))
-    places.snapshot_folder(db).write_text("in the way")
+    paths.snapshot_folder(db).write_text("in the way")
     outcome = home.run("doctor", "--repair")
     assert (outcome.status, "could not be read (index" in outcome.out) == (2, True)
 
@@ -184,7 +184,7 @@ def only_copy(home):
     other.path.unlink()
     home.db.write_bytes(home.db.read_bytes().replace(b"the numbat turn", b"the numbat tur?"))
     repair(home)
-    [aside] = places.set_aside(home.db)
+    [aside] = paths.set_aside(home.db)
     return secret, aside
 
 

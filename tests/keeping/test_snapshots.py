@@ -7,28 +7,20 @@ import vibemem
 from support.databases import execute
 from support.mishaps import files_limited_to, ids, leaves_of, overwrite, posix_only, run_until_killed, snapshot
 from support.transcripts import Chat
-from vibemem import places
-from vibemem.store import migrations
+from vibemem.base import paths
 from vibemem.store.migrations import MIGRATIONS
 
-LATER_STEPS = {
-    "later": "CREATE TABLE later (id); UPDATE session SET title = 'migrated'",
-    "latest": "CREATE TABLE latest (id)",
-}
-NEXT = (*MIGRATIONS, *LATER_STEPS)
+NEXT = (*MIGRATIONS, "CREATE TABLE later (id); UPDATE session SET title = 'migrated'", "CREATE TABLE latest (id)")
 
 
 @pytest.fixture
-def upgrade(monkeypatch, tmp_path):
+def upgrade(monkeypatch):
     """Calling it gives this process a later schema, and returns the code that does the same for another."""
-    (folder := tmp_path / "steps").mkdir()
-    for name, sql in LATER_STEPS.items():
-        (folder / f"{name}.py").write_text(f"SQL = {sql!r}")
 
     def upgrade():
-        monkeypatch.setattr(migrations, "__path__", [*migrations.__path__, str(folder)])
-        monkeypatch.setattr("vibemem.store.database.MIGRATIONS", NEXT)
-        return f"import vibemem.store.migrations as m; m.__path__.append({str(folder)!r}); m.MIGRATIONS = {NEXT!r}"
+        for module in ("schema", "opening"):
+            monkeypatch.setattr(f"vibemem.store.{module}.MIGRATIONS", NEXT)
+        return f"import vibemem.store.migrations as m; m.MIGRATIONS = {NEXT!r}"
 
     return upgrade
 
@@ -50,18 +42,18 @@ def test_one_is_taken_a_day_and_two_are_kept(home, expired):
         snapshot(home)
     with home.open() as memory:
         assert not memory.snapshot_if_due()
-    kept = sorted(places.snapshot_folder(home.db).iterdir())
+    kept = sorted(paths.snapshot_folder(home.db).iterdir())
     assert len(kept) == 2
     assert execute(kept[0], "SELECT body FROM message") == [("only in the database",)]
 
 
 def test_a_damaged_database_displaces_no_sound_snapshot(home, expired):
     snapshot(home)
-    sound = places.snapshots(home.db)
+    sound = paths.snapshots(home.db)
     overwrite(home.db, home.db.read_bytes().index(b"only in the database", leaves_of(home.db, "message")[0]), b"?")
     with pytest.raises(vibemem.DamagedError):
         snapshot(home)
-    assert places.snapshots(home.db) == sound
+    assert paths.snapshots(home.db) == sound
 
 
 def test_an_emptied_database_does_not_rotate_the_last_copy_away(home, expired):
@@ -78,7 +70,7 @@ def test_an_upgrade_takes_one_first_and_loses_nothing(home, expired, upgrade):
     home.run("delete", expired.id)
     upgrade()
     assert home.json("restore", expired.id)["restored"] == [expired.id]
-    assert [version(path) for path in (home.db, *places.snapshots(home.db))] == [len(NEXT), len(MIGRATIONS)]
+    assert [version(path) for path in (home.db, *paths.snapshots(home.db))] == [len(NEXT), len(MIGRATIONS)]
 
 
 @posix_only
@@ -87,7 +79,7 @@ def test_an_upgrade_with_no_room_for_its_snapshot_changes_nothing(home, expired,
     with files_limited_to(100_000):
         outcome = home.run("stats")
     assert (outcome.status, outcome.err.count("error:"), "space" in outcome.err) == (2, 1, True)
-    assert (version(home.db), places.snapshots(home.db)) == (len(MIGRATIONS), [])
+    assert (version(home.db), paths.snapshots(home.db)) == (len(MIGRATIONS), [])
 
 
 @posix_only
@@ -102,5 +94,5 @@ def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, tmp_
         state = version(home.db), execute(home.db, "SELECT title FROM session")[0][0]
         assert state in [(len(MIGRATIONS), "only in the database"), (len(NEXT), "migrated")]
         assert home.turns(expired.id) == [("user", "only in the database")]
-        assert {version(path) for path in places.snapshots(home.db)} == {len(MIGRATIONS)}
+        assert {version(path) for path in paths.snapshots(home.db)} == {len(MIGRATIONS)}
         home.assert_sound()

@@ -9,7 +9,7 @@ import pytest
 import vibemem
 from support.repositories import REMOTE, cloned_from
 from support.transcripts import START, Chat
-from vibemem.mapping import listing
+from vibemem.reports import listing
 
 
 def touching(home, name, cwd, *, reads=(), writes=(), **options):

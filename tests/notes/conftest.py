@@ -1,6 +1,6 @@
 import pytest
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.notes.models import Author
 
 

@@ -4,7 +4,7 @@ import pytest
 
 import vibemem
 from support.transcripts import Chat
-from vibemem import activity
+from vibemem.base import audit_log
 from vibemem.notes.models import OutdatedError
 
 KEY = "ghp_" + "Zq7xK2mP9vL4nB8wR3tY6uJ1hF5dS0aGcE2i"
@@ -226,7 +226,7 @@ def test_what_happens_to_notes_is_logged(home, notes, codex):
     codex.feedback(note.id, "wrong")
     notes.feedback(note.id, "wrong")
 
-    assert [(entry.actor, entry.action) for entry in activity.recent(home.db, 10)] == [
+    assert [(entry.actor, entry.action) for entry in audit_log.recent(home.db, 10)] == [
         ("person", "note added"),
         ("codex", "note recalled"),
         ("codex", "note proposed"),

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from support.transcripts import Chat
-from vibemem.store.database import exclusive
+from vibemem.store.locks import exclusive
 
 # agent: its hooks file, what it says of the session "ID" in the folder "DIR", and where it takes added context
 AGENTS = {

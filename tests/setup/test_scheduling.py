@@ -6,7 +6,7 @@ import pytest
 
 from support.mishaps import posix_only
 from support.transcripts import Chat
-from vibemem import times
+from vibemem.base import times
 
 THEIRS = "0 3 * * * backup\n"
 

@@ -14,7 +14,7 @@ import zstandard
 
 from support.databases import execute
 from support.transcripts import Chat
-from vibemem import places
+from vibemem.base import paths
 
 PAGE = 16_384
 SECRET = "zqxwombatsecret"
@@ -59,7 +59,7 @@ def snapshot(home):
     """Take the daily snapshot, as if the last were a day old."""
     with home.open() as memory:
         memory.reindex()
-        for path in places.snapshots(home.db):
+        for path in paths.snapshots(home.db):
             os.utime(path, (0, 0))
         assert memory.snapshot_if_due()
 

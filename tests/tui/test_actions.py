@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from support.transcripts import Chat
-from vibemem.api import Memory
-from vibemem.progress import Progress
+from vibemem.api.memory import Memory
+from vibemem.base.progress import Progress
 
 
 def stored(home):

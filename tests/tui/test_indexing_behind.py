@@ -4,9 +4,9 @@ import threading
 from datetime import timedelta
 
 from support.transcripts import START, Chat
-from vibemem.api import Memory
-from vibemem.errors import StoreError
-from vibemem.progress import Progress
+from vibemem.api.memory import Memory
+from vibemem.base.errors import StoreError
+from vibemem.base.progress import Progress
 
 LATER = START + timedelta(days=100)
 

@@ -5,10 +5,10 @@ import re
 import pytest
 
 from support.transcripts import Chat
-from vibemem.api import Memory
-from vibemem.errors import NotFoundError
-from vibemem.mapping import project
-from vibemem.mapping.listing import Listing
+from vibemem.api.memory import Memory
+from vibemem.base.errors import NotFoundError
+from vibemem.reports import project
+from vibemem.reports.listing import Listing
 
 
 def paths(person):

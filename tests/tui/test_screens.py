@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from vibemem import demo, times
+from vibemem import demo
+from vibemem.base import times
 
 SCREENS = Path(__file__).with_name("screens")
 

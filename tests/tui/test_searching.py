@@ -7,7 +7,7 @@ from datetime import timedelta
 
 from support.mcp_client import connected
 from support.transcripts import START, Chat
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
 from vibemem.search import index
 from vibemem.tui.tabs import active
 

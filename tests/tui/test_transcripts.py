@@ -5,7 +5,7 @@ import re
 from textual import events
 
 from support.transcripts import Chat
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
 
 
 def steps(person):

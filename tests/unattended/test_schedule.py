@@ -9,9 +9,9 @@ import pytest
 import vibemem
 from support.cron import fake_crontab
 from support.transcripts import Chat
-from vibemem import times
+from vibemem.base import times
 from vibemem.setup import runs
-from vibemem.store.database import exclusive
+from vibemem.store.locks import exclusive
 
 OTHERS = b'MAILTO=""\n\n# caf\xe9\n0 3 * * * backup --vibemem\n#*/5 * * * * vibemem schedule run # vibemem schedule\n'
 

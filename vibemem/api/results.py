@@ -1,12 +1,10 @@
 """What `Memory.search` answers with: a page of sessions, and the notes beside them."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from vibemem.notes.reports import NoteHit
 from vibemem.search.hits import Hit, Match
-
-if TYPE_CHECKING:
-    from vibemem.notes.reports import NoteHit
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from vibemem import __version__
+from vibemem.base.errors import VibememError
+from vibemem.base.version import __version__
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import db_option
-from vibemem.errors import VibememError
 
 # heading: {command: the module that has it}. A module is imported only when one of its commands is needed.
 COMMANDS = {

@@ -29,7 +29,8 @@ def mcp(app: App) -> None:
     import signal
     from functools import partial
 
-    from vibemem import config, times
+    from vibemem import config
+    from vibemem.base import times
 
     started = times.now()  # before the SDK, which takes a second to import
     from vibemem.mcp.server import serve
@@ -56,7 +57,7 @@ def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> Non
     It gives the notes that matter most and hands off the last session, whichever agent ran it, in at most 4 KB.
     For example: claude "$(vibemem brief)"
     """
-    from vibemem.agent_shell import enclosing_agents
+    from vibemem.agents.shell import enclosing_agents
     from vibemem.handoff.frame import CLOSING
     from vibemem.handoff.refresh import BEHIND
 
@@ -148,9 +149,9 @@ def _print_origin(app: App, origin: "Origin", number: int) -> None:
 @json_option
 def log(app: App, limit: int, as_json: bool) -> None:
     """Show what agents have asked of the memory, latest last."""
-    from vibemem import activity, times
+    from vibemem.base import audit_log, times
 
-    entries = activity.recent(app.settings.db, limit)
+    entries = audit_log.recent(app.settings.db, limit)
     if as_json:
         output.print_json({"entries": entries})
     elif not entries:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.cli import output
-from vibemem.errors import BusyError, DamagedError, NotFoundError, StoreError
 
 if TYPE_CHECKING:
-    from vibemem.api import Memory
+    from vibemem.api.memory import Memory
     from vibemem.config import Settings
     from vibemem.ingest.report import IndexReport
 
@@ -48,7 +48,7 @@ class App:
 
     @cached_property
     def memory(self) -> "Memory":
-        from vibemem.api import Memory
+        from vibemem.api.memory import Memory
 
         return self._cleanup.enter_context(Memory(self.settings))
 

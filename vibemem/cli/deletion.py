@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from vibemem.base.errors import NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
-from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -93,7 +93,7 @@ def restore(app: App, sessions: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def excluded(app: App, as_json: bool) -> None:
     """List the deleted sessions, latest first."""
-    from vibemem.times import age
+    from vibemem.base.times import age
 
     found = app.memory.excluded()
     if as_json:
@@ -159,7 +159,7 @@ def redact(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
 
 
 def _show_preview(app: App, preview: "DeletePreview", whole: bool) -> None:
-    from vibemem.times import age
+    from vibemem.base.times import age
 
     say = output.echo if whole else output.aside
     shown = preview.sessions if whole else preview.sessions[:_PREVIEWED]

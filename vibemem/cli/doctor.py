@@ -9,7 +9,7 @@ from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option
 
 if TYPE_CHECKING:
-    from vibemem.upkeep.findings import Finding
+    from vibemem.health.findings import Finding
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 _DETAILS_SHOWN = 10
@@ -24,7 +24,7 @@ def doctor(app: App, repair: bool, verbose: bool, as_json: bool) -> None:
 
     It exits with 2 if it finds an error. A repair undoes no delete, and keeps a damaged file under another name.
     """
-    from vibemem.upkeep.doctor import examine
+    from vibemem.health.doctor import examine
 
     with output.progress_bar() as progress:
         checkup = examine(app.settings, repair, progress)

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option, refresh_option
-from vibemem.errors import InvalidInputError, NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
-    from vibemem.dreaming.models import Proposal
+    from vibemem.proposals.models import Proposal
 
 _INDENT = "    "
 _EVIDENCE_LISTED = 3
@@ -36,7 +36,7 @@ def dream_(app: App, depths: tuple[str, ...], no_refresh: bool, as_json: bool) -
               with their fixes, notes saved in rewound turns, and notes
               that several projects hold
     """
-    from vibemem.dreaming.models import DEPTHS
+    from vibemem.proposals.models import DEPTHS
 
     app.memory.notes.require_enabled()
     if not no_refresh:
@@ -67,7 +67,7 @@ def review_(ctx: click.Context, only_list: bool, as_json: bool) -> None:
     On a terminal it steps through the queue of all projects, with one key for each decision. The commands below
     are for scripts. ID is the start of a proposal's id.
     """
-    from vibemem.agent_shell import current_agent
+    from vibemem.agents.shell import current_agent
 
     if ctx.invoked_subcommand:
         if only_list or as_json:

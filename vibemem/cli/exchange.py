@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from vibemem.base.errors import BusyError, DamagedError, StoreError
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
-from vibemem.errors import BusyError, DamagedError, StoreError
 from vibemem.text.phrases import counted, size
 
 if TYPE_CHECKING:

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vibemem.base.errors import NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option, project_option, refresh_option
-from vibemem.errors import NotFoundError
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
-    from vibemem.mapping.folding import Row
-    from vibemem.mapping.results import MapNode, ProjectMap
+    from vibemem.reports.folding import Row
+    from vibemem.reports.results import MapNode, ProjectMap
 
 # The most heat that each stands for, its mark and its colour.
 _SHADES = ((0, "·", None), (0.15, "░", "blue"), (0.35, "▒", "green"), (0.6, "▓", "yellow"), (1, "█", "red"))
@@ -47,7 +47,7 @@ def map_(
     """
     from dataclasses import replace
 
-    from vibemem.mapping.folding import cut
+    from vibemem.reports.folding import cut
 
     if not no_refresh:
         app.catch_up()
@@ -81,7 +81,7 @@ def _folder_with(path: str | None, current: str) -> str:
 
 def _node_at(whole: "ProjectMap", path: str, start: str) -> "MapNode":
     """`path` is from `start`, or failing that from the top of the project, as the map prints it."""
-    from vibemem.handoff.repository import absolute, place_in
+    from vibemem.history.repository import absolute, place_in
 
     place = place_in(absolute(os.path.expanduser(path), start), whole.path)
     if node := (place is not None and whole.root.find(place)) or whole.root.find(path):
@@ -113,7 +113,7 @@ def _unseen_line(node: "MapNode") -> str:
 def _print_tree(part: "ProjectMap", fold: bool) -> None:
     from rich.cells import cell_len
 
-    from vibemem.mapping.folding import Row, rows
+    from vibemem.reports.folding import Row, rows
 
     top = part.root
     room = max(_FEWEST_ROWS, shutil.get_terminal_size((0, 48)).lines - _LINES_AROUND)
@@ -151,7 +151,7 @@ def _coverage(nodes: Sequence["MapNode"]) -> str:
 
 
 def _facts(nodes: Sequence["MapNode"]) -> str:
-    from vibemem import times
+    from vibemem.base import times
 
     node, facts = nodes[0], []
     if len(nodes) == 1:  # siblings share sessions and notes, so theirs cannot be added up

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from vibemem.base.typed import unquoted
 from vibemem.cli.app import App
-from vibemem.typed import unquoted
 
 if TYPE_CHECKING:
-    from vibemem.api import Memory
+    from vibemem.api.memory import Memory
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 

@@ -13,8 +13,8 @@ import click
 from vibemem.text.clean import clean, one_line
 
 if TYPE_CHECKING:
+    from vibemem.base.progress import OnProgress, Progress
     from vibemem.ingest.report import Problem
-    from vibemem.progress import OnProgress, Progress
 
 _AGENT_COLOURS = {"claude": "yellow", "codex": "green", "gemini": "blue", "cursor": "magenta"}
 _PROBLEMS_SHOWN = 10

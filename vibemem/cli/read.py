@@ -11,7 +11,7 @@ from vibemem.cli.options import command, filter_options, json_option, limit_opti
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
-    from vibemem.session import Session
+    from vibemem.base.session import Session
 
 
 @command()
@@ -83,13 +83,13 @@ def sessions(app: App, limit: int, no_refresh: bool, as_json: bool, **filters: A
     elif app.memory.sessions(limit=1):
         output.tell("No session passes these filters. `vibemem stats` lists the agents, projects and hosts.")
     else:
-        from vibemem.ingest.roots import where_it_looks
+        from vibemem.agents.roots import where_it_looks
 
         output.tell(f"Nothing is indexed. {where_it_looks(app.settings)}")
 
 
 def list_sessions(app: App, found: list["Session"]) -> None:
-    from vibemem.times import age
+    from vibemem.base.times import age
 
     rows = [
         [

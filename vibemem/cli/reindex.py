@@ -81,7 +81,7 @@ def _prune(
 
 def _advise(app: App, report: "IndexReport") -> None:
     if not (report.indexed or report.skipped or report.excluded or report.removed):
-        from vibemem.ingest.roots import where_it_looks
+        from vibemem.agents.roots import where_it_looks
 
         output.tell(f"No transcripts were found. {where_it_looks(app.settings)}")
     if app.settings.exclude and (covered := app.memory.preview_delete(purge=True, covered_by_exclude=True).sessions):

@@ -102,7 +102,7 @@ def run(app: App, as_json: bool) -> None:
 
 
 def _print_status(app: App, found: "Status") -> None:
-    from vibemem.times import age, local_time
+    from vibemem.base.times import age, local_time
 
     def when(run: "Run") -> str:
         return f"{local_time(run.time)} ({age(run.time)})"

@@ -95,8 +95,8 @@ def _print_results(app: App, results: "Results", offset: int) -> None:
 
 
 def _print_hit(app: App, hit: "Hit", number: int, match: str | None) -> None:
+    from vibemem.base.times import age
     from vibemem.text.phrases import counted
-    from vibemem.times import age
 
     label = f"  [{match}]" if match else ""
     title = one_line(hit.title, output.width() - len(f"{number}. {label}"))

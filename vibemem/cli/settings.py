@@ -43,7 +43,7 @@ def show_config(app: App, as_json: bool) -> None:
 
 
 def _roots(settings: "Settings") -> list[dict[str, Any]]:
-    from vibemem.ingest.roots import find_roots, origin_of
+    from vibemem.agents.roots import find_roots, origin_of
 
     return [
         {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}

@@ -28,7 +28,7 @@ def stats(app: App, as_json: bool, prometheus: bool, **filters: Any) -> None:
         raise click.UsageError("Give either --json or --prometheus.")
     totals = app.memory.stats(**filters)
     if prometheus:
-        from vibemem.mapping.metrics import exposition
+        from vibemem.reports.metrics import exposition
 
         output.echo(exposition(totals))
         return

@@ -1,11 +1,11 @@
 """A transcript for the terminal."""
 
+from vibemem.base.times import local_time
+from vibemem.base.transcript import Message, Transcript
 from vibemem.cli import output
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean
 from vibemem.text.phrases import counted
-from vibemem.times import local_time
-from vibemem.transcript import Message, Transcript
 
 _COLOURS = {"user": "cyan", "assistant": "green", "summary": "magenta"}
 _FOLDED_LINES = 8

@@ -4,21 +4,23 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from datetime import UTC, datetime
 
-from vibemem import times
-from vibemem.agent_shell import require_person
+from vibemem.agents.shell import require_person
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.deletion import holders, ledger, naming, prune, sources
+from vibemem.deletion import holders, naming
 from vibemem.deletion.preview import preview
-from vibemem.deletion.purge import erase_traces, purge_sessions
+from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.reports import DeleteReport, Excluded, RestoreReport
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
 from vibemem.ingest.indexer import reindex
 from vibemem.notes import removal
 from vibemem.projects import project_name
-from vibemem.store import hosts, tombstones
+from vibemem.store import hosts, ledger, sources, tombstones
 from vibemem.store.change import Change
-from vibemem.store.database import Database, exclusive
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
+from vibemem.store.removal import lift_prunes, purge_sessions
 
 _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
 
@@ -70,7 +72,7 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
         _refuse_under_purged_parent(db, named)
         _act(change, settings, named, deleted=False)
         back = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
-        back = list(dict.fromkeys(back + prune.lift(db, back)))
+        back = list(dict.fromkeys(back + lift_prunes(db, back)))
         lifted = [id for id in back if db.rows("DELETE FROM purged WHERE subject = ? RETURNING 1", id)]
         sources.read_afresh(db, sources.withholding(db, lifted))
     if lifted:

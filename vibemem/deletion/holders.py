@@ -2,9 +2,9 @@
 
 import orjson
 
-from vibemem.deletion import sources
 from vibemem.ingest.whereabouts import files_of
 from vibemem.notes.finding import citing_sessions
+from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from vibemem.errors import NotFoundError
+from vibemem.base.errors import NotFoundError
+from vibemem.base.typed import sessions_named
 from vibemem.store.database import Database
-from vibemem.typed import sessions_named
 
 _KNOWN = """
     SELECT id FROM any_session UNION SELECT subject FROM pruned

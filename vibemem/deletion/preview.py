@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from vibemem import exclusion
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.deletion import naming
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
 from vibemem.notes.removal import covered_by_exclude
 from vibemem.store import exclusions, sessions, tombstones
 from vibemem.store.database import Database

@@ -6,15 +6,14 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
-from vibemem.agent_shell import require_person
+from vibemem.agents.roots import find_roots
+from vibemem.agents.shell import require_person
 from vibemem.config import Settings
-from vibemem.deletion import ledger, sources
-from vibemem.deletion.purge import remove_sessions
-from vibemem.ingest.roots import find_roots
-from vibemem.ingest.survey import survey
-from vibemem.store import hosts
-from vibemem.store.change import Change
-from vibemem.store.database import Database, exclusive
+from vibemem.ingest.scan import scan
+from vibemem.store import hosts, ledger
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
+from vibemem.store.removal import prune_sessions
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
@@ -42,28 +41,8 @@ def prune(db: Database, settings: Settings, only: Collection[str]) -> list[str]:
     require_person("prune sessions")
     with exclusive(db.path, "reindex", wait=True), ledger.recording(db) as change:
         ids = [id for id in orphans(db, settings).values() if not only or id in only]
-        drop(change, ids)
+        prune_sessions(change, ids)
     return ids
-
-
-def drop(change: Change, ids: list[str]) -> None:
-    db = change.db
-    for id in ids:
-        copies = "SELECT source, generation FROM copy WHERE session = (SELECT key FROM session WHERE id = ?)"
-        for source, generation in db.rows(copies, id):
-            sources.read_afresh(db, [source])  # should it come back
-            parent = db.value("SELECT parent FROM any_session WHERE id = ?", id)
-            db.execute("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?)", (id, parent, generation))
-    remove_sessions(change, ids)
-    db.shrink()
-
-
-def lift(db: Database, ids: list[str]) -> list[str]:
-    """Let an import bring these sessions again, with the sub-agents that were pruned too. Returns those it freed."""
-    lifted = [id for id in ids if db.rows("DELETE FROM pruned WHERE subject = ? RETURNING 1", id)]
-    for id in lifted:
-        lifted += db.column("DELETE FROM pruned WHERE parent = ? RETURNING subject", id)
-    return lifted
 
 
 def _absent(db: Database, settings: Settings) -> list[_Absent]:
@@ -78,7 +57,7 @@ def _absent(db: Database, settings: Settings) -> list[_Absent]:
 
 def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
     """The doubt about each, by key. It looks now rather than trust `source.gone`."""
-    found = survey(db, settings, full=True, retry=False)
+    found = scan(db, settings, full=True, retry=False)
     present = {item.known.key for item in found.pending if item.known}
     configured = find_roots(settings)
     doubt_about = cache(_doubt_about)

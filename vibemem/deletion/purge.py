@@ -2,71 +2,40 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 
 import apsw
 
-from vibemem import activity, places, times
+from vibemem.backup import snapshots
+from vibemem.base import audit_log, paths
+from vibemem.base.errors import DamagedError, StoreError
 from vibemem.config import Settings
-from vibemem.deletion import ledger, sources
-from vibemem.deletion.traces import has_traces, note_spared_files, note_traces, spared_files
-from vibemem.dreaming.erasure import forget_quotes
-from vibemem.errors import DamagedError, StoreError
 from vibemem.notes.embeddable import note_digests
+from vibemem.proposals.erasure import forget_quotes
 from vibemem.search.vectors import forget_unused
-from vibemem.store import tombstones
-from vibemem.store.change import Change
-from vibemem.store.copies import CopyWriter
-from vibemem.store.database import Database, exclusive, explained
+from vibemem.store import ledger
+from vibemem.store.database import Database, explained
+from vibemem.store.locks import exclusive
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
-from vibemem.upkeep import snapshots
+from vibemem.store.traces import has_traces, note_spared_files, spared_files
+from vibemem.sync.folder import rewrite_own_files
 
 READER_PATIENCE_MS = 5_000
 
 _Step = Callable[[Database, Settings], list[str]]
 
 
-def purge_sessions(change: Change, ids: Iterable[str]) -> list[str]:
-    """Remove these sessions and their sub-agents, and bar them from being stored again. Returns all their ids.
-
-    It writes no tombstone. Call `erase_traces` once the transaction has committed.
-    """
-    db = change.db
-    change.settle()  # a sub-agent that arrived in this transaction does not show its parent yet
-    family = tombstones.with_descendants(db, ids)
-    for id in family:
-        parent = next(iter(tombstones.ancestry(db, id)[1:]), None)
-        db.execute("INSERT OR IGNORE INTO purged VALUES (?, ?, ?)", (id, parent, times.now()))
-        read_from = "SELECT source FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND source NOT NULL"
-        for source in db.column(read_from, id):
-            sources.withhold(db, source, id)
-    remove_sessions(change, family)
-    if family:
-        note_traces(db)
-    return family
-
-
-def remove_sessions(change: Change, ids: list[str]) -> None:
-    db = change.db
-    keys = [key for id in ids for key in db.column("SELECT key FROM session WHERE id = ?", id)]
-    for key in keys:
-        for copy in db.column("SELECT key FROM copy WHERE session = ?", key):
-            CopyWriter(key, copy).remove(change)
-    change.settle()  # while their lineage still leads to the forks that now show the text
-    db.executemany("DELETE FROM session WHERE key = ?", [(key,) for key in keys])
-
-
 def copies_at_stake(db: Path) -> list[str]:
     """Sentences for a preview, on the files that `erase_traces` would remove with consent."""
-    found = places.snapshots(db)
+    found = paths.snapshots(db)
     replaced = "The snapshots will be replaced by a fresh one. What only they hold is kept, as far as it can be read."
     return [replaced] * bool(found) + [
         f"The damaged database {path} will be removed, because text cannot be erased from it."
-        + " It may hold the only copy of other text." * (not places.is_salvaged(path))
-        for path in (*places.set_aside(db), *filterfalse(snapshots.can_be_listed, found))
+        + " It may hold the only copy of other text." * (not paths.is_salvaged(path))
+        for path in (*paths.set_aside(db), *filterfalse(snapshots.can_be_listed, found))
     ]
 
 
@@ -123,11 +92,11 @@ def _rewrite_database(db: Database, settings: Settings) -> list[str]:
 
 
 def _clear_logs_and_drafts(db: Database, settings: Settings) -> list[str]:
-    activity.erase_details(db.path)
-    if places.schedule_log(db.path).is_file():
-        os.truncate(places.schedule_log(db.path), 0)  # the scheduled run may have it open
-    for file in (db.path, places.as_path(places.activity_log(db.path)), places.schedule_log(db.path)):
-        for draft in places.drafts(file):
+    audit_log.erase_details(db.path)
+    if paths.schedule_log(db.path).is_file():
+        os.truncate(paths.schedule_log(db.path), 0)  # the scheduled run may have it open
+    for file in (db.path, paths.audit_log(db.path), paths.schedule_log(db.path)):
+        for draft in paths.drafts(file):
             draft.unlink(missing_ok=True)
     return []
 
@@ -135,15 +104,15 @@ def _clear_logs_and_drafts(db: Database, settings: Settings) -> list[str]:
 def _replace_copies(db: Database, settings: Settings, consented: bool) -> list[str]:
     """No erasing inside a damaged or half-written file can be trusted."""
     spared = snapshots.replace_all(db, settings, damaged_too=consented)
-    for path in places.set_aside(db.path):
-        if consented or places.is_salvaged(path):
-            for file in (*places.companions(path), path):
+    for path in paths.set_aside(db.path):
+        if consented or paths.is_salvaged(path):
+            for file in (*paths.companions(path), path):
                 file.unlink(missing_ok=True)
         else:
             spared.append(path)
     with db.transaction():
         note_spared_files(db, spared)
-    needless = [places.workbench(db.path)] + [places.set_aside_folder(db.path)] * (not places.set_aside(db.path))
+    needless = [paths.workbench(db.path)] + [paths.set_aside_folder(db.path)] * (not paths.set_aside(db.path))
     for folder in filter(Path.is_dir, needless):
         shutil.rmtree(folder)
     return []
@@ -161,6 +130,4 @@ def _empty_wal(db: Database, settings: Settings) -> list[str]:
 
 
 def _rewrite_sync_files(db: Database, settings: Settings) -> list[str]:
-    from vibemem.sync.folder import rewrite_own_files  # which imports this module
-
     return rewrite_own_files(db, settings)

@@ -5,24 +5,24 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 
-from vibemem import activity
-from vibemem.agent_shell import require_person
+from vibemem.agents.shell import require_person
+from vibemem.base import audit_log
+from vibemem.base.errors import ConfigError
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.deletion import ledger, patterns
 from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
-from vibemem.deletion.traces import note_traces
-from vibemem.errors import ConfigError
 from vibemem.notes import upkeep as notes
 from vibemem.notes.derived import subject
-from vibemem.progress import OnProgress, Progress
-from vibemem.store import hosts
+from vibemem.store import hosts, ledger, patterns
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
-from vibemem.store.database import Database, exclusive
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
 from vibemem.store.rereading import pages_of, sample_of
 from vibemem.store.rows import Draft, make_rows
+from vibemem.store.traces import note_traces
 from vibemem.text.scrub import Scrubber
 
 _log = logging.getLogger("vibemem")
@@ -64,7 +64,7 @@ def follow_patterns(db: Database, settings: Settings) -> None:
             for pattern in patterns.not_agreed(db, settings):
                 _refuse_if_sweeping(db, pattern)
             _rewrite_all(db, settings, scrubber)
-            activity.redact(db.path, scrubber.field)
+            audit_log.redact(db.path, scrubber.field)
         with db.transaction():
             if any(notes.redactions(db, settings)):
                 notes.redact(db, settings)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from vibemem.session import Session
+from vibemem.base.session import Session
 
 
 @dataclass(frozen=True)

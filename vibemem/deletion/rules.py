@@ -1,42 +1,54 @@
 """Bringing what is stored into line with the privacy rules, before any of it is served or sent."""
 
-from vibemem import exclusion
+from contextlib import suppress
+
+from vibemem.backup.replay import replay
+from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.deletion import ledger, patterns, sources
-from vibemem.store import exclusions, tombstones
-from vibemem.store.belonging import as_stored
+from vibemem.deletion.purge import erase_traces
+from vibemem.deletion.redact import follow_patterns
+from vibemem.ingest.relocating import relocate
+from vibemem.notes import removal
+from vibemem.store import exclusions, ledger, patterns, sources, tombstones
 from vibemem.store.change import changing
-from vibemem.store.database import Database
+from vibemem.store.database import Database, explained
+from vibemem.store.rules import exclusions_of
 
 
 def enforce(db: Database, settings: Settings) -> Settings:
     """It writes nothing unless a rule has changed. Returns the settings to go on with."""
     settings = patterns.patterns_in_force(db, settings)
-    if not ledger.is_followed(db):
-        from vibemem.deletion.replay import follow_ledger
-
-        follow_ledger(db, settings)
+    follow_ledger(db, settings)
     if db.meta("relocate"):
-        from vibemem.ingest.relocating import relocate
-
         relocate(db, settings)
     follow_exclusions(db, settings)
     if patterns.marks_of(settings) != patterns.applied(db):
-        from vibemem.deletion.redact import follow_patterns
-
         follow_patterns(db, settings)
     return settings
 
 
 def follow_exclusions(db: Database, settings: Settings) -> None:
-    rules = exclusion.parse([*settings.exclude, *(as_stored(settings, rule) or rule for rule in settings.exclude)])
+    rules = exclusions_of(settings)
     if rules == exclusions.in_force(db):
         return
     with changing(db) as change:
         exclusions.put_in_force(db, rules)
         change.touched |= tombstones.refresh_hidden(db, db.column("SELECT key FROM session"))
         sources.read_afresh(db, db.column("SELECT key FROM source WHERE withheld NOTNULL"))
-        if db.value("SELECT 1 FROM note_revision LIMIT 1"):
-            from vibemem.notes import removal
+        removal.follow_exclusions(db)
 
-            removal.follow_exclusions(db)
+
+def follow_ledger(db: Database, settings: Settings) -> None:
+    """Delete and purge again what a backup has brought back. If that cannot be written, nothing may be served."""
+    if ledger.is_followed(db):
+        return
+    with db.snapshot():
+        if not ledger.missed(db):
+            return
+    try:
+        with explained(db.path), ledger.recording(db) as change:
+            replay(change, ledger.current(db))
+    except StoreError as error:
+        raise type(error)(f"The database holds what was since deleted, and cannot be corrected. {error}") from error
+    with suppress(StoreError), explained(db.path):  # what is left is noted, for `doctor` and the scheduled run
+        erase_traces(db, settings)

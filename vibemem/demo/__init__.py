@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
 from vibemem.config import Settings
 from vibemem.demo.notes import write_notes
 from vibemem.store import hosts
-from vibemem.store.database import connect
+from vibemem.store.opening import connect
 
 _HISTORY = Path(__file__).parent / "history"
 _HOSTS = ("workstation", "laptop")  # the last plays this machine
@@ -17,8 +17,8 @@ def build(folder: Path) -> Settings:
     for host in _HOSTS:
         roots = {root.name: (str(root),) for root in (_HISTORY / host).iterdir()}
         origins = dict.fromkeys(("db", "host", "roots", "default_roots"), "--demo")
-        settings = Settings(str(folder / "demo.db"), host, roots=roots, default_roots=False, origins=origins)
-        db = connect(settings.db)
+        settings = Settings(folder / "demo.db", host, roots=roots, default_roots=False, origins=origins)
+        db = connect(settings.db, settings.journal, before_upgrade=lambda db: None)
         hosts.forget_machine(db)
         db.close()
         with Memory(settings) as memory:

@@ -2,7 +2,7 @@
 
 from typing import Unpack
 
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
 from vibemem.notes.models import PERSON, Author, Note, NoteAttributes
 
 

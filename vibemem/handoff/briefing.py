@@ -1,29 +1,30 @@
 """Where a project stands, put together from its notes and transcripts with no model."""
 
+import os
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import orjson
 
-from vibemem import times
+from vibemem.base import times
+from vibemem.base.session import Session
 from vibemem.config import Settings
-from vibemem.dreaming.queue import waiting
 from vibemem.handoff.frame import framed_as_prompt, source_of
 from vibemem.handoff.last_session import hand_off
-from vibemem.handoff.repository import Repository
-from vibemem.handoff.results import Brief, FailedCommand, Handoff, Quote
+from vibemem.handoff.noted import for_briefing
+from vibemem.handoff.results import Brief, Handoff
 from vibemem.handoff.sections import Section, line, listing, passage, shortened
+from vibemem.history.repository import Repository, repository_at
+from vibemem.history.results import FailedCommand, Quote
+from vibemem.notes.models import Note
 from vibemem.notes.presence import has_notes
+from vibemem.notes.usage import log_recall
 from vibemem.projects import ALL
-from vibemem.session import Session
+from vibemem.proposals.queue import waiting
 from vibemem.store import sessions
 from vibemem.store.belonging import TO_ANY
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.notes.models import Note
 
 _OTHER_SESSIONS = 3
 _STILL_RUNNING_MS = 120_000
@@ -37,7 +38,10 @@ _ON_MESSAGES = (
 )
 
 
-def brief(db: Database, settings: Settings, repository: Repository, without: Sequence[str], budget: int) -> Brief:
+def brief(
+    db: Database, settings: Settings, folder: str | os.PathLike[str] | None, without: Sequence[str], budget: int
+) -> Brief:
+    repository = repository_at(db, settings, folder)
     if repository.is_no_project:
         repository = Repository(ALL, TO_ANY)
     last, others = _recent(db, repository, without)
@@ -57,14 +61,14 @@ def brief(db: Database, settings: Settings, repository: Repository, without: Seq
     sections = [*leading, *(_sections(handoff) if handoff else ()), listing("Other recent sessions:", earlier, 1.5)]
     text = framed_as_prompt(sections, budget, ending) or ("" if notes or handoff else shortened(ending, budget))
     shown = [note for note in notes if f"\n- note={note.id[:8]} " in text]
+    if shown:
+        log_recall(db, [note.id for note in shown], "vibemem", "briefed")
     return Brief(text, repository.name, handoff, others, shown, reviews)
 
 
 def _notes(db: Database, settings: Settings, repository: Repository) -> tuple[list[Section], list["Note"]]:
     if not has_notes(db, settings):
         return [], []
-    from vibemem.handoff.noted import for_briefing
-
     return for_briefing(db, settings, repository)
 
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from vibemem import times
+from vibemem.base import times
+from vibemem.base.session import Session
 from vibemem.handoff.sections import Section, fit, shortened, size
-from vibemem.session import Session
 from vibemem.text.clean import clean
 
 _OPENING = (

@@ -2,11 +2,12 @@
 
 import re
 
-from vibemem.handoff import plans, shell, turns
-from vibemem.handoff.repository import absolute, place_in
-from vibemem.handoff.results import Commit, Handoff, Quote
-from vibemem.handoff.turns import TAKEN_BACK, Step
-from vibemem.session import Session
+from vibemem.base.session import Session
+from vibemem.handoff.results import Handoff
+from vibemem.history import plans, shell, turns
+from vibemem.history.repository import absolute, place_in
+from vibemem.history.results import Commit, Quote
+from vibemem.history.turns import TAKEN_BACK, ToolCall
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500
@@ -45,7 +46,7 @@ def _goal(prompts: list[Quote]) -> Quote | None:
     return next(telling, prompts[0] if prompts else None)
 
 
-def _delegated(db: Database, session: Session) -> list[tuple[int, list[Step]]]:
+def _delegated(db: Database, session: Session) -> list[tuple[int, list[ToolCall]]]:
     """What its latest sub-agents did last."""
     select = """SELECT key, messages FROM active_session
                 WHERE key IN (SELECT session FROM copy WHERE parent = ?) ORDER BY updated DESC LIMIT ?"""
@@ -55,7 +56,7 @@ def _delegated(db: Database, session: Session) -> list[tuple[int, list[Step]]]:
     ]
 
 
-def _files_written(db: Database, key: int, steps: list[Step]) -> list[str]:
+def _files_written(db: Database, key: int, steps: list[ToolCall]) -> list[str]:
     """By their place in the repository, where they lie in it."""
     [(cwd, *tops)] = db.rows("SELECT cwd, checkout, project_path FROM any_session WHERE key = ?", key)
     done = {step.index for step in steps if not step.failed}
@@ -66,7 +67,7 @@ def _files_written(db: Database, key: int, steps: list[Step]) -> list[str]:
     return [place_in(path, *tops) or path for path in paths]
 
 
-def _commits(steps: list[Step]) -> list[Commit]:
+def _commits(steps: list[ToolCall]) -> list[Commit]:
     made: list[Commit] = []
     amending = False
     for step in filter(shell.may_commit, steps):  # after a slow hook, git speaks up only in a later step

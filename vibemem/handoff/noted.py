@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vibemem.config import Settings
-from vibemem.handoff.repository import Repository
 from vibemem.handoff.sections import Section, listing, shortened
+from vibemem.history.repository import Repository
 from vibemem.notes import reading
 from vibemem.notes.models import Author, Note
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 from vibemem.projects import ALL
 from vibemem.store.database import Database
 
@@ -76,7 +76,7 @@ def _group_of(note: Note, due: Sequence[Note]) -> _Group:
     return _PINS if note.pinned else _DUE if any(note.id == todo.id for todo in due) else _OTHERS
 
 
-def _view(db: Database, settings: Settings, repository: Repository) -> tuple[Here, str | None]:
+def _view(db: Database, settings: Settings, repository: Repository) -> tuple[NoteContext, str | None]:
     """And the project's name, where no folder was given."""
     name = ALL if repository.is_no_project else None if repository.folder else repository.name
-    return Here(db, settings, repository.folder), name
+    return NoteContext(db, settings, repository.folder), name

@@ -2,14 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from vibemem.handoff.results import Commit, Quote
-from vibemem.session import Session
+from vibemem.base.session import Session
+from vibemem.history.results import Commit, Quote
+from vibemem.notes.models import Note
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.notes.models import Note
 
 
 @dataclass(frozen=True)

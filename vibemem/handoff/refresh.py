@@ -8,9 +8,9 @@ from itertools import islice
 
 from vibemem import projects
 from vibemem.config import Settings
-from vibemem.handoff.repository import Repository, repository_at
+from vibemem.history.repository import Repository, repository_at
 from vibemem.ingest.indexer import read_ahead, reindex
-from vibemem.ingest.survey import Pending, survey
+from vibemem.ingest.scan import Pending, scan
 from vibemem.store import belonging
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
@@ -29,7 +29,7 @@ def catch_up_if_quick(
 ) -> bool:
     """Whether the index is up to date afterwards, or with a `folder`, whether it has that project's last session."""
     deadline = time.monotonic() + _PATIENCE_SECONDS
-    pending = survey(db, settings, full=False, retry=False).pending
+    pending = scan(db, settings, full=False, retry=False).pending
     if not pending:
         return True
     is_little = len(pending) <= _FEW_SOURCES and sum(item.new_bytes for item in pending) <= _LITTLE_BYTES

@@ -5,19 +5,20 @@ import re
 from collections.abc import Sequence
 from typing import Literal
 
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.session import Session
+from vibemem.base.times import to_datetime
 from vibemem.config import Settings
-from vibemem.errors import InvalidInputError
-from vibemem.handoff import commits, turns, writes
-from vibemem.handoff.deeds import Deed, Findings
+from vibemem.handoff.noted import citing
 from vibemem.handoff.origins import Origin, Origins
-from vibemem.handoff.repository import Repository
-from vibemem.handoff.results import Quote
+from vibemem.history import commits, turns, writes
+from vibemem.history.deeds import Findings, WriteOrCommit
+from vibemem.history.repository import Repository, repository_at
+from vibemem.history.results import Quote
 from vibemem.notes.presence import has_notes
-from vibemem.session import Session
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
-from vibemem.times import to_datetime
 
 _LONGEST_TARGET = 4096
 _EARLIER_PROMPTS = 2
@@ -26,7 +27,7 @@ _EARLIER_PROMPTS = 2
 def why(
     db: Database,
     settings: Settings,
-    repository: Repository,
+    folder: str | os.PathLike[str] | None,
     target: str,
     without: Sequence[str],
     limit: int,
@@ -35,8 +36,9 @@ def why(
     target = clean(target).strip()
     if not 0 < len(target) <= _LONGEST_TARGET:
         raise InvalidInputError("Name one file, folder or commit, such as src/auth.py, 3f2a9c1 or HEAD.")
+    repository = repository_at(db, settings, folder)
     kind, (deeds, notices) = _trace(db, settings, repository, target)
-    by_session: dict[int, list[Deed]] = {}
+    by_session: dict[int, list[WriteOrCommit]] = {}
     for deed in sorted(deeds, key=lambda deed: deed.index):
         by_session.setdefault(deed.session, []).append(deed)
     found = sessions.by_key(db, by_session)
@@ -45,8 +47,6 @@ def why(
     origins = [_origin(db, found[key], by_session[key]) for key in keys[offset : offset + limit]]
     notes = []
     if kind == "path" and not offset and has_notes(db, settings):
-        from vibemem.handoff.noted import citing
-
         notes = citing(db, settings, repository, _without_lines(target))
     return Origins(target, kind, len(keys), origins, notices, notes)
 
@@ -70,7 +70,7 @@ def _without_lines(path: str) -> str:
     return re.sub(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$", "", path) or path
 
 
-def _origin(db: Database, session: Session, deeds: list[Deed]) -> Origin:
+def _origin(db: Database, session: Session, deeds: list[WriteOrCommit]) -> Origin:
     last = deeds[-1]
     prompt, *earlier = _prompts(db, deeds) or [None]
     return Origin(
@@ -86,7 +86,7 @@ def _origin(db: Database, session: Session, deeds: list[Deed]) -> Origin:
     )
 
 
-def _prompts(db: Database, deeds: list[Deed]) -> Sequence[Quote | None]:
+def _prompts(db: Database, deeds: list[WriteOrCommit]) -> Sequence[Quote | None]:
     """The one behind the last deed, and then the others that matter most."""
     session = deeds[0].session
     behind = []

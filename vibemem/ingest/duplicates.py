@@ -4,7 +4,7 @@ import os
 from dataclasses import replace
 
 from vibemem.config import Settings
-from vibemem.ingest.survey import Pending
+from vibemem.ingest.scan import Pending
 from vibemem.store import flags, tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter

@@ -6,25 +6,31 @@ from collections.abc import Callable, Iterable
 
 import apsw
 
-from vibemem import places
+from vibemem.base import paths
+from vibemem.base.errors import BusyError
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.errors import BusyError
+from vibemem.ingest.duplicates import fold, without_deleted
 from vibemem.ingest.precedence import giving_way, going_first
+from vibemem.ingest.reading import Run
 from vibemem.ingest.report import IndexReport
-from vibemem.ingest.survey import Pending, survey
-from vibemem.progress import OnProgress, Progress
+from vibemem.ingest.scan import Pending, scan
+from vibemem.ingest.writer import store_pending
 from vibemem.store import hosts
-from vibemem.store.database import Database, exclusive, schema_version
+from vibemem.store.database import Database
 from vibemem.store.duplicates import may_have_duplicates
+from vibemem.store.locks import exclusive
+from vibemem.store.schema import schema_version
+from vibemem.text.scrub import Scrubber
 
 
 def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: OnProgress | None) -> IndexReport:
     report = IndexReport()
 
     def work(progress: OnProgress | None) -> None:
-        with exclusive(db.file, "reindex", wait):
+        with exclusive(db.path, "reindex", wait):
             _catch_up(db, settings, report, full, wait, progress)
-            os.utime(places.lock(db.file, "reindex"))
+            os.utime(paths.lock(db.path, "reindex"))
 
     try:
         if full:  # it would have to start from the beginning again
@@ -51,7 +57,7 @@ def read_ahead(
 
     def work() -> None:
         _register(db, settings, wait=False)
-        for chosen in choose(survey(db, settings, full=False, retry=False).pending):
+        for chosen in choose(scan(db, settings, full=False, retry=False).pending):
             _store(db, settings, chosen, IndexReport(), False, check_time)
 
     going_first(db, deadline, work)
@@ -62,7 +68,7 @@ def _catch_up(
 ) -> None:
     """A run that finds nothing new writes nothing, and imports neither a parser nor the redactor."""
     _register(db, settings, wait)
-    found = survey(db, settings, full, retry=wait)
+    found = scan(db, settings, full, retry=wait)
     for problem in found.problems:
         report.note(problem)
     if found.pending:
@@ -73,8 +79,6 @@ def _catch_up(
             for entry, value in found.meta.items():
                 db.set_meta(entry, value)
     if may_have_duplicates(db):
-        from vibemem.ingest.duplicates import fold
-
         fold(db, settings, wait)
 
 
@@ -94,11 +98,6 @@ def _store(
     wait: bool,
     progress: OnProgress | None,
 ) -> None:
-    from vibemem.ingest.duplicates import without_deleted
-    from vibemem.ingest.reading import Run
-    from vibemem.ingest.writer import store_pending
-    from vibemem.text.scrub import Scrubber
-
     run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
     try:
         store_pending(db, settings, run, without_deleted(db, pending), wait, progress)

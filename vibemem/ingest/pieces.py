@@ -6,7 +6,7 @@ from typing import NamedTuple
 from vibemem import projects
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
-from vibemem.ingest.survey import dump_state, reported
+from vibemem.ingest.scan import dump_state, reported
 from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.facts import Facts

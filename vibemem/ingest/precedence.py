@@ -8,9 +8,10 @@ from collections.abc import Callable
 
 import apsw
 
-from vibemem.errors import BusyError
-from vibemem.progress import OnProgress, Progress
-from vibemem.store.database import Database, exclusive
+from vibemem.base.errors import BusyError
+from vibemem.base.progress import OnProgress, Progress
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
 
 _LOOK_EVERY_SECONDS = 0.25
 _RETRY_SECONDS = 0.05
@@ -31,7 +32,7 @@ def giving_way(db: Database, progress: OnProgress | None, work: Callable[[OnProg
         if time.monotonic() - looked > _LOOK_EVERY_SECONDS:
             looked = time.monotonic()
             try:
-                with exclusive(db.file, "briefing", wait=False):
+                with exclusive(db.path, "briefing", wait=False):
                     return
             except BusyError:
                 raise _Overtaken from None
@@ -40,7 +41,7 @@ def giving_way(db: Database, progress: OnProgress | None, work: Callable[[OnProg
         try:
             return work(advance)
         except _Overtaken:
-            with exclusive(db.file, "briefing", wait=True):
+            with exclusive(db.path, "briefing", wait=True):
                 looked = time.monotonic()
 
 
@@ -52,7 +53,7 @@ def going_first(db: Database, deadline: float, work: Callable[[], None]) -> None
 def _holding(db: Database, lock: str, deadline: float, work: Callable[[], None]) -> None:
     while time.monotonic() < deadline:
         try:
-            with exclusive(db.file, lock, wait=False):
+            with exclusive(db.path, lock, wait=False):
                 return work()
         except (BusyError, apsw.BusyError):
             time.sleep(_RETRY_SECONDS)

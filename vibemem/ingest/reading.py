@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 import orjson
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.ingest.pieces import Part, Piece
 from vibemem.ingest.report import IndexReport, Problem
-from vibemem.ingest.survey import Pending
+from vibemem.ingest.scan import Pending
 from vibemem.store import exclusions, tombstones
 from vibemem.store.change import Change
-from vibemem.store.copies import CopyWriter, Keep
+from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.facts import Facts
+from vibemem.store.leftovers import Keep
 from vibemem.text.clean import one_line
 from vibemem.text.scrub import Scrubber
 from vibemem_providers.values import as_time

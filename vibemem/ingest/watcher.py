@@ -7,13 +7,21 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from vibemem.agents.roots import find_roots, this_machine
+from vibemem.base.errors import (
+    BusyError,
+    CancelledError,
+    ConfigError,
+    DamagedError,
+    ReplacedError,
+    StoreError,
+    VibememError,
+)
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import RulesChangedError, Settings
-from vibemem.errors import BusyError, CancelledError, ConfigError, DamagedError, ReplacedError, StoreError, VibememError
+from vibemem.ingest.file_events import FileEvents, layout_of
 from vibemem.ingest.indexer import reindex
-from vibemem.ingest.lookout import Lookout, layout_of
 from vibemem.ingest.report import IndexReport
-from vibemem.ingest.roots import find_roots, this_machine
-from vibemem.progress import OnProgress, Progress
 from vibemem.projects import is_within
 from vibemem.store.database import Database, explained
 
@@ -63,7 +71,7 @@ class Watcher:
         """`settings` is asked before each read, so that a new privacy rule holds."""
         self._db, self._settings, self._stop, self._listeners, self._embed = db, settings, stop, listeners, embed
         self._roots = [root for roots in find_roots(settings()).values() for root in roots]
-        self._lookout = Lookout(db)
+        self._lookout = FileEvents(db)
         self._layout = layout_of(self._roots)
         self._told: set[str] = set()
         self._unreadable: set[tuple[str, str]] = set()

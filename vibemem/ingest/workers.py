@@ -16,8 +16,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO, Any, TypeAlias, TypeVar, cast
 
+from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.errors import StoreError
 from vibemem.ingest.pieces import Job, Piece, read_pieces
 from vibemem.text.scrub import Scrubber
 

@@ -5,11 +5,12 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 
 from vibemem import config
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.pieces import Job, Piece, read_pieces
 from vibemem.ingest.reading import Reading, Run
-from vibemem.ingest.survey import Pending
-from vibemem.progress import OnProgress, Progress
+from vibemem.ingest.scan import Pending
+from vibemem.ingest.workers import read_in_parallel
 from vibemem.store.change import changing, filling
 from vibemem.store.database import Database
 from vibemem.text.scrub import Scrubber
@@ -51,8 +52,6 @@ def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: in
         for job in jobs:
             yield from read_pieces(job, scrubber)
     else:
-        from vibemem.ingest.workers import read_in_parallel
-
         yield from read_in_parallel(jobs, settings)
 
 

@@ -8,9 +8,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from vibemem.api import Memory
-from vibemem.errors import CancelledError, VibememError
-from vibemem.progress import Progress
+from vibemem.api.memory import Memory
+from vibemem.base.errors import CancelledError, VibememError
+from vibemem.base.progress import Progress
 
 _PATIENCE_SECONDS = 1.5
 _FIRST_RETRY_SECONDS = 0.1

@@ -1,21 +1,19 @@
 """The tools that read and write notes. Their docstrings are what an agent is told of them."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
-from vibemem.api.base import check_range
-from vibemem.errors import InvalidInputError
+from vibemem.api.arguments import check_range
+from vibemem.api.notes import Notes
+from vibemem.base.errors import InvalidInputError
 from vibemem.handoff.frame import framed
 from vibemem.handoff.sections import line, listing
 from vibemem.mcp import wording
 from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, sentences
 from vibemem.notes.models import Note, NoteAttributes, NoteKind
+from vibemem.notes.reports import SavedNote
 from vibemem.projects import ALL
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.api.noting.notes import Notes
-    from vibemem.notes.reports import SavedNote
 
 _PAGE = 10
 _OUTCOMES = {

@@ -12,17 +12,17 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from vibemem import __version__
+from vibemem.base.errors import ConfigError
+from vibemem.base.version import __version__
 from vibemem.config import Settings
-from vibemem.errors import ConfigError
 from vibemem.mcp import note_tools, session_tools
-from vibemem.mcp.asker import Asker
+from vibemem.mcp.caller import Caller
 from vibemem.mcp.catching_up import CatchingUp
 from vibemem.mcp.draining import Incoming, Relay
-from vibemem.mcp.errand import Backend, Errand, open_memory
 from vibemem.mcp.handshake import Handshake, Send
 from vibemem.mcp.lines import Lines
 from vibemem.mcp.tool import Tool
+from vibemem.mcp.tool_run import Backend, ToolRun, open_memory
 
 _INSTRUCTIONS = (
     "vibemem remembers the past sessions of all of the user's coding agents. Search it before solving what may "
@@ -49,8 +49,8 @@ def _server(backend: Backend, folder: str, started: int) -> Server[Any]:
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
-        asker = Asker(client.client_info.name if client else "", context.meta or {}, folder, started)
-        text, failed = await Errand(backend, asker, params.name, params.arguments or {}).run()
+        caller = Caller(client.client_info.name if client else "", context.meta or {}, folder, started)
+        text, failed = await ToolRun(backend, caller, params.name, params.arguments or {}).run()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return Server(

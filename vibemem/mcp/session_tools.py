@@ -4,9 +4,9 @@ import os
 import re
 from typing import Literal
 
-from vibemem.api.base import check_range
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
+from vibemem.api.arguments import check_range
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.handoff.frame import framed, source_of
 from vibemem.handoff.sections import line, shortened, size
 from vibemem.mcp import wording
@@ -132,7 +132,7 @@ def brief(call: Call, project: str = "") -> Answer:
 
 def _project(call: Call, project: str) -> str:
     is_relative = project in (".", "..") or project.startswith(("./", "../"))
-    return os.path.normpath(os.path.join(call.asker.folder, project)) if is_relative else project
+    return os.path.normpath(os.path.join(call.caller.folder, project)) if is_relative else project
 
 
 def _page(offset: int, shown: int, total: int) -> str:

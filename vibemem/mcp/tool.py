@@ -10,17 +10,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from types import NoneType
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
-from vibemem.api import Memory
-from vibemem.errors import InvalidInputError
-from vibemem.mcp.asker import Asker
+from vibemem.api.memory import Memory
+from vibemem.api.notes import Notes
+from vibemem.base.errors import InvalidInputError
+from vibemem.mcp.caller import Caller
 from vibemem.notes.models import Author
 from vibemem.text.clean import one_line
 from vibemem.text.edges import clean_around_tokens
-
-if TYPE_CHECKING:
-    from vibemem.api.noting.notes import Notes
 
 USUAL_BYTES = 4096
 MOST_BYTES = 24_000  # under the 10,000 tokens at which agents start to warn or cut
@@ -39,20 +37,20 @@ class Call:
     """What a tool works with. The memory is this call's own."""
 
     memory: Memory
-    asker: Asker
+    caller: Caller
     caveat: str = ""
     """Says so if the index is behind."""
 
     @cached_property
     def own_sessions(self) -> list[str]:
         """The id of the session that asks, if that can be told."""
-        return self.asker.sessions(self.memory)
+        return self.caller.sessions(self.memory)
 
     @cached_property
     def notes(self) -> "Notes":
         """As the agent that asks, from its folder."""
-        author = Author("agent", self.asker.name, next(iter(self.own_sessions), None))
-        return self.memory.notes.seen_by(author, folder=self.asker.folder)
+        author = Author("agent", self.caller.name, next(iter(self.own_sessions), None))
+        return self.memory.notes.seen_by(author, folder=self.caller.folder)
 
 
 class Answer(NamedTuple):

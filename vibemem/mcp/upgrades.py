@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from vibemem.errors import VibememError
+from vibemem.base.errors import VibememError
 
 
 def _on_disk() -> object:

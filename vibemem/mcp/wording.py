@@ -2,7 +2,9 @@
 
 import re
 
-from vibemem import times
+from vibemem.base import times
+from vibemem.base.session import Session
+from vibemem.base.transcript import Message
 from vibemem.handoff.frame import source_of
 from vibemem.handoff.noted import heading_of, whose
 from vibemem.handoff.origins import Origin
@@ -10,8 +12,6 @@ from vibemem.handoff.sections import Section, line, passage, shortened
 from vibemem.notes.models import Note
 from vibemem.notes.reports import NoteChange, NoteRevision
 from vibemem.search.hits import Hit
-from vibemem.session import Session
-from vibemem.transcript import Message
 
 _MATCHES = {"some": "only some of the words", "corrected": "spelling corrected", "meaning": "by meaning"}
 _TITLE_BYTES = 80

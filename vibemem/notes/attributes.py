@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Any
 
-from vibemem import times
-from vibemem.errors import InvalidInputError
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
 from vibemem.notes import evidence, names
 from vibemem.notes.content import LAST_TIME, Content, FileCitation, Project
 from vibemem.notes.finding import as_given, listed
 from vibemem.notes.models import KINDS, NoteAttributes, check_choice
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 
 _CLEARED: dict[str, dict[str, Any]] = {
     "tags": {"tags": ()},
@@ -29,7 +29,7 @@ def cleared(content: Content, parts: Sequence[str]) -> Content:
     return content
 
 
-def applied(here: Here, content: Content, given: NoteAttributes) -> Content:
+def applied(here: NoteContext, content: Content, given: NoteAttributes) -> Content:
     if unknown := given.keys() - NoteAttributes.__annotations__.keys():
         raise TypeError(f"There is no attribute {min(unknown)!r}. Use {', '.join(NoteAttributes.__annotations__)}.")
     changes: dict[str, Any] = {"project": _project(here, content.project, given)}
@@ -71,7 +71,7 @@ def _expiry(ttl: str) -> int | None:
     return min((times.now() + duration) // 1000 * 1000, LAST_TIME)  # whole seconds, as in an exported file
 
 
-def _project(here: Here, current: Project | None, given: NoteAttributes) -> Project | None:
+def _project(here: NoteContext, current: Project | None, given: NoteAttributes) -> Project | None:
     name, is_global = given.get("project"), given.get("is_global")
     if is_global and name:
         raise InvalidInputError("A note is either global or of one project. Give --global or --project, not both.")
@@ -83,7 +83,7 @@ def _project(here: Here, current: Project | None, given: NoteAttributes) -> Proj
     return current if current and here.means(current, chosen) else chosen
 
 
-def _cited_files(here: Here, project: Project | None, places: Sequence[str]) -> list[FileCitation]:
+def _cited_files(here: NoteContext, project: Project | None, places: Sequence[str]) -> list[FileCitation]:
     checkout = here.checkout_of(project) if project else here.checkout
     if checkout is None or not os.path.isdir(checkout):
         raise InvalidInputError("The note's project is not at hand, so its files cannot be cited. Run this inside it.")
@@ -91,7 +91,7 @@ def _cited_files(here: Here, project: Project | None, places: Sequence[str]) -> 
     return [evidence.cite_file(origin, str(place)) for place in ([places] if isinstance(places, str) else places)]
 
 
-def _with_evidence(here: Here, content: Content, given: NoteAttributes) -> Content:
+def _with_evidence(here: NoteContext, content: Content, given: NoteAttributes) -> Content:
     files = _cited_files(here, content.project, places) if (places := given.get("cite")) else []
     kept = [cited for cited in content.files if all(cited.path != new.path for new in files)]
     messages = [evidence.cite_message(here, place) for place in listed(given.get("messages"))]

@@ -1,6 +1,6 @@
 """What an agent may do to notes. A person may do anything."""
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 from vibemem.notes.content import Content
 from vibemem.notes.models import Author, OutdatedError
 from vibemem.notes.revisions import Revision

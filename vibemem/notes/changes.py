@@ -4,12 +4,12 @@ from collections.abc import Callable
 
 import orjson
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.notes import reading
 from vibemem.notes.content import author_from
 from vibemem.notes.models import Author
 from vibemem.notes.reports import NoteChange, NoteChanges
-from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.notes.scopes import GLOBAL, NoteContext
 from vibemem.projects import ALL
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
@@ -24,7 +24,7 @@ def record(db: Database, note: str, action: str, author: Author | None) -> None:
     db.execute("INSERT INTO note_change VALUES (?, ?, ?, ?)", row)
 
 
-def since(here: Here, cursor: int, limit: int, all_projects: bool, excluding: Author | None) -> NoteChanges:
+def since(here: NoteContext, cursor: int, limit: int, all_projects: bool, excluding: Author | None) -> NoteChanges:
     # A purged note's project is no longer known, and a note that has left this project must be heard of too.
     concerns_us = f"note.id IS NULL OR action = 'rescoped' OR project {IN_LIST}"
     own = _encoded(excluding) if excluding and excluding.session else None

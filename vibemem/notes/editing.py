@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from vibemem import times
-from vibemem.errors import InvalidInputError, NotFoundError
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import attributes, authority, derived, finding, history, reading, revisions
 from vibemem.notes.content import Content
 from vibemem.notes.models import VERDICTS, NoteAttributes, check_choice

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
-from vibemem.errors import InvalidInputError, NotFoundError
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes.content import Content, FileCitation, MessageCitation
 from vibemem.notes.models import Evidence, Validity
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 from vibemem.store import sessions
 
 _MAX_FILE_BYTES = 8 << 20
@@ -19,7 +19,7 @@ _NEIGHBOURS_READ = 40  # for one that has been renamed
 _NOT_SOURCE = ("node_modules", "venv", "target", "build", "dist", "__pycache__")
 
 
-def cite_file(here: Here, place: str) -> FileCitation:
+def cite_file(here: NoteContext, place: str) -> FileCitation:
     """`place` is `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, from the current folder or the top of the project."""
     lines = re.search(r"(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?$", place)
     name = os.path.expanduser(place[: lines.start()] if lines else place)
@@ -42,7 +42,7 @@ def cite_file(here: Here, place: str) -> FileCitation:
     return FileCitation(here.project, relative, first, last, _hash(cited))
 
 
-def cite_message(here: Here, place: str) -> MessageCitation:
+def cite_message(here: NoteContext, place: str) -> MessageCitation:
     prefix, _, index = place.rpartition(":")
     if not prefix or not re.fullmatch(r"[0-9]{1,9}", index):
         raise InvalidInputError(f"{place!r} does not name a message. Use SESSION:INDEX, as in 8a1a837e:12.")
@@ -57,7 +57,7 @@ def cite_message(here: Here, place: str) -> MessageCitation:
 class Inspector:
     """Checks citations, reading each file once."""
 
-    def __init__(self, here: Here) -> None:
+    def __init__(self, here: NoteContext) -> None:
         self._here = here
         self._lines = cache(_lines)
         self._files = cache(lambda checkout: list(islice(_source_files(checkout), _FILES_SEARCHED)))

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from vibemem import times
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.errors import InvalidInputError
-from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions, vetting
+from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions, sanitizer
 from vibemem.notes.content import identifier, moment, number, typed
 from vibemem.notes.models import VERDICTS, check_choice
 from vibemem.notes.revisions import SOMEONE_ELSE, Revision, Row
@@ -49,7 +49,7 @@ def merge(
     they are sent on to.
     `salvaging` is for rows that this machine had already, which no rule made since may turn away.
     """
-    left_out, vetter = LeftOut(), vetting.Vetter(settings)
+    left_out, vetter = LeftOut(), sanitizer.Sanitizer(settings)
     removal.follow_tombstones(db)
     touched = set()
     for table, take in (("note_use", _take_use), ("note_feedback", _take_feedback)):
@@ -148,7 +148,7 @@ def _take_revisions(
         if (revision := _kept_form(known, revision, trusted)) != known:
             with _skipping(left_out, revision.note):
                 if not salvaging:
-                    vetting.check(revision.content)
+                    sanitizer.check(revision.content)
                 revisions.put(db, revision)
                 stored[revision.id], taken = revision, True
     return taken

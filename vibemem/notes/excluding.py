@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
+from vibemem.base.errors import InvalidInputError
 from vibemem.config import config_file
-from vibemem.errors import InvalidInputError
 from vibemem.notes.content import Content, Project
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 from vibemem.store import exclusions
 from vibemem.store.database import Database
 
@@ -27,7 +27,7 @@ def check_note(db: Database, content: Content, source: str | None = None) -> Non
         raise refusal("The note's project, or a file that it comes from,")
 
 
-def check_folder(here: Here) -> None:
+def check_folder(here: NoteContext) -> None:
     """What is written in an excluded project is likely to be about it, whichever project it is saved for."""
     project = here.project
     if exclusions.in_force(here.db).covers(here.as_given, here.folder, project.path, remote=project.remote):

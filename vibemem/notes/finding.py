@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
-from vibemem import projects, times
-from vibemem.errors import NotFoundError
+from vibemem import projects
+from vibemem.base import times
+from vibemem.base.errors import NotFoundError
+from vibemem.base.typed import unquoted
 from vibemem.notes.models import KINDS, STATES, check_choice
-from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.notes.names import slugify
+from vibemem.notes.scopes import GLOBAL, NoteContext
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
-from vibemem.typed import unquoted
 
 LIVING = "NOT deleted AND twin_of IS NULL"
 _SHORTEST_PREFIX = 4
@@ -58,7 +60,7 @@ def listed(value: str | Sequence[str] | None) -> list[str]:
     return [one_line(item) for item in as_given(value)]
 
 
-def select(here: Here, filters: NoteFilters) -> Selection:
+def select(here: NoteContext, filters: NoteFilters) -> Selection:
     if unknown := filters.keys() - NoteFilters.__annotations__.keys():
         raise TypeError(f"There is no filter {min(unknown)!r}. Use {', '.join(NoteFilters.__annotations__)}.")
     selection = Selection()
@@ -92,11 +94,11 @@ def select(here: Here, filters: NoteFilters) -> Selection:
     return selection
 
 
-def _projects(here: Here, filters: NoteFilters) -> list[str]:
+def _projects(here: NoteContext, filters: NoteFilters) -> list[str]:
     return listed(filters.get("project")) or listed(projects.ALL if filters.get("all_projects") else here.within)
 
 
-def resolve(here: Here, name: str, among: str = "NOT deleted") -> str:
+def resolve(here: NoteContext, name: str, among: str = "NOT deleted") -> str:
     """The id of the one note that `name` is the slug, an alias or the start of the id of."""
     found = candidates(here, name, among)
     if len(found) == 1:
@@ -112,10 +114,10 @@ def resolve(here: Here, name: str, among: str = "NOT deleted") -> str:
     raise NotFoundError(f"There is no note {name[:80]!r}. `vibemem note list` and `vibemem note search` show them.")
 
 
-def candidates(here: Here, name: str, among: str = "NOT deleted", scopes: Sequence[str] | None = None) -> list[str]:
+def candidates(
+    here: NoteContext, name: str, among: str = "NOT deleted", scopes: Sequence[str] | None = None
+) -> list[str]:
     """The best matches. Those of the project, which `scopes` may name, and global ones come before the rest."""
-    from vibemem.notes.names import slugify
-
     name = unquoted(one_line(name)).lower().removeprefix("note:")
     prefix = name if len(name) >= _SHORTEST_PREFIX and name.isalnum() else "-"
     rows = here.db.rows(
@@ -163,7 +165,7 @@ def _choices(name: str, values: str | Sequence[str] | None, known: Sequence[str]
     return chosen
 
 
-def _path_pattern(here: Here, file: str) -> str:
+def _path_pattern(here: NoteContext, file: str) -> str:
     """A path that is there is matched from the top of the project, and any other by its parts."""
     path = os.path.realpath(os.path.join(here.folder, os.path.expanduser(file)))
     if os.path.exists(path) or os.path.isabs(file):

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from difflib import unified_diff
 from typing import Any
 
-from vibemem import times
-from vibemem.errors import NotFoundError
+from vibemem.base import times
+from vibemem.base.errors import NotFoundError
 from vibemem.notes import lineage, revisions
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
 from vibemem.notes.models import Evidence

@@ -6,11 +6,11 @@ from functools import cache, cached_property
 from vibemem.notes import finding, names, pages, reading, revisions, scopes
 from vibemem.notes.pages import Page
 from vibemem.notes.reports import NoteLinks
-from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.notes.scopes import GLOBAL, NoteContext
 from vibemem.store.lists import IN_LIST, as_json
 
 
-def of_note(here: Here, id: str) -> NoteLinks:
+def of_note(here: NoteContext, id: str) -> NoteLinks:
     db, resolver = here.db, Resolver(here)
     [(slug, source)] = db.rows("SELECT slug, source FROM note WHERE id = ?", id)
     others = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
@@ -33,7 +33,7 @@ def of_note(here: Here, id: str) -> NoteLinks:
 class Resolver:
     """It remembers its answers, so make one for each call."""
 
-    def __init__(self, here: Here) -> None:
+    def __init__(self, here: NoteContext) -> None:
         self._here = here
         self._seen_from = cache(self._scopes_seen_from)
         self._named = cache(self._one_named)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, TypeAlias, TypedDict, get_args
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 
 NoteKind: TypeAlias = Literal["decision", "fact", "failure", "architecture", "preference", "todo"]
 NoteState: TypeAlias = Literal["candidate", "active", "archived"]

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from itertools import islice
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.notes import revisions
 from vibemem.notes.evidence import Inspector
 from vibemem.notes.finding import NoteFilters, select
 from vibemem.notes.models import KINDS, Note
-from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.notes.scopes import GLOBAL, NoteContext
 from vibemem.projects import ALL
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
@@ -30,11 +30,11 @@ def as_datetime(millis: int) -> datetime:
     return datetime.fromtimestamp(millis / 1000, UTC)
 
 
-def get(here: Here, id: str) -> Note:
+def get(here: NoteContext, id: str) -> Note:
     return next(notes(here, [id]))
 
 
-def notes(here: Here, ids: Iterable[str]) -> Iterator[Note]:
+def notes(here: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
     """One at a time, since checking a note's evidence reads files."""
     inspector, now = Inspector(here), times.now()
     query = f"SELECT revision, slug, clashes, proposals, twin_of, deleted, doubted, {strength()} FROM note WHERE id = ?"
@@ -72,7 +72,7 @@ def notes(here: Here, ids: Iterable[str]) -> Iterator[Note]:
         )
 
 
-def newest(here: Here, filters: NoteFilters, limit: int | None = None, offset: int = 0) -> list[Note]:
+def newest(here: NoteContext, filters: NoteFilters, limit: int | None = None, offset: int = 0) -> list[Note]:
     """Pinned notes first."""
     selection = select(here, filters)
     query = f"SELECT id FROM note WHERE {selection.where} ORDER BY pinned DESC, updated DESC, id LIMIT ? OFFSET ?"
@@ -80,7 +80,7 @@ def newest(here: Here, filters: NoteFilters, limit: int | None = None, offset: i
     return list(notes(here, here.db.column(query, *selection.values, *page)))
 
 
-def briefing(here: Here, limit: int, project: str | None = None) -> list[Note]:
+def briefing(here: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """Pins, then preferences, then the rest by strength."""
     selection = select(here, {"state": "active", "project": project})
     selection.require("NOT doubted AND NOT withheld")
@@ -93,7 +93,7 @@ def briefing(here: Here, limit: int, project: str | None = None) -> list[Note]:
     return found
 
 
-def _strongest(here: Here, selection: Selection, limit: int) -> list[str]:
+def _strongest(here: NoteContext, selection: Selection, limit: int) -> list[str]:
     # Unless it is pinned or has proved useful, a note is weaker than every one of its kind that was used later.
     favoured = f"SELECT key FROM note WHERE (pinned OR useful) AND {selection.where}"
     latest = f"SELECT key FROM note WHERE kind = ? AND {selection.where} ORDER BY used DESC LIMIT ?"
@@ -104,7 +104,7 @@ def _strongest(here: Here, selection: Selection, limit: int) -> list[str]:
     return here.db.column(ranked, as_json(contenders), limit)
 
 
-def due(here: Here, limit: int, project: str | None = None) -> list[Note]:
+def due(here: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """The most overdue first."""
     selection = select(here, {"state": "active", "kind": "todo", "project": project})
     selection.require("NOT withheld")
@@ -113,5 +113,5 @@ def due(here: Here, limit: int, project: str | None = None) -> list[Note]:
     return _not_stale(here, ids, limit)
 
 
-def _not_stale(here: Here, ids: list[str], limit: int) -> list[Note]:
+def _not_stale(here: NoteContext, ids: list[str], limit: int) -> list[Note]:
     return list(islice((note for note in notes(here, ids) if not note.stale), min(limit, len(ids))))

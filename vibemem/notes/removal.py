@@ -3,9 +3,8 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from vibemem import times
-from vibemem.deletion.traces import note_traces
-from vibemem.errors import NotFoundError
+from vibemem.base import times
+from vibemem.base.errors import NotFoundError
 from vibemem.notes import authority, changes, derived, excluding, finding, lineage, names, reading, revisions, scopes
 from vibemem.notes.derived import subject
 from vibemem.notes.models import Note
@@ -14,6 +13,7 @@ from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.traces import note_traces
 from vibemem.text.clean import one_line
 
 

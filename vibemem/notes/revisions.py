@@ -7,12 +7,13 @@ valid. A body holds a random salt that redaction drops, so that the digest canno
 import os
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from hashlib import blake2b
 from typing import NamedTuple
 
 import orjson
 
-from vibemem import times
-from vibemem.errors import DamagedError
+from vibemem.base import times
+from vibemem.base.errors import DamagedError
 from vibemem.notes.content import Content, author_from, from_fields, to_fields, typed
 from vibemem.notes.models import Author
 from vibemem.store.database import Database
@@ -83,8 +84,6 @@ class Revision(NamedTuple):
 
 
 def checksum(text: str) -> str:
-    from hashlib import blake2b
-
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 

@@ -7,8 +7,8 @@ from functools import cached_property
 import orjson
 
 from vibemem import projects
+from vibemem.base.errors import NotFoundError
 from vibemem.config import Settings
-from vibemem.errors import NotFoundError
 from vibemem.notes.content import Project, project_from
 from vibemem.projects import comparable
 from vibemem.store.belonging import as_stored
@@ -42,7 +42,7 @@ def same_scope(first: str, second: str) -> bool:
     return first == second or same_project(decoded(first), decoded(second))
 
 
-class Here:
+class NoteContext:
     """The notes as seen from one folder. It remembers what it finds, so make one for each call.
 
     With `within`, a project's name or folder, no name or link leads beyond that project and the global notes.
@@ -92,8 +92,8 @@ class Here:
         for found in ("scopes", "_scopes_within", "_known", "_later_remotes"):
             vars(self).pop(found, None)
 
-    def at(self, folder: str) -> "Here":
-        return Here(self.db, self.settings, os.path.join(self.folder, os.path.expanduser(folder)))
+    def at(self, folder: str) -> "NoteContext":
+        return NoteContext(self.db, self.settings, os.path.join(self.folder, os.path.expanduser(folder)))
 
     def choose(self, name: str) -> Project:
         """For writing, where a name must stand for one."""
@@ -125,7 +125,7 @@ class Here:
             self._checkouts[project] = next(found, None)
         return self._checkouts[project]
 
-    def _places_to_try(self, project: Project) -> Iterable["Here"]:
+    def _places_to_try(self, project: Project) -> Iterable["NoteContext"]:
         yield self
         namesakes = (known for known in self._known if known.name == project.name)
         for other in (project, *namesakes, *self._of_sessions(project.name)):

@@ -11,7 +11,7 @@ from vibemem.notes.finding import STATE_FILTERS, NoteFilters, listed, select
 from vibemem.notes.models import KINDS, Note
 from vibemem.notes.nearness import near
 from vibemem.notes.reports import NoteHit
-from vibemem.notes.scopes import GLOBAL, Here
+from vibemem.notes.scopes import GLOBAL, NoteContext
 from vibemem.projects import ALL
 from vibemem.search import snippets
 from vibemem.search.hits import Match
@@ -38,7 +38,7 @@ class _Found(NamedTuple):
     score: float
 
 
-def search(here: Here, text: str, filters: NoteFilters, limit: int, strict: bool, typing: bool) -> list[NoteHit]:
+def search(here: NoteContext, text: str, filters: NoteFilters, limit: int, strict: bool, typing: bool) -> list[NoteHit]:
     query = parse(text, typing=typing, is_filter=partial(_is_filter, here))
     return _search(here, query, filters, limit, strict, lexical=False)
 
@@ -47,7 +47,7 @@ def beside_sessions(
     db: Database, settings: Settings, request: Request, corrections: Mapping[str, Term]
 ) -> list[NoteHit]:
     """They stand above the sessions, so a weak match is not worth the room."""
-    here = Here(db, settings, request.within)
+    here = NoteContext(db, settings, request.within)
     values: Mapping[str, Any] = request.filters
     named = [(name, value) for name in ("since", "until") if (value := values.get(name))]
     named += [(name, value) for name in values.keys() - {"since", "until"} for value in listed(values[name])]
@@ -67,7 +67,9 @@ def _is_strong(hit: NoteHit, query: Query) -> bool:
     return 2 * sum(bool(snippets.highlights(hit.text, [word])) for word in query.terms) >= len(query.terms)
 
 
-def _search(here: Here, query: Query, filters: NoteFilters, limit: int, strict: bool, lexical: bool) -> list[NoteHit]:
+def _search(
+    here: NoteContext, query: Query, filters: NoteFilters, limit: int, strict: bool, lexical: bool
+) -> list[NoteHit]:
     if (merged := _with_session_filters(filters, query.filters)) is None or not (query.terms or query.filters):
         return []
     selection = select(here, merged)
@@ -90,7 +92,7 @@ def _search(here: Here, query: Query, filters: NoteFilters, limit: int, strict: 
     return sorted(hits, key=lambda hit: (_TIERS[hit.match], hit.stale, -hit.score))[:limit]
 
 
-def _named(here: Here, selection: Selection, name: str) -> list[str]:
+def _named(here: NoteContext, selection: Selection, name: str) -> list[str]:
     """By its slug, or by eight or more characters of its id."""
     start = name if len(name) >= 8 and name.isalnum() else "-"
     named = "SELECT key FROM note WHERE slug = ? UNION SELECT key FROM note WHERE id >= ?2 AND id < ?2 || 'g'"
@@ -99,7 +101,9 @@ def _named(here: Here, selection: Selection, name: str) -> list[str]:
     )
 
 
-def _matching(here: Here, selection: Selection, expression: str | None, match: Match, limit: int) -> dict[str, _Found]:
+def _matching(
+    here: NoteContext, selection: Selection, expression: str | None, match: Match, limit: int
+) -> dict[str, _Found]:
     """Relevance leads; strength, state and project only lean on it."""
     weight = f"""(1 + {reading.strength()}) * iif(state = 'active', 1, {_NOT_ACTIVE})
                  * iif(project {IN_LIST}, 1, {_OTHER_PROJECT})"""
@@ -116,13 +120,13 @@ def _matching(here: Here, selection: Selection, expression: str | None, match: M
     return {id: _Found(match, score) for id, score in rows}
 
 
-def _near(here: Here, selection: Selection, query: Query) -> dict[str, _Found]:
+def _near(here: NoteContext, selection: Selection, query: Query) -> dict[str, _Found]:
     """Phrases, operators and filters are never relaxed."""
     cosines = {} if query.required else near(here, selection, query.text)
     return {id: _Found("meaning", cosines[id]) for id in cosines.keys() - _ruled_out(here, query)}
 
 
-def _ruled_out(here: Here, query: Query) -> set[str]:
+def _ruled_out(here: NoteContext, query: Query) -> set[str]:
     holding = "SELECT id FROM note WHERE key IN (SELECT rowid FROM note_words WHERE note_words MATCH ?)"
     expressions = (Query(required=(AllOf((node,)),)).expression(strict=True) for node in query.excluded)
     return {id for expression in expressions for id in here.db.column(holding, expression)}
@@ -135,7 +139,7 @@ def _hit(note: Note, query: Query, found: _Found) -> NoteHit:
     return NoteHit(**vars(note), snippet=snippet, highlights=highlights, match=found.match, score=round(score, 4))
 
 
-def _is_filter(here: Here, name: str, value: str) -> bool:
+def _is_filter(here: NoteContext, name: str, value: str) -> bool:
     """As with sessions, only a value that names something known makes a filter."""
     choices = {"kind": KINDS, "state": STATE_FILTERS}.get(name)
     if choices and set(value.lower().split(",")) <= set(choices):

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from vibemem.config import Settings
-from vibemem.deletion.traces import note_traces
 from vibemem.notes import changes, derived, removal, revisions
 from vibemem.notes.revisions import Revision, Row
-from vibemem.notes.vetting import Vetter
+from vibemem.notes.sanitizer import Sanitizer
 from vibemem.store.database import Database
+from vibemem.store.traces import note_traces
 
 
 def damaged_revisions(db: Database) -> list[tuple[str, str]]:
@@ -43,7 +43,7 @@ def rebuild(db: Database) -> None:
 
 def redactions(db: Database, settings: Settings) -> Iterator[tuple[Revision, Revision]]:
     """Each revision that today's patterns would change, before and after. It only reads."""
-    vetter = Vetter(settings)
+    vetter = Sanitizer(settings)
     for id in _stored(db):
         history = revisions.of_note(db, id)
         yield from ((old, new) for old, new in zip(history, vetter.history(history), strict=True) if old != new)
@@ -57,7 +57,7 @@ def redact(db: Database, settings: Settings) -> None:
     for id in dict.fromkeys(revision.note for revision in redacted):
         derived.refresh(db, id)
         changes.record(db, id, "redacted", None)
-    changes.redact(db, Vetter(settings).author)
+    changes.redact(db, Sanitizer(settings).author)
     note_traces(db)
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from vibemem import activity, times
+from vibemem.base import audit_log, times
+from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.errors import StoreError
 from vibemem.notes.models import Author
 from vibemem.store import hosts
 from vibemem.store.database import Database, explained
@@ -18,13 +18,13 @@ def log_recall(db: Database, ids: Sequence[str], by: str, action: str) -> None:
     if ids:
         actor = "".join(each for each in by if each.isalpha() or each in " -")[:24]
         outcome = " ".join(id[:8] for id in ids[:_IDS_LOGGED]) + (" …" if len(ids) > _IDS_LOGGED else "")
-        activity.record(db.file, actor, f"note {action}", outcome=outcome)
+        audit_log.record(db.path, actor, f"note {action}", outcome=outcome)
 
 
 def recall(db: Database, settings: Settings, ids: Sequence[str], by: Author) -> None:
     """If the database cannot be written at once, the use goes uncounted: an answer matters more than a count."""
     log_recall(db, ids, by.label, "recalled")
-    with suppress(StoreError), explained(db.file), db.transaction(wait=False):
+    with suppress(StoreError), explained(db.path), db.transaction(wait=False):
         host, now = hosts.register(db, settings.host), times.now()
         for id in ids:
             if db.rows("UPDATE note SET used = max(used, ?) WHERE id = ? RETURNING 1", now, id):

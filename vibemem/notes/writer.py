@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 
-from vibemem import activity, times
+from vibemem.base import audit_log, times
+from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.errors import InvalidInputError
-from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions, vetting
+from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions, sanitizer
 from vibemem.notes.content import Content, author_from
 from vibemem.notes.finding import LIVING
 from vibemem.notes.models import Author
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import GLOBAL, Here, encoded
+from vibemem.notes.scopes import GLOBAL, NoteContext, encoded
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.database import Database
@@ -23,10 +23,10 @@ from vibemem.store.lists import IN_LIST, as_json
 class Writer:
     """Writes as one author, inside a transaction."""
 
-    def __init__(self, here: Here, by: Author) -> None:
+    def __init__(self, here: NoteContext, by: Author) -> None:
         self.here, self.db = here, here.db
         self.host = hosts.register(self.db, here.settings.host)
-        self.vetter = vetting.Vetter(here.settings)
+        self.vetter = sanitizer.Sanitizer(here.settings)
         self.by = self.vetter.author(author_from(vars(by)))
         self.is_agent = by.kind != "person"
         """Of whoever runs this, whereas an import sets `by` to the tool that each file came from."""
@@ -68,7 +68,7 @@ class Writer:
     ) -> tuple[str, bool]:
         """The id of the new note and True, or of the one that already says the same and False."""
         slug_was_chosen, content = bool(content.slug), self.vetter.content(content)
-        vetting.check(content)
+        sanitizer.check(content)
         excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if repeated := self._repeated(content):
             return repeated, False
@@ -112,7 +112,7 @@ class Writer:
         if base.is_withheld and content.state == "active" and not (approves or self.is_foreign):
             content = content._replace(state="candidate")  # tagging a note is not approving it
         if changed.keys() - {"state", "superseded_by"}:
-            vetting.check(content)
+            sanitizer.check(content)
             excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if changed.keys() & {"text", "project"} and (repeated := self._repeated(content, id)):
             raise InvalidInputError(f"Note {repeated} already says this. Keep that one, or word this differently.")
@@ -208,9 +208,9 @@ def writing(
 ) -> Iterator[Writer]:
     """One transaction, which goes into the ledger too if it writes `tombstones`."""
     if tombstones:
-        from vibemem.deletion.ledger import recording
+        from vibemem.store.ledger import recording
     with recording(db) if tombstones else changing(db):
-        writer = Writer(Here(db, settings, folder, within), by)
+        writer = Writer(NoteContext(db, settings, folder, within), by)
         yield writer
     for action, slug, id in writer.events:
-        activity.record(db.path, writer.by.label, f"note {action}", slug, id)
+        audit_log.record(db.path, writer.by.label, f"note {action}", slug, id)

@@ -8,11 +8,11 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
+from vibemem.base.times import local_time
+from vibemem.base.transcript import Message, Transcript
 from vibemem.render import prose
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
-from vibemem.times import local_time
-from vibemem.transcript import Message, Transcript
 
 _OPTIONS = MarkdownIt("js-default", {"breaks": True}).options
 

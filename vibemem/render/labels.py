@@ -1,9 +1,9 @@
 """How every face names a session's parts."""
 
-from vibemem.session import Session
+from vibemem.base.session import Session
+from vibemem.base.times import local_time
+from vibemem.base.transcript import Message
 from vibemem.text.phrases import counted
-from vibemem.times import local_time
-from vibemem.transcript import Message
 
 
 def is_conversation(message: Message) -> bool:

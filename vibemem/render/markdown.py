@@ -4,11 +4,11 @@ import re
 
 from markdown_it import MarkdownIt
 
+from vibemem.base.times import local_time
+from vibemem.base.transcript import Message, Transcript
 from vibemem.render import prose
 from vibemem.render.labels import is_conversation, session_facts, speaker
 from vibemem.text.clean import clean, one_line
-from vibemem.times import local_time
-from vibemem.transcript import Message, Transcript
 
 _PARSER = MarkdownIt("commonmark")
 _VIEWER = MarkdownIt("js-default").disable(["link", "autolink"])

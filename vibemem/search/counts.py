@@ -1,5 +1,6 @@
 """The parts and factors of a score that can be told from counts and dates, with no look at a message."""
 
+from vibemem.base.times import DAY_MS
 from vibemem.search import weights
 from vibemem.search.dates import DateHint
 from vibemem.search.index import Index
@@ -7,7 +8,6 @@ from vibemem.search.matching import Matches
 from vibemem.search.rarity import Word
 from vibemem.search.sql.words import TALK, TOOL
 from vibemem.store.addresses import SESSION_SHIFT, SLOT_MASK
-from vibemem.times import DAY_MS
 
 
 class Counts:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 
-from vibemem.progress import OnProgress, Progress
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
 from vibemem.search.sql import archive
 from vibemem.search.sql import vectors as sql

@@ -3,7 +3,7 @@
 import os
 from importlib import import_module
 
-from vibemem.errors import ConfigError
+from vibemem.base.errors import ConfigError
 
 _PACKAGES = ("numpy", "onnxruntime", "tokenizers")
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
+from vibemem.base.session import Session
 from vibemem.search.terms import Term
-from vibemem.session import Session
 from vibemem_providers.model import Kind
 
 Match: TypeAlias = Literal["all", "some", "corrected", "meaning"]

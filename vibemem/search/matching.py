@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
+from vibemem.base.typed import bare_id
 from vibemem.search.index import Index
 from vibemem.search.query import AllOf, AnyOf, Query, satisfying
 from vibemem.search.terms import Term
 from vibemem.store import sessions
-from vibemem.typed import bare_id
 
 _ID = re.compile(r"(?:[a-z]+:)?(?=\S*[0-9_]|[a-f]{8})[\w/-]{8,}|[a-z]+:\S{8,}", re.IGNORECASE)
 _MOST_IDS = 3

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from vibemem.agents.roots import where_it_looks
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
-from vibemem.ingest.roots import where_it_looks
 from vibemem.search.query import Query, Slip
 from vibemem.search.request import Request
 from vibemem.search.scope import as_filters, is_filter, selects_any

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from vibemem.filters import Filters
+from vibemem.base.filters import Filters
 from vibemem.search.hits import Sort
 
 

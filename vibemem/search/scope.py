@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, cast
 
-from vibemem import times
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.search.sql import archive
 from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SLOT_MASK, TABLE_BITS, TOOL_BIT

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vibemem.errors import DamagedError
+from vibemem.base.errors import DamagedError
 from vibemem.search.sql import archive, words
 from vibemem.store.addresses import TABLE_BITS, TOOL_BIT
 from vibemem.store.bodies import unpack

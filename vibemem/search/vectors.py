@@ -5,8 +5,8 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
+from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.errors import StoreError
 from vibemem.search.extra import NoModelError, import_extra
 from vibemem.search.sql import vectors as sql
 from vibemem.store.database import Database, explained

@@ -6,7 +6,7 @@ import stat
 from collections.abc import Callable
 from pathlib import Path
 
-from vibemem import files
+from vibemem.base import files
 from vibemem.setup import jsonc, toml
 from vibemem.setup.entries import Document, Syntax
 

@@ -11,10 +11,10 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from vibemem import activity
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
+from vibemem.base import audit_log
+from vibemem.base.errors import VibememError
 from vibemem.config import Settings
-from vibemem.errors import VibememError
 from vibemem.handoff.refresh import BEHIND
 from vibemem.setup.agents import known_agents
 from vibemem.text.clean import one_line
@@ -64,7 +64,7 @@ def briefing_for(name: str, event: Json, settings: Settings) -> Json | None:
         text = _within(_BRIEFING_SECONDS, partial(_brief, settings, _folder_of(event), sessions))
     finally:
         reindex_behind(settings)
-    activity.record(settings.db, name, "start hook", outcome=_outcome(sessions))
+    audit_log.record(settings.db, name, "start hook", outcome=_outcome(sessions))
     return agent.added_context(text) if text else None
 
 
@@ -82,7 +82,7 @@ def _is_repeat(event: Json, sessions: list[str], settings: Settings) -> bool:
     """Where the agent writes no transcript that could tell, the log has to."""
     if os.path.isfile(str(event.get("transcript_path"))):
         return False
-    return any(entry.outcome == _outcome(sessions) for entry in activity.recent(settings.db, _ENTRIES_RECALLED))
+    return any(entry.outcome == _outcome(sessions) for entry in audit_log.recent(settings.db, _ENTRIES_RECALLED))
 
 
 def _outcome(sessions: list[str]) -> str:

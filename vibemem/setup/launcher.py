@@ -1,6 +1,7 @@
 """How cron or an agent starts this vibemem, on this memory, with none of the shell's environment."""
 
 import os
+import pwd
 import re
 import shlex
 import shutil
@@ -11,9 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from vibemem.agents.roots import this_machine
+from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
-from vibemem.errors import ConfigError
-from vibemem.ingest.roots import this_machine
 from vibemem_providers.registry import installed
 
 Shell = Literal["sh", "cmd", "powershell"]
@@ -109,8 +110,6 @@ def _environment() -> dict[str, str]:
 
 def _login_home() -> str:
     if sys.platform != "win32":
-        import pwd
-
         with suppress(KeyError):
             return pwd.getpwuid(os.getuid()).pw_dir
     return ""

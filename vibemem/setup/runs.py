@@ -9,11 +9,12 @@ from pathlib import Path
 
 import orjson
 
-from vibemem import files, places
-from vibemem.api import Memory
+from vibemem.api.memory import Memory
+from vibemem.base import files, paths
+from vibemem.base.errors import BusyError, StoreError, VibememError
 from vibemem.config import Settings
-from vibemem.errors import BusyError, StoreError, VibememError
-from vibemem.store.database import exclusive, explained
+from vibemem.store.database import explained
+from vibemem.store.locks import exclusive
 from vibemem.store.waiting import refuse_if_stuck
 from vibemem.sync.wording import summary
 from vibemem.text.clean import one_line
@@ -98,17 +99,17 @@ def run(settings: Settings) -> Run | None:
         done = Run(started, round(time.monotonic() - clock, 1), all(step.ok for step in steps), steps)
         kept = [*history(settings.db), done][-_RUNS_KEPT:]
         lines = (orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS) for entry in kept)
-        places.require_regular(log := places.schedule_log(settings.db))
+        paths.require_regular(log := paths.schedule_log(settings.db))
         files.write_text(log, "".join(f"{line.decode()}\n" for line in lines))
         return done
 
 
 def history(db: Path) -> list[Run]:
     """Oldest first."""
-    if not places.schedule_log(db).is_file():
+    if not paths.schedule_log(db).is_file():
         return []
     runs = []
-    with suppress(FileNotFoundError), places.schedule_log(db).open("rb") as log:
+    with suppress(FileNotFoundError), paths.schedule_log(db).open("rb") as log:
         for line in log:
             with suppress(ValueError, TypeError, KeyError):
                 entry = orjson.loads(line)
@@ -120,7 +121,7 @@ def history(db: Path) -> list[Run]:
 def _blocked(db: Path) -> list[Step]:
     """A failed step if the earlier run will never end, since no later one would then do anything."""
     try:
-        refuse_if_stuck(places.lock(db, "schedule"), "is an earlier scheduled run")
+        refuse_if_stuck(paths.lock(db, "schedule"), "is an earlier scheduled run")
     except BusyError as error:
         return [Step("start", False, str(error))]
     return []

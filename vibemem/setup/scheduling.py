@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from vibemem import crontab, places
+from vibemem import crontab
+from vibemem.base import paths
+from vibemem.base.errors import ConfigError
 from vibemem.crontab import Job
-from vibemem.errors import ConfigError
 from vibemem.setup import schedulers
 from vibemem.setup.launcher import Launcher
 
@@ -69,4 +70,4 @@ def _replace(change: ScheduleChange, before: Job | None, after: Job | None, writ
 def _start_clock(db: Path) -> None:
     """The log's age is how `doctor` tells a new schedule from one that cron never runs."""
     db.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    places.schedule_log(db).touch(mode=0o600)
+    paths.schedule_log(db).touch(mode=0o600)

@@ -6,9 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vibemem import crontab, places, times
+from vibemem import crontab
+from vibemem.base import paths, times
+from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
-from vibemem.errors import ConfigError
 from vibemem.setup.launcher import this_launcher
 from vibemem.setup.runs import Run, history
 
@@ -36,7 +37,7 @@ def look(settings: Settings) -> Status:
         every_minutes=job.minutes if job else None,
         last_run=runs[-1] if runs else None,
         last_success=next((run for run in reversed(runs) if run.ok), None),
-        log=places.schedule_log(db),
+        log=paths.schedule_log(db),
         warnings=list(_warnings(job, runs, settings)) if job else [],
     )
 

@@ -7,6 +7,7 @@ from vibemem.config import Settings
 from vibemem.projects import Place
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.text.scrub import Scrubber
 
 Condition = tuple[str, list[str]]
 """On `active_session` or `any_session` named `s`, with its values."""
@@ -20,8 +21,6 @@ def as_stored(settings: Settings, text: str | None) -> str | None:
     """A path or a remote as the person's patterns leave it, since that is what it has to be compared with."""
     if not text or not (settings.redact_patterns or settings.redact_personal):
         return text
-    from vibemem.text.scrub import Scrubber  # RE2 is slow to load
-
     return Scrubber(settings.redact_patterns, settings.redact_personal).field(text)
 
 

@@ -3,7 +3,9 @@
 import threading
 from typing import Any
 
-from vibemem.errors import DamagedError
+import zstandard
+
+from vibemem.base.errors import DamagedError
 
 _WORTH_PACKING_BYTES = 200
 _MAX_UNPACKED_BYTES = 4 << 20
@@ -28,8 +30,6 @@ def pack(kind: str, data: bytes, frame: bytes | None = None) -> str | bytes:
     if frame and len(frame) < len(data):
         return frame
     if _codecs.packer is None:
-        import zstandard
-
         _codecs.packer = zstandard.ZstdCompressor(level=_LEVEL)
     return bytes(_codecs.packer.compress(data))
 
@@ -39,8 +39,6 @@ def unpack(body: str | bytes) -> str:
 
 
 def unpack_frame(frame: bytes) -> bytes:
-    import zstandard
-
     if _codecs.unpacker is None:
         _codecs.unpacker = zstandard.ZstdDecompressor()
     try:

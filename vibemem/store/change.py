@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vibemem.store import families, showing, tombstones
-from vibemem.store.database import Database, schema_version
+from vibemem.store.arranging import arrange
+from vibemem.store.database import Database
 from vibemem.store.fulltext import FullText
+from vibemem.store.schema import schema_version
 
 
 class Change:
@@ -19,8 +21,6 @@ class Change:
 
     def settle(self) -> None:
         for session in sorted(self.disordered):
-            from vibemem.store.arranging import arrange  # a session that only grows never needs it
-
             arrange(self.db, self.fulltext, session)
         for session in sorted(self.touched):
             showing.summarise(self.db, self.fulltext, session)

@@ -1,17 +1,19 @@
 """Writing one machine's copy of a session."""
 
+from array import array
 from collections.abc import Iterable, MutableSequence, Sequence
 from functools import partial
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 import orjson
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.store import flags
 from vibemem.store.addresses import Addresser
 from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
 from vibemem.store.facts import FACT_COLUMNS, Facts
+from vibemem.store.leftovers import Keep, Placed, sort_out
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import ROW_COLUMNS, Row, make_rows, short_hash
 from vibemem.store.wordings import Wordings
@@ -20,10 +22,6 @@ from vibemem.text.scrub import Scrubber
 _INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (6 + len(ROW_COLUMNS)))})"
 _UPDATE = f"UPDATE message SET ({', '.join(ROW_COLUMNS)}) = ({', '.join('?' * len(ROW_COLUMNS))}) WHERE key = ?"
 _SET_FACTS = f"UPDATE copy SET ({', '.join(FACT_COLUMNS)}) = ({', '.join('?' * len(FACT_COLUMNS))}) WHERE key = ?"
-
-Keep: TypeAlias = Literal["all", "missing turns", "dropped", "none"]
-"""Which of the messages that a rewrite did not put again stay, marked as dropped: all, each prompt that did not come
-back with what followed it, those already so marked, or none."""
 
 
 class CopyWriter:
@@ -67,8 +65,6 @@ class CopyWriter:
             self._touch(change, disorder=self._has_rivals(change.db))
 
     def start_over(self) -> None:
-        from array import array
-
         self._order = array("q")
 
     def put(self, change: Change, rows: Iterable[Row]) -> None:
@@ -124,8 +120,6 @@ class CopyWriter:
         """End a rewrite and take its order. `earlier` is how many messages the copy had before it began."""
         if self._order is None:
             return
-        from vibemem.store.leftovers import Placed, sort_out
-
         order, self._order = dict.fromkeys(self._order), None
         db = change.db
         select = f"SELECT {', '.join(Placed._fields)} FROM message WHERE copy = ? ORDER BY seq"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from vibemem.store.database import Database
+from vibemem.store.forks import mark_family
 
 
 def mark_copied_text(db: Database, sessions: Iterable[int]) -> None:
@@ -13,8 +14,6 @@ def mark_copied_text(db: Database, sessions: Iterable[int]) -> None:
         pending -= family
         db.executemany("DELETE FROM copied WHERE session = ?", [(member,) for member in family])
         if len(family) > 1:
-            from vibemem.store.forks import mark_family
-
             mark_family(db, family)
 
 

@@ -6,15 +6,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from vibemem import projects, times
-from vibemem.errors import InvalidInputError
-from vibemem.filters import Filters
+from vibemem import projects
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.filters import Filters
 from vibemem.store import belonging
 from vibemem.store.addresses import KINDS
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import clean
+from vibemem_providers.registry import installed
 
 _LONGEST_VALUE = 4096
 
@@ -49,6 +51,12 @@ class Selection:
             whole.require(f"EXISTS (SELECT 1 FROM message WHERE session = s.key AND kind IN ({marks}))", *self.kinds)
         return whole
 
+    def of_top_sessions(self, project: Condition, without: Sequence[str]) -> "Selection":
+        top = Selection([*self.conditions], [*self.values], self.kinds)
+        top.require_any([project])
+        top.require(f"s.parent IS NULL AND s.id NOT {IN_LIST}", as_json(without))
+        return top
+
     def rule_out(self, other: "Selection") -> None:
         """Leave out what a selection by one filter lets in."""
         if other.conditions:
@@ -72,8 +80,6 @@ def known_values(db: Database, name: str) -> list[str]:
     if name == "kind":
         return list(KINDS)
     if name == "provider":
-        from vibemem_providers.registry import installed
-
         return sorted({*installed().providers, *db.column("SELECT DISTINCT provider FROM session")})
     column = {"project": "project_path", "host": "host", "branch": "branch"}[name]
     values = db.column(f"SELECT DISTINCT {column} FROM active_session WHERE {column} IS NOT NULL")

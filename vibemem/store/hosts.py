@@ -4,7 +4,7 @@ import os
 import sys
 import zlib
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.store.database import Database
 
 
@@ -79,7 +79,7 @@ def _was_moved(db: Database) -> bool:
 
 
 def _whereabouts(db: Database) -> tuple[int, bytes, str]:
-    return zlib.crc32(_machine_id()), os.fsencode(os.path.realpath(db.file)), str(os.stat(db.file).st_ino)
+    return zlib.crc32(_machine_id()), os.fsencode(os.path.realpath(db.path)), str(os.stat(db.path).st_ino)
 
 
 def _machine_id() -> bytes:

@@ -1,12 +1,13 @@
 """What becomes of the stored messages that a rewrite of a copy did not put again."""
 
 from collections import defaultdict, deque
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from vibemem.store import flags, wordings
 
-if TYPE_CHECKING:
-    from vibemem.store.copies import Keep
+Keep: TypeAlias = Literal["all", "missing turns", "dropped", "none"]
+"""Which of the messages that a rewrite did not put again stay, marked as dropped: all, each prompt that did not come
+back with what followed it, those already so marked, or none."""
 
 
 class Placed(NamedTuple):

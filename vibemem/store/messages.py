@@ -1,11 +1,11 @@
 """Reading a session's messages."""
 
+from vibemem.base.times import to_datetime
+from vibemem.base.transcript import Message
 from vibemem.store import flags
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.sessions import PARALLEL_CALLS
-from vibemem.times import to_datetime
-from vibemem.transcript import Message
 
 
 def messages(db: Database, session: int, start: int, stop: int, center: int | None = None) -> list[Message]:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from vibemem import places
+from vibemem.base import paths
 from vibemem.store.migrations import APPLICATION_ID
 
 _PAGE_BYTES = 16384
@@ -16,7 +16,7 @@ _SCHEMA_ROW = b"tabletombstonetombstone"
 
 def seems_ours(path: Path) -> bool:
     """By its name, the files beside it, the mark in its header, or what is left of its schema."""
-    beside = (places.ledger(path), Path(places.lock(path, "reindex")), *places.snapshots(path))
+    beside = (paths.ledger(path), paths.lock(path, "reindex"), *paths.snapshots(path))
     is_in_place = path.name == "vibemem.db" or any(file.exists() for file in beside)
     return is_in_place or _has_our_mark(path) or _holds_our_schema(path)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vibemem.errors import DamagedError
+from vibemem.base.errors import DamagedError
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database

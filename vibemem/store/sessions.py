@@ -1,19 +1,19 @@
 """Listing sessions, and finding them by id."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from vibemem.errors import NotFoundError
+from vibemem.base.errors import NotFoundError
+from vibemem.base.session import Session
+from vibemem.base.times import to_datetime
+from vibemem.base.typed import bare_id, sessions_named
 from vibemem.projects import project_name
-from vibemem.session import Session
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
-from vibemem.times import to_datetime
-from vibemem.typed import bare_id, sessions_named
 
 PARALLEL_CALLS = 64  # how far after its call a result is looked for
 
@@ -29,10 +29,13 @@ def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
     return {row[0]: _session(*row[1:]) for row in db.rows(select, as_json(keys))}
 
 
-def newest(db: Database, selection: Selection, limit: int | None = None, offset: int = 0) -> list[Session]:
-    keys = newest_keys(db, selection, limit, offset)
+def in_order(db: Database, keys: Collection[int]) -> list[Session]:
     found = by_key(db, keys)
     return [found[key] for key in keys if key in found]
+
+
+def newest(db: Database, selection: Selection, limit: int | None = None, offset: int = 0) -> list[Session]:
+    return in_order(db, newest_keys(db, selection, limit, offset))
 
 
 def newest_keys(db: Database, selection: Selection, limit: int | None = None, offset: int = 0) -> list[int]:
@@ -84,9 +87,7 @@ def _glob(prefix: str) -> str:
 
 
 def children(db: Database, id: str) -> list[Session]:
-    keys = db.column("SELECT key FROM active_session WHERE parent = ? ORDER BY started, id", id)
-    found = by_key(db, keys)
-    return [found[key] for key in keys]
+    return in_order(db, db.column("SELECT key FROM active_session WHERE parent = ? ORDER BY started, id", id))
 
 
 def _session(*row: Any) -> Session:

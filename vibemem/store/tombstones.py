@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.store import exclusions
 from vibemem.store.database import Database
 from vibemem.store.duplicates import duplicates_of, original_of

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from vibemem.errors import BusyError
+from vibemem.base.errors import BusyError
 
 SILENT_SECONDS = 2.0
 STOPPED_SECONDS = 10.0
@@ -28,7 +28,7 @@ log = logging.getLogger("vibemem")
 class Wait:
     """One wait for the lock on one of `files`. `doing` completes "process 12, which ..."."""
 
-    def __init__(self, files: Sequence[str], doing: str) -> None:
+    def __init__(self, files: Sequence[Path], doing: str) -> None:
         self._files, self._doing = files, doing
         self._began = self._looked = self._progressed = self._listing_due = time.monotonic()
         self._holders: list[psutil.Process] = []
@@ -69,7 +69,7 @@ class Wait:
         return writes != self._writes or work.keys() != self._work.keys() or spent > seconds * _WORKING_SHARE
 
 
-def refuse_if_stuck(file: str, doing: str) -> None:
+def refuse_if_stuck(file: Path, doing: str) -> None:
     """For those that give way rather than wait: raise BusyError if the holder is stopped, or old and idle."""
     holders = _holders([file])
     if stopped := list(filter(_is_stopped, holders)):
@@ -90,7 +90,7 @@ def _stuck(holders: list[psutil.Process], doing: str) -> BusyError:
     return BusyError(f"Gave up waiting for {_in_words(holders)}, which {doing} and makes no progress. {remedy}")
 
 
-def _holders(files: Sequence[str]) -> list[psutil.Process]:
+def _holders(files: Sequence[Path]) -> list[psutil.Process]:
     """The processes that may hold the lock. No file is opened, since closing it would drop our own locks."""
     holders = []
     for pid in sorted(set(_locking(files) if LOCK_TABLE.exists() else _having_open(files))):
@@ -99,7 +99,7 @@ def _holders(files: Sequence[str]) -> list[psutil.Process]:
     return holders
 
 
-def _locking(files: Sequence[str]) -> list[int]:
+def _locking(files: Sequence[Path]) -> list[int]:
     """By Linux's table of locks: the writers, or else the readers that keep a writer out."""
     inodes = {str(stat.st_ino) for stat in _stats(files)}
     locks = [line.split()[-5:-2] for line in LOCK_TABLE.read_text().splitlines() if "->" not in line]
@@ -107,7 +107,7 @@ def _locking(files: Sequence[str]) -> list[int]:
     return [pid for mode, pid in held if mode == "WRITE"] or [pid for _, pid in held if pid != os.getpid()]
 
 
-def _having_open(files: Sequence[str]) -> Iterator[int]:
+def _having_open(files: Sequence[Path]) -> Iterator[int]:
     paths = set(map(os.path.realpath, files))
     for process in psutil.process_iter():
         with suppress(psutil.Error):
@@ -151,11 +151,11 @@ def _in_words(holders: list[psutil.Process]) -> str:
     return " or ".join(names) or "another process"
 
 
-def _last_writes(files: Sequence[str]) -> list[tuple[int, int]]:
+def _last_writes(files: Sequence[Path]) -> list[tuple[int, int]]:
     return [(stat.st_size, stat.st_mtime_ns) for stat in _stats(files)]
 
 
-def _stats(files: Sequence[str]) -> Iterator[os.stat_result]:
+def _stats(files: Sequence[Path]) -> Iterator[os.stat_result]:
     for file in files:
         with suppress(FileNotFoundError):
             yield os.stat(file)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import apsw
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 from vibemem.store import migrations
 from vibemem.sync import format, untrusted, vibecockpit
 from vibemem.sync.checks import MalformedError

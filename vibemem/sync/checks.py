@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.text.clean import clean
 from vibemem_providers.values import as_time
 

@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import apsw
 
-from vibemem import config, places
+from vibemem import config
+from vibemem.base import paths
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.progress import OnProgress, Progress
-from vibemem.store.database import Database, exclusive
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
 from vibemem.sync import cipher, deltas, format, layout
 from vibemem.sync.cipher import Key
 from vibemem.sync.exporting import ExportWriter, oldest_first, writing
@@ -36,7 +38,7 @@ class Outbox(NamedTuple):
 @contextmanager
 def workspace(db: Database) -> Iterator[Path]:
     """Take the `sync` lock, and yield a private folder that lasts as long. A killed run's is cleared."""
-    scratch = places.sync_drafts(db.path)
+    scratch = paths.sync_drafts(db.path)
     with exclusive(db.path, "sync", wait=True):
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)

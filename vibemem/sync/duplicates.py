@@ -1,6 +1,6 @@
 """Keeping and sending a transcript once, though a lost or copied database has read it again under a new id."""
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database

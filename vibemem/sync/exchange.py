@@ -5,7 +5,8 @@ import os
 from hashlib import blake2b
 from pathlib import Path
 
-from vibemem import __version__, times
+from vibemem.base import times
+from vibemem.base.version import __version__
 from vibemem.config import Settings
 from vibemem.store import hosts
 from vibemem.store.database import Database

@@ -7,13 +7,14 @@ from pathlib import Path
 
 import apsw
 
-from vibemem import config, files, places
+from vibemem import config
+from vibemem.agents.roots import find_roots
+from vibemem.base import files, paths
+from vibemem.base.errors import DamagedError, InvalidInputError, StoreError
+from vibemem.base.filters import Filters
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.errors import DamagedError, InvalidInputError, StoreError
-from vibemem.filters import Filters
-from vibemem.ingest.roots import find_roots
 from vibemem.notes.derived import subject
-from vibemem.progress import OnProgress, Progress
 from vibemem.store import migrations, sessions
 from vibemem.store.database import Database
 from vibemem.store.filters import select
@@ -165,7 +166,7 @@ def _refuse_agents_file(db: Database, settings: Settings, path: Path) -> None:
 
 def _check_target(db: Database, path: Path, overwrite: bool) -> None:
     target, live = path.resolve(), db.path.resolve()
-    own = {live, *places.companions(live), places.ledger(live), *places.beside(live)}
+    own = {live, *paths.companions(live), paths.ledger(live), *paths.beside(live)}
     if not own.isdisjoint([target, *target.parents]) or (path.exists() and path.samefile(live)):
         raise InvalidInputError(f"{path} belongs to the database that is being exported. Name another file.")
     if not path.exists():

@@ -1,15 +1,15 @@
 """Syncing through a shared folder: finding it, unlocking it, and exchanging what is new."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from vibemem import agent_shell, config, places
+from vibemem.agents import shell
+from vibemem.base import paths
+from vibemem.base.errors import InvalidInputError, StoreError
+from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
-from vibemem.deletion.purge import erase_traces
-from vibemem.deletion.rules import enforce
-from vibemem.errors import InvalidInputError, StoreError
-from vibemem.progress import OnProgress
 from vibemem.store.database import Database
 from vibemem.sync import keyfiles, keyring, layout, unlocking
 from vibemem.sync.delivering import workspace
@@ -32,21 +32,16 @@ class Request(NamedTuple):
     progress: OnProgress | None
 
 
-def sync(db: Database, settings: Settings, request: Request) -> MergeReport:
+def sync(db: Database, settings: Settings, request: Request, follow_patterns: Callable[[], Settings]) -> MergeReport:
+    """`follow_patterns` applies those that other machines have sent. Afterwards the caller erases the traces."""
     folder = request.folder or _remembered_folder(db, settings)
     while True:
         try:
             with workspace(db) as scratch:
-                report = _sync_once(db, settings, request, folder, scratch)
-            break
+                return _sync_once(db, settings, request, folder, scratch)
         except NewPatterns:
-            settings = enforce(db, config.refreshed(settings))
+            settings = follow_patterns()
             request = request._replace(wishes=Wishes(), new_passphrase=None)  # those are carried out
-    if not request.dry_run:
-        unfinished = erase_traces(db, settings)  # outside the lock, which it needs
-        report.warnings += unfinished
-        report.complete &= not unfinished
-    return report
 
 
 def rewrite_own_files(db: Database, settings: Settings) -> list[str]:
@@ -59,7 +54,7 @@ def rewrite_own_files(db: Database, settings: Settings) -> list[str]:
         ids[settings.sync_folder] = set()  # a database that was lost may have used it
     for path, host in db.rows("SELECT path, host FROM sync_folder"):
         ids.setdefault(Path(os.fsdecode(path)), set()).add(host)
-    if not ids and not places.sync_drafts(db.path).exists():
+    if not ids and not paths.sync_drafts(db.path).exists():
         return []
     unfinished = []
     with workspace(db) as scratch:
@@ -81,13 +76,11 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
         with explained_writing(folder):
             keys = _unlock(db, folder, request)
     except PlainFolderError:
-        if (
-            _was_used(db, folder) and not places.sync_keys(db.path).exists()
-        ):  # an earlier version read all that is there
+        if _was_used(db, folder) and not paths.sync_keys(db.path).exists():  # an earlier version read all that is there
             Exchange(db, settings, folder, Keyring(), scratch, merge(own=False)).only_receive()
         raise
     # An agent could make a plain folder of its own, and so put words into the user's mouth.
-    merging = merge(own=bool(keys.keys) or not agent_shell.current_agent())
+    merging = merge(own=bool(keys.keys) or not shell.current_agent())
     if not request.dry_run:
         _settle(db, settings, folder, keys)
     Exchange(db, settings, folder, keys, scratch, merging).run()

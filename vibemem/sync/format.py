@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import apsw
 from zstandard import frame_content_size
 
-from vibemem.errors import DamagedError
+from vibemem.base.errors import DamagedError
 from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack, unpack_frame

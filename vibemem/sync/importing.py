@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from vibemem.base.errors import InvalidInputError
+from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
-from vibemem.deletion.purge import erase_traces
-from vibemem.errors import InvalidInputError
-from vibemem.progress import OnProgress
 from vibemem.store.database import Database
 from vibemem.sync import keyring, layout, packs
 from vibemem.sync.archives import Archive, BadFileError
@@ -34,8 +33,6 @@ def import_file(
         merge = Merge(db, settings, dry_run, apply_purges, progress, subjects, own)
         merge.take([archive])
     merge.report.warnings += archive.catalog.warnings
-    if apply_purges and not dry_run:
-        merge.report.warnings += erase_traces(db, settings)
     return merge.report
 
 

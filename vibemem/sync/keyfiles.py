@@ -9,7 +9,7 @@ from pathlib import Path
 
 import orjson
 
-from vibemem import files
+from vibemem.base import files
 from vibemem.sync.cipher import Key
 from vibemem.sync.keyring import Keyring, keys_from_json, keys_to_json
 

@@ -10,8 +10,8 @@ from typing import Any
 
 import orjson
 
-from vibemem import files, places
-from vibemem.errors import StoreError
+from vibemem.base import files, paths
+from vibemem.base.errors import StoreError
 from vibemem.sync.cipher import Key
 
 
@@ -47,7 +47,7 @@ def load(db: Path, folder: Path) -> Keyring | None:
 
 
 def load_all(db: Path) -> dict[str, Keyring]:
-    places.require_regular(path := places.sync_keys(db))
+    paths.require_regular(path := paths.sync_keys(db))
     try:
         return {name: _parsed(**entry) for name, entry in orjson.loads(path.read_bytes()).items()}
     except FileNotFoundError:
@@ -61,7 +61,7 @@ def save(db: Path, folder: Path, keyring: Keyring) -> None:
     known = load_all(db)
     if known.get(_name(folder)) != keyring:
         entries = {name: _as_json(each) for name, each in (known | {_name(folder): keyring}).items()}
-        files.write_text(places.sync_keys(db), orjson.dumps(entries).decode())
+        files.write_text(paths.sync_keys(db), orjson.dumps(entries).decode())
 
 
 def keys_to_json(keys: dict[str, Key]) -> dict[str, str]:

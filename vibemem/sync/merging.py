@@ -11,16 +11,16 @@ from functools import cached_property
 from itertools import chain
 
 from vibemem import config
+from vibemem.base.errors import StoreError
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.deletion import ledger
-from vibemem.deletion.purge import purge_sessions
-from vibemem.errors import StoreError
 from vibemem.ingest.indexer import reindex
-from vibemem.progress import OnProgress, Progress
-from vibemem.store import hosts, tombstones
+from vibemem.store import hosts, ledger, tombstones
 from vibemem.store.change import Change, changing, filling
 from vibemem.store.copies import CopyWriter
-from vibemem.store.database import Database, exclusive, explained
+from vibemem.store.database import Database, explained
+from vibemem.store.locks import exclusive
+from vibemem.store.removal import purge_sessions
 from vibemem.store.rows import Row
 from vibemem.sync.archives import Archive
 from vibemem.sync.checks import NOTE_PREFIX

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
+from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.filters import Filters
 from vibemem.notes import changes, exchange, finding, removal
 from vibemem.notes.derived import subject
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
@@ -24,7 +24,7 @@ def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
     if given.keys() - {"project", "file", "since", "until"}:
         return set()
     wanted = cast(finding.NoteFilters, {**given, "all_projects": True, "state": ["any", "deleted"]})
-    selection = finding.select(Here(db, settings), wanted)
+    selection = finding.select(NoteContext(db, settings), wanted)
     if "project" in given:  # one project's export may be meant for someone else
         selection.require("project != ''")
     return set(db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values))

@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import orjson
 
-from vibemem import config, times
+from vibemem import config
+from vibemem.base import times
+from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
-from vibemem.errors import ConfigError
 from vibemem.store.database import Database
 from vibemem.sync.archives import Archive
 from vibemem.sync.parts import PATTERNS, Record

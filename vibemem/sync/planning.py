@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from vibemem.progress import OnProgress, Progress
+from vibemem.base.progress import OnProgress, Progress
 from vibemem.store import exclusions, tombstones
 from vibemem.store.database import Database
 from vibemem.sync import duplicates

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from vibemem.config import Settings
+from vibemem.ingest.workers import work_in_order
 from vibemem.store.rows import Draft, Row, Touches, make_rows
 from vibemem.store.table import Table
 from vibemem.sync.format import Turn
@@ -38,8 +39,6 @@ def prepared(
         for load in _loads(plan, scrubber):
             yield from prepare(load, scrubber)
     else:
-        from vibemem.ingest.workers import work_in_order
-
         yield from work_in_order(prepare, _loads(plan, scrubber), batch_bytes // _LOAD_BYTES + 2, settings)
 
 

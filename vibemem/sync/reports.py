@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 
 
 class FileInTheWayError(InvalidInputError):

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vibemem.store import hosts
-from vibemem.store.database import Database, exclusive
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
 from vibemem.sync.archives import Archive
 from vibemem.sync.contents import SENDABLE, RowId
 from vibemem.sync.format import CopyId, Turn

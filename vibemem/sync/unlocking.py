@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from vibemem.errors import InvalidInputError, StoreError
+from vibemem.base.errors import InvalidInputError, StoreError
 from vibemem.sync import cipher, keyfiles, layout
 from vibemem.sync.cipher import Key
 from vibemem.sync.keyring import Keyring

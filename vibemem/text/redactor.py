@@ -11,7 +11,7 @@ from typing import Any
 
 import re2
 
-from vibemem.errors import ConfigError
+from vibemem.base.errors import ConfigError
 from vibemem.text import marks
 from vibemem.text.limits import whole_characters
 from vibemem.text.matching import Reader, Rule, Span, options

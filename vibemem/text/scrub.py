@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from vibemem.text import limits
 from vibemem.text.edges import clean_around_tokens
-from vibemem.text.redactor import Redactor
 
 _TOOL_KINDS = frozenset({"tool_call", "tool_result"})
 
@@ -18,6 +17,8 @@ class Scrubber:
     """
 
     def __init__(self, patterns: Sequence[str] = (), personal: Sequence[str] = ()) -> None:
+        from vibemem.text.redactor import Redactor  # RE2 is slow to load, and most commands store nothing
+
         self._redactor = Redactor(patterns, personal)
         self.name = lru_cache(maxsize=256)(lambda text: self.field(text) or None)
         """`field`, for the few values that recur in every other message, such as a tool's name. None if empty."""

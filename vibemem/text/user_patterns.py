@@ -11,7 +11,9 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-from vibemem.errors import ConfigError
+import regex
+
+from vibemem.base.errors import ConfigError
 from vibemem.text.dialect import pieces, translate
 
 # Processor time, so that a busy machine makes no difference.
@@ -93,8 +95,6 @@ class UserPattern:
 
     @cached_property
     def _backtracking(self) -> Any:
-        import regex  # slow to import and seldom needed. Unlike `re`, it can be stopped.
-
         return regex.compile(self._source)
 
     def _check_spelling(self) -> None:

@@ -9,7 +9,7 @@ from vibemem.cli.app import App
 from vibemem.cli.options import Decorated, for_completion
 
 if TYPE_CHECKING:
-    from vibemem.api.noting.notes import Notes
+    from vibemem.api.notes import Notes
 
 _KINDS = "decision, fact, failure, architecture, preference or todo."
 

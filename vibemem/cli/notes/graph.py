@@ -15,8 +15,8 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
-    from vibemem.mapping.graph import NoteGraph
     from vibemem.notes.models import Note
+    from vibemem.reports.graph import NoteGraph
 
 _DEEPEST = 8
 _UNLINKED_SHOWN = 10

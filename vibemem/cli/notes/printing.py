@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vibemem import times
+from vibemem.base import times
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.text.clean import one_line

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from vibemem.base.errors import VibememError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
 from vibemem.cli.notes.printing import marks, print_proposed
 from vibemem.cli.options import command, json_option
-from vibemem.errors import VibememError
 
 if TYPE_CHECKING:
     from vibemem.notes.models import Verdict

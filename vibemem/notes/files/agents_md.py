@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from vibemem import files
-from vibemem.errors import InvalidInputError
+from vibemem.base import files
+from vibemem.base.errors import InvalidInputError
 from vibemem.notes import history, reading
 from vibemem.notes.models import KINDS, Note
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 
 _BEGIN, _END = "<!-- vibemem:notes:begin -->", "<!-- vibemem:notes:end -->"
 _MARKER = re.compile(rf"(?:^|(?<=\A\xef\xbb\xbf))({_BEGIN}|{_END})(?=[ \t\r]*$)".encode(), re.MULTILINE)
@@ -38,7 +38,7 @@ class AgentsBlock:
             draft.chmod(0o644)
 
 
-def plan(here: Here, path: Path | None) -> AgentsBlock:
+def plan(here: NoteContext, path: Path | None) -> AgentsBlock:
     """Global notes stay out, since they are personal and the file is usually shared."""
     path = path or Path(here.checkout)
     path = path / "AGENTS.md" if path.is_dir() else path

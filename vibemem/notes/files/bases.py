@@ -12,12 +12,14 @@ from vibemem.notes.files import documents, moves, other_tools, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.files.entries import Entry
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import Here, decoded
-from vibemem.notes.vetting import Vetter
+from vibemem.notes.sanitizer import Sanitizer
+from vibemem.notes.scopes import NoteContext, decoded
 from vibemem.store.database import Database
 
 
-def followed(here: Here, vetter: Vetter, entries: Sequence[Entry], into: Project | None) -> dict[str, list[str]]:
+def followed(
+    here: NoteContext, vetter: Sanitizer, entries: Sequence[Entry], into: Project | None
+) -> dict[str, list[str]]:
     """The ids of the revisions that came from each file, oldest first, wherever the file was then."""
     known = _imported(here.db)
     files = {source_name(vetter, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
@@ -59,9 +61,9 @@ def base_of(db: Database, document: Document, source: str) -> Revision | None:
     return next((it for it in reversed(history) if it.id == document.value("revision") or it.source == source), None)
 
 
-def edits(here: Here, vetter: Vetter, base: Content, document: Document) -> dict[str, Any]:
+def edits(here: NoteContext, vetter: Sanitizer, base: Content, document: Document) -> dict[str, Any]:
     return vetter.content(base).differences(vetter.content(properties.edited(here, base, document)))
 
 
-def source_name(vetter: Vetter, path: Path) -> str:
+def source_name(vetter: Sanitizer, path: Path) -> str:
     return vetter.field(str(path))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import orjson
 import yaml
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 
 Properties: TypeAlias = dict[str, Any]
 

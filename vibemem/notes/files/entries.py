@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vibemem.errors import InvalidInputError, NotFoundError
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes.files import conflicts, documents, other_tools
 from vibemem.notes.files.documents import Document
 from vibemem.notes.reports import NoteImport, Skipped

@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from vibemem import files
-from vibemem.errors import InvalidInputError, NotFoundError
+from vibemem.base import files
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import lineage, names, revisions
 from vibemem.notes.files import bases, documents, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.finding import NoteFilters, select
 from vibemem.notes.reports import NoteExport, Skipped
-from vibemem.notes.scopes import Here
-from vibemem.notes.vetting import Vetter
+from vibemem.notes.sanitizer import Sanitizer
+from vibemem.notes.scopes import NoteContext
 
 # Windows keeps some names for devices, and an agent takes others for its instructions.
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d|agents|claude|gemini")
@@ -21,8 +21,8 @@ _EDITED = "It has been edited. Take the edit with `vibemem note import`, or over
 
 
 class Exporter:
-    def __init__(self, here: Here, filters: NoteFilters, force: bool) -> None:
-        self._here, self._force, self._vetter = here, force, Vetter(here.settings)
+    def __init__(self, here: NoteContext, filters: NoteFilters, force: bool) -> None:
+        self._here, self._force, self._vetter = here, force, Sanitizer(here.settings)
         self._report = NoteExport()
         selection = select(here, filters)
         query = f"SELECT slug, revision FROM note WHERE {selection.where} ORDER BY created, id"

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from vibemem.errors import InvalidInputError, NotFoundError
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import attributes, authority, derived, excluding, names, revisions
 from vibemem.notes.content import Content, Project
 from vibemem.notes.files import bases, documents, entries, other_tools, properties

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from vibemem.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError
 from vibemem.notes import names, pages
 from vibemem.notes.content import Project
 from vibemem.notes.files import tags
 from vibemem.notes.files.documents import Document, is_lines
 from vibemem.notes.models import KINDS
-from vibemem.notes.scopes import Here
-from vibemem.notes.vetting import MAX_ITEMS
+from vibemem.notes.sanitizer import MAX_ITEMS
+from vibemem.notes.scopes import NoteContext
 
 _SUFFIXES = (".md", ".markdown", ".org")
 _KINDS = {kind: kind for kind in KINDS} | {"user": "preference", "feedback": "preference", "task": "todo"}
@@ -93,7 +93,7 @@ def translated(document: Document, path: Path) -> Document | None:
     return Document(text, properties, " ".join(filter(None, warnings)) or None)
 
 
-def claude_project(here: Here, path: Path) -> Project | None:
+def claude_project(here: NoteContext, path: Path) -> Project | None:
     """The project that one of Claude Code's memory files is about. None for any other file."""
     if not _is_claude_memory(path.parent):
         return None

@@ -5,15 +5,15 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from vibemem import times
-from vibemem.errors import InvalidInputError
+from vibemem.base import times
+from vibemem.base.errors import InvalidInputError
 from vibemem.notes import attributes, evidence
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
 from vibemem.notes.files.documents import Document
 from vibemem.notes.models import KINDS, STATES, Author, Evidence, check_choice
 from vibemem.notes.reading import as_datetime
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import Here
+from vibemem.notes.scopes import NoteContext
 
 NAMES = frozenset(
     ("id", "revision", "slug", "kind", "state", "scope", "project", "aliases", "tags", "pinned", "expires", "due")
@@ -27,7 +27,7 @@ def to_document(revision: Revision) -> Document:
     return Document(revision.content.text, {"id": revision.note, "revision": revision.id, **_of(revision.content)})
 
 
-def edited(here: Here, before: Content, document: Document) -> Content:
+def edited(here: NoteContext, before: Content, document: Document) -> Content:
     """`before` with what the document says otherwise. A property that is as it would be written is not read."""
     was, origin = Document("", _of(before)), _origin(document)
     project = _project(here, before, document, origin)
@@ -91,7 +91,7 @@ def _origin(document: Document) -> Project | None:
     return Project(*parts) if len(parts) == len(Project._fields) else None
 
 
-def _project(here: Here, before: Content, document: Document, origin: Project | None) -> Project | None:
+def _project(here: NoteContext, before: Content, document: Document, origin: Project | None) -> Project | None:
     scope, name = document.value("scope").lower(), document.value("project")
     if scope and _choice("scope", scope, ("project", "global")) == "global":
         return None
@@ -102,7 +102,7 @@ def _project(here: Here, before: Content, document: Document, origin: Project | 
     return here.choose(name) if name else before.project or (here.project if scope else None)
 
 
-def _file(here: Here, before: Content, origin: Project | None, entry: str) -> FileCitation:
+def _file(here: NoteContext, before: Content, origin: Project | None, entry: str) -> FileCitation:
     for cited in before.files:
         if entry in (_place(cited), f"{_place(cited)} @{cited.hash}"):
             return cited
@@ -116,7 +116,7 @@ def _file(here: Here, before: Content, origin: Project | None, entry: str) -> Fi
     return evidence.cite_file(here.at(checkout), entry)
 
 
-def _message(here: Here, entry: str) -> MessageCitation:
+def _message(here: NoteContext, entry: str) -> MessageCitation:
     known = _KNOWN_MESSAGE.fullmatch(entry)
     return MessageCitation(known[1], known[3], int(known[2])) if known else evidence.cite_message(here, entry)
 

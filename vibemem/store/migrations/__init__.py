@@ -1,22 +1,27 @@
 """The schema, as numbered steps. A released step never changes."""
 
-from importlib import import_module
+from vibemem.store.migrations import (
+    m1_sessions,
+    m2_deletion,
+    m3_exchange,
+    m4_vectors,
+    m5_notes,
+    m6_dreams,
+    m7_projects,
+    m8_duplicates,
+    m9_approvals,
+)
 
 APPLICATION_ID = 0x76696265  # "vibe"
 
-MIGRATIONS: tuple[str, ...] = (
-    "m1_sessions",
-    "m2_deletion",
-    "m3_exchange",
-    "m4_vectors",
-    "m5_notes",
-    "m6_dreams",
-    "m7_projects",
-    "m9_approvals",
-    "m8_duplicates",
+MIGRATIONS = (
+    m1_sessions.SQL,
+    m2_deletion.SQL,
+    m3_exchange.SQL,
+    m4_vectors.SQL,
+    m5_notes.SQL,
+    m6_dreams.SQL,
+    m7_projects.SQL,
+    m8_duplicates.SQL,
+    m9_approvals.SQL,
 )
-"""Modules of this package. Every command counts them, and few need their text."""
-
-
-def sql_of(step: str) -> str:
-    return str(import_module(f"{__name__}.{step}").SQL)

@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.containers import VerticalScroll
 
 from vibemem import CancelledError, Memory, Progress
-from vibemem.progress import OnProgress
+from vibemem.base.progress import OnProgress
 from vibemem.tui.dialogs.base import Dialog, Paragraphs
 from vibemem.tui.widgets.drawing import meter
 from vibemem.tui.widgets.lines import LinesWidget

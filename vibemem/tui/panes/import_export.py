@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from vibemem import Filters, Memory
-from vibemem.progress import OnProgress
+from vibemem.base.progress import OnProgress
 from vibemem.sync.wording import summary
 from vibemem.text.phrases import counted, size
 from vibemem.tui.base_app import BaseApp

@@ -7,7 +7,7 @@ from pathlib import Path
 from textual.widget import Widget
 
 from vibemem import Memory, ResumeError, Resumption, Session
-from vibemem.files import write_text
+from vibemem.base.files import write_text
 from vibemem.render import markdown
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.path import PathDialog

@@ -8,9 +8,9 @@ from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
 from vibemem import CancelledError, Filters, Hit, Memory, Session
-from vibemem.api.reading import MAX_WINDOW
+from vibemem.api.arguments import MAX_WINDOW
+from vibemem.base.times import AmbiguousAgeError
 from vibemem.text.clean import clean
-from vibemem.times import AmbiguousAgeError
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.messages import OpenNote
 from vibemem.tui.panes.search.filters import FilterPicker

@@ -4,9 +4,9 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from vibemem import Excluded, Memory
-from vibemem.progress import OnProgress
+from vibemem.base.progress import OnProgress
+from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.times import age
 from vibemem.tui.deleter import quoted
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.dialogs.question import Question

@@ -6,7 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 
 from vibemem import Memory, Proposal
-from vibemem.progress import OnProgress
+from vibemem.base.progress import OnProgress
 from vibemem.text.phrases import counted
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.keys import bind

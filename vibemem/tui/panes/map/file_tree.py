@@ -6,8 +6,8 @@ from rich.style import Style
 from rich.text import Text
 
 from vibemem import MapNode, ProjectMap
+from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.times import age
 from vibemem.tui.panes.map.outline import TreeRow
 from vibemem.tui.theme import ThemeStyles
 from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase, spread

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from rich.text import Text
 
 from vibemem import MapNode, Memory, Origin, Origins, ProjectMap
+from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.times import age
 from vibemem.tui.messages import OpenMessage
 from vibemem.tui.panes.notes.note_page import links_to
 from vibemem.tui.theme import ThemeStyles

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from vibemem import NoteRevision
-from vibemem.times import local_time
+from vibemem.base.times import local_time
 from vibemem.tui.dialogs.base import Dialog
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.panes.notes.diffs import diff_lines

@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from vibemem import Note
+from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.times import age
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.panes.notes.labels import flags, gist, origin
 from vibemem.tui.panes.notes.listing import NoteListing, NoteScope

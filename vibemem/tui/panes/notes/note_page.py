@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rich.text import Text
 
 from vibemem import Evidence, Memory, Note, NoteLinks, NotFoundError, Transcript
+from vibemem.base.times import age, local_time
 from vibemem.text.clean import clean
-from vibemem.times import age, local_time
 from vibemem.tui.messages import OpenFile, OpenMessage, OpenNote, project_of
 from vibemem.tui.panes.notes.labels import flags, origin, plain
 from vibemem.tui.panes.transcript import prose

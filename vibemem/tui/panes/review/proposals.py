@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from rich.text import Text
 
 from vibemem import Proposal
-from vibemem.dreaming.models import ProposalEvidence
+from vibemem.proposals.models import ProposalEvidence
 from vibemem.tui import keys
 from vibemem.tui.messages import OpenMessage, OpenNote
 from vibemem.tui.panes.notes.diffs import mark_differences

@@ -7,7 +7,7 @@ from typing import cast
 from textual.binding import Binding
 
 from vibemem import Filters, InvalidInputError, Memory, Tally
-from vibemem.times import AmbiguousAgeError, parse_duration, parse_period
+from vibemem.base.times import AmbiguousAgeError, parse_duration, parse_period
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.panes.search.scope import THIS_PROJECT
 from vibemem.tui.panes.search.status import FACETS

@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from vibemem import Hit, Session
+from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.times import age
 from vibemem.tui.widgets.drawing import badge, excerpt, fitted, joined, phrase, spread
 from vibemem.tui.widgets.rows import Rows
 

@@ -5,7 +5,7 @@ import os
 from rich.text import Text
 
 from vibemem import ConfigError, Filters
-from vibemem.ingest.roots import where_it_looks
+from vibemem.agents.roots import where_it_looks
 from vibemem.search.notices import corrected
 from vibemem.text.phrases import counted
 from vibemem.tui.base_app import BaseApp

@@ -12,10 +12,10 @@ from rich.text import Text
 from textual.strip import Strip
 
 from vibemem import Message
+from vibemem.base.times import local_time
 from vibemem.render.labels import is_conversation, speaker
 from vibemem.text.clean import clean
 from vibemem.text.phrases import counted
-from vibemem.times import local_time
 from vibemem.tui.panes.transcript import code, prose
 from vibemem.tui.theme import ThemeStyles
 from vibemem.tui.widgets.drawing import phrase, spread, to_strip, wrapped

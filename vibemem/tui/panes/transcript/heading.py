@@ -2,8 +2,8 @@
 
 from rich.text import Text
 
+from vibemem.base.times import local_time
 from vibemem.text.phrases import counted
-from vibemem.times import local_time
 from vibemem.tui.panes.transcript.view import TranscriptView
 from vibemem.tui.widgets.drawing import badge, fitted, joined, phrase, spread
 from vibemem.tui.widgets.lines import LinesWidget

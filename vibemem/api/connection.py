@@ -1,0 +1,74 @@
+"""The open database behind a `Memory`. Every call starts here, and so meets today's privacy rules."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from vibemem import config
+from vibemem.base.errors import ReplacedError
+from vibemem.config import Settings
+from vibemem.store import rules
+from vibemem.store.database import Database, explained
+from vibemem.store.opening import connect
+from vibemem.store.patterns import patterns_in_force
+
+
+class Connection:
+    def __init__(self, settings: Settings) -> None:
+        self.configured = self.settings = settings
+        """The latter also has the redaction patterns of the person's other machines."""
+        self.db = connect(settings.db, settings.journal, _take_snapshot)
+        self._opened = settings.db.stat()
+
+    @contextmanager
+    def using(self) -> Iterator[Database]:
+        with self.using_as_is() as db:
+            self._enforce()
+            yield db
+
+    @contextmanager
+    def reading(self) -> Iterator[Database]:
+        """All reads see one state."""
+        with self.using() as db, db.snapshot():
+            yield db
+
+    @contextmanager
+    def using_as_is(self) -> Iterator[Database]:
+        """For a call that serves no stored text, or previews what the rules would do to it."""
+        self.db.cancelled = False
+        with explained(self.db.path):
+            self._refresh()
+            yield self.db
+
+    def follow_rules(self) -> Settings:
+        """For a call that lasts, whenever it goes on."""
+        self._refresh()
+        self._enforce()
+        return self.settings
+
+    def erase_traces(self, consented: bool = False) -> list[str]:
+        """Returns sentences on what is left."""
+        from vibemem.deletion.purge import erase_traces
+
+        with self.using() as db:
+            return erase_traces(db, self.settings, consented=consented)
+
+    def _refresh(self) -> None:
+        self.configured = config.refreshed(self.configured)
+        with suppress(FileNotFoundError):
+            if os.path.samestat(self._opened, self.db.path.stat()):
+                return
+        raise ReplacedError(f"{self.db.path} was removed or replaced while it was open. Start vibemem again.")
+
+    def _enforce(self) -> None:
+        self.settings = patterns_in_force(self.db, self.configured)
+        if not rules.are_followed(self.db, self.settings):
+            from vibemem.deletion.rules import enforce
+
+            enforce(self.db, self.settings)
+
+
+def _take_snapshot(db: Database) -> None:
+    from vibemem.backup.snapshots import take_before_upgrade
+
+    take_before_upgrade(db)

@@ -1,0 +1,610 @@
+"""`Memory`, and the two functions that lead to one.
+
+A feature's package is imported by the method that needs it, since most commands need one or two.
+"""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, Unpack
+
+from vibemem import config
+from vibemem.agents.shell import require_person
+from vibemem.api.arguments import MAX_WINDOW, check_page, check_range
+from vibemem.api.connection import Connection
+from vibemem.base import audit_log
+from vibemem.base.errors import BusyError, InvalidInputError, NotFoundError
+from vibemem.base.filters import Filters
+from vibemem.base.progress import OnProgress
+from vibemem.base.session import Session
+from vibemem.base.transcript import Transcript
+from vibemem.config import RulesChangedError, Settings
+from vibemem.ingest.indexer import reindex
+from vibemem.ingest.report import IndexReport
+from vibemem.projects import locate
+from vibemem.search.hits import Sort
+from vibemem.search.request import Request
+from vibemem.store import belonging, sessions
+from vibemem.store.filters import known_values, select
+from vibemem.store.messages import messages
+
+if TYPE_CHECKING:
+    from vibemem.api.notes import Notes
+    from vibemem.api.results import Results
+    from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
+    from vibemem.handoff.origins import Origins
+    from vibemem.handoff.results import Brief
+    from vibemem.health.findings import Checkup
+    from vibemem.notes.finding import NoteFilters
+    from vibemem.proposals.models import DreamReport, Proposal
+    from vibemem.reports.graph import NoteGraph
+    from vibemem.reports.results import ProjectMap
+    from vibemem.reports.stats import Stats
+    from vibemem.resume import Resumption
+    from vibemem.sync.reports import ExportReport, MergeReport
+
+_ERASING = "erase what was purged elsewhere"
+
+
+class Memory:
+    """An open memory. Use it from one thread at a time; any number may be open at once.
+
+    A session is named by any unique prefix of its id.
+    """
+
+    def __init__(self, settings: Settings) -> None:
+        self._connection = Connection(settings)
+        self._using, self._reading = self._connection.using, self._connection.reading
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    @property
+    def _settings(self) -> Settings:
+        return self._connection.settings
+
+    @property
+    def path(self) -> Path:
+        """The database file."""
+        return self._settings.db
+
+    def close(self) -> None:
+        self._connection.db.close()
+
+    def interrupt(self) -> None:
+        """From another thread: make the call that is running raise CancelledError."""
+        self._connection.db.cancelled = True
+        self._connection.db.interrupt()
+
+    # Indexing
+
+    def reindex(self, *, full: bool = False, wait: bool = True, progress: OnProgress | None = None) -> IndexReport:
+        """Read what is new in the transcripts, or with `full` all of them again. No session is ever lost by it.
+
+        With `wait=False` it gives way to another writer at once, and the report says `busy`.
+        """
+        while True:
+            with suppress(RulesChangedError), self._using() as db:
+                return reindex(db, self._settings, full, wait, progress)
+
+    def reindex_if_quick(self, folder: str | os.PathLike[str] | None = None, *, without: Sequence[str] = ()) -> bool:
+        """Read what is new only if that is little and nobody else is writing. Says whether the index is up to date.
+
+        With `folder` and `without` as for `brief`, it otherwise spends up to 8 seconds on that project's latest
+        transcripts, ahead of any other reindex, and says whether a briefing now has the real last session.
+        """
+        from vibemem.handoff.refresh import catch_up_if_quick
+
+        with self._using() as db:
+            return catch_up_if_quick(db, self._settings, folder, _ids(without))
+
+    def watch(
+        self,
+        stop: threading.Event,
+        *,
+        on_report: Callable[[IndexReport], None] | None = None,
+        progress: OnProgress | None = None,
+        on_notice: Callable[[str], None] | None = None,
+    ) -> None:
+        """Catch up, then index each change until `stop` is set. It blocks, and gives way to other writers.
+
+        `on_report` is called once it has caught up, and then after each scan that finds the memory changed,
+        by this process or another. `on_notice` is told, once, of each trouble that it works around.
+        """
+        from vibemem.ingest.watcher import Listeners, Watcher
+
+        with self._using() as db:
+            listeners = Listeners(on_report, progress, on_notice)
+            Watcher(db, self._connection.follow_rules, stop, listeners, lambda s: self.embed_new(seconds=s)).run()
+
+    def embed(self, *, progress: OnProgress | None = None) -> int:
+        """Turn on search by meaning, and embed what is not yet. Returns how many texts that was.
+
+        Calling it is the consent to download the model. It goes newest first, and may be stopped and called again.
+        Raises ConfigError if the `semantic` extra or the model cannot be had.
+        """
+        from vibemem.api import embedding
+
+        with self._using() as db:
+            return embedding.embed_all(db, self._settings, progress)
+
+    def embed_new(self, *, seconds: float | None = None) -> int:
+        """Embed what is new, for about `seconds` at most. Returns how many texts that was.
+
+        It never downloads, and does nothing if search by meaning is off, lacks its model or is being embedded already.
+        """
+        from vibemem.api import embedding
+
+        with suppress(BusyError), self._using() as db:
+            return embedding.embed_new(db, self._settings, seconds)
+        return 0
+
+    def stop_embedding(self) -> None:
+        """Turn off search by meaning, and delete the vectors."""
+        from vibemem.api import embedding
+
+        with self._using() as db:
+            embedding.stop(db)
+
+    # Searching
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        strict: bool = False,
+        typing: bool = False,
+        sort: Sort = "relevance",
+        explain: bool = False,
+        lexical: bool = False,
+        like: str | None = None,
+        without: Sequence[str] = (),
+        within: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> Results:
+        """The best message of each session that matches `query`, which may be any text, and the best notes.
+
+        It does not reindex, and counts as no use of a note: `notes.recalled` does that.
+
+        `strict` allows only sessions that hold every word as it is spelt, and `lexical` leaves out search by meaning.
+        A last word that nothing holds is taken as the start of one; with `typing` it always is. `like` names a session
+        to find relatives of, which `query` then narrows.
+        `without` lists whole ids of sessions to leave out, with their sub-agents. `within` is a folder:
+        only its own project is searched, and the global notes. Unlike the `project` filter, it lets in no other
+        repository that lies below the folder, or once lay there.
+        """
+        from vibemem.api import searching
+
+        check_page(limit, offset)
+        if sort not in ("relevance", "recent"):
+            raise InvalidInputError(f"There is no sort order {sort!r}. Use relevance or recent.")
+        request = Request(
+            query, filters, limit, offset, strict, typing, sort, explain, lexical, like, _ids(without), within
+        )
+        with self._using() as db:
+            return searching.search(db, self._settings, request)
+
+    def find(self, session: str, query: str, *, typing: bool = False) -> list[int]:
+        """The indexes of one session's messages that hold any word of `query`, ascending."""
+        from vibemem.api import searching
+
+        with self._reading() as db:
+            return searching.find(db, sessions.resolve(db, session), query, typing)
+
+    def highlights(self, text: str, query: str, *, typing: bool = False) -> list[tuple[int, int]]:
+        """Where the words of `query` are in `text`, as half-open ranges of code points, in order."""
+        from vibemem.api import searching
+
+        with self._using() as db:
+            return searching.highlights(db, text, query, typing)
+
+    # Reading
+
+    def sessions(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[Filters]) -> list[Session]:
+        """Newest first."""
+        check_range("limit", limit or 0, 0)
+        check_range("offset", offset, 0)
+        with self._reading() as db:
+            return sessions.newest(db, select(db, filters), limit, offset)
+
+    def top_sessions(
+        self,
+        *,
+        limit: int | None = None,
+        offset: int = 0,
+        without: Sequence[str] = (),
+        within: str | None = None,
+        **filters: Unpack[Filters],
+    ) -> list[Session]:
+        """As `sessions`, but with no sub-agents, and none of those whose whole ids are in `without`.
+
+        `within` is as for `search`.
+        """
+        check_range("limit", limit or 0, 0)
+        check_range("offset", offset, 0)
+        with self._reading() as db:
+            project = belonging.to_project_at(db, self._settings, locate(within)) if within else belonging.TO_ANY
+            return sessions.newest(db, select(db, filters).of_top_sessions(project, _ids(without)), limit, offset)
+
+    def session(self, session: str) -> Session:
+        with self._reading() as db:
+            key = sessions.resolve(db, session)
+            return sessions.by_key(db, [key])[key]
+
+    def subagents(self, session: str) -> list[Session]:
+        """The sessions that this one started, oldest first."""
+        parent = self.session(session)
+        with self._reading() as db:
+            return sessions.children(db, parent.session)
+
+    def show(self, session: str, *, start: int = 0, stop: int | None = None) -> Transcript:
+        """A whole session, or its messages from index `start` up to `stop`."""
+        with self._reading() as db:
+            key = sessions.resolve(db, session)
+            found = sessions.by_key(db, [key])[key]
+            stop = found.message_count if stop is None else min(stop, found.message_count)
+            return Transcript(found, messages(db, key, start, stop))
+
+    def context(self, session: str, index: int, window: int = 3) -> Transcript:
+        """The message at `index`, with `window` messages (0 to 50) on each side."""
+        check_range("window", window, 0, MAX_WINDOW)
+        with self._reading() as db:
+            key = sessions.resolve(db, session)
+            found = sessions.by_key(db, [key])[key]
+            if not 0 <= index < found.message_count:
+                raise NotFoundError(f"{found.session} has no message {index}. Use 0 to {found.message_count - 1}.")
+            return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
+
+    def resumption(self, session: str) -> Resumption:
+        """How to reopen a session in its agent. Raises ResumeError with the reason if that cannot be done."""
+        from vibemem.resume import plan
+
+        with self._reading() as db:
+            return plan(db, sessions.resolve(db, session), is_demo=self._settings.is_demo)
+
+    def stats(self, **filters: Unpack[Filters]) -> Stats:
+        """Totals of the sessions that pass the filters, and of all notes."""
+        from vibemem.reports.stats import gather
+
+        notes = self.notes.counts() if self.notes.enabled else None
+        with self._reading() as db:
+            return gather(db, select(db, filters), notes)
+
+    def short_id(self, session: str) -> str:
+        """A prefix of a whole id that is easy to type and, for now, names that session alone."""
+        with self._connection.using_as_is() as db:
+            return sessions.short_id(db, session)
+
+    def filter_values(self, name: str) -> list[str]:
+        """What the `provider`, `project`, `host`, `branch` or `kind` filter can match."""
+        with self._reading() as db:
+            return known_values(db, name)
+
+    # Handing off
+
+    def brief(
+        self, folder: str | os.PathLike[str] | None = None, *, without: Sequence[str] = (), budget: int = 4096
+    ) -> Brief:
+        """Where the project in `folder` stands: its notes, and how its last session left things. It does not reindex.
+
+        `folder` is the current one unless given, and may be a project's name, or `*` for all, as the home folder is.
+        `without` lists whole ids of sessions to pass over, such as the one that asks. The text takes at most
+        `budget` bytes of UTF-8.
+        """
+        from vibemem.handoff.briefing import brief
+
+        check_range("budget", budget, 0)
+        with self._reading() as db:
+            return brief(db, self._settings, folder, _ids(without), budget)
+
+    def why(
+        self,
+        target: str | os.PathLike[str],
+        *,
+        folder: str | os.PathLike[str] | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        without: Sequence[str] = (),
+    ) -> Origins:
+        """The sessions that wrote a file, or anything in a folder, or that made a commit. It does not reindex.
+
+        The notes that cite the path come with them. A relative path, and a name such as HEAD, are taken from
+        `folder`, which is as for `brief`.
+        """
+        from vibemem.handoff.why import why
+
+        check_page(limit, offset)
+        with self._reading() as db:
+            return why(db, self._settings, folder, os.fspath(target), _ids(without), limit, offset)
+
+    def project_map(self, folder: str | os.PathLike[str] | None = None) -> ProjectMap:
+        """The project's files as a tree, with how much and how lately sessions and notes touched each.
+
+        `folder` is as for `brief`, and a subfolder gives the whole project. Raises NotFoundError if it is neither on
+        this machine nor known to a session. It does not reindex.
+        """
+        from vibemem.reports.project import project_map
+
+        with self._reading() as db:
+            return project_map(db, self._settings, folder)
+
+    # Deleting
+
+    def delete(self, *sessions: str, purge: bool = False) -> DeleteReport:
+        """Hide sessions and their sub-agents, here and on every machine that hears of it, until `restore`.
+
+        `purge` also erases their text from all of vibemem's files, and takes sessions that are already deleted.
+        """
+        from vibemem.deletion import deleting
+
+        with self._using() as db:
+            return (deleting.purge if purge else deleting.delete)(db, self._settings, sessions)
+
+    def preview_delete(
+        self, *sessions: str, purge: bool = False, covered_by_exclude: bool = False, **filters: Unpack[Filters]
+    ) -> DeletePreview:
+        """What `delete` would take: the sessions named, or else those that pass the filters. It changes nothing.
+
+        `covered_by_exclude` is one more filter: sessions that were stored before an `exclude` rule covered them.
+        """
+        from vibemem.deletion.preview import preview
+
+        with self._reading() as db:
+            return preview(db, sessions, filters, covered_by_exclude, purge)
+
+    def purge_covered(self, **filters: Unpack[Filters]) -> DeleteReport:
+        """Erase, on this machine alone, the sessions and notes that `exclude` keeps aside. Filters spare the notes."""
+        from vibemem.deletion import deleting
+
+        with self._using() as db:
+            return deleting.purge_covered(db, self._settings, filters)
+
+    def restore(self, *sessions: str) -> RestoreReport:
+        """Undo a delete or a prune. A session that was purged here is read again, if its transcript is still there."""
+        from vibemem.deletion import deleting
+
+        with self._using() as db:
+            return deleting.restore(db, self._settings, sessions)
+
+    def excluded(self) -> list[Excluded]:
+        """The deleted sessions, latest first. A sub-agent that only follows its parent is not listed."""
+        from vibemem.deletion import deleting
+
+        with self._reading() as db:
+            return deleting.excluded(db)
+
+    def redact(self, *, dry_run: bool = False, progress: OnProgress | None = None) -> RedactReport:
+        """Apply today's patterns to all that is stored, and erase what they find as thoroughly as a purge does."""
+        from vibemem.deletion.redact import redact
+
+        with self._connection.using_as_is() as db:
+            return redact(db, self._connection.configured, dry_run, progress)
+
+    def prunable(self) -> list[Session]:
+        """The sessions that only this machine read and whose transcripts are gone, newest first."""
+        from vibemem.deletion.prune import orphans
+
+        with self._reading() as db:
+            return sessions.in_order(db, orphans(db, self._settings))
+
+    def spared_by_prune(self) -> list[str]:
+        """Sentences on the sessions that are not `prunable` only because their transcripts may be out of reach."""
+        from vibemem.deletion.prune import spared
+
+        with self._reading() as db:
+            return spared(db, self._settings)
+
+    def prune(self, *only: str) -> list[str]:
+        """Remove what is `prunable` now, or those of it whose whole ids are given. Other machines keep theirs."""
+        from vibemem.deletion.prune import prune
+
+        with self._using() as db:
+            return prune(db, self._settings, set(only))
+
+    # Exchanging and keeping
+
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        progress: OnProgress | None = None,
+        **filters: Unpack[Filters],
+    ) -> ExportReport:
+        """Write the sessions and notes that pass `filters` to one file, with deletes and restores but no deleted text.
+
+        It replaces an earlier export. Any other file raises FileInTheWayError, unless `overwrite` is set.
+        An agent's files are never replaced.
+        """
+        from vibemem.sync.exporting import export
+
+        if os.fspath(path) == "-":
+            raise InvalidInputError("An export is an SQLite file, and cannot go to standard output. Name a file.")
+        with self._using() as db:
+            return export(db, self._settings, _absolute(path), filters, overwrite, progress)
+
+    def import_file(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        dry_run: bool = False,
+        apply_purges: bool = False,
+        own: bool = False,
+        progress: OnProgress | None = None,
+    ) -> MergeReport:
+        """Merge an export, another machine's database or vibecockpit's memory.db. The file is only read.
+
+        What was purged elsewhere is hidden and reported. With `apply_purges` it is erased here too. Notes that would
+        speak for the user wait for approval, unless `own` says that the file is from one of the user's machines.
+        """
+        from vibemem.sync.importing import import_file
+
+        if apply_purges:
+            require_person(_ERASING)
+        if own:
+            require_person("say that a file is the user's own")
+        with self._using() as db:
+            report = import_file(db, self._settings, _absolute(path), dry_run, apply_purges, own, progress)
+        if apply_purges and not dry_run:
+            report.warnings += self._connection.erase_traces()
+        return report
+
+    def sync(
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        passphrase: str | None = None,
+        encrypt: bool | None = None,
+        new_passphrase: str | None = None,
+        dry_run: bool = False,
+        apply_purges: bool = False,
+        progress: OnProgress | None = None,
+    ) -> MergeReport:
+        """Merge what other machines put into a shared folder, and put there what it lacks. `folder` is remembered.
+
+        So is the key from `passphrase` or VIBEMEM_SYNC_PASSPHRASE; without one it raises PassphraseError. A folder
+        with plain packs raises PlainFolderError until `encrypt` is given: True seals it, and False leaves it plain.
+        `new_passphrase` shuts out every machine that is not given it.
+        """
+        from vibemem.sync.folder import Request as SyncRequest
+        from vibemem.sync.folder import sync
+        from vibemem.sync.unlocking import Wishes, preset_passphrase
+
+        if apply_purges:
+            require_person(_ERASING)
+        if new_passphrase is not None:
+            require_person("change the sync passphrase")
+        given = None if folder is None else _absolute(folder)
+        wishes = Wishes(passphrase or preset_passphrase(), encrypt, named=bool(given))
+        request = SyncRequest(given, wishes, new_passphrase, dry_run, apply_purges, progress)
+        with self._using() as db:
+            report = sync(db, self._settings, request, self._connection.follow_rules)
+        if not dry_run:
+            unfinished = self._connection.erase_traces()
+            report.warnings += unfinished
+            report.complete &= not unfinished
+        if given and given != self._settings.sync_folder and not dry_run:
+            config.save("sync.folder", str(given))
+            self._connection.configured = self._connection.configured._replace(sync_folder=given)
+        return report
+
+    def snapshot_if_due(self) -> bool:
+        """Take the daily snapshot, unless there is one from the last 24 hours. Finishes a purge that was cut short.
+
+        If that cannot be finished yet, it raises StoreError, once the snapshot is taken.
+        """
+        from vibemem.health.daily import snapshot_if_due
+
+        with self._using() as db:
+            return snapshot_if_due(db, self._settings)
+
+    # Notes
+
+    @property
+    def notes(self) -> Notes:
+        """The notes as seen from the current folder: by a person, or by the agent in whose shell this runs.
+
+        `notes.seen_by` gives another view.
+        """
+        from vibemem.api.notes import Notes
+
+        return Notes(self._connection)
+
+    def note_graph(
+        self, note: str | None = None, *, folder: str | os.PathLike[str] | None = None, **filters: Unpack[NoteFilters]
+    ) -> NoteGraph:
+        """The notes that `notes.list` gives in `folder`, all that their [[wikilinks]] lead to, and the links.
+
+        With `note` the filters play no part: it is that note, all that it leads to and all that lead to it.
+        """
+        from vibemem.reports import graph
+
+        with self.notes.seen_by(folder=folder)._reading() as here:
+            return graph.of_selection(here, filters) if note is None else graph.around(here, note)
+
+    def dream(
+        self, *, depths: Sequence[str] = ("light", "deep", "sessions"), progress: OnProgress | None = None
+    ) -> DreamReport:
+        """Add up to 20 proposals to the review queue, best first. It changes no note, and does not reindex."""
+        from vibemem.proposals.dreamer import dream
+
+        self.notes.require_enabled()
+        with self._using() as db:
+            return dream(db, self._settings, [depths] if isinstance(depths, str) else depths, progress)
+
+    def dream_if_due(self) -> DreamReport | None:
+        """Dream at all depths, unless notes are off or that was done in the last 24 hours."""
+        from vibemem.proposals.dreamer import is_due
+
+        with self._reading() as db:
+            due = self._settings.notes_enabled and is_due(db)
+        return self.dream() if due else None
+
+    def reviews(self) -> list[Proposal]:
+        """The proposals, changes, candidate notes and clashes of all projects, best first. None if notes are off."""
+        from vibemem.proposals.reviewing import everything
+
+        with self._reading() as db:
+            return everything(db) if self._settings.notes_enabled else []
+
+    def review_count(self) -> int:
+        """How many `reviews` there are, at little cost."""
+        from vibemem.proposals.queue import waiting
+
+        with self._reading() as db:
+            return waiting(db) if self._settings.notes_enabled else 0
+
+    def decide(self, id: str, choice: str, *, text: str | None = None) -> str:
+        """Take one of a proposal's choices, by name, with `text` in place of its wording. Says what was done.
+
+        Anything can be dismissed: that keeps both notes of a contradiction, and the shown version of a clash.
+        Raises NotFoundError if the proposal has left the queue, and InvalidInputError in an agent's shell.
+        """
+        from vibemem.proposals.deciding import decide
+
+        require_person("decide on a proposal")
+        with self.notes._writing(tombstones=True) as writer:
+            proposal, choice, done = decide(writer, id, choice, text)
+        audit_log.record(self.path, writer.by.label, f"review {choice}", outcome=f"{proposal.kind} {proposal.id}")
+        return done
+
+
+def open(path: str | os.PathLike[str] | None = None) -> Memory:
+    """Open the database at `path`, or the one that the settings name, creating it if need be.
+
+    with vibemem.open() as memory:
+        memory.reindex()
+        for hit in memory.search("jwt refresh", limit=5).hits:
+            print(hit.session, hit.index, hit.snippet)
+    """
+    return Memory(config.load(path))
+
+
+def doctor(
+    path: str | os.PathLike[str] | None = None, *, repair: bool = False, progress: OnProgress | None = None
+) -> Checkup:
+    """Check the database at `path`, or the one that the settings name, and the folders that it is filled from.
+
+    `repair` first rebuilds what is derived. A damaged database is then replaced, which needs every memory closed.
+    """
+    from vibemem.health.doctor import examine
+
+    return examine(config.load(path), repair, progress)
+
+
+def _ids(without: Sequence[str]) -> tuple[str, ...]:
+    """One id is a sequence too, of its letters."""
+    return (without,) if isinstance(without, str) else tuple(without)
+
+
+def _absolute(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.abspath(os.path.expanduser(path)))

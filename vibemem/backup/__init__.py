@@ -1,0 +1,1 @@
+"""Snapshots, and getting back what a damaged or outdated database lacks."""

@@ -1,0 +1,44 @@
+"""Databases that only this process uses, on their way to becoming a snapshot or a replacement."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from vibemem.base import paths
+from vibemem.store.database import FILE_LAYOUT, Database
+
+
+@contextmanager
+def workbench(db: Path) -> Iterator[Path]:
+    """An empty folder. Needs the `snapshot` lock, since it clears away what a killed process left."""
+    folder = paths.workbench(db)
+    if folder.is_dir():  # rmtree would wait for ever on a FIFO
+        shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(mode=0o700)
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def corner_of(bench: Path) -> Iterator[Path]:
+    """A folder on the workbench that gives its space back early."""
+    with TemporaryDirectory(dir=bench) as folder:
+        yield Path(folder)
+
+
+@contextmanager
+def draft(path: Path, like: Database | None = None) -> Iterator[Database]:
+    """A new database in one file: empty, or a consistent copy of `like`, which may be in use."""
+    path.touch(0o600)
+    with closing(Database(path)) as db:
+        # A draft that fails is thrown away, and one that succeeds is flushed as it is put in place.
+        db.execute(f"{FILE_LAYOUT}; PRAGMA synchronous = OFF; PRAGMA trusted_schema = OFF")
+        if like is not None:
+            with db.backup("main", like, "main") as backup:
+                backup.step()
+        db.pragma("journal_mode", "delete")
+        yield db

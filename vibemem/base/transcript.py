@@ -1,0 +1,36 @@
+"""What was said in a session. The field names are those of the JSON output."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from vibemem.base.session import Session
+from vibemem_providers.model import Kind
+
+
+@dataclass(frozen=True)
+class Message:
+    """One turn: a prompt, a reply, thinking, a tool call, its result, or a summary."""
+
+    id: str
+    """From the transcript. Unlike `index`, it never changes."""
+    index: int
+    kind: Kind
+    time: datetime | None
+    text: str
+    tool: str | None
+    failed: bool
+    """A tool call or its result, where the call failed."""
+    rewound: bool
+    """Taken back in the agent, or no longer in the transcript."""
+    files_read: tuple[str, ...]
+    files_written: tuple[str, ...]
+    is_center: bool
+    """The message that a context window was asked for."""
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A session with some or all of its messages."""
+
+    session: Session
+    messages: list[Message]

@@ -1,0 +1,74 @@
+"""Checks of the agents' folders: what they gave, and what could not be read."""
+
+import os
+from collections.abc import Iterator
+
+from vibemem.agents.roots import find_roots
+from vibemem.config import Settings, config_file
+from vibemem.health.findings import Finding
+from vibemem.ingest.scan import scan
+from vibemem.store.database import Database
+from vibemem.text.clean import one_line
+from vibemem.text.phrases import counted
+
+
+def roots(db: Database, settings: Settings) -> Iterator[Finding]:
+    found = scan(db, settings, full=True, retry=False)
+    stored = {
+        (provider, os.fsdecode(root)): sessions
+        for provider, root, sessions in db.rows(
+            """SELECT provider, root, count(*) FROM source JOIN copy ON copy.source = source.key
+               WHERE messages GROUP BY provider, root"""
+        )
+    }
+    configured = [(name, root) for name, paths in find_roots(settings).items() for root in paths]
+    absent = []
+    for name, root in dict.fromkeys([*configured, *stored]):
+        sources = [item for item in found.pending if (item.provider.name, item.source.root) == (name, root)]
+        place, kept = f"{name}: {one_line(root)}", counted(stored.get((name, root), 0), "session")
+        if (name, root) not in configured:
+            yield Finding("roots", "ok", f"{place} is no longer read; {kept} kept from it.")
+        elif os.path.exists(root):
+            unread = sum(not item.known or item.known.stamp != item.source.stamp for item in sources)
+            news = f" ({unread:,} with news)" if unread else ""
+            yield Finding("roots", "ok", f"{place} has {counted(len(sources), 'transcript')}{news} and gave {kept}.")
+        elif (name, root) in stored or root in settings.roots.get(name, ()):
+            yield Finding(
+                "roots", "warning", f"{place} is not there; {kept} kept from it.", "Mount it, or correct [roots]."
+            )
+        else:
+            absent.append(place)
+    if len(absent) == len({*configured, *stored}):
+        remedy = f"Add your agents' folders under [roots] in {config_file()}."
+        yield Finding("roots", "warning", "No agent's folder was found.", remedy, absent)
+    elif absent:
+        yield Finding("roots", "ok", f"{counted(len(absent), 'other usual place')} not there.", details=absent)
+    if found.problems:
+        details = [f"{problem.path}: {problem.detail}" for problem in found.problems]
+        yield Finding("roots", "warning", "Some places could not be looked into.", "Check their permissions.", details)
+
+
+def problems(db: Database, settings: Settings) -> Iterator[Finding]:
+    unreadable = db.rows(
+        """SELECT count, problem.path || coalesce(':' || line, '') || ': ' || detail
+           FROM problem JOIN source ON source.key = source WHERE kind != 'unknown' AND NOT gone ORDER BY 2"""
+    )
+    unknown = db.rows(
+        """SELECT sum(count), printf('%s record type %Q, as in %s', provider, detail, min(problem.path))
+           FROM problem JOIN source ON source.key = source WHERE kind = 'unknown' AND NOT gone
+           GROUP BY provider, detail"""
+    )
+    for rows, what, remedy in (
+        (
+            unreadable,
+            "could not be read",
+            "The rest is indexed. After an upgrade, `vibemem reindex --full` tries again.",
+        ),
+        (unknown, "of unknown types skipped", "An agent's format may have changed. A newer vibemem may read them."),
+    ):
+        if rows:
+            details = [line + (f" ({count:,} times)" if count > 1 else "") for count, line in rows]
+            summary = f"{counted(sum(count for count, _ in rows), 'record')} {what}."
+            yield Finding("records", "warning", summary, remedy, details)
+    if not unreadable and not unknown:
+        yield Finding("records", "ok", "None was damaged or of an unknown type.")

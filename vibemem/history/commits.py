@@ -1,0 +1,103 @@
+"""Finding the call that made a commit."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from vibemem.config import Settings
+from vibemem.history import shell, turns
+from vibemem.history.deeds import FIRST_HAND, Findings, WriteOrCommit
+from vibemem.history.repository import Repository, first_on_disk, recorded_paths, repository_at
+from vibemem.projects import ALL
+from vibemem.store.belonging import TO_ANY
+from vibemem.store.database import Database
+from vibemem.store.sessions import PARALLEL_CALLS
+from vibemem.text.clean import clean, one_line
+from vibemem.text.words import BREAK, indexed_words
+
+_HASH = re.compile(r"[0-9a-fA-F]{4,64}")
+_GIT_SECONDS = 5
+_NOTHING = "No session is known to have made this commit. `vibemem search` finds those that mention it."
+_BY_SUBJECT = "No session printed this hash, so the commit was matched by its subject. It may have been rebased since."
+
+
+class _Known(NamedTuple):
+    """What the repository on this machine says of a commit."""
+
+    hash: str
+    authored: int
+    subject: str
+
+
+def makers(db: Database, settings: Settings, repository: Repository, name: str) -> Findings | None:
+    """None if `name` is neither a hash nor a name that git knows."""
+    known = _ask_git(repository.folder or _folder_by_name(db, settings, repository), name)
+    if not known and not _HASH.fullmatch(name):
+        return None
+    wanted = known.hash if known else name.lower()
+    # The index stems words, hashes too, and only letters at the end can be lost to that.
+    stem = wanted[:4] + wanted[4:7].rstrip("abcdef")
+    # A commit that this repository holds is its own, wherever it was made. Any other may be another project's.
+    among = TO_ANY if known or repository.is_no_project else repository.sessions
+    deeds = [
+        deed
+        for deed in _commits_near(db, f'"{stem}" *', *among)
+        if deed.commit and (made := deed.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
+    ]
+    if deeds:
+        several = len({deed.commit.hash[:7] for deed in deeds if deed.commit and deed.commit.hash}) > 1
+        return Findings(deeds, ["Several commits start that way. Give more of the hash."] if several else [])
+    if known and (deed := _by_subject(db, repository, known)):
+        return Findings([deed], [_BY_SUBJECT])
+    return Findings([], [_NOTHING])
+
+
+def _folder_by_name(db: Database, settings: Settings, repository: Repository) -> str | None:
+    """The current folder counts only if it is in that project. Otherwise HEAD would be another project's."""
+    with suppress(FileNotFoundError):  # the current folder may have been removed
+        here = repository_at(db, settings, ".")
+        if repository.name.casefold() in (here.name.casefold(), ALL):
+            return here.folder
+    return first_on_disk(*recorded_paths(db, repository))
+
+
+def _by_subject(db: Database, repository: Repository, known: _Known) -> WriteOrCommit | None:
+    """Subjects repeat, so only this project counts, and there the call nearest to when the commit was written."""
+    words = re.findall(r"[^\W_]+", indexed_words(known.subject).partition(BREAK)[0])[:12]
+    if not words:
+        return None
+    subjects = (known.subject, re.sub(r" \(#\d+\)$", "", known.subject))  # a squash merge appends its number
+    phrase = " ".join(words[:-1] if subjects[0] != subjects[1] and len(words) > 1 else words)
+    deeds = _commits_near(db, f'"{phrase}"', *repository.sessions)
+    same = [deed for deed in deeds if deed.commit and one_line(deed.commit.subject) in subjects]
+    return min(same, key=lambda deed: abs(deed.time - known.authored), default=None)
+
+
+def _commits_near(db: Database, match: str, condition: str, values: list[str]) -> Iterator[WriteOrCommit]:
+    """The commits made by the calls whose text or output holds `match`."""
+    select = f"""
+        SELECT DISTINCT m.session, coalesce(m.time, s.updated, 0), CASE m.kind WHEN 'tool_call' THEN m.idx ELSE (
+                   SELECT max(idx) FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_call'
+                   AND idx < m.idx AND idx >= m.idx - {PARALLEL_CALLS}) END AS asked
+        FROM tool_words CROSS JOIN message m ON m.address = tool_words.rowid
+                        CROSS JOIN active_session s ON s.key = m.session
+        WHERE tool_words MATCH ? AND {condition} AND {FIRST_HAND} AND asked IS NOT NULL"""
+    for session, time, index in db.rows(select, match, *values):
+        for step in turns.steps(db, session, index, index + 1):
+            yield from (WriteOrCommit(session, index, time, commit=commit) for commit in shell.commits_made(step))
+
+
+def _ask_git(folder: str | None, name: str) -> _Known | None:
+    if folder is None or name.startswith("-"):
+        return None
+    show = ["log", "-1", "--no-show-signature", "--format=%H %at %s", f"{name}^{{commit}}", "--"]
+    try:
+        answer = subprocess.run(
+            ["git", "-C", folder, *show], stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.match(r"([0-9a-f]{40,64}) (\d+) (.*)", clean(answer.stdout.decode(errors="replace")))
+    return _Known(found[1], int(found[2]) * 1000, one_line(found[3])) if found else None

@@ -1,0 +1,42 @@
+"""What is found in a session's history. The field names are those of the JSON output."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A message that the handoff repeats."""
+
+    index: int
+    text: str
+    """Of a long message, only the start."""
+
+
+@dataclass
+class PlanItem:
+    """A line of the agent's own plan."""
+
+    status: str
+    text: str
+
+
+@dataclass
+class FailedCommand:
+    """All the failures of one command."""
+
+    command: str
+    count: int
+    index: int
+    """Of its last failure."""
+    error: str
+    """The most telling line of that output."""
+    passed_later: bool
+
+
+@dataclass(frozen=True)
+class Commit:
+    """A git commit that a session made."""
+
+    hash: str | None
+    """As git printed it. None if git was told to be quiet."""
+    subject: str

@@ -1,0 +1,132 @@
+"""What the shell commands of a session came to: the ones that failed, and the commits that they made."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain
+
+from vibemem.history.results import Commit, FailedCommand
+from vibemem.history.turns import ToolCall
+from vibemem.text.clean import one_line
+
+_SHELL_TOOL = re.compile(
+    r"bash|powershell|(?:local_|run_)?shell(?:_command)?|(?:container\.)?exec(?:_command)?|run_term\w+"
+)
+_POLLING_TOOLS = ("write_stdin", "BashOutput", "TaskOutput", "read_bash")
+# A call's text is its command, and then a line for each other argument.
+_OTHER_ARGUMENT = (
+    r"\n(?:description|commandDescription|explanation|justification|timeout|workdir|cwd|directory|dir_path|shell|mode"
+    r"|initial_wait|prefix_rule|(?:is|run_in)_background|\w*permissions|dangerouslyDisableSandbox): "
+)
+_HINTS_AT_COMMITS = ("commit", "cherry-pick", "revert", "merge", "rebase", "release", "bump", "git am", "git ci")
+_ERROR_TAIL = 2000
+
+# A briefing needs few of the rest, and compiling them all would take longer than reading the session.
+_LOOKS_AROUND = r"(?:ls|cat|head|tail|sed -n|find|rg|grep|which|command -v|test) "
+_ERROR_LINE = r"(?i)error|fail|fatal|panic|exception|denied|not found|no such|cannot|reject"
+_EXIT_LINE = r"(?i)\W*(?:command |process )?exit(?:ed with)?(?: exit)? (?:code|status)"
+_GIT = r"""(?mx)
+    (?: ^ | [;&|(] | \bbin/ | \b(?:then|do|sudo|env|time|\w+=\S{0,200}+)\s | (?:-l?c|\b(?:cmd|command)"?:)\s*["'`] )
+    [ \t]*+  # so far, where a command can start
+    git (?:\.exe)? (?: \s++-[Cc]\s++ (?:"[^"]*+"|'[^']*+'|\S)++ | \s++--\S++ )*+ \s++
+"""
+_COMMITS = rf"{_GIT} commit (?![\w-]) (?![^\n;&|]*--(?:dry-run|help))"
+_MAKES_COMMITS = rf"{_GIT} (?:commit|cherry-pick|revert|merge|rebase|am) (?![\w-])"
+_READS = r"\b(?:cat|head|tail|less|sed|awk|grep|rg|jq|echo|printf|type|curl|gh|show|log|diff)\b"
+_SUMMARY = r"""(?mx)
+    ^ (?:Output:[ ])? \[ [^\n\]]{1,200} [ ] (?P<hash>[0-9a-f]{7,64}) \] [ ] (?P<subject>.*)
+    (?P<counts> \n (?:[ ]\w+:[ ].*\n)* [ ]\d+[ ]files?[ ]changed )?"""
+_SHOWS_TIP = rf"{_GIT} (?:rev-parse|log|show|push) \b"
+_TIP = r"(?m)^(?:commit | +[0-9a-f]+\.\.)?([0-9a-f]{7,64})(?: \(.*\)| +\S+ -> \S+)?$"
+_MESSAGE = r"""(?x)
+    <<-? \s* ['"]?\w+['"]? [^\n]{0,500}+\n \s* (?P<heredoc>.+)
+    | \s (?:-[a-zA-Z]*m|--message) [\s=]* (?!"\$\()
+      (?: "(?P<double>(?:[^"\\\n]|\\.)+) | '(?P<single>[^'\n]+) | (?P<bare>[^\s"';&|]+) )"""
+
+
+def is_shell(step: ToolCall) -> bool:
+    return bool(_SHELL_TOOL.fullmatch(step.tool.lower()))
+
+
+def command_of(step: ToolCall) -> str:
+    return re.split(_OTHER_ARGUMENT, step.text, maxsplit=1)[0].strip()
+
+
+def failures(steps: Sequence[ToolCall]) -> list[FailedCommand]:
+    """Each command once. Those that never passed come first and mere look-ups last; otherwise, the latest first."""
+    failed: dict[str, list[ToolCall]] = {}
+    passed = set()
+    for command, outcome in _runs(steps) if any(step.failed for step in steps) else ():
+        if outcome.failed:
+            failed.setdefault(command, []).append(outcome)
+            passed.discard(command)
+        elif outcome.result is not None:
+            passed.add(command)
+    folded = [
+        FailedCommand(one_line(command, 300), len(runs), runs[-1].index, _error_in(runs[-1].output), command in passed)
+        for command, runs in failed.items()
+        if runs[-1].output.strip() or not re.match(_LOOKS_AROUND, command)  # a search that finds nothing exits with 1
+    ]
+    return sorted(
+        folded,
+        key=lambda failure: (bool(re.match(_LOOKS_AROUND, failure.command)), failure.passed_later, -failure.index),
+    )
+
+
+def _runs(steps: Sequence[ToolCall]) -> list[tuple[str, ToolCall]]:
+    """Each command with the step that tells how it ended, which for a slow one is the last look at its output."""
+    runs: list[tuple[str, ToolCall]] = []
+    running: dict[str, int | None] = {}
+    for place, step in enumerate(steps):
+        if is_shell(step):
+            runs.append((" ".join(command_of(step).split()), step))
+        elif step.tool in _POLLING_TOOLS:
+            # Nothing stored ties the two together, so only a command that ran alone just before is taken for it.
+            before = steps[max(0, place - 2) : place]
+            alone = bool(before) and is_shell(before[-1]) and before[-1].index - before[0].index != 1
+            if (run := running.setdefault(step.text.partition("\n")[0], len(runs) - 1 if alone else None)) is not None:
+                runs[run] = (runs[run][0], step)
+    return runs
+
+
+def _error_in(output: str) -> str:
+    lines = output[-_ERROR_TAIL:].splitlines()[::-1]
+    telling = (line for line in lines if re.search(_ERROR_LINE, line) and len(line.split()) > 2)
+    said = (line for line in chain(telling, lines) if line.strip() and not re.match(_EXIT_LINE, line))
+    return one_line(next(said, ""), 160)
+
+
+def commits_made(step: ToolCall) -> list[Commit]:
+    """Going by what git prints as it commits. A command that only lists commits, or shows an old log, made none."""
+    polls = step.tool in _POLLING_TOOLS
+    if not (polls or is_shell(step)):
+        return []
+    command = command_of(step)
+    by_git = "git" in command and re.search(_MAKES_COMMITS, command)
+    if not by_git and re.search(_READS, command.partition("|")[0]):
+        return []
+    # From a script or an alias, the line that counts the changed files has to follow.
+    summaries = [found for found in re.finditer(_SUMMARY, step.output) if by_git or found["counts"]]
+    printed = [Commit(found["hash"], found["subject"].strip()) for found in summaries]
+    return printed or (_quiet_commit(command, step) if by_git else [])
+
+
+def may_commit(step: ToolCall) -> bool:
+    """Whether the output is worth unpacking, when there are many steps to go through."""
+    return step.tool in _POLLING_TOOLS or (is_shell(step) and any(hint in step.text for hint in _HINTS_AT_COMMITS))
+
+
+def _quiet_commit(command: str, step: ToolCall) -> list[Commit]:
+    """With `-q` git prints nothing, but agents tend to follow it with a command that shows the new tip."""
+    commit = re.search(_COMMITS, command)
+    message = commit and re.compile(_MESSAGE).search(command, commit.end())
+    if (
+        not commit
+        or not message
+        or step.failed
+        or re.search("nothing (?:added )?to commit|no changes added", step.output)
+    ):
+        return []
+    subject = re.sub(r'\\(["`$])', r"\1", message[message.lastgroup or 0]).strip()
+    listed = re.search(rf"^([0-9a-f]{{7,64}}) (?:\(.*?\) )?{re.escape(subject)}$", step.output, re.MULTILINE)
+    tips = set(re.findall(_TIP, step.output)) if re.compile(_SHOWS_TIP).search(command, commit.end()) else set()
+    return [Commit(listed[1] if listed else tips.pop() if len(tips) == 1 else None, subject)]

@@ -1,0 +1,121 @@
+"""Finding out what has changed since the last run. It precedes every search, so it reads no transcript."""
+
+import json
+import os
+from typing import NamedTuple
+
+import orjson
+
+from vibemem.agents.roots import find_roots
+from vibemem.base import times
+from vibemem.config import Settings
+from vibemem.ingest.report import Problem
+from vibemem.store.database import Database
+from vibemem.text.clean import one_line, storable
+from vibemem_providers import model
+from vibemem_providers.decode import loads
+from vibemem_providers.registry import installed
+
+_RETRY_AFTER_MS = 300_000
+# In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
+# One that is due whatever its files say has no stamp here. The `+` rules out the index, by way of which a large
+# table is read out of order, four times as slowly. The subquery spares the scan for an agent with no sources.
+_LAST_SEEN = """SELECT name, iif(version != ?2 OR failed <= ?3, NULL, stamp), path
+                FROM source WHERE +provider = ?1 AND NOT gone AND (SELECT 1 FROM source WHERE provider = ?1)"""
+
+
+class Known(NamedTuple):
+    """From a row of `source`."""
+
+    key: int
+    stamp: str | None
+    version: int
+    done: int
+    failed: int | None
+
+
+_KNOWN = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ? AND name = ?"
+
+
+class Pending(NamedTuple):
+    provider: model.Provider
+    source: model.Source
+    known: Known | None
+    from_start: bool
+
+    @property
+    def name(self) -> str:
+        return storable(self.source.key)
+
+    @property
+    def new_bytes(self) -> int:
+        done = self.known.done if self.known and not self.from_start else 0
+        return self.source.size - done if done < self.source.size else self.source.size
+
+
+class Scan(NamedTuple):
+    pending: list[Pending]
+    gone: list[tuple[str, str]]
+    """The provider and name of each source that is newly missing."""
+    meta: dict[str, bytes]
+    """Entries of `meta` that have new values."""
+    problems: "list[Problem]"
+
+
+def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
+    """`retry` reads again at once what failed before; otherwise that waits for a change or for five minutes."""
+    found = Scan([], [], {}, problems=[reported("", failure) for failure in installed().failures])
+    retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
+    for name, roots in find_roots(settings).items():
+        provider = installed().providers[name]
+        unseen = {row[0]: row for row in db.rows(_LAST_SEEN, name, provider.version, retry_before)}
+        sources, out_of_reach = _discover(db, provider, roots, full, found)
+        for source in sources:
+            key = storable(source.key)
+            if unseen.pop(key, None) != (key, source.stamp, os.fsencode(source.paths[-1])) or full:
+                known = _known(db, name, key)
+                afresh = not known or full or known.version != provider.version
+                found.pending.append(Pending(provider, source, known, from_start=afresh))
+        found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
+    # Oldest first, so that session keys follow time and a bounded search keeps the newest.
+    found.pending.sort(key=lambda pending: pending.source.modified)
+    return found
+
+
+def _known(db: Database, provider: str, name: str) -> Known | None:
+    rows = db.rows(_KNOWN, provider, name)
+    return Known(*rows[0]) if rows else None
+
+
+def _discover(
+    db: Database, provider: model.Provider, roots: list[str], full: bool, found: Scan
+) -> tuple[list[model.Source], tuple[bytes, ...]]:
+    """The provider's sources, and the paths under which it could not look."""
+    memo_name = f"memo:{provider.name}:{provider.version}"
+    saved = db.meta(memo_name) or b"{}"
+    memo = {} if full else loads(saved)
+    sources, problems = {}, []
+    try:
+        for item in provider.discover([root for root in roots if os.path.exists(root)], memo):
+            if isinstance(item, model.Problem):
+                problems.append(item)
+            else:
+                sources[item.key] = item if item.stamp.isascii() else item._replace(stamp=storable(item.stamp))
+    except Exception as error:  # one adapter's fault must not stop the others
+        problems += [model.Problem("unreadable", root, f"{type(error).__name__}: {error}") for root in roots]
+    else:
+        if (dumped := dump_state(memo)) != saved:
+            found.meta[memo_name] = dumped
+    found.problems.extend(reported(provider.name, problem) for problem in problems)
+    return list(sources.values()), tuple(os.fsencode(problem.path) for problem in problems)
+
+
+def dump_state(state: model.Json) -> bytes:
+    try:
+        return orjson.dumps(state)
+    except TypeError:  # a lone surrogate in an id or a path, or a huge number
+        return json.dumps(state).encode()
+
+
+def reported(provider: str, problem: model.Problem) -> "Problem":
+    return Problem(problem.kind, provider, one_line(problem.path), one_line(problem.detail, 200), problem.line)

@@ -1,0 +1,55 @@
+"""How the queue tells of a change that an agent, or someone else's file, proposed for one of the user's notes."""
+
+from collections.abc import Iterator
+
+from vibemem.notes import history, lineage, revisions
+from vibemem.notes.content import Content
+from vibemem.notes.lineage import ProposedChange
+from vibemem.proposals.findings import ID_LENGTH, choices_of, excerpt, mark, quote
+from vibemem.proposals.models import Proposal, ProposalEvidence
+from vibemem.store.database import Database
+
+_VERBS = {"deleted": "Delete", "restored": "Restore", "stale": "Mark as stale"}
+
+
+def waiting(db: Database) -> Iterator[tuple[Proposal, ProposedChange]]:
+    select = "SELECT id, slug, revision, deleted FROM note WHERE proposals != '' ORDER BY updated DESC, id"
+    for note, slug, revision, deleted in db.rows(select):
+        current = revisions.get(db, revision).content
+        for change in lineage.proposals(revisions.of_note(db, note), deleted=bool(deleted)):
+            proposed, after = change.revision, current._replace(**change.changes)
+            evidence = [ProposalEvidence(quote(text), note=note, slug=slug) for text in _wordings(current, after)]
+            origin = "Someone else's file" if proposed.foreign or proposed.editor.kind == "import" else "An agent"
+            proposal = Proposal(
+                id=mark(revision, proposed.id)[:ID_LENGTH],
+                kind="change",
+                text=_told(proposed.action, current, after),
+                reason=f"{origin} ({proposed.editor.label}) proposed this. {slug} stays as it is until you accept.",
+                project=current.project.name if current.project else None,
+                evidence=[*evidence, *_heir(db, change.changes.get("superseded_by"))],
+                notes=[note],
+                choices=choices_of("change"),
+                wording=change.changes.get("text"),
+            )
+            yield proposal, change
+
+
+def _told(action: str, before: Content, after: Content) -> str:
+    note = f"your {before.kind} {excerpt(before.text)}"
+    changed = before.differences(after).keys()
+    if not changed:
+        return f"{_VERBS[action]} {note}"
+    if after.state == "archived" and changed <= {"state", "superseded_by"}:
+        return f"Archive {note}" + (" in favour of another" if after.superseded_by else "")
+    wording = f" to {excerpt(after.text)}" if "text" in changed else ""
+    others = "; ".join(history.changes(before, after))
+    return f"Change {note}{wording}" + (f" ({others})" if others else "")
+
+
+def _wordings(before: Content, after: Content) -> list[str]:
+    return list(dict.fromkeys([before.text, after.text]))
+
+
+def _heir(db: Database, note: str | None) -> Iterator[ProposalEvidence]:
+    for slug, revision in db.rows("SELECT slug, revision FROM note WHERE id = ? AND NOT deleted", note):
+        yield ProposalEvidence(quote(revisions.get(db, revision).content.text), note=note, slug=slug)

@@ -1,0 +1,184 @@
+"""Carrying out a person's decision, by way of the one writer of notes and in the transaction that rechecks it."""
+
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from typing import TypeVar
+
+from vibemem.base.errors import InvalidInputError
+from vibemem.notes import answering, editing
+from vibemem.notes.content import Content
+from vibemem.notes.lineage import ProposedChange
+from vibemem.notes.revisions import Revision
+from vibemem.notes.sanitizer import MAX_ITEMS
+from vibemem.notes.writer import Writer
+from vibemem.proposals import backlog, reviewing
+from vibemem.proposals.findings import Finding, pair_mark
+from vibemem.proposals.models import Proposal
+from vibemem.text.phrases import counted
+
+Item = TypeVar("Item")
+
+_PLACES = {"first": "1", "second": "2"}
+# What a word means where it is not on offer, so that one key can dismiss anything.
+_SYNONYMS = {
+    "contradiction": {"dismiss": "both"},
+    "clash": {"dismiss": "first"},
+    "duplicate": {"both": "dismiss"},
+    "faded": {"both": "dismiss"},
+    "rewound": {"both": "dismiss"},
+}
+
+
+def decide(writer: Writer, id: str, choice: str, text: str | None) -> tuple[Proposal, str, str]:
+    """The proposal, the name of the choice, and a sentence on what was done."""
+    proposal, finding = reviewing.find(writer.db, id)
+    choice = _offered(proposal, choice, text)
+    if finding is None:
+        settle = _settle_clash if proposal.kind == "clash" else _settle_candidate
+        return proposal, choice, settle(writer, proposal.notes[0], choice, text)
+    if isinstance(finding, ProposedChange):
+        return proposal, choice, _settle_change(writer, finding, choice, text)
+    if choice in ("dismiss", "both"):
+        done = f"{'Kept both' if choice == 'both' else 'Dismissed'}. It will not be proposed again."
+    else:
+        notes = [writer.current(note) for note in finding.revisions]
+        wording = finding.wording or "" if text is None else text
+        done = _ACCEPT[finding.kind](writer, finding, notes[::-1] if choice == "second" else notes, wording)
+    backlog.close(writer.db, finding, accepted=choice != "dismiss")
+    return proposal, choice, done
+
+
+def _offered(proposal: Proposal, choice: str, text: str | None) -> str:
+    names = [each.name for each in proposal.choices]
+    meanings = {place: name for name, place in _PLACES.items()} | _SYNONYMS.get(proposal.kind, {})
+    if proposal.kind == "clash" and text is not None:
+        meanings["accept"] = "first"
+    if (meant := meanings.get(choice, choice)) not in names:
+        raise InvalidInputError(f"For this {proposal.kind}, choose one of: {', '.join(names)}.")
+    if text is not None and (proposal.wording is None or choice in ("dismiss", "both")):
+        raise InvalidInputError("There is no wording to edit in this decision. Leave the text out.")
+    return meant
+
+
+def _settle_change(writer: Writer, change: ProposedChange, choice: str, text: str | None) -> str:
+    if choice == "dismiss":
+        answering.decline(writer, change)
+        return f"Kept {_slug(writer, change.revision.note)} as it is."
+    answering.accept(writer, change, text)
+    return f"Made the change to {_slug(writer, change.revision.note)}."
+
+
+def _settle_candidate(writer: Writer, note: str, choice: str, text: str | None) -> str:
+    if choice == "dismiss":
+        return f"Archived {editing.archive(writer, note, None, None).slug}."
+    current = writer.current(note)
+    writer.revise(current, _reworded(writer, current.content, text)._replace(state="active"), "approved")
+    return f"Approved {_slug(writer, note)}."
+
+
+def _settle_clash(writer: Writer, note: str, choice: str, text: str | None) -> str:
+    versions = reviewing.versions(writer.db, note)
+    kept = versions[0 if choice == "both" else int(_PLACES.get(choice, choice)) - 1]
+    writer.revise(writer.current(note), _reworded(writer, kept.content, text), "resolved", settles=True)
+    if choice != "both":
+        return f"Settled {_slug(writer, note)}. The other wording stays in its history."
+    others = [writer.create(each.content._replace(slug="", aliases=(), created=0))[0] for each in versions[1:]]
+    for pair in combinations([note, *others], 2):  # the person has just said that both may stand
+        backlog.remember(writer.db, [pair_mark("contradiction", *pair), pair_mark("duplicate", *pair)])
+    return f"Kept {' and '.join(_slug(writer, id) for id in (note, *others))} as notes of their own."
+
+
+def _save(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    content = Content(
+        wording,
+        kind="failure" if finding.kind == "fix" else "preference",
+        project=finding.project and writer.here.as_known(finding.project),
+        messages=tuple(finding.messages),
+        author=writer.by,
+    )
+    id, is_new = writer.create(content)
+    if is_new:
+        return f"Saved {_slug(writer, id)}."
+    said = writer.current(id)
+    cited = _joined(said.content.messages, content.messages, room=MAX_ITEMS - len(said.content.files))
+    writer.revise(said, said.content._replace(state="active", superseded_by=None, messages=cited), "approved")
+    return f"{_slug(writer, id)} already says this, and now cites the evidence."
+
+
+def _archive(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    return f"Archived {editing.archive(writer, notes[0].note, None, None).slug}."
+
+
+def _keep_one(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    kept, other = (each.note for each in notes)
+    editing.archive(writer, other, None, superseded_by=kept)
+    editing.approve(writer, kept, None)
+    return f"Kept {_slug(writer, kept)}, and archived {_slug(writer, other)}."
+
+
+def _merge(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    kept, *others = notes
+    content, archived = _reworded(writer, kept.content, wording), []
+    for other in others:  # first, so that their names and their wording are free
+        archived.append(_slug(writer, other.note))
+        editing.archive(writer, other.note, None, superseded_by=kept.note)
+        content = _absorbing(content, other.content)
+    if finding.kind == "global":
+        writer.revise(kept, content._replace(project=None), "rescoped")
+        return f"Made {_slug(writer, kept.note)} global, and archived {counted(len(others), 'copy', 'copies')}."
+    writer.revise(kept, content, "merged")
+    return f"Merged {', '.join(archived)} into {_slug(writer, kept.note)}."
+
+
+def _tag(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    if not any(map(str.isalnum, wording)):
+        raise InvalidInputError("A tag needs a letter or a digit. Give another.")
+    tagged = [editing.edit(writer, each.note, None, {"tags": [wording]}, (), each.id) for each in notes]
+    return f"Tagged {counted(sum(each.outcome == 'changed' for each in tagged), 'note')}."
+
+
+def _link(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    source, target = notes
+    text = f"{source.content.text}\n\nSee also [[{_slug(writer, target.note)}]]."
+    writer.revise(source, source.content._replace(text=text), "linked")
+    return f"Linked {_slug(writer, source.note)} to {_slug(writer, target.note)}."
+
+
+_ACCEPT: dict[str, Callable[[Writer, Finding, list[Revision], str], str]] = {
+    "request": _save,
+    "correction": _save,
+    "fix": _save,
+    "rewound": _archive,
+    "faded": _archive,
+    "contradiction": _keep_one,
+    "duplicate": _merge,
+    "global": _merge,
+    "topic": _tag,
+    "link": _link,
+}
+
+
+def _reworded(writer: Writer, content: Content, text: str | None) -> Content:
+    if text is None or writer.vetter.text(text) == content.text:
+        return content
+    return content._replace(text=text, author=writer.by)
+
+
+def _absorbing(content: Content, other: Content) -> Content:
+    files = _joined(content.files, other.files, room=MAX_ITEMS - len(content.messages))
+    return content._replace(
+        tags=_joined(content.tags, other.tags),
+        aliases=_joined(content.aliases, other.aliases),
+        files=files,
+        messages=_joined(content.messages, other.messages, room=MAX_ITEMS - len(files)),
+        expires=content.expires and other.expires and max(content.expires, other.expires),
+        due=content.due or other.due,
+    )
+
+
+def _joined(first: Sequence[Item], second: Sequence[Item], room: int = MAX_ITEMS) -> tuple[Item, ...]:
+    return tuple(dict.fromkeys([*first, *second]))[:room]
+
+
+def _slug(writer: Writer, note: str) -> str:
+    return str(writer.db.value("SELECT slug FROM note WHERE id = ?", note))

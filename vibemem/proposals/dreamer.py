@@ -1,0 +1,131 @@
+"""One dream. It takes the write lock only to store what it has found, and holds no long read either."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TypeAlias
+
+from vibemem.base import audit_log, times
+from vibemem.base.errors import DamagedError
+from vibemem.base.progress import OnProgress, Progress
+from vibemem.config import Settings
+from vibemem.notes.finding import LIVING
+from vibemem.notes.models import check_choice
+from vibemem.notes.scopes import NoteContext
+from vibemem.proposals import backlog, linking, overlaps, sightings, topics
+from vibemem.proposals.erasure import erasures
+from vibemem.proposals.fading import faded
+from vibemem.proposals.findings import Finding
+from vibemem.proposals.lessons import lessons
+from vibemem.proposals.models import DEPTHS, Depth, DreamReport, ProposalKind
+from vibemem.proposals.queue import waiting
+from vibemem.proposals.rewinds import saved_in_rewound_turns
+from vibemem.proposals.shelf import Card, Shelf
+from vibemem.store.database import Database
+from vibemem.store.locks import exclusive
+from vibemem.text.phrases import counted
+
+Examination: TypeAlias = Callable[[Shelf, Card], Iterator[Finding]]
+
+_KINDS: dict[Depth, tuple[ProposalKind, ...]] = {
+    "light": ("duplicate", "faded"),
+    "deep": ("contradiction", "topic", "link"),
+    "sessions": ("request", "correction", "fix", "rewound", "global"),
+}
+_OF_EACH_NOTE: dict[Depth, tuple[Examination, ...]] = {
+    "light": (overlaps.duplicates,),
+    "deep": (overlaps.contradictions, linking.links),
+    "sessions": (overlaps.shared_by_projects,),
+}
+_FOUND_AFRESH = ("faded", "request", "correction", "fix", "rewound")  # the rest are found when a note changes
+_SESSIONS_PER_WRITE = 200
+
+
+class _Erased(Exception):
+    """A purge or a redaction came between reading and writing."""
+
+
+def is_due(db: Database) -> bool:
+    return not 0 <= times.now() - (db.meta("dreamt") or 0) < times.DAY_MS
+
+
+def dream(db: Database, settings: Settings, depths: Sequence[str], progress: OnProgress | None) -> DreamReport:
+    for depth in depths:
+        check_choice("depth", depth, DEPTHS)
+    with exclusive(db.path, "dream", wait=True):
+        while True:
+            with suppress(_Erased):
+                report = _Dream(db, settings, [depth for depth in DEPTHS if depth in depths], progress).run()
+                break
+    outcome = f"{counted(len(report.proposals), 'proposal')} added, {report.waiting:,} waiting"
+    audit_log.record(db.path, "vibemem", "dream", outcome=outcome)
+    return report
+
+
+class _Dream:
+    def __init__(self, db: Database, settings: Settings, depths: list[Depth], progress: OnProgress | None) -> None:
+        self._db, self._settings, self._depths = db, settings, depths
+        self._progress = progress or (lambda _: None)
+        self._erasures = erasures(db)
+
+    def run(self) -> DreamReport:
+        db, kinds = self._db, [kind for depth in self._depths for kind in _KINDS[depth]]
+        if lapsed := backlog.lapsed(db):
+            with self._writing():
+                backlog.drop(db, lapsed)
+        sessions_read = self._read_sessions() if "sessions" in self._depths else 0
+        shelf, newest_session = Shelf(db), db.value("SELECT max(key) FROM session")
+        try:
+            findings = [finding for finding in self._think(shelf) if not backlog.is_decided(db, finding.marks)]
+            examined = shelf.examined(self._depths)
+        except DamagedError:  # which is how a revision looks that has just been purged
+            if shelf.has_lost_a_note():  # the count of erasures rises only later, once the purge gets to the traces
+                raise _Erased from None
+            raise
+        with self._writing():
+            new = backlog.store(db, findings, complete=[kind for kind in kinds if kind in _FOUND_AFRESH])
+            added = backlog.release(db, new, kinds)
+            db.executemany("INSERT OR REPLACE INTO dreamt_note VALUES (?, ?, ?, ?)", examined)
+            db.execute(f"DELETE FROM dreamt_note WHERE id NOT IN (SELECT id FROM note WHERE {LIVING})")
+            if "deep" in self._depths:
+                db.set_meta("dreamt_titles", newest_session)
+            if len(self._depths) == len(DEPTHS):
+                db.set_meta("dreamt", times.now())
+        proposals = [finding.proposal for finding in added]
+        return DreamReport(proposals, backlog.held(db), waiting(db), sessions_read, len(examined))
+
+    def _read_sessions(self) -> int:
+        """In batches, so that a first dream that is cut short has not been in vain."""
+        unread, reader = sightings.unread(self._db), sightings.Reader(self._db)
+        for start in range(0, len(unread), _SESSIONS_PER_WRITE):
+            self._progress(Progress("Reading sessions", start, len(unread)))
+            with self._db.snapshot():
+                read = [(session, reader.read(session)) for session in unread[start : start + _SESSIONS_PER_WRITE]]
+            with self._writing():
+                for session, found in read:
+                    sightings.store(self._db, session, found)
+        return len(unread)
+
+    def _think(self, shelf: Shelf) -> Iterator[Finding]:
+        for depth in self._depths:
+            cards = shelf.unexamined(depth)
+            for done, card in enumerate(cards):
+                self._progress(Progress(f"Comparing notes ({depth})", done, len(cards)))
+                for examine in _OF_EACH_NOTE[depth]:
+                    yield from examine(shelf, card)
+            match depth:
+                case "light":
+                    yield from faded(shelf)
+                case "deep":
+                    for pin in shelf.pins_to_check(depth):
+                        yield from overlaps.contradictions(shelf, pin)
+                    yield from topics.Topics(shelf).around(cards, self._db.meta("dreamt_titles") or 0)
+                case "sessions":
+                    yield from lessons(NoteContext(self._db, self._settings), shelf)
+                    yield from saved_in_rewound_turns(shelf)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        with self._db.transaction():
+            if erasures(self._db) != self._erasures:
+                raise _Erased
+            yield

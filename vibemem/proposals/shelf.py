@@ -1,0 +1,123 @@
+"""The notes as a dream sees them, and which of them it has yet to examine."""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+from vibemem.base import times
+from vibemem.notes import revisions, scopes
+from vibemem.notes.content import Content
+from vibemem.notes.finding import LIVING
+from vibemem.proposals.claims import claim_of
+from vibemem.proposals.findings import quote
+from vibemem.proposals.models import Depth, ProposalEvidence
+from vibemem.proposals.neighbours import WordIndex
+from vibemem.store.database import Database
+
+_IS_SETTLED = "clashes = '' AND coalesce(expires > ?1, TRUE)"
+_IS_OPEN = f"state != 'archived' AND NOT pinned AND {_IS_SETTLED}"
+_IS_PIN = f"state = 'active' AND pinned AND NOT withheld AND {_IS_SETTLED}"
+_NEIGHBOURS = 8
+
+
+class Card(NamedTuple):
+    id: str
+    slug: str
+    revision: str
+    scope: str
+    content: Content
+
+    @property
+    def text(self) -> str:
+        return self.content.text
+
+    @property
+    def evidence(self) -> ProposalEvidence:
+        return ProposalEvidence(quote(self.text), note=self.id, slug=self.slug)
+
+
+class _Entry(NamedTuple):
+    slug: str
+    revision: str
+    scope: str
+    is_open: bool
+    is_pin: bool
+    depths: str
+    words: str | None
+
+
+class Shelf:
+    """The notes as they stood when it was made. Revisions never change, so it needs no open transaction for that.
+
+    A note is read only if it has changed, or has words in common with something that has.
+    """
+
+    def __init__(self, db: Database) -> None:
+        self.db = db
+        self.card = cache(self._card)
+        self.neighbours = cache(self._neighbours)
+        self.same_scope = cache(scopes.same_scope)
+        rows = db.rows(
+            f"""SELECT note.id, slug, note.revision, project, {_IS_OPEN}, {_IS_PIN}, coalesce(depths, ''), words
+                FROM note LEFT JOIN dreamt_note USING (id, revision) WHERE {LIVING} ORDER BY created, note.id""",
+            times.now(),
+        )
+        self._entries = {id: _Entry(*entry) for id, *entry in rows}
+
+    def is_open(self, id: str) -> bool:
+        """Whether a dream may propose anything about this note."""
+        return id in self._entries and self._entries[id].is_open
+
+    def has_lost_a_note(self) -> bool:
+        """Whether one has been purged since. A note that is only deleted keeps its row and its revisions."""
+        return bool(self._entries.keys() - set(self.db.column("SELECT id FROM note")))
+
+    def unexamined(self, depth: Depth) -> list[Card]:
+        return [self.card(id) for id, entry in self._entries.items() if entry.is_open and depth not in entry.depths]
+
+    def pins_to_check(self, depth: Depth) -> list[Card]:
+        """All of them once any note has changed, since a pinned note is nobody's neighbour."""
+        if all(depth in entry.depths for entry in self._entries.values()):
+            return []
+        return [self.card(id) for id, entry in self._entries.items() if entry.is_pin]
+
+    def examined(self, depths: Sequence[Depth]) -> list[tuple[str, str, str, str]]:
+        """Rows of `dreamt_note`, for when the findings of these depths are stored."""
+        return [
+            (id, entry.revision, " ".join(sorted({*entry.depths.split(), *depths})), " ".join(self.index.words[id]))
+            for id, entry in self._entries.items()
+            if any(depth not in entry.depths for depth in depths)
+        ]
+
+    def like(self, text: str) -> list[Card]:
+        """In any state and project, the most alike first."""
+        return [self.card(id) for id in self.index.nearest(claim_of(text).words, _NEIGHBOURS * 2)]
+
+    def shares_scope(self, first: Card, second: Card) -> bool:
+        """Whether an agent can be briefed with both."""
+        return not first.scope or not second.scope or self.same_scope(first.scope, second.scope)
+
+    @cached_property
+    def index(self) -> WordIndex[str]:
+        index: WordIndex[str] = WordIndex()
+        for id, entry in self._entries.items():
+            index.add(id, claim_of(self.card(id).text).words if entry.words is None else entry.words.split())
+        return index
+
+    def _neighbours(self, id: str) -> list[Card]:
+        nearest = self.index.nearest(self.index.words[id], _NEIGHBOURS * 2)
+        return [self.card(other) for other in nearest if other != id and self.is_open(other)][:_NEIGHBOURS]
+
+    def _card(self, id: str) -> Card:
+        entry = self._entries[id]
+        shown = revisions.get(self.db, entry.revision)
+        content = shown.content._replace(state="candidate") if shown.is_withheld else shown.content
+        return Card(id, entry.slug, entry.revision, entry.scope, content)
+
+
+def revisions_of(cards: Sequence[Card]) -> dict[str, str]:
+    return {card.id: card.revision for card in cards}
+
+
+def eldest_first(cards: Sequence[Card]) -> list[Card]:
+    return sorted(cards, key=lambda card: (card.content.created, card.id))

@@ -1,0 +1,132 @@
+"""Topics, which are notes and sessions about one thing."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import combinations, pairwise
+from typing import NamedTuple
+
+from vibemem.notes.content import Project
+from vibemem.notes.sanitizer import MAX_ITEMS
+from vibemem.projects import same
+from vibemem.proposals.claims import NUMBER, Claim, Term, claim_of
+from vibemem.proposals.findings import Finding, mark, quote
+from vibemem.proposals.models import ProposalEvidence
+from vibemem.proposals.neighbours import likeness
+from vibemem.proposals.shelf import Card, Shelf, eldest_first, revisions_of
+from vibemem.proposals.vocabulary import GENERIC
+from vibemem.search.english import stem
+from vibemem.store.flags import DROPPED, REWOUND
+from vibemem.text.phrases import counted
+
+_FEWEST_NOTES = 3
+_MOST_NOTES = 20
+_COMMON = 100  # notes in all projects: a word that more of them have is no topic
+_SHORT_NOTE_TERMS = 10
+_SESSIONS_CITED = 3
+
+
+class _Titled(NamedTuple):
+    key: int
+    id: str
+    title: str
+
+
+class Topics:
+    def __init__(self, shelf: Shelf) -> None:
+        self._shelf = shelf
+        self._titles: dict[Project, dict[str, list[_Titled]]] = {}
+
+    def around(self, cards: Iterable[Card], after_session: int) -> Iterator[Finding]:
+        """The topics that these notes, or the sessions with a later key, have a part in. A note joins one only."""
+        new_titles = self._shelf.db.column("SELECT title FROM session WHERE key > ?", after_session)
+        texts = [*(card.text for card in cards), *(new_titles if self._shelf.index.words else ())]
+        words = sorted({term.word for text in texts for term in claim_of(text).terms if _can_name_a_topic(term)})
+        found = [topic for word in words for group in self._groups(word) if (topic := self._topic(word, group))]
+        taken: set[str] = set()
+        for topic in sorted(found, key=lambda topic: -topic.weight):
+            if len(taken & topic.revisions.keys()) < 2:
+                taken |= topic.revisions.keys()
+                yield topic
+
+    def _groups(self, word: str) -> list[list[Card]]:
+        holders = self._shelf.index.holders.get(word, ())
+        groups: dict[str, list[Card]] = defaultdict(list)
+        for card in map(self._shelf.card, holders if 2 <= len(holders) <= _COMMON else ()):
+            if self._shelf.is_open(card.id) and card.content.state == "active" and len(card.content.tags) < MAX_ITEMS:
+                scope = next((known for known in groups if self._shelf.same_scope(known, card.scope)), card.scope)
+                groups[scope].append(card)
+        return [eldest_first(group) for group in groups.values() if 2 <= len(group) <= _MOST_NOTES]
+
+    def _topic(self, word: str, cards: list[Card]) -> Finding | None:
+        project = cards[0].content.project
+        if set.intersection(*(set(card.content.tags) for card in cards)) or (project and word == stem(project.name)):
+            return None
+        sessions = self._sessions_titled(project, word) if project else []
+        claims = [claim_of(card.text) for card in cards]
+        subjects = sum(_is_about(claim, word) for claim in claims)
+        tag_in_use = next((tag for card in cards for tag in card.content.tags if stem(tag) == word), None)
+        in_one_phrase = bool(set.intersection(*(_beside(claim, word) for claim in claims)) - GENERIC)
+        is_their_subject = subjects * 3 >= len(cards) * (1 if sessions else 2) or in_one_phrase
+        if len(cards) + (len(sessions) > 1) < _FEWEST_NOTES or not (is_their_subject or tag_in_use):
+            return None
+        if any(likeness(one.words, other.words) >= 0.5 for one, other in combinations(claims, 2)):
+            return None  # repeats and contradictions are to be settled first
+        spellings = Counter(term.spelling.lower() for claim in claims for term in claim.terms if term.word == word)
+        tag = tag_in_use or max(sorted(spellings, key=len), key=spellings.__getitem__)
+        untagged = [card for card in cards if tag not in card.content.tags]
+        also = f" and {counted(len(sessions), 'session')}" if sessions else ""
+        pairs = (mark("topic", one.id, other.id) for one, other in combinations(cards, 2))
+        return Finding(
+            "topic",
+            [mark("topic", cards[0].scope, word), *pairs],
+            f"Tag as “{tag}”: {', '.join(card.slug for card in untagged)}",
+            f"{len(cards)} notes{also} are about this.",
+            project,
+            [*(card.evidence for card in cards), *self._cited(sessions[:_SESSIONS_CITED])],
+            revisions_of(cards),
+            wording=tag,
+            weight=len(cards) + subjects + min(len(sessions), _SESSIONS_CITED) + 3 * bool(tag_in_use),
+        )
+
+    def _sessions_titled(self, project: Project, word: str) -> list[_Titled]:
+        if project not in self._titles:
+            by_word = self._titles[project] = {}
+            own = (it for path, remote, it in self._sessions if same(path, remote, project.path, project.remote))
+            for session in own:
+                for each in claim_of(session.title).words:
+                    by_word.setdefault(each, []).append(session)
+        return self._titles[project].get(word, [])
+
+    @cached_property
+    def _sessions(self) -> list[tuple[str, str | None, _Titled]]:
+        """Each with its project's path and remote, the newest first."""
+        select = """SELECT project_path, remote, key, id, title FROM active_session
+                    WHERE parent IS NULL AND project_path NOT NULL ORDER BY updated DESC, id"""
+        return [(path, remote, _Titled(*session)) for path, remote, *session in self._shelf.db.rows(select)]
+
+    def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
+        first = f"SELECT min(idx) FROM message WHERE session = ? AND NOT flags & {REWOUND | DROPPED}"
+        for session in sessions:
+            if (index := self._shelf.db.value(first, session.key)) is not None:
+                yield ProposalEvidence(quote(session.title), session.id, index)
+
+
+def _is_about(claim: Claim, word: str) -> bool:
+    """It starts with the word, or is short and has it as a name, rather than happening to use it."""
+    opening = [*claim.terms[:1], *(it for it in claim.terms[1:2] if it.after == claim.terms[0].spelling.lower())]
+    named = [term for term in claim.terms if term.is_name and len(claim.terms) <= _SHORT_NOTE_TERMS]
+    return any(term.word == word and not term.denied for term in (*opening, *named))
+
+
+def _beside(claim: Claim, word: str) -> set[str]:
+    """The words that stand right next to it."""
+    phrases = ({one.word, two.word} for one, two in pairwise(claim.terms) if two.after == one.spelling.lower())
+    return {other for phrase in phrases if word in phrase for other in phrase - {word}}
+
+
+def _can_name_a_topic(term: Term) -> bool:
+    spelling = term.spelling.lower()
+    is_a_word = len(spelling) > 3 or (len(spelling) > 1 and term.is_name)
+    is_no_noun = spelling.endswith(("ed", "ly")) or (term.family is not None and not term.is_name)
+    return is_a_word and spelling.isalnum() and not is_no_noun and term.word not in GENERIC and term.family != NUMBER

@@ -1,0 +1,78 @@
+"""The graph of [[wikilinks]] between notes. The field names are those of the JSON output."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from vibemem.notes import finding, reading
+from vibemem.notes.finding import NoteFilters
+from vibemem.notes.links import Resolver
+from vibemem.notes.models import Note
+from vibemem.notes.scopes import NoteContext
+
+
+@dataclass(frozen=True)
+class Link:
+    source: str
+    """A note's id."""
+    target: str | None
+    """None if the link names no note, or several."""
+    name: str
+    """As the source spells it, made into a slug."""
+
+
+@dataclass(frozen=True)
+class NoteGraph:
+    center: str | None
+    """The id of the note that was asked about."""
+    notes: list[Note]
+    """By slug."""
+    links: list[Link]
+    unlinked: list[str]
+    """The ids of the notes that have no link here, in or out."""
+
+
+def of_selection(here: NoteContext, filters: NoteFilters) -> NoteGraph:
+    selection, links = finding.select(here, filters), _all_links(here)
+    chosen = here.db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values)
+    return _graph(here, None, _reached(chosen, ((link.source, link.target) for link in links)), links)
+
+
+def around(here: NoteContext, note: str) -> NoteGraph:
+    center, links = finding.resolve(here, note), _all_links(here)
+    onward = _reached([center], ((link.source, link.target) for link in links))
+    backward = _reached([center], ((link.target, link.source) for link in links))
+    return _graph(here, center, onward | backward, links)
+
+
+def _all_links(here: NoteContext) -> list[Link]:
+    """Of every project, since a link can cross into another. Each is looked up from the project of its source."""
+    resolver = Resolver(here)
+    linking = "key IN (SELECT note FROM note_label WHERE sort = 'link')"
+    sources = here.db.column(f"SELECT id FROM note WHERE {linking} AND {finding.LIVING} ORDER BY slug, id")
+    # A note may name another twice, by its slug and by an alias.
+    found = (Link(source, target, name) for source in sources for name, target in resolver.links_of(source))
+    order = {source: place for place, source in enumerate(sources)}
+    links = sorted(found, key=lambda link: (order[link.source], link.name))
+    return list({(link.source, link.target or link.name): link for link in links}.values())
+
+
+def _reached(starts: Iterable[str], steps: Iterable[tuple[str | None, str | None]]) -> set[str]:
+    following = defaultdict(set)
+    for origin, end in steps:
+        if origin and end:
+            following[origin].add(end)
+    reached = set(starts)
+    waiting = list(reached)
+    while waiting:
+        new = following[waiting.pop()] - reached
+        reached |= new
+        waiting += new
+    return reached
+
+
+def _graph(here: NoteContext, center: str | None, ids: set[str], links: list[Link]) -> NoteGraph:
+    notes = sorted(reading.notes(here, ids), key=lambda note: (note.slug, note.id))
+    links = [link for link in links if link.source in ids and (link.target is None or link.target in ids)]
+    linked = {end for link in links for end in (link.source, link.target)}
+    return NoteGraph(center, notes, links, [note.id for note in notes if note.id not in linked])

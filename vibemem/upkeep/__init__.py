@@ -1,1 +1,0 @@
-"""Keeping the database safe: snapshots, checks and repair."""
