@@ -45,7 +45,7 @@ def test_a_backup_that_cannot_be_corrected_is_not_served(home, monkeypatch):
     backup = home.db.read_bytes()
     home.run("delete", chat.id)
     home.db.write_bytes(backup)
-    monkeypatch.setattr("vibemem.store.database._open", lambda path: Database(path, frozen=True))
+    monkeypatch.setattr("vibemem.store.opening._open", lambda path: Database(path, frozen=True))
     with pytest.raises(vibemem.StoreError, match="since deleted"), home.open() as memory:
         memory.search("walrus")
 

@@ -1,0 +1,82 @@
+"""The rules of docs/architecture.md that the import linter cannot see."""
+
+import ast
+import re
+from pathlib import Path
+
+import grimp
+import pytest
+
+from vibemem.store.migrations import MIGRATIONS
+from vibemem_providers.registry import installed
+
+TOP = Path(__file__).parents[1]
+CORE = {path.relative_to(TOP / "vibemem"): ast.parse(path.read_text()) for path in (TOP / "vibemem").rglob("*.py")}
+PACKAGES = sorted({path.parts[0] for path in CORE} - {"demo"})  # the demo is sample text
+
+SQL = re.compile(
+    r"\b(SELECT|INSERT|UPDATE \S+ SET|DELETE FROM|FROM \w+ (WHERE|JOIN)|WHERE|PRAGMA|VACUUM|CREATE TABLE|ORDER BY"
+    r"|NOT ?NULL|IS NULL|GLOB|EXISTS)\b|\bIN \(|[=<>] \?|json_each|\b(AND|OR|NOT) (deleted|hidden|s\.\w+)"
+)
+WRITE = re.compile(r"(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM)\s+(\w+)")
+OWNERS = {"notes": "note.*", "proposals": "proposal.*|decided|dreamt_.*|sighting", "search": "vector|embedded"}
+TABLES = set(re.findall(r"CREATE (?:VIRTUAL )?TABLE (\w+)", " ".join(MIGRATIONS)))
+
+
+def files_of(package):
+    return {path: tree for path, tree in CORE.items() if path.parts[0] == package}
+
+
+def strings(tree):
+    """Not the docstrings."""
+    docs = {node.value for node in ast.walk(tree) if isinstance(node, ast.Expr)}
+    constants = (node for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in docs)
+    return [node.value for node in constants if isinstance(node.value, str)]
+
+
+def owner_of(table):
+    return next((package for package, tables in OWNERS.items() if re.fullmatch(tables, table)), "store")
+
+
+@pytest.mark.parametrize("package", [name for name in PACKAGES if name not in ("store", "backup", "text")])
+def test_sql_stands_in_one_place(package):
+    stray = {
+        str(path): text[:60]
+        for path, tree in files_of(package).items()
+        for text in strings(tree)
+        if SQL.search(text) and path.with_suffix("").parts[1:2] != ("sql",)
+    }
+    assert stray == {}
+
+
+@pytest.mark.parametrize("package", [name for name in PACKAGES if name != "backup"])
+def test_only_its_owner_writes_a_table(package):
+    trespasses = {
+        (str(path), table)
+        for path, tree in files_of(package).items()
+        for text in strings(tree)
+        for table in WRITE.findall(text)
+        if table in TABLES and owner_of(table) != package and "migrations" not in path.parts
+        if "exchange_file" not in path.stem  # its tables have the same names, in another database
+    }
+    assert trespasses == set()
+
+
+@pytest.mark.parametrize("package", PACKAGES)
+def test_no_core_file_names_an_agent(package):
+    # In lower case, a cursor is also where a list or a text box stands.
+    names = "|".join(name for name in installed().providers if name != "cursor")
+    naming = re.compile(rf"(?i:{names})|(?<![\w.])Cursor\b(?![(\[])|CURSOR_|[\"']cursor[\"':]")
+    texts = {str(path): (TOP / "vibemem" / path).read_text() for path in files_of(package)}
+    found = {path: naming.findall(text) for path, text in texts.items() if "migrations" not in path}
+    assert {path: names for path, names in found.items() if names} == {}
+
+
+def test_no_module_lies_in_an_import_cycle():
+    graph = grimp.build_graph("vibemem", "vibemem_providers", cache_dir=None)
+    in_cycles = {
+        module
+        for module in graph.modules
+        if graph.find_upstream_modules(module) & graph.find_modules_that_directly_import(module)
+    }
+    assert in_cycles == set()
