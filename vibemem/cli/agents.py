@@ -58,8 +58,8 @@ def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> Non
     For example: claude "$(vibemem brief)"
     """
     from vibemem.agents.shell import enclosing_agents
-    from vibemem.handoff.frame import CLOSING
     from vibemem.handoff.refresh import BEHIND
+    from vibemem.render.frame import CLOSING
 
     asking = [agent.session for agent in enclosing_agents()[:1] if agent.session]
     folder = project or app.folder()
@@ -128,7 +128,7 @@ def _print_notes(notes: "list[Note]", gap: bool) -> None:
 def _print_origin(app: App, origin: "Origin", number: int) -> None:
     from textwrap import wrap
 
-    from vibemem.handoff.frame import source_of
+    from vibemem.render.frame import source_of
 
     width = output.width() - len(_INDENT)
     output.echo("\n" * (number > 1) + f"{number}. {output.styled(one_line(origin.title, width), bold=True)}")
@@ -139,7 +139,7 @@ def _print_origin(app: App, origin: "Origin", number: int) -> None:
     if origin.prompt:
         for line in wrap(one_line(f"{'task' if origin.parent else 'you'}: {origin.prompt}", 3 * width), width):
             output.echo(_INDENT + output.styled(line))
-    output.echo(_INDENT + output.styled(one_line(origin.deed, width), fg="cyan"))
+    output.echo(_INDENT + output.styled(one_line(origin.summary, width), fg="cyan"))
     read_on = app.command_line("context", app.memory.short_id(origin.session), str(origin.index))
     output.echo(_INDENT + output.styled(read_on, dim=True))
 

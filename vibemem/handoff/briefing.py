@@ -9,11 +9,9 @@ import orjson
 from vibemem.base import times
 from vibemem.base.session import Session
 from vibemem.config import Settings
-from vibemem.handoff.frame import framed_as_prompt, source_of
 from vibemem.handoff.last_session import hand_off
 from vibemem.handoff.noted import for_briefing
 from vibemem.handoff.results import Brief, Handoff
-from vibemem.handoff.sections import Section, line, listing, passage, shortened
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.results import FailedCommand, Quote
 from vibemem.notes.models import Note
@@ -21,6 +19,8 @@ from vibemem.notes.presence import has_notes
 from vibemem.notes.usage import log_recall
 from vibemem.projects import ALL
 from vibemem.proposals.queue import waiting
+from vibemem.render.frame import framed_as_prompt, source_of
+from vibemem.render.sections import Section, line, listing, passage, shortened
 from vibemem.store import sessions
 from vibemem.store.belonging import TO_ANY
 from vibemem.store.database import Database

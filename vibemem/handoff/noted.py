@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vibemem.config import Settings
-from vibemem.handoff.sections import Section, listing, shortened
 from vibemem.history.repository import Repository
 from vibemem.notes import reading
 from vibemem.notes.models import Author, Note
 from vibemem.notes.scopes import NoteContext
 from vibemem.projects import ALL
+from vibemem.render.sections import Section, listing, shortened
 from vibemem.store.database import Database
 
 _MOST_BRIEFED = 30  # about as many one-line notes as the usual budget has room for

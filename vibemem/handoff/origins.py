@@ -27,7 +27,7 @@ class Origin(Session):
     commit: Commit | None
 
     @property
-    def deed(self) -> str:
+    def summary(self) -> str:
         """What it did, in a few words."""
         if self.commit:
             return " ".join(filter(None, ("committed", (self.commit.hash or "")[:12], self.commit.subject)))

@@ -5,14 +5,14 @@ from typing import Literal
 from vibemem.api.arguments import check_range
 from vibemem.api.notes import Notes
 from vibemem.base.errors import InvalidInputError
-from vibemem.handoff.frame import framed
-from vibemem.handoff.sections import line, listing
 from vibemem.mcp import wording
 from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, sentences
 from vibemem.notes.models import Note, NoteAttributes, NoteKind
 from vibemem.notes.reports import SavedNote
 from vibemem.projects import ALL
+from vibemem.render.frame import framed
+from vibemem.render.sections import line, listing
 from vibemem.text.phrases import counted
 
 _PAGE = 10

@@ -7,11 +7,11 @@ from typing import Literal
 from vibemem.api.arguments import check_range
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
-from vibemem.handoff.frame import framed, source_of
-from vibemem.handoff.sections import line, shortened, size
 from vibemem.mcp import wording
 from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
+from vibemem.render.frame import framed, source_of
+from vibemem.render.sections import line, shortened, size
 from vibemem.text.phrases import counted
 
 _MOST_RESULTS = 50

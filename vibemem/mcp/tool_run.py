@@ -13,13 +13,13 @@ from vibemem.api.memory import Memory
 from vibemem.base import audit_log
 from vibemem.base.errors import BusyError, CancelledError, InvalidInputError, VibememError
 from vibemem.config import Settings
-from vibemem.handoff.frame import defused
-from vibemem.handoff.sections import shortened
 from vibemem.mcp.caller import Caller
 from vibemem.mcp.catching_up import CatchingUp
 from vibemem.mcp.tool import Answer, Call, Tool
 from vibemem.mcp.upgrades import refuse_if_upgraded
 from vibemem.mcp.wording import in_tool_terms
+from vibemem.render.frame import defused
+from vibemem.render.sections import shortened
 from vibemem.text.clean import clean, one_line
 from vibemem.text.scrub import Scrubber
 

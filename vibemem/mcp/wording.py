@@ -5,12 +5,12 @@ import re
 from vibemem.base import times
 from vibemem.base.session import Session
 from vibemem.base.transcript import Message
-from vibemem.handoff.frame import source_of
 from vibemem.handoff.noted import heading_of, whose
 from vibemem.handoff.origins import Origin
-from vibemem.handoff.sections import Section, line, passage, shortened
 from vibemem.notes.models import Note
 from vibemem.notes.reports import NoteChange, NoteRevision
+from vibemem.render.frame import source_of
+from vibemem.render.sections import Section, line, passage, shortened
 from vibemem.search.hits import Hit
 
 _MATCHES = {"some": "only some of the words", "corrected": "spelling corrected", "meaning": "by meaning"}
@@ -42,7 +42,7 @@ def session(session: Session) -> Section:
 
 
 def origin(origin: Origin) -> list[Section]:
-    heading = _heading(origin, origin.index, source_of(origin, origin.time), shortened(origin.deed, 140))
+    heading = _heading(origin, origin.index, source_of(origin, origin.time), shortened(origin.summary, 140))
     earlier = [
         line(f"Earlier prompt [{quote.index}]: {shortened(quote.text, 240)}") for quote in origin.earlier_prompts
     ]

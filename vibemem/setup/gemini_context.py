@@ -3,7 +3,7 @@
 from collections import deque
 from typing import Literal
 
-from vibemem.handoff.frame import CLOSING
+from vibemem.render.frame import CLOSING
 from vibemem_providers.decode import load_file
 from vibemem_providers.gemini.content import text_of
 from vibemem_providers.jsonl import LogParser, read_logs

@@ -53,5 +53,5 @@ def _unwritten(node: MapNode) -> str:
 def _origin(styles: ThemeStyles, origin: Origin, width: int) -> Link:
     agent = phrase(origin.provider, styles.agent(origin.provider))
     title = spread(phrase(origin.title, styles.secondary), joined([agent, Text(age(origin.time), styles.muted)]), width)
-    asked = fitted(quote_line(phrase(origin.prompt or origin.deed, styles.muted), styles), width)
+    asked = fitted(quote_line(phrase(origin.prompt or origin.summary, styles.muted), styles), width)
     return Link([title, asked], OpenMessage(origin.session, origin.index))

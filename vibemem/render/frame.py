@@ -6,7 +6,7 @@ from datetime import datetime
 
 from vibemem.base import times
 from vibemem.base.session import Session
-from vibemem.handoff.sections import Section, fit, shortened, size
+from vibemem.render.sections import Section, fit, shortened, size
 from vibemem.text.clean import clean
 
 _OPENING = (
@@ -16,11 +16,11 @@ _OPENING = (
 CLOSING = "</quoted-history>"
 
 # A model reads these and a person does not. Joiners stay inside emoji and the scripts that need them.
-_INVISIBLE = r"[\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f]|(?<=[ -~])[\u200c\u200d]+"
+_INVISIBLE = re.compile(r"[\xad\u200b\u200e\u200f\u2060-\u2064\ufeff\U000e0000-\U000e007f]|(?<=[ -~])[\u200c\u200d]+")
 _MENTION = re.compile(r"(?<!\\)@(?=\S)")
 _TAG_STARTS = "<＜﹤〈‹"
 # This frame's tag, and those that agents put around a hook's or a tool's output.
-_FRAME_TAG = (
+_FRAME_TAG = re.compile(
     rf"(?i)[{_TAG_STARTS}](?=[^\w{_TAG_STARTS}]*+"
     r"(?:quoted.?history|system.?reminder|hook.?context|function.?results?|tool.?(?:result|response)))"
 )
@@ -43,10 +43,7 @@ def framed(sections: Sequence[Section], budget: int, advice: str = "") -> str:
 
 def defused(text: str) -> str:
     """With nothing hidden in it and no tag of a frame. It is never longer than `text`."""
-    text = clean(text)
-    if not text.replace("\n", "").isprintable():  # most text needs neither pattern, and they are slow to compile
-        text = re.sub(_INVISIBLE, "", text)
-    return re.sub(_FRAME_TAG, "[", text) if any(start in text for start in _TAG_STARTS) else text
+    return _FRAME_TAG.sub("[", _INVISIBLE.sub("", clean(text)))
 
 
 def source_of(session: Session, moment: datetime | None = None) -> str:
