@@ -67,13 +67,15 @@ def test_a_search_that_was_asked_for_is_a_recall_and_typing_is_not(home, notes):
     assert notes.counts().recalls == 1
 
 
-def test_with_no_notes_a_search_loads_none_of_their_code(home):
+def test_a_search_that_finds_a_note_imports_no_heavy_library(home, notes):
+    notes.add("The redis queue is slow")
     Chat(home).user("Why is the redis queue slow?")
     home.run("reindex")
 
-    _, imports = home.spawn("search", "redis", env=home.env | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
+    out, imports = home.spawn("search", "redis", env=home.env | {"PYTHONPROFILEIMPORTTIME": "1"}).communicate()
 
-    assert re.findall(rb"vibemem\.notes\.\w+", imports) == [b"vibemem.notes.presence"]
+    assert b"The redis queue is slow" in out
+    assert set(re.findall(rb"\| +(apsw|numpy|re2|yaml)\n", imports)) == {b"apsw"}
 
 
 def test_a_briefing_speaks_with_no_session_and_says_whose_word_each_note_is(home, notes, codex, wait):

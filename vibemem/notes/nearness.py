@@ -3,7 +3,6 @@
 from vibemem.notes.embeddable import digest_of_note
 from vibemem.notes.scopes import NoteContext
 from vibemem.search import vectors, weights
-from vibemem.search.embedding import cached
 from vibemem.search.extra import NoModelError
 from vibemem.store.filters import Selection
 
@@ -16,6 +15,8 @@ def near(here: NoteContext, selection: Selection, text: str) -> dict[str, float]
         model = vectors.load_model(here.db, here.settings)
     except NoModelError:
         return {}
+    from vibemem.search.embedding import cached  # it needs numpy
+
     rows = here.db.rows(f"SELECT id, fingerprint FROM note WHERE {selection.where}", *selection.values)
     digests = {id: digest_of_note(fingerprint) for id, fingerprint in rows}
     known, target = cached(here.db, model, digests.values()), model.embed(text)

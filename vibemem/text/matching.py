@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-import re2
-
 from vibemem.text import marks
 
 ENOUGH_TO_JUDGE = 200  # bytes of a value or of its surroundings; a bound keeps the time linear
@@ -48,6 +46,8 @@ class Reader(NamedTuple):
 
 
 def options() -> Any:
+    import re2  # slow to load, and most commands store nothing
+
     chosen = re2.Options()
     chosen.log_errors = False
     chosen.encoding = re2.Options.Encoding.LATIN1  # match byte by byte
@@ -56,6 +56,8 @@ def options() -> Any:
 
 @cache
 def compiled(pattern: str) -> Any:
+    import re2
+
     return re2.compile(pattern.encode(), options())
 
 
