@@ -26,7 +26,7 @@ from .notes.counts import NoteCounts
 from .notes.files.agents_md import AgentsBlock
 from .notes.finding import NoteFilters
 from .notes.models import Author, Evidence, Note, NoteAttributes, OutdatedError
-from .notes.reports import (
+from .notes.results import (
     NoteChange,
     NoteChanges,
     NoteDeletion,

@@ -28,10 +28,10 @@ def current_agent() -> Agent | None:
     return next(iter(enclosing_agents()), None)
 
 
-def require_person(deed: str) -> None:
-    """For what cannot be undone."""
-    if current_agent():
-        raise InvalidInputError(f"Only a person can {deed}. Ask the user to do it in a terminal of their own.")
+def require_person(action: str, *, is_agent: bool | None = None) -> None:
+    """For what only the user may do. Unless `is_agent` says who asks, the environment does."""
+    if current_agent() if is_agent is None else is_agent:
+        raise InvalidInputError(f"Only a person can {action}. Ask the user to do it in a terminal of their own.")
 
 
 def enclosing_agents() -> list[Agent]:

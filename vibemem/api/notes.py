@@ -8,17 +8,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
-from vibemem.agents.shell import current_agent
+from vibemem.agents.shell import current_agent, require_person
 from vibemem.api.arguments import check_range
 from vibemem.api.connection import Connection
 from vibemem.base.errors import ConfigError, InvalidInputError
 from vibemem.config import Settings, config_file
 from vibemem.notes import changes, editing, excluding, finding, history, links, reading, removal, usage
-from vibemem.notes.authority import require_person
+from vibemem.notes.context import NoteContext
 from vibemem.notes.counts import NoteCounts, gather
 from vibemem.notes.finding import NoteFilters
 from vibemem.notes.models import PERSON, Author, Note, NoteAttributes, Verdict
-from vibemem.notes.reports import (
+from vibemem.notes.results import (
     NoteChanges,
     NoteDeletion,
     NoteExport,
@@ -28,7 +28,6 @@ from vibemem.notes.reports import (
     NoteRevision,
     SavedNote,
 )
-from vibemem.notes.scopes import NoteContext
 from vibemem.notes.search import search
 from vibemem.notes.writer import Writer, writing
 
@@ -79,8 +78,8 @@ class Notes:
 
     def get(self, note: str, *, deleted: bool = False) -> Note:
         """With `deleted`, a note that is deleted is found too."""
-        with self._reading() as here:
-            return reading.get(here, finding.resolve(here, note, "TRUE" if deleted else "NOT deleted"))
+        with self._reading() as context:
+            return reading.get(context, finding.resolve(context, note, "TRUE" if deleted else "NOT deleted"))
 
     def search(
         self,
@@ -95,8 +94,8 @@ class Notes:
         check_range("limit", limit, 1)
         if not self.enabled:
             return []
-        with self._reading() as here:
-            return search(here, query, filters, limit, strict, typing)
+        with self._reading() as context:
+            return search(context, query, filters, limit, strict, typing)
 
     def briefing(self, limit: int = 20) -> builtins.list[Note]:
         """What an agent should know here: pins and preferences, then the rest by strength.
@@ -107,9 +106,9 @@ class Notes:
         check_range("limit", limit, 1)
         if not self.enabled:
             return []
-        with self._reading() as here:
-            notes = reading.briefing(here, limit)
-            usage.log_recall(here.db, [note.id for note in notes], self.author.label, "briefed")
+        with self._reading() as context:
+            notes = reading.briefing(context, limit)
+            usage.log_recall(context.db, [note.id for note in notes], self.author.label, "briefed")
             return notes
 
     def recalled(self, notes: Iterable[Note]) -> None:
@@ -120,30 +119,30 @@ class Notes:
 
     def history(self, note: str) -> builtins.list[NoteRevision]:
         """Newest first."""
-        with self._reading() as here:
-            return history.of_note(here.db, finding.resolve(here, note))
+        with self._reading() as context:
+            return history.of_note(context.db, finding.resolve(context, note))
 
     def links(self, note: str) -> NoteLinks:
         """Where its [[wikilinks]] lead, and the notes that link to it."""
-        with self._reading() as here:
-            return links.of_note(here, finding.resolve(here, note))
+        with self._reading() as context:
+            return links.of_note(context, finding.resolve(context, note))
 
     def changes(self, cursor: int = 0, *, limit: int = 50, all_projects: bool = False) -> NoteChanges:
         """What happened after `cursor`, oldest first, less what the author's own session did."""
         check_range("cursor", cursor, 0)
         check_range("limit", limit, 1)
-        with self._reading() as here:
-            return changes.since(here, cursor, limit, all_projects, excluding=self.author)
+        with self._reading() as context:
+            return changes.since(context, cursor, limit, all_projects, excluding=self.author)
 
     def cursor(self) -> int:
         """From this, `changes` tells only of what is still to happen."""
-        with self._reading() as here:
-            return changes.latest(here.db)
+        with self._reading() as context:
+            return changes.latest(context.db)
 
     def counts(self) -> NoteCounts:
         """Of all projects."""
-        with self._reading() as here:
-            return gather(here.db)
+        with self._reading() as context:
+            return gather(context.db)
 
     def add(
         self,
@@ -155,7 +154,7 @@ class Notes:
     ) -> SavedNote:
         """Save a note, or answer a repeat with the note that says it. `supersedes` archives another in its favour."""
         with self._writing() as writer:
-            excluding.check_folder(writer.here)
+            excluding.check_folder(writer.context)
             return editing.add(writer, text, attributes, supersedes, expect_revision)
 
     def edit(
@@ -169,7 +168,7 @@ class Notes:
     ) -> SavedNote:
         """`clear` first empties any of tags, aliases, evidence, ttl and due. A person's new text settles a clash."""
         with self._writing() as writer:
-            excluding.check_folder(writer.here)
+            excluding.check_folder(writer.context)
             return editing.edit(writer, note, text, attributes, clear, expect_revision)
 
     def revert(self, note: str, revision: str | None = None, *, expect_revision: str | None = None) -> SavedNote:
@@ -218,10 +217,10 @@ class Notes:
         from vibemem.notes.files.exporting import Exporter
 
         if force:
-            require_person(self.author, "overwrite files that were edited")
+            require_person("overwrite files that were edited", is_agent=self.author.kind != "person")
         chosen: NoteFilters = {"all_projects": True, **filters, "state": filters.get("state") or "any"}
-        with self._reading() as here:
-            exporter, path = Exporter(here, chosen, force), Path(target)
+        with self._reading() as context:
+            exporter, path = Exporter(context, chosen, force), Path(target)
             return exporter.to_lines(path) if is_lines(path) else exporter.to_folder(path)
 
     def import_files(
@@ -241,7 +240,7 @@ class Notes:
 
         self.require_enabled()
         if own:
-            require_person(self.author, "say that a file is their own")
+            require_person("say that a file is their own", is_agent=self.author.kind != "person")
         given = [*map(Path, paths)]
         for path in given:
             if path.exists() and path.samefile(self._settings.db):  # closing it again would drop SQLite's locks
@@ -252,15 +251,15 @@ class Notes:
         """Plan this project's notes as a block of its AGENTS.md, or of `path`. Show its `diff`, then `write` it."""
         from vibemem.notes.files.agents_md import plan
 
-        with self._reading() as here:
-            return plan(here, Path(path).absolute() if path else None)
+        with self._reading() as context:
+            return plan(context, Path(path).absolute() if path else None)
 
     def list(self, *, limit: int | None = None, offset: int = 0, **filters: Unpack[NoteFilters]) -> builtins.list[Note]:
         """Pinned notes first, then the most recently changed."""
         check_range("limit", limit or 0, 0)
         check_range("offset", offset, 0)
-        with self._reading() as here:
-            return reading.newest(here, filters, limit, offset)
+        with self._reading() as context:
+            return reading.newest(context, filters, limit, offset)
 
     @property
     def _settings(self) -> Settings:

@@ -5,7 +5,7 @@ from contextlib import closing
 import apsw
 
 from vibemem.base.errors import DamagedError
-from vibemem.notes import upkeep as notes
+from vibemem.notes import maintenance as notes
 from vibemem.store.database import Database
 from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
 from vibemem.store.rereading import is_intact

@@ -17,7 +17,7 @@ from vibemem.base import paths, times
 from vibemem.base.errors import DamagedError, StoreError
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
-from vibemem.notes.upkeep import lacking
+from vibemem.notes.maintenance import lacking
 from vibemem.store import ledger, tombstones
 from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of

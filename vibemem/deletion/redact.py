@@ -13,7 +13,7 @@ from vibemem.config import Settings
 from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
-from vibemem.notes import upkeep as notes
+from vibemem.notes import maintenance as notes
 from vibemem.notes.derived import subject
 from vibemem.store import hosts, ledger, patterns
 from vibemem.store.change import changing

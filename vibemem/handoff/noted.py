@@ -6,8 +6,8 @@ from typing import NamedTuple
 from vibemem.config import Settings
 from vibemem.history.repository import Repository
 from vibemem.notes import reading
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Author, Note
-from vibemem.notes.scopes import NoteContext
 from vibemem.projects import ALL
 from vibemem.render.sections import Section, listing, shortened
 from vibemem.store.database import Database

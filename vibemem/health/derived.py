@@ -1,7 +1,7 @@
 """Making again all that is derived from the stored copies and notes."""
 
 from vibemem.base.progress import OnProgress, Progress
-from vibemem.notes import upkeep as notes
+from vibemem.notes import maintenance as notes
 from vibemem.store.change import changing
 from vibemem.store.database import Database
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES

@@ -9,7 +9,7 @@ from vibemem.mcp import wording
 from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, sentences
 from vibemem.notes.models import Note, NoteAttributes, NoteKind
-from vibemem.notes.reports import SavedNote
+from vibemem.notes.results import SavedNote
 from vibemem.projects import ALL
 from vibemem.render.frame import framed
 from vibemem.render.sections import line, listing

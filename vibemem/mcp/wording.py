@@ -8,7 +8,7 @@ from vibemem.base.transcript import Message
 from vibemem.handoff.noted import heading_of, whose
 from vibemem.handoff.origins import Origin
 from vibemem.notes.models import Note
-from vibemem.notes.reports import NoteChange, NoteRevision
+from vibemem.notes.results import NoteChange, NoteRevision
 from vibemem.render.frame import source_of
 from vibemem.render.sections import Section, line, passage, shortened
 from vibemem.search.hits import Hit

@@ -15,7 +15,7 @@ def accept(writer: Writer, proposal: ProposedChange, text: str | None) -> None:
     proposed, changes = proposal
     current = writer.current(id := proposed.note)
     content = current.content._replace(**changes)
-    if text is not None and writer.vetter.text(text) != content.text:
+    if text is not None and writer.sanitizer.text(text) != content.text:
         content = content._replace(text=text, author=writer.by)
     elif "text" in changes:
         content = content._replace(author=proposed.content.author)

@@ -9,9 +9,9 @@ from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.notes import evidence, names
 from vibemem.notes.content import LAST_TIME, Content, FileCitation, Project
+from vibemem.notes.context import NoteContext
 from vibemem.notes.finding import as_given, listed
 from vibemem.notes.models import KINDS, NoteAttributes, check_choice
-from vibemem.notes.scopes import NoteContext
 
 _CLEARED: dict[str, dict[str, Any]] = {
     "tags": {"tags": ()},
@@ -29,10 +29,10 @@ def cleared(content: Content, parts: Sequence[str]) -> Content:
     return content
 
 
-def applied(here: NoteContext, content: Content, given: NoteAttributes) -> Content:
+def applied(context: NoteContext, content: Content, given: NoteAttributes) -> Content:
     if unknown := given.keys() - NoteAttributes.__annotations__.keys():
         raise TypeError(f"There is no attribute {min(unknown)!r}. Use {', '.join(NoteAttributes.__annotations__)}.")
-    changes: dict[str, Any] = {"project": _project(here, content.project, given)}
+    changes: dict[str, Any] = {"project": _project(context, content.project, given)}
     if kind := given.get("kind"):
         check_choice("kind", kind.lower(), KINDS)
         changes["kind"] = kind.lower()
@@ -50,7 +50,7 @@ def applied(here: NoteContext, content: Content, given: NoteAttributes) -> Conte
         changes["due"] = due_date(due)
     changes["aliases"] = (*content.aliases, *as_given(given.get("aliases")))
     changes["tags"] = (*content.tags, *(tag for tags in as_given(given.get("tags")) for tag in tags.split(",")))
-    return _with_evidence(here, content._replace(**changes), given)
+    return _with_evidence(context, content._replace(**changes), given)
 
 
 def due_date(typed: str) -> str:
@@ -71,30 +71,30 @@ def _expiry(ttl: str) -> int | None:
     return min((times.now() + duration) // 1000 * 1000, LAST_TIME)  # whole seconds, as in an exported file
 
 
-def _project(here: NoteContext, current: Project | None, given: NoteAttributes) -> Project | None:
+def _project(context: NoteContext, current: Project | None, given: NoteAttributes) -> Project | None:
     name, is_global = given.get("project"), given.get("is_global")
     if is_global and name:
         raise InvalidInputError("A note is either global or of one project. Give --global or --project, not both.")
     if is_global:
         return None
     if not name:
-        return current or (here.project if is_global is False else None)
-    chosen = here.choose(name)
-    return current if current and here.means(current, chosen) else chosen
+        return current or (context.project if is_global is False else None)
+    chosen = context.choose(name)
+    return current if current and context.means(current, chosen) else chosen
 
 
-def _cited_files(here: NoteContext, project: Project | None, places: Sequence[str]) -> list[FileCitation]:
-    checkout = here.checkout_of(project) if project else here.checkout
+def _cited_files(context: NoteContext, project: Project | None, places: Sequence[str]) -> list[FileCitation]:
+    checkout = context.checkout_of(project) if project else context.checkout
     if checkout is None or not os.path.isdir(checkout):
         raise InvalidInputError("The note's project is not at hand, so its files cannot be cited. Run this inside it.")
-    origin = here if checkout == here.checkout else here.at(checkout)
+    origin = context if checkout == context.checkout else context.at(checkout)
     return [evidence.cite_file(origin, str(place)) for place in ([places] if isinstance(places, str) else places)]
 
 
-def _with_evidence(here: NoteContext, content: Content, given: NoteAttributes) -> Content:
-    files = _cited_files(here, content.project, places) if (places := given.get("cite")) else []
+def _with_evidence(context: NoteContext, content: Content, given: NoteAttributes) -> Content:
+    files = _cited_files(context, content.project, places) if (places := given.get("cite")) else []
     kept = [cited for cited in content.files if all(cited.path != new.path for new in files)]
-    messages = [evidence.cite_message(here, place) for place in listed(given.get("messages"))]
+    messages = [evidence.cite_message(context, place) for place in listed(given.get("messages"))]
     return content._replace(
         files=tuple(dict.fromkeys([*kept, *files])), messages=tuple(dict.fromkeys([*content.messages, *messages]))
     )

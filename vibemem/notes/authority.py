@@ -1,6 +1,5 @@
 """What an agent may do to notes. A person may do anything."""
 
-from vibemem.base.errors import InvalidInputError
 from vibemem.notes.content import Content
 from vibemem.notes.models import Author, OutdatedError
 from vibemem.notes.revisions import Revision
@@ -25,11 +24,6 @@ def as_permitted(before: Content | None, after: Content, by: Author) -> Content:
         is_ordinary = not needs_approval(before) and not needs_approval(after) and before.project == after.project
         may_be_active = before.state == "active" and is_ordinary
     return after if may_be_active and by.kind == "agent" else after._replace(state="candidate")
-
-
-def require_person(by: Author, deed: str) -> None:
-    if by.kind != "person":
-        raise InvalidInputError(f"Only a person can {deed}. Ask the user to do it in a terminal of their own.")
 
 
 def check_revision(current: Revision, expected: str | None, by: Author) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from vibemem.notes.finding import LIVING
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.database import Database
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from vibemem.agents.shell import require_person
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import attributes, authority, derived, finding, history, reading, revisions
 from vibemem.notes.content import Content
 from vibemem.notes.models import VERDICTS, NoteAttributes, check_choice
-from vibemem.notes.reports import Outcome, SavedNote
+from vibemem.notes.results import Outcome, SavedNote
 from vibemem.notes.revisions import Revision
 from vibemem.notes.writer import Writer
 
@@ -17,7 +18,7 @@ def add(writer: Writer, text: str, given: NoteAttributes, supersedes: str | None
         raise InvalidInputError(
             "A new note has no revision to expect. Say which note it supersedes, or leave that out."
         )
-    content = attributes.applied(writer.here, Content(text, project=writer.here.project, author=writer.by), given)
+    content = attributes.applied(writer.context, Content(text, project=writer.context.project, author=writer.by), given)
     old = _checked(writer, supersedes, expect) if supersedes else None
     if old and writer.must_ask(old.note):
         return _propose_heir(writer, old, content)
@@ -49,8 +50,8 @@ def edit(
     writer: Writer, name: str, text: str | None, given: NoteAttributes, clear: Sequence[str], expect: str | None
 ) -> SavedNote:
     current = _checked(writer, name, expect)
-    content = attributes.applied(writer.here, attributes.cleared(current.content, clear), given)
-    if text is not None and writer.vetter.text(text) != content.text:
+    content = attributes.applied(writer.context, attributes.cleared(current.content, clear), given)
+    if text is not None and writer.sanitizer.text(text) != content.text:
         content = content._replace(text=text, author=writer.by)
     return _revised(writer, current, content, "edited", settles=content.text != current.content.text)
 
@@ -68,21 +69,21 @@ def revert(writer: Writer, name: str, revision: str | None, expect: str | None) 
 
 
 def resolve(writer: Writer, name: str, keep: str | None, expect: str | None) -> SavedNote:
-    authority.require_person(writer.by, "settle a clash")
+    require_person("settle a clash", is_agent=writer.is_agent)
     current = _checked(writer, name, expect)
     kept = history.pick(revisions.of_note(writer.db, current.note), keep) if keep else current
     return _revised(writer, current, kept.content, "resolved", settles=True)
 
 
 def approve(writer: Writer, name: str, expect: str | None) -> SavedNote:
-    authority.require_person(writer.by, "approve a note")
+    require_person("approve a note", is_agent=writer.is_agent)
     current = _checked(writer, name, expect)
     return _revised(writer, current, current.content._replace(state="active", superseded_by=None), "approved")
 
 
 def archive(writer: Writer, name: str, expect: str | None, superseded_by: str | None) -> SavedNote:
     current = _checked(writer, name, expect)
-    heir = finding.resolve(writer.here, superseded_by) if superseded_by else current.content.superseded_by
+    heir = finding.resolve(writer.context, superseded_by) if superseded_by else current.content.superseded_by
     if heir == current.note:
         raise InvalidInputError("A note cannot supersede itself. Name the note that takes its place.")
     content = current.content._replace(state="archived", superseded_by=heir)
@@ -91,7 +92,7 @@ def archive(writer: Writer, name: str, expect: str | None, superseded_by: str | 
 
 def feedback(writer: Writer, name: str, verdict: str, expect: str | None) -> SavedNote:
     check_choice("feedback", verdict, VERDICTS)
-    current = writer.current(id := finding.resolve(writer.here, name))
+    current = writer.current(id := finding.resolve(writer.context, name))
     if expect:
         authority.check_revision(current, expect, writer.by)
     if writer.must_ask(id):
@@ -117,7 +118,7 @@ def feedback(writer: Writer, name: str, verdict: str, expect: str | None) -> Sav
 
 
 def _checked(writer: Writer, name: str, expect: str | None) -> Revision:
-    current = writer.current(finding.resolve(writer.here, name))
+    current = writer.current(finding.resolve(writer.context, name))
     authority.check_revision(current, expect, writer.by)
     return current
 
@@ -128,4 +129,4 @@ def _revised(writer: Writer, current: Revision, content: Content, action: str, s
 
 
 def _saved(writer: Writer, id: str, outcome: Outcome) -> SavedNote:
-    return SavedNote(**vars(reading.get(writer.here, id)), outcome="proposed" if id in writer.proposed else outcome)
+    return SavedNote(**vars(reading.get(writer.context, id)), outcome="proposed" if id in writer.proposed else outcome)

@@ -9,8 +9,8 @@ from itertools import islice
 
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes.content import Content, FileCitation, MessageCitation
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Evidence, Validity
-from vibemem.notes.scopes import NoteContext
 from vibemem.store import sessions
 
 _MAX_FILE_BYTES = 8 << 20
@@ -19,19 +19,19 @@ _NEIGHBOURS_READ = 40  # for one that has been renamed
 _NOT_SOURCE = ("node_modules", "venv", "target", "build", "dist", "__pycache__")
 
 
-def cite_file(here: NoteContext, place: str) -> FileCitation:
+def cite_file(context: NoteContext, place: str) -> FileCitation:
     """`place` is `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, from the current folder or the top of the project."""
     lines = re.search(r"(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?$", place)
     name = os.path.expanduser(place[: lines.start()] if lines else place)
-    paths = [_inside(here.checkout, os.path.join(start, name)) for start in (here.folder, here.checkout)]
+    paths = [_inside(context.checkout, os.path.join(start, name)) for start in (context.folder, context.checkout)]
     if not any(paths):
-        raise InvalidInputError(f"{name} is outside the project, {here.checkout}. Cite a file inside it.")
+        raise InvalidInputError(f"{name} is outside the project, {context.checkout}. Cite a file inside it.")
     path = next((path for path in paths if path and os.path.isfile(path)), None)
     if path is None:
-        raise NotFoundError(f"There is no file {name!r} in {here.checkout}. Cite one as PATH or PATH:10-20.")
-    relative = os.path.relpath(path, here.checkout).replace(os.sep, "/")
+        raise NotFoundError(f"There is no file {name!r} in {context.checkout}. Cite one as PATH or PATH:10-20.")
+    relative = os.path.relpath(path, context.checkout).replace(os.sep, "/")
     if lines is None:
-        return FileCitation(here.project, relative, 0, 0, "")
+        return FileCitation(context.project, relative, 0, 0, "")
     if (text := _lines(path)) is None:
         raise InvalidInputError(f"{name} cannot be read, or is over 8 MiB. Cite it without lines.")
     first, last = int(lines[1]), int(lines[2] or lines[1])
@@ -39,26 +39,26 @@ def cite_file(here: NoteContext, place: str) -> FileCitation:
         raise InvalidInputError(f"{name} has lines 1 to {len(text)}, so {first}-{last} cannot be cited.")
     if not any(cited := text[first - 1 : last]):
         raise InvalidInputError(f"Lines {first}-{last} of {name} are blank. Cite the lines that show it.")
-    return FileCitation(here.project, relative, first, last, _hash(cited))
+    return FileCitation(context.project, relative, first, last, _hash(cited))
 
 
-def cite_message(here: NoteContext, place: str) -> MessageCitation:
+def cite_message(context: NoteContext, place: str) -> MessageCitation:
     prefix, _, index = place.rpartition(":")
     if not prefix or not re.fullmatch(r"[0-9]{1,9}", index):
         raise InvalidInputError(f"{place!r} does not name a message. Use SESSION:INDEX, as in 8a1a837e:12.")
-    key = sessions.resolve(here.db, prefix)
-    [(session, count)] = here.db.rows("SELECT id, messages FROM session WHERE key = ?", key)
-    message = here.db.value("SELECT id FROM message WHERE session = ? AND idx = ?", key, int(index))
+    key = sessions.resolve(context.db, prefix)
+    [(session, count)] = context.db.rows("SELECT id, messages FROM session WHERE key = ?", key)
+    message = context.db.value("SELECT id FROM message WHERE session = ? AND idx = ?", key, int(index))
     if message is None:
         raise NotFoundError(f"{session} has no message {index}. Use 0 to {count - 1}.")
     return MessageCitation(session, message, int(index))
 
 
-class Inspector:
+class CitationChecker:
     """Checks citations, reading each file once."""
 
-    def __init__(self, here: NoteContext) -> None:
-        self._here = here
+    def __init__(self, context: NoteContext) -> None:
+        self._context = context
         self._lines = cache(_lines)
         self._files = cache(lambda checkout: list(islice(_source_files(checkout), _FILES_SEARCHED)))
 
@@ -69,14 +69,14 @@ class Inspector:
         select = """SELECT idx FROM message WHERE session = (SELECT key FROM active_session WHERE id = ?)
                     AND idx >= ? AND id = ? ORDER BY idx LIMIT 1"""
         for start in (cited.position, 0):  # it is nearly always where it was
-            if (index := self._here.db.value(select, cited.session, start, cited.message)) is not None:
+            if (index := self._context.db.value(select, cited.session, start, cited.message)) is not None:
                 validity: Validity = "valid" if index == cited.position else "moved"
                 return Evidence(validity, session=cited.session, message=cited.message, index=index)
         return Evidence("unverifiable", session=cited.session, message=cited.message, index=cited.position)
 
     def _file(self, cited: FileCitation) -> Evidence:
         as_cited = cited.path, cited.first or None, cited.last or None
-        checkout = self._here.checkout_of(cited.project)
+        checkout = self._context.checkout_of(cited.project)
         path = checkout and _inside(checkout, os.path.join(checkout, cited.path))
         if not checkout or not path or "[redacted:" in cited.path:
             return Evidence("unverifiable", *as_cited)

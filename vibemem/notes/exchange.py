@@ -12,10 +12,11 @@ from typing import Any
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions, sanitizer
+from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions
 from vibemem.notes.content import identifier, moment, number, typed
 from vibemem.notes.models import VERDICTS, check_choice
 from vibemem.notes.revisions import SOMEONE_ELSE, Revision, Row
+from vibemem.notes.sanitizer import Sanitizer, check_content
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 
@@ -49,7 +50,7 @@ def merge(
     they are sent on to.
     `salvaging` is for rows that this machine had already, which no rule made since may turn away.
     """
-    left_out, vetter = LeftOut(), sanitizer.Sanitizer(settings)
+    left_out, sanitizer = LeftOut(), Sanitizer(settings)
     removal.follow_tombstones(db)
     touched = set()
     for table, take in (("note_use", _take_use), ("note_feedback", _take_feedback)):
@@ -67,7 +68,7 @@ def merge(
         # The user's own move of a note into an excluded project is taken, so that the note is set aside here too.
         if not (salvaging or (was_known and trusted)) and _is_excluded(db, note, history):
             left_out.excluded.add(note)
-        elif _take_revisions(db, left_out, vetter.history(history), trusted, salvaging):
+        elif _take_revisions(db, left_out, sanitizer.history(history), trusted, salvaging):
             touched.discard(note)
             _follow_foreign_delete(db, settings, note)
             derived.refresh(db, note)
@@ -95,12 +96,12 @@ def withhold(db: Database, settings: Settings, action: tombstones.Action) -> boo
     if not lineage.is_users(history):
         return False
     deleted = bool((own := tombstones.latest(db, action.subject)) and own.deleted)
-    deed = "deleted" if action.deleted else "restored"
-    is_waiting = any(each.revision.action == deed for each in lineage.proposals(history, deleted=deleted))
-    was_asked = any(it.proposed and it.action == deed and it.time >= min(action.clock, times.now()) for it in history)
+    verb = "deleted" if action.deleted else "restored"
+    is_waiting = any(each.revision.action == verb for each in lineage.proposals(history, deleted=deleted))
+    was_asked = any(it.proposed and it.action == verb and it.time >= min(action.clock, times.now()) for it in history)
     if bool(action.deleted) != deleted and not (is_waiting or was_asked or (own and own >= action)):
         shown = lineage.heads(history)[0]
-        revisions.put(db, revisions.new(db, note, [shown.id], shown.content, SOMEONE_ELSE, deed, proposed=True))
+        revisions.put(db, revisions.new(db, note, [shown.id], shown.content, SOMEONE_ELSE, verb, proposed=True))
         derived.refresh(db, note)
     return True
 
@@ -148,7 +149,7 @@ def _take_revisions(
         if (revision := _kept_form(known, revision, trusted)) != known:
             with _skipping(left_out, revision.note):
                 if not salvaging:
-                    sanitizer.check(revision.content)
+                    check_content(revision.content)
                 revisions.put(db, revision)
                 stored[revision.id], taken = revision, True
     return taken

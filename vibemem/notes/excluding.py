@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import config_file
 from vibemem.notes.content import Content, Project
+from vibemem.notes.context import NoteContext
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import NoteContext
 from vibemem.store import exclusions
 from vibemem.store.database import Database
 
@@ -27,10 +27,10 @@ def check_note(db: Database, content: Content, source: str | None = None) -> Non
         raise refusal("The note's project, or a file that it comes from,")
 
 
-def check_folder(here: NoteContext) -> None:
+def check_folder(context: NoteContext) -> None:
     """What is written in an excluded project is likely to be about it, whichever project it is saved for."""
-    project = here.project
-    if exclusions.in_force(here.db).covers(here.as_given, here.folder, project.path, remote=project.remote):
+    project = context.project
+    if exclusions.in_force(context.db).covers(context.as_given, context.folder, project.path, remote=project.remote):
         raise refusal("This project")
 
 

@@ -8,15 +8,16 @@ from vibemem import projects
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
 from vibemem.base.typed import unquoted
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import KINDS, STATES, check_choice
 from vibemem.notes.names import slugify
-from vibemem.notes.scopes import GLOBAL, NoteContext
+from vibemem.notes.scopes import GLOBAL
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import one_line
 
-LIVING = "NOT deleted AND twin_of IS NULL"
 _SHORTEST_PREFIX = 4
 _ID_AS_SHOWN = 8
 
@@ -52,7 +53,7 @@ STATE_FILTERS = tuple(_STATE_CONDITIONS)
 
 
 def as_given(value: str | Sequence[str] | None) -> list[str]:
-    """For what will be stored: cleaning it before the vetter does could hide a secret."""
+    """For what will be stored: cleaning it before the sanitizer does could hide a secret."""
     return [item for item in ([value] if isinstance(value, str) else value or ()) if item]
 
 
@@ -60,7 +61,7 @@ def listed(value: str | Sequence[str] | None) -> list[str]:
     return [one_line(item) for item in as_given(value)]
 
 
-def select(here: NoteContext, filters: NoteFilters) -> Selection:
+def select(context: NoteContext, filters: NoteFilters) -> Selection:
     if unknown := filters.keys() - NoteFilters.__annotations__.keys():
         raise TypeError(f"There is no filter {min(unknown)!r}. Use {', '.join(NoteFilters.__annotations__)}.")
     selection = Selection()
@@ -69,8 +70,8 @@ def select(here: NoteContext, filters: NoteFilters) -> Selection:
     selection.require("(" + " OR ".join(_STATE_CONDITIONS[state].format(expired=expired) for state in states) + ")")
     if filters.get("only_global"):
         selection.require("project = ''")
-    elif projects.ALL not in (named := _projects(here, filters)):
-        scopes = [scope for name in named for scope in here.scopes_named(name)] if named else here.scopes
+    elif projects.ALL not in (named := _projects(context, filters)):
+        scopes = [scope for name in named for scope in context.scopes_named(name)] if named else context.scopes
         selection.require(f"+project {IN_LIST}", as_json([GLOBAL, *scopes]))
     if kinds := _choices("kind", filters.get("kind"), KINDS):
         selection.require(f"kind {IN_LIST}", as_json(kinds))
@@ -85,7 +86,7 @@ def select(here: NoteContext, filters: NoteFilters) -> Selection:
         selection.require(
             """key IN (SELECT note FROM note_label, json_each(?) AS file WHERE sort = 'file'
                        AND instr('//' || note_label.value || '/', file.value))""",
-            as_json(_path_pattern(here, file) for file in files),
+            as_json(_path_pattern(context, file) for file in files),
         )
     if since := filters.get("since"):
         selection.require("updated >= ?", times.parse_period(since)[0])
@@ -94,33 +95,41 @@ def select(here: NoteContext, filters: NoteFilters) -> Selection:
     return selection
 
 
-def _projects(here: NoteContext, filters: NoteFilters) -> list[str]:
-    return listed(filters.get("project")) or listed(projects.ALL if filters.get("all_projects") else here.within)
+def ids(context: NoteContext, filters: NoteFilters, *, with_global: bool = True) -> list[str]:
+    """Of the notes that pass the filters. The global notes pass any project's, unless `with_global` is False."""
+    selection = select(context, filters)
+    if not with_global:
+        selection.require("project != ''")
+    return context.db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values)
 
 
-def resolve(here: NoteContext, name: str, among: str = "NOT deleted") -> str:
+def _projects(context: NoteContext, filters: NoteFilters) -> list[str]:
+    return listed(filters.get("project")) or listed(projects.ALL if filters.get("all_projects") else context.within)
+
+
+def resolve(context: NoteContext, name: str, among: str = "NOT deleted") -> str:
     """The id of the one note that `name` is the slug, an alias or the start of the id of."""
-    found = candidates(here, name, among)
+    found = candidates(context, name, among)
     if len(found) == 1:
         return found[0]
     if found:
         raise NotFoundError(f"{name!r} could be {len(found)} notes: {', '.join(found[:5])}. Give the id.")
-    if among == "deleted" and candidates(here, name):
+    if among == "deleted" and candidates(context, name):
         raise NotFoundError(f"Note {name} is not deleted. `vibemem note list --state deleted` shows those that are.")
-    if candidates(here, name, "deleted"):
+    if candidates(context, name, "deleted"):
         raise NotFoundError(f"Note {name} is deleted. `vibemem note restore {name}` brings it back.")
-    if len(name) >= _SHORTEST_PREFIX and here.db.value("SELECT 1 FROM note_aside WHERE instr(id, ?) = 1", name):
+    if len(name) >= _SHORTEST_PREFIX and context.db.value("SELECT 1 FROM note_aside WHERE instr(id, ?) = 1", name):
         raise NotFoundError(f"Note {name} is kept aside, because an `exclude` rule covers it.")
     raise NotFoundError(f"There is no note {name[:80]!r}. `vibemem note list` and `vibemem note search` show them.")
 
 
 def candidates(
-    here: NoteContext, name: str, among: str = "NOT deleted", scopes: Sequence[str] | None = None
+    context: NoteContext, name: str, among: str = "NOT deleted", scopes: Sequence[str] | None = None
 ) -> list[str]:
     """The best matches. Those of the project, which `scopes` may name, and global ones come before the rest."""
     name = unquoted(one_line(name)).lower().removeprefix("note:")
     prefix = name if len(name) >= _SHORTEST_PREFIX and name.isalnum() else "-"
-    rows = here.db.rows(
+    rows = context.db.rows(
         f"""WITH named (key, closeness) AS (
                 SELECT key, 0 FROM note WHERE id = ?1
                 UNION ALL SELECT key, 1 FROM note WHERE slug = ?2
@@ -132,7 +141,7 @@ def candidates(
         prefix,
         slugify(name),
     )
-    own = here.scopes if scopes is None else scopes
+    own = context.scopes if scopes is None else scopes
 
     def rank(project: str, closeness: int, is_replaced: bool) -> tuple[int, ...]:
         if closeness in (0, 4):  # an id means the same everywhere
@@ -143,7 +152,7 @@ def candidates(
     ranks = {
         id: rank(project, *rest)
         for id, project, *rest in rows
-        if here.reaches(project) or (len(prefix) >= _ID_AS_SHOWN and id.startswith(prefix))
+        if context.reaches(project) or (len(prefix) >= _ID_AS_SHOWN and id.startswith(prefix))
     }
     return [id for id in ranks if ranks[id] == min(ranks.values())]
 
@@ -165,12 +174,12 @@ def _choices(name: str, values: str | Sequence[str] | None, known: Sequence[str]
     return chosen
 
 
-def _path_pattern(here: NoteContext, file: str) -> str:
+def _path_pattern(context: NoteContext, file: str) -> str:
     """A path that is there is matched from the top of the project, and any other by its parts."""
-    path = os.path.realpath(os.path.join(here.folder, os.path.expanduser(file)))
+    path = os.path.realpath(os.path.join(context.folder, os.path.expanduser(file)))
     if os.path.exists(path) or os.path.isabs(file):
-        checkout = here.at(path if os.path.isdir(path) else os.path.dirname(path)).checkout
-        top = here.checkout if path.startswith(os.path.join(here.checkout, "")) else checkout
+        checkout = context.at(path if os.path.isdir(path) else os.path.dirname(path)).checkout
+        top = context.checkout if path.startswith(os.path.join(context.checkout, "")) else checkout
         relative = os.path.relpath(path, top).replace(os.sep, "/")
         return "//" if relative == "." else f"//{relative}/"
     return "/" + file.replace("\\", "/").removeprefix("./").strip("/") + "/"

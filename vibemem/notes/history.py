@@ -10,7 +10,7 @@ from vibemem.notes import lineage, revisions
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
 from vibemem.notes.models import Evidence
 from vibemem.notes.reading import as_datetime
-from vibemem.notes.reports import NoteRevision
+from vibemem.notes.results import NoteRevision
 from vibemem.notes.revisions import Revision
 from vibemem.store.database import Database
 

@@ -6,43 +6,36 @@ from itertools import islice
 
 from vibemem.base import times
 from vibemem.notes import revisions
-from vibemem.notes.evidence import Inspector
+from vibemem.notes.context import NoteContext
+from vibemem.notes.evidence import CitationChecker
 from vibemem.notes.finding import NoteFilters, select
 from vibemem.notes.models import KINDS, Note
-from vibemem.notes.scopes import GLOBAL, NoteContext
+from vibemem.notes.scopes import GLOBAL
+from vibemem.notes.sql.expressions import LEADS, strength
 from vibemem.projects import ALL
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
 
-HALF_LIFE_DAYS = {"todo": 14, "failure": 60, "fact": 90, "decision": 180, "architecture": 365}
 _MOST_STALE_PASSED_OVER = 150  # so that thousands of stale notes cannot hold up an agent's start
-_LEADS = "(pinned OR kind = 'preference')"
-
-
-def strength() -> str:
-    """An SQL expression on `note`."""
-    half_life = " ".join(f"WHEN '{kind}' THEN {days * times.DAY_MS}.0" for kind, days in HALF_LIFE_DAYS.items())
-    fading = f"iif({_LEADS}, 1, pow(0.5, max(0, {times.now()} - used) / CASE kind {half_life} END))"
-    return f"{fading} * (1 + 0.25 * min(useful, 4)) * iif(doubted, 0.25, 1)"
 
 
 def as_datetime(millis: int) -> datetime:
     return datetime.fromtimestamp(millis / 1000, UTC)
 
 
-def get(here: NoteContext, id: str) -> Note:
-    return next(notes(here, [id]))
+def get(context: NoteContext, id: str) -> Note:
+    return next(notes(context, [id]))
 
 
-def notes(here: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
+def notes(context: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
     """One at a time, since checking a note's evidence reads files."""
-    inspector, now = Inspector(here), times.now()
+    checker, now = CitationChecker(context), times.now()
     query = f"SELECT revision, slug, clashes, proposals, twin_of, deleted, doubted, {strength()} FROM note WHERE id = ?"
     for id in ids:
-        [(revision, slug, clashes, proposals, twin_of, deleted, doubted, force)] = here.db.rows(query, id)
-        shown = revisions.get(here.db, revision)
+        [(revision, slug, clashes, proposals, twin_of, deleted, doubted, force)] = context.db.rows(query, id)
+        shown = revisions.get(context.db, revision)
         content = shown.content
-        evidence = inspector.evidence(content)
+        evidence = checker.evidence(content)
         yield Note(
             id=id,
             slug=slug,
@@ -72,46 +65,46 @@ def notes(here: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
         )
 
 
-def newest(here: NoteContext, filters: NoteFilters, limit: int | None = None, offset: int = 0) -> list[Note]:
+def newest(context: NoteContext, filters: NoteFilters, limit: int | None = None, offset: int = 0) -> list[Note]:
     """Pinned notes first."""
-    selection = select(here, filters)
+    selection = select(context, filters)
     query = f"SELECT id FROM note WHERE {selection.where} ORDER BY pinned DESC, updated DESC, id LIMIT ? OFFSET ?"
     page = -1 if limit is None else min(limit, 1 << 62), min(offset, 1 << 62)
-    return list(notes(here, here.db.column(query, *selection.values, *page)))
+    return list(notes(context, context.db.column(query, *selection.values, *page)))
 
 
-def briefing(here: NoteContext, limit: int, project: str | None = None) -> list[Note]:
+def briefing(context: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """Pins, then preferences, then the rest by strength."""
-    selection = select(here, {"state": "active", "project": project})
+    selection = select(context, {"state": "active", "project": project})
     selection.require("NOT doubted AND NOT withheld")
     if project == ALL:  # one project's rules are not for another
-        selection.require(f"(kind != 'preference' OR project {IN_LIST})", as_json([GLOBAL, *here.at("~").scopes]))
-    best = _strongest(here, selection, limit := min(limit, 1 << 32))
-    if len(found := _not_stale(here, best, limit)) < len(best) == limit:
-        others = [id for id in _strongest(here, selection, limit + _MOST_STALE_PASSED_OVER) if id not in best]
-        found += _not_stale(here, others, limit - len(found))
+        selection.require(f"(kind != 'preference' OR project {IN_LIST})", as_json([GLOBAL, *context.at("~").scopes]))
+    best = _strongest(context, selection, limit := min(limit, 1 << 32))
+    if len(found := _not_stale(context, best, limit)) < len(best) == limit:
+        others = [id for id in _strongest(context, selection, limit + _MOST_STALE_PASSED_OVER) if id not in best]
+        found += _not_stale(context, others, limit - len(found))
     return found
 
 
-def _strongest(here: NoteContext, selection: Selection, limit: int) -> list[str]:
+def _strongest(context: NoteContext, selection: Selection, limit: int) -> list[str]:
     # Unless it is pinned or has proved useful, a note is weaker than every one of its kind that was used later.
     favoured = f"SELECT key FROM note WHERE (pinned OR useful) AND {selection.where}"
     latest = f"SELECT key FROM note WHERE kind = ? AND {selection.where} ORDER BY used DESC LIMIT ?"
-    contenders = here.db.column(favoured, *selection.values)
-    contenders += [key for kind in KINDS for key in here.db.column(latest, kind, *selection.values, limit)]
+    contenders = context.db.column(favoured, *selection.values)
+    contenders += [key for kind in KINDS for key in context.db.column(latest, kind, *selection.values, limit)]
     ranked = f"""SELECT id FROM note WHERE key {IN_LIST}
-                 ORDER BY {_LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC LIMIT ?"""
-    return here.db.column(ranked, as_json(contenders), limit)
+                 ORDER BY {LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC LIMIT ?"""
+    return context.db.column(ranked, as_json(contenders), limit)
 
 
-def due(here: NoteContext, limit: int, project: str | None = None) -> list[Note]:
+def due(context: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """The most overdue first."""
-    selection = select(here, {"state": "active", "kind": "todo", "project": project})
+    selection = select(context, {"state": "active", "kind": "todo", "project": project})
     selection.require("NOT withheld")
     query = f"SELECT id FROM note WHERE due <= ? AND {selection.where} ORDER BY due, id LIMIT ?"
-    ids = here.db.column(query, date.today().isoformat(), *selection.values, limit + _MOST_STALE_PASSED_OVER)
-    return _not_stale(here, ids, limit)
+    ids = context.db.column(query, date.today().isoformat(), *selection.values, limit + _MOST_STALE_PASSED_OVER)
+    return _not_stale(context, ids, limit)
 
 
-def _not_stale(here: NoteContext, ids: list[str], limit: int) -> list[Note]:
-    return list(islice((note for note in notes(here, ids) if not note.stale), min(limit, len(ids))))
+def _not_stale(context: NoteContext, ids: list[str], limit: int) -> list[Note]:
+    return list(islice((note for note in notes(context, ids) if not note.stale), min(limit, len(ids))))

@@ -3,12 +3,12 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from vibemem.base import times
+from vibemem.agents.shell import require_person
 from vibemem.base.errors import NotFoundError
 from vibemem.notes import authority, changes, derived, excluding, finding, lineage, names, reading, revisions, scopes
 from vibemem.notes.derived import subject
 from vibemem.notes.models import Note
-from vibemem.notes.reports import NoteDeletion
+from vibemem.notes.results import NoteDeletion
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 from vibemem.store.database import Database
@@ -18,7 +18,7 @@ from vibemem.text.clean import one_line
 
 
 def delete(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
-    db, id = writer.db, finding.resolve(writer.here, name)
+    db, id = writer.db, finding.resolve(writer.context, name)
     authority.check_revision(current := writer.current(id), expect, writer.by)
     if writer.must_ask(id):
         writer.propose(current, current.content, "deleted")
@@ -32,27 +32,27 @@ def delete(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
 
 def restore(writer: Writer, name: str) -> Note | None:
     db = writer.db
-    textless = [] if finding.candidates(writer.here, name, "deleted") else _textless(db, name)
-    id = textless[0] if len(textless) == 1 else finding.resolve(writer.here, name, "deleted")
+    textless = [] if finding.candidates(writer.context, name, "deleted") else _textless(db, name)
+    id = textless[0] if len(textless) == 1 else finding.resolve(writer.context, name, "deleted")
     if textless:
-        authority.require_person(writer.by, "restore a purged note")
+        require_person("restore a purged note", is_agent=writer.is_agent)
     elif writer.must_ask(id):
         writer.propose(current := writer.current(id), current.content, "restored")
-        return reading.get(writer.here, id)
+        return reading.get(writer.context, id)
     tombstones.write(db, subject(id), writer.host, deleted=False)
-    db.execute("DELETE FROM purged WHERE subject = ?", (subject(id),))
+    tombstones.lift_purge(db, subject(id))
     writer.settle(id, "restored")
     if textless:
         return None
     if writer.by.kind != "person" and (current := writer.current(id)).content.state == "active":
         writer.revise(current, current.content._replace(state="candidate"), "restored")  # a person may have deleted it
-    return reading.get(writer.here, id)
+    return reading.get(writer.context, id)
 
 
 def purge(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
     """The caller erases the traces, once this has committed."""
-    authority.require_person(writer.by, "purge a note")
-    db, id = writer.db, finding.resolve(writer.here, name, "TRUE")
+    require_person("purge a note", is_agent=writer.is_agent)
+    db, id = writer.db, finding.resolve(writer.context, name, "TRUE")
     authority.check_revision(writer.current(id), expect, writer.by)
     [(fingerprint, scope)] = db.rows("SELECT fingerprint, project FROM note WHERE id = ?", id)
     alike = db.rows("SELECT id, project FROM note WHERE fingerprint = ? ORDER BY id != ?", fingerprint, id)
@@ -64,7 +64,7 @@ def purge(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
 
 def purge_all(writer: Writer, ids: Sequence[str]) -> None:
     """By their whole ids, which reach the notes that are kept aside too. The caller erases the traces."""
-    authority.require_person(writer.by, "purge a note")
+    require_person("purge a note", is_agent=writer.is_agent)
     for id in ids:
         tombstones.write(writer.db, subject(id), writer.host, deleted=True, purge=True)
     erase(writer.db, ids)
@@ -75,7 +75,7 @@ def purge_all(writer: Writer, ids: Sequence[str]) -> None:
 def erase(db: Database, ids: Iterable[str]) -> None:
     """Remove notes and bar them from being stored again. It writes no tombstone. Call `erase_traces` afterwards."""
     for id in (ids := list(ids)):
-        db.execute("INSERT OR IGNORE INTO purged VALUES (?, NULL, ?)", (subject(id), times.now()))
+        tombstones.mark_purged(db, subject(id))
         for table in ("note_revision", "note_use", "note_feedback"):
             db.execute(f"DELETE FROM {table} WHERE note = ?", (id,))
         derived.refresh(db, id)

@@ -19,7 +19,7 @@ MAX_ITEMS = 32
 MAX_LABEL_CHARACTERS = 200
 
 
-def check(content: Content) -> None:
+def check_content(content: Content) -> None:
     """Raises InvalidInputError for what may not be a note."""
     # A mark may be longer than what it hides, and a note must not outgrow the limit by being redacted.
     if max(len(names.without_marks(content.text)), len(content.text) // 4) > MAX_CHARACTERS:
@@ -87,12 +87,12 @@ class Sanitizer:
 
     def history(self, history: Sequence[Revision]) -> list[Revision]:
         """One note's revisions as this machine may keep them. Those that had to change lose their salt."""
-        vetted = [self._revision(revision) for revision in history]
-        texts = [(old.content.text, new.content.text) for old, new in zip(history, vetted, strict=True)]
+        sanitized = [self._revision(revision) for revision in history]
+        texts = [(old.content.text, new.content.text) for old, new in zip(history, sanitized, strict=True)]
         # A slug was made from the text in lower case, where the rules may not know the secret again.
         redactions = [(fold(old).lower(), fold(new).lower()) for old, new in texts if old != new]
-        vetted = [each._replace(content=_without_redacted_words(each.content, redactions)) for each in vetted]
-        return [new if new == old else new._replace(salt="") for old, new in zip(history, vetted, strict=True)]
+        sanitized = [each._replace(content=_without_redacted_words(each.content, redactions)) for each in sanitized]
+        return [new if new == old else new._replace(salt="") for old, new in zip(history, sanitized, strict=True)]
 
     def _revision(self, revision: Revision) -> Revision:
         return revision._replace(

@@ -8,12 +8,14 @@ from itertools import count
 from vibemem.base import audit_log, times
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions, sanitizer
+from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions
 from vibemem.notes.content import Content, author_from
-from vibemem.notes.finding import LIVING
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Author
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import GLOBAL, NoteContext, encoded
+from vibemem.notes.sanitizer import Sanitizer, check_content
+from vibemem.notes.scopes import GLOBAL, encoded
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.database import Database
@@ -23,11 +25,11 @@ from vibemem.store.lists import IN_LIST, as_json
 class Writer:
     """Writes as one author, inside a transaction."""
 
-    def __init__(self, here: NoteContext, by: Author) -> None:
-        self.here, self.db = here, here.db
-        self.host = hosts.register(self.db, here.settings.host)
-        self.vetter = sanitizer.Sanitizer(here.settings)
-        self.by = self.vetter.author(author_from(vars(by)))
+    def __init__(self, context: NoteContext, by: Author) -> None:
+        self.context, self.db = context, context.db
+        self.host = hosts.register(self.db, context.settings.host)
+        self.sanitizer = Sanitizer(context.settings)
+        self.by = self.sanitizer.author(author_from(vars(by)))
         self.is_agent = by.kind != "person"
         """Of whoever runs this, whereas an import sets `by` to the tool that each file came from."""
         self.is_foreign = False
@@ -58,7 +60,7 @@ class Writer:
         deleted = bool(self.db.value("SELECT deleted FROM note WHERE id = ?", id))
         waiting = lineage.proposals(revisions.of_note(self.db, id), deleted=deleted)
         if not any(it.action == action and not it.content.differences(content) for it, _ in waiting):
-            source = source and self.vetter.field(source)
+            source = source and self.sanitizer.field(source)
             revisions.put(self.db, revisions.new(self.db, id, [base.id], content, self.by, action, source, True))
             derived.refresh(self.db, id)
             self.log(id, "proposed")
@@ -67,8 +69,8 @@ class Writer:
         self, content: Content, *, id: str | None = None, parents: Sequence[str] = (), source: str | None = None
     ) -> tuple[str, bool]:
         """The id of the new note and True, or of the one that already says the same and False."""
-        slug_was_chosen, content = bool(content.slug), self.vetter.content(content)
-        sanitizer.check(content)
+        slug_was_chosen, content = bool(content.slug), self.sanitizer.content(content)
+        check_content(content)
         excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if repeated := self._repeated(content):
             return repeated, False
@@ -99,8 +101,8 @@ class Writer:
         With `settles`, a person's version ends any clash. `answers` is the proposal that it accepts or declines.
         """
         id, before = base.note, base.content
-        content = self.vetter.content(content)
-        changed = self.vetter.content(before).differences(content)
+        content = self.sanitizer.content(content)
+        changed = self.sanitizer.content(before).differences(content)
         history = revisions.of_note(self.db, id)
         clashes, heads = lineage.clashes(history), lineage.heads(history)
         settles = settles and self.by.kind == "person"
@@ -112,7 +114,7 @@ class Writer:
         if base.is_withheld and content.state == "active" and not (approves or self.is_foreign):
             content = content._replace(state="candidate")  # tagging a note is not approving it
         if changed.keys() - {"state", "superseded_by"}:
-            sanitizer.check(content)
+            check_content(content)
             excluding.check_note(self.db, content, source if self.by.kind == "import" else None)
         if changed.keys() & {"text", "project"} and (repeated := self._repeated(content, id)):
             raise InvalidInputError(f"Note {repeated} already says this. Keep that one, or word this differently.")
@@ -141,7 +143,7 @@ class Writer:
     def settle(self, id: str, action: str) -> None:
         """Bring what is derived up to date, and tell those who follow changes."""
         derived.refresh(self.db, id)
-        self.here.forget()
+        self.context.forget()
         changes.record(self.db, id, action, self.by)
         self.log(id, action)
 
@@ -149,7 +151,9 @@ class Writer:
         self.events.append((action, self.db.value("SELECT slug FROM note WHERE id = ?", id) or "", id))
 
     def _put(self, id: str, parents: Sequence[str], content: Content, action: str, source: str | None) -> None:
-        revision = revisions.new(self.db, id, parents, content, self.by, action, source and self.vetter.field(source))
+        revision = revisions.new(
+            self.db, id, parents, content, self.by, action, source and self.sanitizer.field(source)
+        )
         revisions.put(self.db, revision._replace(foreign=self.is_foreign))
         self.settle(id, action)
 
@@ -161,7 +165,7 @@ class Writer:
 
     def _scopes(self, content: Content) -> str:
         project = content.project
-        return as_json([encoded(project), *self.here.scopes_of(project)] if project else [GLOBAL])
+        return as_json([encoded(project), *self.context.scopes_of(project)] if project else [GLOBAL])
 
     def _repeated(self, content: Content, id: str = "") -> str | None:
         """An active global note already reaches every project."""

@@ -92,7 +92,7 @@ def _save(writer: Writer, finding: Finding, notes: list[Revision], wording: str)
     content = Content(
         wording,
         kind="failure" if finding.kind == "fix" else "preference",
-        project=finding.project and writer.here.as_known(finding.project),
+        project=finding.project and writer.context.as_known(finding.project),
         messages=tuple(finding.messages),
         author=writer.by,
     )
@@ -159,7 +159,7 @@ _ACCEPT: dict[str, Callable[[Writer, Finding, list[Revision], str], str]] = {
 
 
 def _reworded(writer: Writer, content: Content, text: str | None) -> Content:
-    if text is None or writer.vetter.text(text) == content.text:
+    if text is None or writer.sanitizer.text(text) == content.text:
         return content
     return content._replace(text=text, author=writer.by)
 

@@ -8,9 +8,9 @@ from vibemem.base import audit_log, times
 from vibemem.base.errors import DamagedError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.notes.finding import LIVING
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import check_choice
-from vibemem.notes.scopes import NoteContext
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.proposals import backlog, linking, overlaps, sightings, topics
 from vibemem.proposals.erasure import erasures
 from vibemem.proposals.fading import faded

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import islice
 
 from vibemem.base import times
-from vibemem.notes.reading import strength
+from vibemem.notes.sql.expressions import strength
 from vibemem.proposals.findings import Finding, excerpt, mark
 from vibemem.proposals.shelf import Shelf, revisions_of
 

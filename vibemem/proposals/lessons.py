@@ -10,7 +10,8 @@ import orjson
 
 from vibemem.notes import guard
 from vibemem.notes.content import MessageCitation, Project
-from vibemem.notes.scopes import NoteContext, of_session, same_project
+from vibemem.notes.context import NoteContext
+from vibemem.notes.scopes import of_session, same_project
 from vibemem.proposals import backlog, errors
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.comparing import conflict, repeats

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vibemem.base import times
 from vibemem.notes import revisions, scopes
 from vibemem.notes.content import Content
-from vibemem.notes.finding import LIVING
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.findings import quote
 from vibemem.proposals.models import Depth, ProposalEvidence

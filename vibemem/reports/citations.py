@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from vibemem.notes import revisions
 from vibemem.notes.content import Project
-from vibemem.notes.evidence import Inspector
+from vibemem.notes.context import NoteContext
+from vibemem.notes.evidence import CitationChecker
 from vibemem.notes.finding import select
-from vibemem.notes.scopes import NoteContext
 
 
 class Citation(NamedTuple):
@@ -24,10 +24,10 @@ def citations(here: NoteContext, is_ours: Callable[[Project], bool]) -> Iterator
     selection = select(here, {"all_projects": True})
     query = f"""SELECT id, slug, revision, doubted, updated FROM note
                 WHERE {selection.where} AND key IN (SELECT note FROM note_label WHERE sort = 'file')"""
-    inspector = Inspector(here)
+    checker = CitationChecker(here)
     for id, slug, revision, doubted, updated in here.db.rows(query, *selection.values):
         content = revisions.get(here.db, revision).content
         ours = tuple(cited for cited in content.files if is_ours(cited.project))
-        evidence = inspector.evidence(content._replace(files=ours, messages=()))
+        evidence = checker.evidence(content._replace(files=ours, messages=()))
         stale = bool(doubted) or any(each.validity == "stale" for each in evidence)
         yield from (Citation(each.path, id, slug, stale, updated) for each in evidence if each.path)

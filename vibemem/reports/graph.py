@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from vibemem.notes import finding, reading
+from vibemem.notes.context import NoteContext
 from vibemem.notes.finding import NoteFilters
 from vibemem.notes.links import Resolver
 from vibemem.notes.models import Note
-from vibemem.notes.scopes import NoteContext
+from vibemem.notes.sql.expressions import LIVING
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def _all_links(here: NoteContext) -> list[Link]:
     """Of every project, since a link can cross into another. Each is looked up from the project of its source."""
     resolver = Resolver(here)
     linking = "key IN (SELECT note FROM note_label WHERE sort = 'link')"
-    sources = here.db.column(f"SELECT id FROM note WHERE {linking} AND {finding.LIVING} ORDER BY slug, id")
+    sources = here.db.column(f"SELECT id FROM note WHERE {linking} AND {LIVING} ORDER BY slug, id")
     # A note may name another twice, by its slug and by an alias.
     found = (Link(source, target, name) for source in sources for name, target in resolver.links_of(source))
     order = {source: place for place, source in enumerate(sources)}

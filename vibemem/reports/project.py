@@ -6,7 +6,7 @@ from functools import cache
 from vibemem.base.errors import NotFoundError
 from vibemem.config import Settings
 from vibemem.history.repository import Repository, first_on_disk, recorded_paths, repository_at
-from vibemem.notes.scopes import NoteContext
+from vibemem.notes.context import NoteContext
 from vibemem.reports.citations import Citation, citations
 from vibemem.reports.listing import Listing, files_in
 from vibemem.reports.results import ProjectMap

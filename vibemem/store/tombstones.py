@@ -89,6 +89,16 @@ def is_purged(db: Database, session: str, parent: str | None = None) -> bool:
     return any(db.value("SELECT 1 FROM purged WHERE subject = ?", id) for id in ancestry(db, session, parent))
 
 
+def mark_purged(db: Database, subject: str, parent: str | None = None) -> None:
+    """Bar it from being stored again."""
+    db.execute("INSERT OR IGNORE INTO purged VALUES (?, ?, ?)", (subject, parent, times.now()))
+
+
+def lift_purge(db: Database, subject: str) -> bool:
+    """Returns whether there was one."""
+    return bool(db.rows("DELETE FROM purged WHERE subject = ? RETURNING 1", subject))
+
+
 def is_deleted(db: Database, session: str) -> bool:
     """A sub-agent follows its parent's delete, unless it was itself restored afterwards."""
     restored = 0

@@ -6,8 +6,8 @@ from typing import NamedTuple, cast
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
 from vibemem.notes import changes, exchange, finding, removal
+from vibemem.notes.context import NoteContext
 from vibemem.notes.derived import subject
-from vibemem.notes.scopes import NoteContext
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX

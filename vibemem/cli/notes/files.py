@@ -14,7 +14,7 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 if TYPE_CHECKING:
-    from vibemem.notes.reports import Skipped
+    from vibemem.notes.results import Skipped
 
 
 @command()

@@ -14,7 +14,7 @@ from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
     from vibemem.notes.models import Note
-    from vibemem.notes.reports import NoteHit, NoteLinks, NoteRevision
+    from vibemem.notes.results import NoteHit, NoteLinks, NoteRevision
 
 _VALIDITY_COLOURS = {"valid": "green", "moved": "yellow", "stale": "red", "unverifiable": None}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -14,7 +14,7 @@ from vibemem.cli.options import command, json_option
 
 if TYPE_CHECKING:
     from vibemem.notes.models import Verdict
-    from vibemem.notes.reports import SavedNote
+    from vibemem.notes.results import SavedNote
 
 _MOST_BYTES_READ = 1 << 20
 

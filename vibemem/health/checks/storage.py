@@ -10,7 +10,7 @@ from vibemem.deletion.preview import covered_by
 from vibemem.deletion.redact import was_cut_short
 from vibemem.health.checks import REPAIR
 from vibemem.health.findings import Finding
-from vibemem.notes.finding import LIVING
+from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.database import Database
 from vibemem.store.ledger import missed
 from vibemem.store.traces import has_traces, spared_files

@@ -7,8 +7,8 @@ from pathlib import Path
 from vibemem.base import files
 from vibemem.base.errors import InvalidInputError
 from vibemem.notes import history, reading
+from vibemem.notes.context import NoteContext
 from vibemem.notes.models import KINDS, Note
-from vibemem.notes.scopes import NoteContext
 
 _BEGIN, _END = "<!-- vibemem:notes:begin -->", "<!-- vibemem:notes:end -->"
 _MARKER = re.compile(rf"(?:^|(?<=\A\xef\xbb\xbf))({_BEGIN}|{_END})(?=[ \t\r]*$)".encode(), re.MULTILINE)
@@ -38,11 +38,11 @@ class AgentsBlock:
             draft.chmod(0o644)
 
 
-def plan(here: NoteContext, path: Path | None) -> AgentsBlock:
+def plan(context: NoteContext, path: Path | None) -> AgentsBlock:
     """Global notes stay out, since they are personal and the file is usually shared."""
-    path = path or Path(here.checkout)
+    path = path or Path(context.checkout)
     path = path / "AGENTS.md" if path.is_dir() else path
-    notes = [note for note in reading.briefing(here.at(str(path.parent)), _NOTES_CONSIDERED) if note.project]
+    notes = [note for note in reading.briefing(context.at(str(path.parent)), _NOTES_CONSIDERED) if note.project]
     chosen, room = [], _MAX_BYTES
     for note in notes:
         if (size := len(_entry(note).encode())) <= room:

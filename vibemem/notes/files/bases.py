@@ -8,38 +8,41 @@ from typing import Any
 
 from vibemem.notes import revisions
 from vibemem.notes.content import Content, Project
+from vibemem.notes.context import NoteContext
 from vibemem.notes.files import documents, moves, other_tools, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.files.entries import Entry
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import Sanitizer
-from vibemem.notes.scopes import NoteContext, decoded
+from vibemem.notes.scopes import decoded
 from vibemem.store.database import Database
 
 
 def followed(
-    here: NoteContext, vetter: Sanitizer, entries: Sequence[Entry], into: Project | None
+    context: NoteContext, sanitizer: Sanitizer, entries: Sequence[Entry], into: Project | None
 ) -> dict[str, list[str]]:
     """The ids of the revisions that came from each file, oldest first, wherever the file was then."""
-    known = _imported(here.db)
-    files = {source_name(vetter, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
+    known = _imported(context.db)
+    files = {source_name(sanitizer, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
     notes = {
         id: (source, decoded(scope))
-        for id, source, scope in here.db.rows("SELECT id, source, project FROM note WHERE source NOT NULL")
+        for id, source, scope in context.db.rows("SELECT id, source, project FROM note WHERE source NOT NULL")
     }
     for source in files.keys() & known.keys():
-        note = here.db.value("SELECT note FROM note_revision WHERE id = ?", known[source][-1])
+        note = context.db.value("SELECT note FROM note_revision WHERE id = ?", known[source][-1])
         if (last := notes.get(note, (source,))[0]) != source and os.path.lexists(last):
             del known[source]  # its note moved away, and this is another file
 
-    arrived = [moves.File(source, vetter.text(files[source].document.text)) for source in files.keys() - known.keys()]
+    arrived = [
+        moves.File(source, sanitizer.text(files[source].document.text)) for source in files.keys() - known.keys()
+    ]
     vaults = {source: other_tools.top_of(files[source].path, files[source].top) for source, _ in arrived}
     tops, left = tuple({os.path.join(top, "") for top in vaults.values()}), []
     for source, project in notes.values() if arrived else ():
         is_near = source.startswith(tops) or (project == into and other_tools.tool_of(Path(source)) != "claude")
         if source in known and is_near and (source in files or not os.path.lexists(source)):
-            text = revisions.get(here.db, known[source][-1]).content.text
-            if source not in files or vetter.text(files[source].document.text) != text:
+            text = revisions.get(context.db, known[source][-1]).content.text
+            if source not in files or sanitizer.text(files[source].document.text) != text:
                 left.append(moves.File(source, text))
     for new, old in moves.pair(arrived, left, vaults).items():
         known[new] = known.pop(old)
@@ -61,9 +64,9 @@ def base_of(db: Database, document: Document, source: str) -> Revision | None:
     return next((it for it in reversed(history) if it.id == document.value("revision") or it.source == source), None)
 
 
-def edits(here: NoteContext, vetter: Sanitizer, base: Content, document: Document) -> dict[str, Any]:
-    return vetter.content(base).differences(vetter.content(properties.edited(here, base, document)))
+def edits(context: NoteContext, sanitizer: Sanitizer, base: Content, document: Document) -> dict[str, Any]:
+    return sanitizer.content(base).differences(sanitizer.content(properties.edited(context, base, document)))
 
 
-def source_name(vetter: Sanitizer, path: Path) -> str:
-    return vetter.field(str(path))
+def source_name(sanitizer: Sanitizer, path: Path) -> str:
+    return sanitizer.field(str(path))

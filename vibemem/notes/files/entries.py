@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes.files import conflicts, documents, other_tools
 from vibemem.notes.files.documents import Document
-from vibemem.notes.reports import NoteImport, Skipped
+from vibemem.notes.results import NoteImport, Skipped
 
 
 class Entry(NamedTuple):

@@ -7,12 +7,12 @@ from pathlib import Path
 from vibemem.base import files
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import lineage, names, revisions
+from vibemem.notes.context import NoteContext
 from vibemem.notes.files import bases, documents, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.finding import NoteFilters, select
-from vibemem.notes.reports import NoteExport, Skipped
+from vibemem.notes.results import NoteExport, Skipped
 from vibemem.notes.sanitizer import Sanitizer
-from vibemem.notes.scopes import NoteContext
 
 # Windows keeps some names for devices, and an agent takes others for its instructions.
 _RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d|agents|claude|gemini")
@@ -21,12 +21,12 @@ _EDITED = "It has been edited. Take the edit with `vibemem note import`, or over
 
 
 class Exporter:
-    def __init__(self, here: NoteContext, filters: NoteFilters, force: bool) -> None:
-        self._here, self._force, self._vetter = here, force, Sanitizer(here.settings)
+    def __init__(self, context: NoteContext, filters: NoteFilters, force: bool) -> None:
+        self._context, self._force, self._sanitizer = context, force, Sanitizer(context.settings)
         self._report = NoteExport()
-        selection = select(here, filters)
+        selection = select(context, filters)
         query = f"SELECT slug, revision FROM note WHERE {selection.where} ORDER BY created, id"
-        self._notes = [(slug, revisions.get(here.db, id)) for slug, id in here.db.rows(query, *selection.values)]
+        self._notes = [(slug, revisions.get(context.db, id)) for slug, id in context.db.rows(query, *selection.values)]
 
     def to_lines(self, path: Path) -> NoteExport:
         text = "".join(documents.as_line(properties.to_document(revision)) for _, revision in self._notes)
@@ -71,7 +71,7 @@ class Exporter:
         if document is None or not document.is_ours or path.is_symlink():
             return
         id = document.value("id")
-        is_gone = self._here.db.value(
+        is_gone = self._context.db.value(
             "SELECT 1 FROM tombstone WHERE subject = 'note:' || ?1 AND deleted"
             " UNION ALL SELECT 1 FROM note WHERE id = ?1 AND twin_of NOT NULL",
             id,
@@ -89,20 +89,20 @@ class Exporter:
         found = _documents_in(path)
         if found is None or not all(document.is_ours for document in found):
             return _NOT_OURS
-        source = bases.source_name(self._vetter, path.resolve())
+        source = bases.source_name(self._sanitizer, path.resolve())
         return next(filter(None, (self._unsaved(document, source) for document in found)), None)
 
     def _unsaved(self, document: Document, source: str) -> str | None:
         if extras := document.properties.keys() - properties.NAMES:
             return f"Its front matter has `{min(extras)}`, which a note cannot keep. Remove that, or use --force."
-        base = bases.base_of(self._here.db, document, source)
+        base = bases.base_of(self._context.db, document, source)
         if base is None:
             return "It holds a revision that is not here. Import it, or overwrite it with --force."
         try:
-            edits = bases.edits(self._here, self._vetter, base.content, document)
+            edits = bases.edits(self._context, self._sanitizer, base.content, document)
         except (InvalidInputError, NotFoundError):
             return _EDITED
-        now = lineage.heads(revisions.of_note(self._here.db, base.note))[0].content
+        now = lineage.heads(revisions.of_note(self._context.db, base.note))[0].content
         return _EDITED if now.differences(now._replace(**edits)) else None
 
 

@@ -13,7 +13,7 @@ from vibemem.notes.files import bases, documents, entries, other_tools, properti
 from vibemem.notes.files.documents import Document
 from vibemem.notes.files.entries import Entry
 from vibemem.notes.models import Author, NoteAttributes
-from vibemem.notes.reports import NoteImport, Skipped
+from vibemem.notes.results import NoteImport, Skipped
 from vibemem.notes.revisions import Revision
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
@@ -39,8 +39,8 @@ def import_files(
     known: dict[str, list[str]] | None = None
     for start in range(0, len(found), size):
         with suppress(_Rehearsed), writing() as writer:
-            default = attributes.applied(writer.here, Content("", project=writer.here.project), scope)
-            known = bases.followed(writer.here, writer.vetter, found, default.project) if known is None else known
+            default = attributes.applied(writer.context, Content("", project=writer.context.project), scope)
+            known = bases.followed(writer.context, writer.sanitizer, found, default.project) if known is None else known
             importer = _Importer(writer, default, any(scope.values()), own, report, known)
             for entry in found[start : start + size]:
                 importer.take(entry)
@@ -70,7 +70,7 @@ class _Importer:
         self._texts_from = cache(lambda source: {revisions.get(writer.db, id).content.text for id in known[source]})
 
     def take(self, entry: Entry) -> None:
-        source = bases.source_name(self._writer.vetter, entry.path)
+        source = bases.source_name(self._writer.sanitizer, entry.path)
         self._writer.by = self._by if entry.is_ours else Author("import", other_tools.tool_of(entry.path))
         try:
             (self._take_ours if entry.is_ours else self._take_other_tools)(entry, source)
@@ -95,15 +95,17 @@ class _Importer:
         if not self._db.value("SELECT 1 FROM note WHERE id = ?", id):
             self._adopt(document, source)
         elif base := bases.base_of(self._db, document, source):
-            self._update(base, bases.edits(writer.here, writer.vetter, base.content, document), source)
+            self._update(base, bases.edits(writer.context, writer.sanitizer, base.content, document), source)
         else:  # exported by a machine that has seen more, so there is no telling which side changed what
             base = writer.current(id)._replace(id=stated)
-            self._update(base, bases.edits(writer.here, writer.vetter, base.content, document), source, known=False)
+            self._update(
+                base, bases.edits(writer.context, writer.sanitizer, base.content, document), source, known=False
+            )
 
     def _adopt(self, document: Document, source: str) -> None:
         """The first revision is the file as it is, so that importing it again shows no difference."""
         writer = self._writer
-        content = properties.edited(writer.here, self._default, document)._replace(**properties.provenance(document))
+        content = properties.edited(writer.context, self._default, document)._replace(**properties.provenance(document))
         if self._by.kind != "person":
             content = content._replace(author=self._by)
         id, is_new = writer.create(
@@ -117,11 +119,11 @@ class _Importer:
 
     def _take_other_tools(self, entry: Entry, source: str) -> None:
         writer, document = self._writer, entry.document
-        text = writer.vetter.text(document.text)
+        text = writer.sanitizer.text(document.text)
         if not documents.is_lines(entry.path) and (earlier := self._known.get(source)):
             base = revisions.get(self._db, earlier[-1])
             self._refuse_deleted(base.note)
-            edits = bases.edits(writer.here, writer.vetter, base.content, document)
+            edits = bases.edits(writer.context, writer.sanitizer, base.content, document)
             self._update(base, {name: edits[name] for name in edits.keys() & _OTHER_TOOLS_FIELDS}, source)
             self._follow_move(entry, base, source)
         elif source in self._known and text in self._texts_from(source):
@@ -130,14 +132,14 @@ class _Importer:
             for id in self._db.column("SELECT id FROM note WHERE fingerprint = ? AND deleted", names.fingerprint(text)):
                 self._refuse_deleted(id)
             blank = self._default._replace(project=self._project_of(entry), author=writer.by)
-            self._count_new(*writer.create(properties.edited(writer.here, blank, document), source=source))
+            self._count_new(*writer.create(properties.edited(writer.context, blank, document), source=source))
 
     def _project_of(self, entry: Entry) -> Project | None:
         if not self._is_placed:
-            return other_tools.claude_project(self._writer.here, entry.path) or self._default.project
+            return other_tools.claude_project(self._writer.context, entry.path) or self._default.project
         own = None
         with suppress(InvalidInputError):  # it is not on this machine
-            own = other_tools.claude_project(self._writer.here, entry.path)
+            own = other_tools.claude_project(self._writer.context, entry.path)
         excluding.check_note(self._db, Content("", project=own))
         return self._default.project
 

@@ -9,11 +9,11 @@ from typing import Any
 from vibemem.base.errors import InvalidInputError
 from vibemem.notes import names, pages
 from vibemem.notes.content import Project
+from vibemem.notes.context import NoteContext
 from vibemem.notes.files import tags
 from vibemem.notes.files.documents import Document, is_lines
 from vibemem.notes.models import KINDS
 from vibemem.notes.sanitizer import MAX_ITEMS
-from vibemem.notes.scopes import NoteContext
 
 _SUFFIXES = (".md", ".markdown", ".org")
 _KINDS = {kind: kind for kind in KINDS} | {"user": "preference", "feedback": "preference", "task": "todo"}

@@ -9,11 +9,11 @@ from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.notes import attributes, evidence
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
+from vibemem.notes.context import NoteContext
 from vibemem.notes.files.documents import Document
 from vibemem.notes.models import KINDS, STATES, Author, Evidence, check_choice
 from vibemem.notes.reading import as_datetime
 from vibemem.notes.revisions import Revision
-from vibemem.notes.scopes import NoteContext
 
 NAMES = frozenset(
     ("id", "revision", "slug", "kind", "state", "scope", "project", "aliases", "tags", "pinned", "expires", "due")
@@ -27,10 +27,10 @@ def to_document(revision: Revision) -> Document:
     return Document(revision.content.text, {"id": revision.note, "revision": revision.id, **_of(revision.content)})
 
 
-def edited(here: NoteContext, before: Content, document: Document) -> Content:
+def edited(context: NoteContext, before: Content, document: Document) -> Content:
     """`before` with what the document says otherwise. A property that is as it would be written is not read."""
     was, origin = Document("", _of(before)), _origin(document)
-    project = _project(here, before, document, origin)
+    project = _project(context, before, document, origin)
     readers: dict[str, Callable[[str], dict[str, Any]]] = {
         "slug": lambda slug: {"slug": slug or before.slug},
         "kind": lambda kind: {"kind": _choice("kind", kind or before.kind, KINDS)},
@@ -41,8 +41,8 @@ def edited(here: NoteContext, before: Content, document: Document) -> Content:
         "expires": lambda expires: {"expires": _time(expires) if expires else None},
         "due": lambda due: {"due": attributes.due_date(due) if due else None},
         "superseded_by": lambda heir: {"superseded_by": _id(heir) if heir else None},
-        "cites": lambda _: {"files": tuple(_file(here, before, origin, it) for it in document.values("cites"))},
-        "messages": lambda _: {"messages": tuple(_message(here, it) for it in document.values("messages"))},
+        "cites": lambda _: {"files": tuple(_file(context, before, origin, it) for it in document.values("cites"))},
+        "messages": lambda _: {"messages": tuple(_message(context, it) for it in document.values("messages"))},
     }
     content = before._replace(text=document.text, project=project)
     for name, read in readers.items():
@@ -91,7 +91,7 @@ def _origin(document: Document) -> Project | None:
     return Project(*parts) if len(parts) == len(Project._fields) else None
 
 
-def _project(here: NoteContext, before: Content, document: Document, origin: Project | None) -> Project | None:
+def _project(context: NoteContext, before: Content, document: Document, origin: Project | None) -> Project | None:
     scope, name = document.value("scope").lower(), document.value("project")
     if scope and _choice("scope", scope, ("project", "global")) == "global":
         return None
@@ -99,26 +99,26 @@ def _project(here: NoteContext, before: Content, document: Document, origin: Pro
     known = (origin, before.project) if is_new else (before.project, origin)
     if named := next((project for project in known if project and project.name.strip() == name), None):
         return named
-    return here.choose(name) if name else before.project or (here.project if scope else None)
+    return context.choose(name) if name else before.project or (context.project if scope else None)
 
 
-def _file(here: NoteContext, before: Content, origin: Project | None, entry: str) -> FileCitation:
+def _file(context: NoteContext, before: Content, origin: Project | None, entry: str) -> FileCitation:
     for cited in before.files:
         if entry in (_place(cited), f"{_place(cited)} @{cited.hash}"):
             return cited
     if lines := _HASHED_LINES.fullmatch(entry):
-        return FileCitation(origin or here.project, lines[1], int(lines[2]), int(lines[3] or lines[2]), lines[4])
+        return FileCitation(origin or context.project, lines[1], int(lines[2]), int(lines[3] or lines[2]), lines[4])
     if origin and not re.search(r":[0-9-]+$", entry):
         return FileCitation(origin, entry, 0, 0, "")
-    checkout = here.checkout_of(origin) if origin else here.checkout
+    checkout = context.checkout_of(origin) if origin else context.checkout
     if checkout is None:
         raise InvalidInputError(f"{entry} cannot be cited, since its project is not at hand. Import from inside it.")
-    return evidence.cite_file(here.at(checkout), entry)
+    return evidence.cite_file(context.at(checkout), entry)
 
 
-def _message(here: NoteContext, entry: str) -> MessageCitation:
+def _message(context: NoteContext, entry: str) -> MessageCitation:
     known = _KNOWN_MESSAGE.fullmatch(entry)
-    return MessageCitation(known[1], known[3], int(known[2])) if known else evidence.cite_message(here, entry)
+    return MessageCitation(known[1], known[3], int(known[2])) if known else evidence.cite_message(context, entry)
 
 
 def _place(cited: FileCitation) -> str:

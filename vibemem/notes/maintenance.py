@@ -43,10 +43,10 @@ def rebuild(db: Database) -> None:
 
 def redactions(db: Database, settings: Settings) -> Iterator[tuple[Revision, Revision]]:
     """Each revision that today's patterns would change, before and after. It only reads."""
-    vetter = Sanitizer(settings)
+    sanitizer = Sanitizer(settings)
     for id in _stored(db):
         history = revisions.of_note(db, id)
-        yield from ((old, new) for old, new in zip(history, vetter.history(history), strict=True) if old != new)
+        yield from ((old, new) for old, new in zip(history, sanitizer.history(history), strict=True) if old != new)
 
 
 def redact(db: Database, settings: Settings) -> None:
