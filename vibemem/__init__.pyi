@@ -18,8 +18,7 @@ from .base.session import Session
 from .base.transcript import Message, Transcript
 from .base.version import __version__ as __version__
 from .deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
-from .handoff.origins import Origin, Origins
-from .handoff.results import Brief, Handoff
+from .handoff.results import Brief, Handoff, Origin, Origins
 from .health.findings import Checkup, Finding
 from .ingest.report import IndexReport, Problem
 from .notes.counts import NoteCounts

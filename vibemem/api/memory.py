@@ -36,8 +36,7 @@ if TYPE_CHECKING:
     from vibemem.api.notes import Notes
     from vibemem.api.results import Results
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
-    from vibemem.handoff.origins import Origins
-    from vibemem.handoff.results import Brief
+    from vibemem.handoff.results import Brief, Origins
     from vibemem.health.findings import Checkup
     from vibemem.notes.finding import NoteFilters
     from vibemem.proposals.models import DreamReport, Proposal
@@ -558,7 +557,7 @@ class Memory:
 
     def review_count(self) -> int:
         """How many `reviews` there are, at little cost."""
-        from vibemem.proposals.queue import waiting
+        from vibemem.proposals.sql.queue import waiting
 
         with self._reading() as db:
             return waiting(db) if self._settings.notes_enabled else 0

@@ -12,7 +12,7 @@ from vibemem.cli.options import command, json_option, limit_option, project_opti
 from vibemem.text.clean import one_line
 
 if TYPE_CHECKING:
-    from vibemem.handoff.origins import Origin
+    from vibemem.handoff.results import Origin
     from vibemem.notes.models import Note
 
 _INDENT = "   "

@@ -2,19 +2,17 @@
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+from vibemem.agents.shell import current_agent
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option, refresh_option
+from vibemem.proposals.models import DEPTHS, Proposal
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.proposals.models import Proposal
 
 _INDENT = "    "
 _EVIDENCE_LISTED = 3
@@ -36,8 +34,6 @@ def dream_(app: App, depths: tuple[str, ...], no_refresh: bool, as_json: bool) -
               with their fixes, notes saved in rewound turns, and notes
               that several projects hold
     """
-    from vibemem.proposals.models import DEPTHS
-
     app.memory.notes.require_enabled()
     if not no_refresh:
         app.catch_up_fully()
@@ -67,8 +63,6 @@ def review_(ctx: click.Context, only_list: bool, as_json: bool) -> None:
     On a terminal it steps through the queue of all projects, with one key for each decision. The commands below
     are for scripts. ID is the start of a proposal's id.
     """
-    from vibemem.agents.shell import current_agent
-
     if ctx.invoked_subcommand:
         if only_list or as_json:
             raise click.UsageError(f"The options of `{ctx.invoked_subcommand}` go after its name.")
@@ -121,7 +115,7 @@ def _decide(app: App, id: str, choice: str, text: str | None, as_json: bool) -> 
         output.echo(output.styled(done))
 
 
-def _step_through(app: App, proposals: list["Proposal"]) -> None:
+def _step_through(app: App, proposals: list[Proposal]) -> None:
     seen: set[str] = set()
     while proposals:
         _print(proposal := proposals.pop(0), position=f"{len(seen) + 1} of {len(seen) + len(proposals) + 1}")
@@ -136,7 +130,7 @@ def _step_through(app: App, proposals: list["Proposal"]) -> None:
     output.echo(output.styled(f"{left:,} left to review." if left else f"Nothing left to review. {more}"))
 
 
-def _ask(app: App, proposal: "Proposal") -> bool:
+def _ask(app: App, proposal: Proposal) -> bool:
     """False if the person has had enough."""
     choices = {choice.key: choice.name for choice in proposal.choices}
     labels = {choice.key: choice.label for choice in proposal.choices}
@@ -180,13 +174,13 @@ def _edited(wording: str) -> str:
         raise InvalidInputError(f"{error.message}. Set $EDITOR, or use `vibemem review accept ID --text`.") from None
 
 
-def _print_list(proposals: Sequence["Proposal"]) -> None:
+def _print_list(proposals: Sequence[Proposal]) -> None:
     for proposal in proposals:
         _print(proposal)
         output.echo()
 
 
-def _print(proposal: "Proposal", position: str = "") -> None:
+def _print(proposal: Proposal, position: str = "") -> None:
     """With a `position` it is about to be decided, and so is shown in full."""
     about = " · ".join(filter(None, [proposal.kind, one_line(proposal.project or "global", 40), position]))
     output.echo(f"{output.styled(proposal.id, fg='cyan', bold=True)}  {output.styled(about, dim=True)}")

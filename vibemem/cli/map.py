@@ -3,20 +3,21 @@
 import os
 import shutil
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from dataclasses import replace
 
 import click
 
+from vibemem.base import times
 from vibemem.base.errors import NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option, project_option, refresh_option
+from vibemem.history.repository import absolute, place_in
+from vibemem.projects import is_within, locate
+from vibemem.reports.folding import Row, cut, rows
+from vibemem.reports.results import MapNode, ProjectMap
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.reports.folding import Row
-    from vibemem.reports.results import MapNode, ProjectMap
 
 # The most heat that each stands for, its mark and its colour.
 _SHADES = ((0, "·", None), (0.15, "░", "blue"), (0.35, "▒", "green"), (0.6, "▓", "yellow"), (1, "█", "red"))
@@ -45,10 +46,6 @@ def map_(
       vibemem map src/auth
       vibemem map --unseen --depth 2
     """
-    from dataclasses import replace
-
-    from vibemem.reports.folding import cut
-
     if not no_refresh:
         app.catch_up()
     folder = project or _folder_with(path, app.folder())
@@ -70,8 +67,6 @@ def map_(
 
 def _folder_with(path: str | None, current: str) -> str:
     """A path on disk chooses the project. Outside git, one below the current folder is still part of that."""
-    from vibemem.projects import is_within, locate
-
     if not path or not os.path.exists(path := os.path.abspath(os.path.expanduser(path))):
         return current
     folder = path if os.path.isdir(path) else os.path.dirname(path)
@@ -79,17 +74,15 @@ def _folder_with(path: str | None, current: str) -> str:
     return folder if in_git or not is_within(folder, current) else current
 
 
-def _node_at(whole: "ProjectMap", path: str, start: str) -> "MapNode":
+def _node_at(whole: ProjectMap, path: str, start: str) -> MapNode:
     """`path` is from `start`, or failing that from the top of the project, as the map prints it."""
-    from vibemem.history.repository import absolute, place_in
-
     place = place_in(absolute(os.path.expanduser(path), start), whole.path)
     if node := (place is not None and whole.root.find(place)) or whole.root.find(path):
         return node
     raise NotFoundError(f"The map of {whole.project} has no {path[:200]!r}. For another project, use --project.")
 
 
-def _print_unseen(part: "ProjectMap", as_json: bool) -> None:
+def _print_unseen(part: ProjectMap, as_json: bool) -> None:
     ends = [node for node in part.root.walk() if not node.children and node.covered < node.files]
     if as_json:
         unseen = [{"path": end.path, "is_folder": end.is_folder, "files": end.files - end.covered} for end in ends]
@@ -102,7 +95,7 @@ def _print_unseen(part: "ProjectMap", as_json: bool) -> None:
         output.tell("No file here is unseen.")
 
 
-def _unseen_line(node: "MapNode") -> str:
+def _unseen_line(node: MapNode) -> str:
     if not node.is_folder:
         return node.path
     return f"{node.path}/" + output.styled(
@@ -110,10 +103,8 @@ def _unseen_line(node: "MapNode") -> str:
     )
 
 
-def _print_tree(part: "ProjectMap", fold: bool) -> None:
+def _print_tree(part: ProjectMap, fold: bool) -> None:
     from rich.cells import cell_len
-
-    from vibemem.reports.folding import Row, rows
 
     top = part.root
     room = max(_FEWEST_ROWS, shutil.get_terminal_size((0, 48)).lines - _LINES_AROUND)
@@ -131,7 +122,7 @@ def _print_tree(part: "ProjectMap", fold: bool) -> None:
     output.echo("\n" + _dim("· unseen   ") + shades + _dim(" more, and more lately   ! stale notes"))
 
 
-def _named(row: "Row", column: int) -> str:
+def _named(row: Row, column: int) -> str:
     """The mark, the guide and the name, `column` cells wide unless the name needs more."""
     from rich.cells import cell_len
 
@@ -142,7 +133,7 @@ def _named(row: "Row", column: int) -> str:
     return f"{output.styled(mark, fg=colour, dim=not heat)} {_dim(row.guide)}{name}{gap}"
 
 
-def _coverage(nodes: Sequence["MapNode"]) -> str:
+def _coverage(nodes: Sequence[MapNode]) -> str:
     if len(nodes) == 1 and not nodes[0].is_folder:
         return ""
     covered, files = sum(node.covered for node in nodes), sum(node.files for node in nodes)
@@ -150,9 +141,7 @@ def _coverage(nodes: Sequence["MapNode"]) -> str:
     return f"{covered:,}/{files:,} {percent:3}%"
 
 
-def _facts(nodes: Sequence["MapNode"]) -> str:
-    from vibemem.base import times
-
+def _facts(nodes: Sequence[MapNode]) -> str:
     node, facts = nodes[0], []
     if len(nodes) == 1:  # siblings share sessions and notes, so theirs cannot be added up
         facts = [counted(count, noun) for noun, count in (("session", node.sessions), ("note", node.notes)) if count]
@@ -163,7 +152,7 @@ def _facts(nodes: Sequence["MapNode"]) -> str:
     return "  ".join(told)
 
 
-def _print_next_steps(app: App, whole: "ProjectMap", top: "MapNode") -> None:
+def _print_next_steps(app: App, whole: ProjectMap, top: MapNode) -> None:
     if slugs := top.stale_notes:
         more = f" and {len(slugs) - _STALE_NAMED:,} more" if slugs[_STALE_NAMED:] else ""
         show = app.command_line("note", "show", slugs[0])
@@ -174,9 +163,7 @@ def _print_next_steps(app: App, whole: "ProjectMap", top: "MapNode") -> None:
         output.echo(_dim(f"Who wrote it, and why: {app.command_line('why', *_why_words(app, whole, hottest.path))}"))
 
 
-def _why_words(app: App, whole: "ProjectMap", place: str) -> list[str]:
-    from vibemem.projects import is_within
-
+def _why_words(app: App, whole: ProjectMap, place: str) -> list[str]:
     current = app.folder()
     is_here = is_within(current, whole.path)
     target = os.path.relpath(os.path.join(whole.path, place), current) if is_here else place

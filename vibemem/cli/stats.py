@@ -1,16 +1,15 @@
 """vibemem stats"""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, filter_options, json_option
+from vibemem.notes.counts import NoteCounts
+from vibemem.reports.metrics import exposition
 from vibemem.text.phrases import counted, size
-
-if TYPE_CHECKING:
-    from vibemem.notes.counts import NoteCounts
 
 _ROWS_SHOWN = 12
 
@@ -28,8 +27,6 @@ def stats(app: App, as_json: bool, prometheus: bool, **filters: Any) -> None:
         raise click.UsageError("Give either --json or --prometheus.")
     totals = app.memory.stats(**filters)
     if prometheus:
-        from vibemem.reports.metrics import exposition
-
         output.echo(exposition(totals))
         return
     if as_json:
@@ -57,7 +54,7 @@ def stats(app: App, as_json: bool, prometheus: bool, **filters: Any) -> None:
     output.table(rows, right=(1, 2))
 
 
-def _print_notes(notes: "NoteCounts") -> None:
+def _print_notes(notes: NoteCounts) -> None:
     states = {
         f"{notes.active:,} active": notes.active,
         counted(notes.candidate, "candidate"): notes.candidate,

@@ -14,7 +14,7 @@ from vibemem.base import audit_log, paths
 from vibemem.base.errors import DamagedError, StoreError
 from vibemem.config import Settings
 from vibemem.notes.embeddable import note_digests
-from vibemem.proposals.erasure import forget_quotes
+from vibemem.proposals.sql.erasure import forget_quotes
 from vibemem.search.vectors import forget_unused
 from vibemem.store import ledger
 from vibemem.store.database import Database, explained

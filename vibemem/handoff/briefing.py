@@ -18,7 +18,7 @@ from vibemem.notes.models import Note
 from vibemem.notes.presence import has_notes
 from vibemem.notes.usage import log_recall
 from vibemem.projects import ALL
-from vibemem.proposals.queue import waiting
+from vibemem.proposals.sql.queue import waiting
 from vibemem.render.frame import framed_as_prompt, source_of
 from vibemem.render.sections import Section, line, listing, passage, shortened
 from vibemem.store import sessions
@@ -66,7 +66,7 @@ def brief(
     return Brief(text, repository.name, handoff, others, shown, reviews)
 
 
-def _notes(db: Database, settings: Settings, repository: Repository) -> tuple[list[Section], list["Note"]]:
+def _notes(db: Database, settings: Settings, repository: Repository) -> tuple[list[Section], list[Note]]:
     if not has_notes(db, settings):
         return [], []
     return for_briefing(db, settings, repository)

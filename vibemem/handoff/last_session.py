@@ -20,21 +20,21 @@ _NOT_AN_ANSWER = re.compile(
 
 def hand_off(db: Database, key: int, session: Session) -> Handoff:
     start = max(0, session.message_count - _LAST_MESSAGES)
-    steps = turns.steps(db, key, start, session.message_count, skip=TAKEN_BACK)
+    calls = turns.tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
     opening = turns.said(db, key, "user", 4, first=True, skip=TAKEN_BACK)
     goal = _goal(opening) or turns.task_of(db, key)
     last_prompt = next(iter(turns.said(db, key, "user", 1, skip=TAKEN_BACK)), None)
     answers = turns.said(db, key, "assistant", 5, skip=TAKEN_BACK)
-    work = [(key, steps), *_delegated(db, session)]
+    work = [(key, calls), *_delegated(db, session)]
     return Handoff(
         **vars(session),
         goal=goal,
         last_prompt=None if last_prompt == goal else last_prompt,
         last_answer=next((answer for answer in answers if not _NOT_AN_ANSWER.match(answer.text)), None),
-        open_items=plans.open_items(steps),
+        open_items=plans.open_items(calls),
         files_written=list(dict.fromkeys(path for part in work for path in _files_written(db, *part))),
-        failed_commands=shell.failures(steps),
-        commits=list(dict.fromkeys(commit for _, steps in work for commit in _commits(steps))),
+        failed_commands=shell.failures(calls),
+        commits=list(dict.fromkeys(commit for _, calls in work for commit in _commits(calls))),
         cut_off=_cut_off(db, key, start, answers),
         read_from=start,
     )
@@ -51,15 +51,15 @@ def _delegated(db: Database, session: Session) -> list[tuple[int, list[ToolCall]
     select = """SELECT key, messages FROM active_session
                 WHERE key IN (SELECT session FROM copy WHERE parent = ?) ORDER BY updated DESC LIMIT ?"""
     return [
-        (key, turns.steps(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK))
+        (key, turns.tool_calls(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK))
         for key, count in db.rows(select, session.session, _SUBAGENTS)
     ]
 
 
-def _files_written(db: Database, key: int, steps: list[ToolCall]) -> list[str]:
+def _files_written(db: Database, key: int, calls: list[ToolCall]) -> list[str]:
     """By their place in the repository, where they lie in it."""
     [(cwd, *tops)] = db.rows("SELECT cwd, checkout, project_path FROM any_session WHERE key = ?", key)
-    done = {step.index for step in steps if not step.failed}
+    done = {call.index for call in calls if not call.failed}
     select = """SELECT idx, path FROM message JOIN touch ON touch.message = key
                 WHERE session = ? AND idx >= ? AND written ORDER BY idx DESC"""
     recorded = [path for index, path in db.rows(select, key, min(done)) if index in done] if done else []
@@ -67,12 +67,12 @@ def _files_written(db: Database, key: int, steps: list[ToolCall]) -> list[str]:
     return [place_in(path, *tops) or path for path in paths]
 
 
-def _commits(steps: list[ToolCall]) -> list[Commit]:
+def _commits(calls: list[ToolCall]) -> list[Commit]:
     made: list[Commit] = []
     amending = False
-    for step in filter(shell.may_commit, steps):  # after a slow hook, git speaks up only in a later step
-        amending = "--amend" in step.text if shell.is_shell(step) else amending
-        if commits := shell.commits_made(step):
+    for call in filter(shell.may_commit, calls):  # after a slow hook, git speaks up only in a later step
+        amending = "--amend" in call.text if shell.is_shell(call) else amending
+        if commits := shell.commits_made(call):
             made = [*(made[:-1] if amending and len(commits) == 1 else made), *commits]
     announced = {commit.subject for commit in made if commit.hash}
     return [commit for commit in reversed(made) if commit.hash or commit.subject not in announced]

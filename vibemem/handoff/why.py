@@ -10,9 +10,9 @@ from vibemem.base.session import Session
 from vibemem.base.times import to_datetime
 from vibemem.config import Settings
 from vibemem.handoff.noted import citing
-from vibemem.handoff.origins import Origin, Origins
+from vibemem.handoff.results import Origin, Origins
 from vibemem.history import commits, turns, writes
-from vibemem.history.deeds import Findings, WriteOrCommit
+from vibemem.history.findings import Findings, WriteOrCommit
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.results import Quote
 from vibemem.notes.presence import has_notes
@@ -37,10 +37,10 @@ def why(
     if not 0 < len(target) <= _LONGEST_TARGET:
         raise InvalidInputError("Name one file, folder or commit, such as src/auth.py, 3f2a9c1 or HEAD.")
     repository = repository_at(db, settings, folder)
-    kind, (deeds, notices) = _trace(db, settings, repository, target)
+    kind, (calls, notices) = _trace(db, settings, repository, target)
     by_session: dict[int, list[WriteOrCommit]] = {}
-    for deed in sorted(deeds, key=lambda deed: deed.index):
-        by_session.setdefault(deed.session, []).append(deed)
+    for call in sorted(calls, key=lambda call: call.index):
+        by_session.setdefault(call.session, []).append(call)
     found = sessions.by_key(db, by_session)
     keys = [key for key in by_session if found[key].session not in without and found[key].parent not in without]
     keys.sort(key=lambda key: (-by_session[key][-1].time, found[key].session))
@@ -57,12 +57,12 @@ def _trace(
     """A file that exists wins over a commit of the same name, and a commit over a file that is gone."""
     on_disk = os.path.lexists(os.path.join(repository.folder or ".", os.path.expanduser(target)))
     made = None if on_disk else commits.makers(db, settings, repository, target)
-    if made and made.deeds:
+    if made and made.calls:
         return "commit", made
     written = writes.writers(db, settings, repository, target)
-    if not written.deeds and (bare := _without_lines(target)) != target:
+    if not written.calls and (bare := _without_lines(target)) != target:
         written = writes.writers(db, settings, repository, bare)
-    return ("commit", made) if made and not written.deeds else ("path", written)
+    return ("commit", made) if made and not written.calls else ("path", written)
 
 
 def _without_lines(path: str) -> str:
@@ -70,9 +70,9 @@ def _without_lines(path: str) -> str:
     return re.sub(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$", "", path) or path
 
 
-def _origin(db: Database, session: Session, deeds: list[WriteOrCommit]) -> Origin:
-    last = deeds[-1]
-    prompt, *earlier = _prompts(db, deeds) or [None]
+def _origin(db: Database, session: Session, calls: list[WriteOrCommit]) -> Origin:
+    last = calls[-1]
+    prompt, *earlier = _prompts(db, calls) or [None]
     return Origin(
         **vars(session),
         index=last.index,
@@ -80,18 +80,18 @@ def _origin(db: Database, session: Session, deeds: list[WriteOrCommit]) -> Origi
         prompt=prompt.text if prompt else "",
         prompt_index=prompt.index if prompt else None,
         earlier_prompts=sorted(filter(None, earlier[:_EARLIER_PROMPTS]), key=lambda quote: quote.index),
-        writes=len({deed.index for deed in deeds if deed.path}),
-        files=list(dict.fromkeys(deed.path for deed in deeds if deed.path)),
+        writes=len({call.index for call in calls if call.path}),
+        files=list(dict.fromkeys(call.path for call in calls if call.path)),
         commit=last.commit,
     )
 
 
-def _prompts(db: Database, deeds: list[WriteOrCommit]) -> Sequence[Quote | None]:
+def _prompts(db: Database, calls: list[WriteOrCommit]) -> Sequence[Quote | None]:
     """The one behind the last deed, and then the others that matter most."""
-    session = deeds[0].session
+    session = calls[0].session
     behind = []
-    for deed in (deeds[-1], deeds[0], deeds[len(deeds) // 2]):
-        before = turns.said(db, session, "user", 4, before=deed.index)
+    for call in (calls[-1], calls[0], calls[len(calls) // 2]):
+        before = turns.said(db, session, "user", 4, before=call.index)
         behind += before[:1] + [prompt for prompt in before if not turns.is_terse(prompt)][:1]
     prompts = list(dict.fromkeys(behind))
     telling = [prompt for prompt in prompts[1:] if not turns.is_terse(prompt)]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from vibemem.config import Settings
 from vibemem.history import shell, turns
-from vibemem.history.deeds import FIRST_HAND, Findings, WriteOrCommit
+from vibemem.history.findings import FIRST_HAND, Findings, WriteOrCommit
 from vibemem.history.repository import Repository, first_on_disk, recorded_paths, repository_at
 from vibemem.projects import ALL
 from vibemem.store.belonging import TO_ANY
@@ -41,16 +41,16 @@ def makers(db: Database, settings: Settings, repository: Repository, name: str) 
     stem = wanted[:4] + wanted[4:7].rstrip("abcdef")
     # A commit that this repository holds is its own, wherever it was made. Any other may be another project's.
     among = TO_ANY if known or repository.is_no_project else repository.sessions
-    deeds = [
-        deed
-        for deed in _commits_near(db, f'"{stem}" *', *among)
-        if deed.commit and (made := deed.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
+    calls = [
+        call
+        for call in _commits_near(db, f'"{stem}" *', *among)
+        if call.commit and (made := call.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
     ]
-    if deeds:
-        several = len({deed.commit.hash[:7] for deed in deeds if deed.commit and deed.commit.hash}) > 1
-        return Findings(deeds, ["Several commits start that way. Give more of the hash."] if several else [])
-    if known and (deed := _by_subject(db, repository, known)):
-        return Findings([deed], [_BY_SUBJECT])
+    if calls:
+        several = len({call.commit.hash[:7] for call in calls if call.commit and call.commit.hash}) > 1
+        return Findings(calls, ["Several commits start that way. Give more of the hash."] if several else [])
+    if known and (call := _by_subject(db, repository, known)):
+        return Findings([call], [_BY_SUBJECT])
     return Findings([], [_NOTHING])
 
 
@@ -70,9 +70,9 @@ def _by_subject(db: Database, repository: Repository, known: _Known) -> WriteOrC
         return None
     subjects = (known.subject, re.sub(r" \(#\d+\)$", "", known.subject))  # a squash merge appends its number
     phrase = " ".join(words[:-1] if subjects[0] != subjects[1] and len(words) > 1 else words)
-    deeds = _commits_near(db, f'"{phrase}"', *repository.sessions)
-    same = [deed for deed in deeds if deed.commit and one_line(deed.commit.subject) in subjects]
-    return min(same, key=lambda deed: abs(deed.time - known.authored), default=None)
+    calls = _commits_near(db, f'"{phrase}"', *repository.sessions)
+    same = [call for call in calls if call.commit and one_line(call.commit.subject) in subjects]
+    return min(same, key=lambda call: abs(call.time - known.authored), default=None)
 
 
 def _commits_near(db: Database, match: str, condition: str, values: list[str]) -> Iterator[WriteOrCommit]:
@@ -85,8 +85,8 @@ def _commits_near(db: Database, match: str, condition: str, values: list[str]) -
                         CROSS JOIN active_session s ON s.key = m.session
         WHERE tool_words MATCH ? AND {condition} AND {FIRST_HAND} AND asked IS NOT NULL"""
     for session, time, index in db.rows(select, match, *values):
-        for step in turns.steps(db, session, index, index + 1):
-            yield from (WriteOrCommit(session, index, time, commit=commit) for commit in shell.commits_made(step))
+        for call in turns.tool_calls(db, session, index, index + 1):
+            yield from (WriteOrCommit(session, index, time, commit=commit) for commit in shell.commits_made(call))
 
 
 def _ask_git(folder: str | None, name: str) -> _Known | None:

@@ -40,20 +40,20 @@ class ToolCall:
         return unpack(self.db.value("SELECT body FROM message WHERE key = ?", key))
 
 
-def steps(db: Database, session: int, start: int, stop: int, skip: int = 0) -> list[ToolCall]:
+def tool_calls(db: Database, session: int, start: int, stop: int, skip: int = 0) -> list[ToolCall]:
     """The calls with an index from `start` up to `stop`, but for those with one of the flags in `skip`."""
     select = """SELECT key, idx, kind, tool, call, flags,
                        iif(kind = 'tool_call' AND octet_length(body) < 1000, body, NULL) FROM message
                 WHERE session = ? AND idx >= ? AND idx < ? AND kind IN ('tool_call', 'tool_result') ORDER BY idx"""
     found: list[ToolCall] = []
     asked: dict[int, ToolCall] = {}
-    for key, index, kind, tool, call, bits, body in db.rows(select, session, start, stop + PARALLEL_CALLS):
+    for key, index, kind, tool, number, bits, body in db.rows(select, session, start, stop + PARALLEL_CALLS):
         if kind == "tool_call":
-            asked[call] = ToolCall(db, key, index, tool or "", failed=bool(bits & flags.FAILED), short_body=body)
+            asked[number] = ToolCall(db, key, index, tool or "", failed=bool(bits & flags.FAILED), short_body=body)
             if index < stop and not bits & skip:
-                found.append(asked[call])
-        elif call is not None and (step := asked.get(call)):
-            step.result, step.failed = key, bool(bits & flags.FAILED)
+                found.append(asked[number])
+        elif number is not None and (call := asked.get(number)):
+            call.result, call.failed = key, bool(bits & flags.FAILED)
     return found
 
 

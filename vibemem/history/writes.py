@@ -5,9 +5,9 @@ import posixpath
 from typing import NamedTuple
 
 from vibemem.config import Settings
-from vibemem.history.deeds import WENT_THROUGH, Findings, WriteOrCommit
-from vibemem.history.placing import Placer, ignores_case
+from vibemem.history.findings import WENT_THROUGH, Findings, WriteOrCommit
 from vibemem.history.repository import Repository, absolute, is_rooted, place_in, repository_at
+from vibemem.history.resolving import PathResolver, ignores_case
 from vibemem.projects import comparable, is_within, locate
 from vibemem.store.database import Database
 
@@ -33,15 +33,17 @@ def writers(db: Database, settings: Settings, repository: Repository, target: st
         repository = repository_at(db, settings, _folder_of(db, path))
     place = _place_of(path, repository)
     candidates = _candidates(db, repository, posixpath.basename(place), os.path.isdir(path) or target.endswith("/"))
-    placer = Placer(repository)
-    spots = [(write, *placer.spot(write.path, write.checkout, write.project_path, write.ours)) for write in candidates]
-    if deeds := [_deed(write, at) for write, at, ours in spots if ours and _covers(place, at, write.path)]:
-        return Findings(deeds, [])
+    resolver = PathResolver(repository)
+    resolved = [
+        (write, *resolver.resolve(write.path, write.checkout, write.project_path, write.ours)) for write in candidates
+    ]
+    if calls := [_call(write, at) for write, at, ours in resolved if ours and _covers(place, at, write.path)]:
+        return Findings(calls, [])
     if repository.is_no_project:
         # With no project to go by, the end of a path is all there is.
         ending = comparable(absolute(target, None)).lstrip("/")
-        deeds = [_deed(write, at) for write, at, _ in spots if f"/{comparable(write.path)}".endswith(f"/{ending}")]
-    return Findings(deeds, [] if deeds else [_NOTHING])
+        calls = [_call(write, at) for write, at, _ in resolved if f"/{comparable(write.path)}".endswith(f"/{ending}")]
+    return Findings(calls, [] if calls else [_NOTHING])
 
 
 def _place_of(path: str, repository: Repository) -> str:
@@ -91,5 +93,5 @@ def _covers(place: str, written: str | None, path: str) -> bool:
     return not place or f"{written}/".startswith(f"{place}/")
 
 
-def _deed(write: _Write, place: str | None) -> WriteOrCommit:
+def _call(write: _Write, place: str | None) -> WriteOrCommit:
     return WriteOrCommit(write.session, write.at, write.time, path=place or write.path)

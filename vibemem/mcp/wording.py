@@ -6,7 +6,7 @@ from vibemem.base import times
 from vibemem.base.session import Session
 from vibemem.base.transcript import Message
 from vibemem.handoff.noted import heading_of, whose
-from vibemem.handoff.origins import Origin
+from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
 from vibemem.notes.results import NoteChange, NoteRevision
 from vibemem.render.frame import source_of

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from vibemem.base import times
 from vibemem.proposals.findings import Finding, decoded
 from vibemem.proposals.models import ProposalKind
-from vibemem.proposals.queue import STANDS
+from vibemem.proposals.sql.queue import STANDS
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 

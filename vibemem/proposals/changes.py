@@ -26,7 +26,7 @@ def waiting(db: Database) -> Iterator[tuple[Proposal, ProposedChange]]:
                 text=_told(proposed.action, current, after),
                 reason=f"{origin} ({proposed.editor.label}) proposed this. {slug} stays as it is until you accept.",
                 project=current.project.name if current.project else None,
-                evidence=[*evidence, *_heir(db, change.changes.get("superseded_by"))],
+                evidence=[*evidence, *_successor(db, change.changes.get("superseded_by"))],
                 notes=[note],
                 choices=choices_of("change"),
                 wording=change.changes.get("text"),
@@ -50,6 +50,6 @@ def _wordings(before: Content, after: Content) -> list[str]:
     return list(dict.fromkeys([before.text, after.text]))
 
 
-def _heir(db: Database, note: str | None) -> Iterator[ProposalEvidence]:
+def _successor(db: Database, note: str | None) -> Iterator[ProposalEvidence]:
     for slug, revision in db.rows("SELECT slug, revision FROM note WHERE id = ? AND NOT deleted", note):
         yield ProposalEvidence(quote(revisions.get(db, revision).content.text), note=note, slug=slug)

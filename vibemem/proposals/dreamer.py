@@ -11,20 +11,20 @@ from vibemem.config import Settings
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import check_choice
 from vibemem.notes.sql.expressions import LIVING
-from vibemem.proposals import backlog, linking, overlaps, sightings, topics
-from vibemem.proposals.erasure import erasures
+from vibemem.proposals import backlog, linking, observations, overlaps, topics
 from vibemem.proposals.fading import faded
 from vibemem.proposals.findings import Finding
 from vibemem.proposals.lessons import lessons
 from vibemem.proposals.models import DEPTHS, Depth, DreamReport, ProposalKind
-from vibemem.proposals.queue import waiting
+from vibemem.proposals.note_set import NoteSet, NoteSummary
 from vibemem.proposals.rewinds import saved_in_rewound_turns
-from vibemem.proposals.shelf import Card, Shelf
+from vibemem.proposals.sql.erasure import erasures
+from vibemem.proposals.sql.queue import waiting
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.text.phrases import counted
 
-Examination: TypeAlias = Callable[[Shelf, Card], Iterator[Finding]]
+Examination: TypeAlias = Callable[[NoteSet, NoteSummary], Iterator[Finding]]
 
 _KINDS: dict[Depth, tuple[ProposalKind, ...]] = {
     "light": ("duplicate", "faded"),
@@ -73,12 +73,12 @@ class _Dream:
             with self._writing():
                 backlog.drop(db, lapsed)
         sessions_read = self._read_sessions() if "sessions" in self._depths else 0
-        shelf, newest_session = Shelf(db), db.value("SELECT max(key) FROM session")
+        note_set, newest_session = NoteSet(db), db.value("SELECT max(key) FROM session")
         try:
-            findings = [finding for finding in self._think(shelf) if not backlog.is_decided(db, finding.marks)]
-            examined = shelf.examined(self._depths)
+            findings = [finding for finding in self._findings(note_set) if not backlog.is_decided(db, finding.marks)]
+            examined = note_set.examined(self._depths)
         except DamagedError:  # which is how a revision looks that has just been purged
-            if shelf.has_lost_a_note():  # the count of erasures rises only later, once the purge gets to the traces
+            if note_set.has_lost_a_note():  # the count of erasures rises only later, once the purge gets to the traces
                 raise _Erased from None
             raise
         with self._writing():
@@ -95,33 +95,33 @@ class _Dream:
 
     def _read_sessions(self) -> int:
         """In batches, so that a first dream that is cut short has not been in vain."""
-        unread, reader = sightings.unread(self._db), sightings.Reader(self._db)
+        unread, reader = observations.unread(self._db), observations.Reader(self._db)
         for start in range(0, len(unread), _SESSIONS_PER_WRITE):
             self._progress(Progress("Reading sessions", start, len(unread)))
             with self._db.snapshot():
                 read = [(session, reader.read(session)) for session in unread[start : start + _SESSIONS_PER_WRITE]]
             with self._writing():
                 for session, found in read:
-                    sightings.store(self._db, session, found)
+                    observations.store(self._db, session, found)
         return len(unread)
 
-    def _think(self, shelf: Shelf) -> Iterator[Finding]:
+    def _findings(self, note_set: NoteSet) -> Iterator[Finding]:
         for depth in self._depths:
-            cards = shelf.unexamined(depth)
-            for done, card in enumerate(cards):
-                self._progress(Progress(f"Comparing notes ({depth})", done, len(cards)))
+            notes = note_set.unexamined(depth)
+            for done, note in enumerate(notes):
+                self._progress(Progress(f"Comparing notes ({depth})", done, len(notes)))
                 for examine in _OF_EACH_NOTE[depth]:
-                    yield from examine(shelf, card)
+                    yield from examine(note_set, note)
             match depth:
                 case "light":
-                    yield from faded(shelf)
+                    yield from faded(note_set)
                 case "deep":
-                    for pin in shelf.pins_to_check(depth):
-                        yield from overlaps.contradictions(shelf, pin)
-                    yield from topics.Topics(shelf).around(cards, self._db.meta("dreamt_titles") or 0)
+                    for pin in note_set.pins_to_check(depth):
+                        yield from overlaps.contradictions(note_set, pin)
+                    yield from topics.Topics(note_set).around(notes, self._db.meta("dreamt_titles") or 0)
                 case "sessions":
-                    yield from lessons(NoteContext(self._db, self._settings), shelf)
-                    yield from saved_in_rewound_turns(shelf)
+                    yield from lessons(NoteContext(self._db, self._settings), note_set)
+                    yield from saved_in_rewound_turns(note_set)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

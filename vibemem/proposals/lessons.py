@@ -12,14 +12,14 @@ from vibemem.notes import guard
 from vibemem.notes.content import MessageCitation, Project
 from vibemem.notes.context import NoteContext
 from vibemem.notes.scopes import of_session, same_project
-from vibemem.proposals import backlog, errors
+from vibemem.proposals import backlog, failed_runs
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.comparing import conflict, repeats
-from vibemem.proposals.errors import Remedy
+from vibemem.proposals.failed_runs import Remedy
 from vibemem.proposals.findings import Finding, quote
 from vibemem.proposals.models import ProposalEvidence
-from vibemem.proposals.shelf import Card, Shelf
-from vibemem.proposals.sightings import wish_mark
+from vibemem.proposals.note_set import NoteSet, NoteSummary
+from vibemem.proposals.observations import instruction_mark
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
@@ -32,7 +32,7 @@ _EVERYWHERE = re.compile(
 )
 
 
-class _Seen(NamedTuple):
+class _Occurrence(NamedTuple):
     session: str
     at: int
     sort: str
@@ -50,15 +50,15 @@ class _Seen(NamedTuple):
         return (self.project.remote or self.project.path) if self.project else ""
 
 
-def lessons(here: NoteContext, shelf: Shelf) -> Iterator[Finding]:
+def lessons(here: NoteContext, note_set: NoteSet) -> Iterator[Finding]:
     for theme, seen in _themes(here.db):
         is_error = seen[0].sort in ("fix", "error")
-        finding = _fix(here.db, theme, seen) if is_error else _wish(here.db, theme, seen)
-        if finding and not guard.overriding(finding.wording or "") and not _is_noted(here, shelf, finding, seen):
+        finding = _fix(here.db, theme, seen) if is_error else _instruction(here.db, theme, seen)
+        if finding and not guard.overriding(finding.wording or "") and not _is_noted(here, note_set, finding, seen):
             yield finding
 
 
-def _themes(db: Database) -> Iterator[tuple[str, list[_Seen]]]:
+def _themes(db: Database) -> Iterator[tuple[str, list[_Occurrence]]]:
     """Those that may be worth a proposal, each with its sightings from the eldest on."""
     rows = db.rows(
         """SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, remote, host_id, body
@@ -69,19 +69,19 @@ def _themes(db: Database) -> Iterator[tuple[str, list[_Seen]]]:
            ORDER BY theme, started, s.id, idx"""
     )
     for theme, group in groupby(rows, key=lambda row: row[0]):
-        seen: dict[object, _Seen] = {}
+        seen: dict[object, _Occurrence] = {}
         for _, session, index, sort, occasion, path, remote, host, body in group:
             project = of_session(path, remote, host) if path else None
             facts = orjson.loads(body)
             # A copy that is not known to be a fork still has its original's id and time.
             moment = (facts["message"], facts["time"]) if facts["time"] else (session, index)
-            seen.setdefault(moment, _Seen(session, index, sort, occasion, project, facts))
+            seen.setdefault(moment, _Occurrence(session, index, sort, occasion, project, facts))
         yield theme, list(seen.values())
 
 
-def _wish(db: Database, theme: str, seen: list[_Seen]) -> Finding | None:
-    marks = list(dict.fromkeys([theme, *(wish_mark(each.facts["wording"]) for each in seen)]))
-    in_project = [wish_mark(each.facts["wording"], each.project_key) for each in seen]
+def _instruction(db: Database, theme: str, seen: list[_Occurrence]) -> Finding | None:
+    marks = list(dict.fromkeys([theme, *(instruction_mark(each.facts["wording"]) for each in seen)]))
+    in_project = [instruction_mark(each.facts["wording"], each.project_key) for each in seen]
     accepted_in = {each.project_key for each, it in zip(seen, in_project, strict=True) if backlog.is_decided(db, [it])}
     seen = [each for each in seen if each.project_key not in accepted_in]
     requests, occasions = [each for each in seen if each.sort == "request"], _occasions(seen)
@@ -107,7 +107,7 @@ def _wish(db: Database, theme: str, seen: list[_Seen]) -> Finding | None:
     )
 
 
-def _fix(db: Database, theme: str, seen: list[_Seen]) -> Finding | None:
+def _fix(db: Database, theme: str, seen: list[_Occurrence]) -> Finding | None:
     occasions, fixed = _occasions(seen), _occasions([each for each in seen if each.sort == "fix"])
     if len(occasions) < 2 or not (remedies := _agreed(fixed)):
         return None
@@ -137,7 +137,7 @@ def _fix(db: Database, theme: str, seen: list[_Seen]) -> Finding | None:
     )
 
 
-def _agreed(fixed: list[_Seen]) -> list[tuple[str, str]]:
+def _agreed(fixed: list[_Occurrence]) -> list[tuple[str, str]]:
     """What most sessions did about it. One session is enough if it did just one thing, and that was no edit."""
     votes = Counter(remedy for each in fixed for remedy in _remedies(each))
     most = max(votes.values(), default=0)
@@ -148,34 +148,34 @@ def _agreed(fixed: list[_Seen]) -> list[tuple[str, str]]:
     return alone[-1] if alone and len(fixed) <= 3 and "edit" not in ways else []
 
 
-def _remedies(seen: _Seen) -> dict[tuple[str, str], Remedy]:
+def _remedies(seen: _Occurrence) -> dict[tuple[str, str], Remedy]:
     return {(how, what): Remedy(how, what, at) for how, what, at in seen.facts["remedies"]}
 
 
-def _occasions(seen: list[_Seen]) -> list[_Seen]:
+def _occasions(seen: list[_Occurrence]) -> list[_Occurrence]:
     """The first sighting of each."""
-    firsts: dict[str, _Seen] = {}
+    firsts: dict[str, _Occurrence] = {}
     for each in seen:
         firsts.setdefault(each.occasion, each)
     return list(firsts.values())
 
 
-def _common_project(seen: list[_Seen]) -> Project | None:
+def _common_project(seen: list[_Occurrence]) -> Project | None:
     return seen[-1].project if all(same_project(each.project, seen[-1].project) for each in seen) else None
 
 
-def _is_noted(here: NoteContext, shelf: Shelf, finding: Finding, seen: list[_Seen]) -> bool:
+def _is_noted(here: NoteContext, note_set: NoteSet, finding: Finding, seen: list[_Occurrence]) -> bool:
     """A note says it, even an archived one, or a pinned note says otherwise."""
     wording = finding.wording or ""
-    error = errors.signature(seen[0].facts["error"]) if finding.kind == "fix" else None
+    error = failed_runs.signature(seen[0].facts["error"]) if finding.kind == "fix" else None
 
-    def settles(card: Card) -> bool:
+    def settles(note: NoteSummary) -> bool:
         if error:
-            return error in errors.signature(card.text) or repeats(wording, card.text)
-        if conflict(wording, card.text):
-            return card.content.pinned
-        return repeats(wording, card.text)
+            return error in failed_runs.signature(note.text) or repeats(wording, note.text)
+        if conflict(wording, note.text):
+            return note.content.pinned
+        return repeats(wording, note.text)
 
     places = {each.project for each in seen}
-    noted = {card.content.project for card in shelf.like(wording) if settles(card)}
+    noted = {note.content.project for note in note_set.like(wording) if settles(note)}
     return None in noted or all(any(it and place and here.means(it, place) for it in noted) for place in places)

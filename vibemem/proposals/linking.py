@@ -8,28 +8,28 @@ from vibemem.notes.sanitizer import MAX_CHARACTERS
 from vibemem.proposals.claims import NUMBER, Term, claim_of
 from vibemem.proposals.comparing import conflict, repeats
 from vibemem.proposals.findings import Finding, excerpt, pair_mark
-from vibemem.proposals.shelf import Card, Shelf, eldest_first, revisions_of
+from vibemem.proposals.note_set import NoteSet, NoteSummary, eldest_first, revisions_of
 from vibemem.proposals.vocabulary import GENERIC
 from vibemem.store.lists import IN_LIST, as_json
 
 _CODE_NAME = re.compile(r"\w[_/]\w|[a-z][A-Z]|[a-z]{2}\.[a-z]|[a-z]{2}-[a-z]+-\w")
 
 
-def links(shelf: Shelf, card: Card) -> Iterator[Finding]:
+def links(note_set: NoteSet, note: NoteSummary) -> Iterator[Finding]:
     """To the one note that has most in common with this: a name from the code, or several words that no other has."""
-    for other in shelf.neighbours(card.id):
-        if not shelf.shares_scope(card, other) or {card.content.state, other.content.state} != {"active"}:
+    for other in note_set.neighbours(note.id):
+        if not note_set.shares_scope(note, other) or {note.content.state, other.content.state} != {"active"}:
             continue
-        shared = _rare_terms(shelf, card, other)
+        shared = _rare_terms(note_set, note, other)
         weight = sum(3 if _CODE_NAME.search(term.spelling) else 2 if term.is_name else 1 for term in shared)
-        if weight < 3 or repeats(card.text, other.text, least=0.5) or conflict(card.text, other.text):
+        if weight < 3 or repeats(note.text, other.text, least=0.5) or conflict(note.text, other.text):
             continue
         # A global note cannot link into a project, and otherwise the newer links to the elder.
-        target, source = sorted(eldest_first([card, other]), key=lambda each: bool(each.scope))
-        if not _are_linked(shelf, card, other) and len(source.text) < MAX_CHARACTERS - 100:
+        target, source = sorted(eldest_first([note, other]), key=lambda each: bool(each.scope))
+        if not _are_linked(note_set, note, other) and len(source.text) < MAX_CHARACTERS - 100:
             yield Finding(
                 "link",
-                [pair_mark("link", card.id, other.id)],
+                [pair_mark("link", note.id, other.id)],
                 f"Link {excerpt(source.text)} to [[{target.slug}]]",
                 f"Both mention {', '.join(term.spelling for term in shared[:4])}, which few other notes do.",
                 source.content.project,
@@ -40,22 +40,22 @@ def links(shelf: Shelf, card: Card) -> Iterator[Finding]:
         return
 
 
-def _rare_terms(shelf: Shelf, card: Card, other: Card) -> list[Term]:
-    index = shelf.index
-    shared = index.words[card.id] & index.words[other.id]
+def _rare_terms(note_set: NoteSet, note: NoteSummary, other: NoteSummary) -> list[Term]:
+    index = note_set.index
+    shared = index.words[note.id] & index.words[other.id]
     rare = {word for word in shared - GENERIC if len(index.holders[word]) <= 3 and len(word) > 2}
     # Two long notes have a few words in common by chance.
-    if not rare or len(shared) * 8 < min(len(index.words[card.id]), len(index.words[other.id])):
+    if not rare or len(shared) * 8 < min(len(index.words[note.id]), len(index.words[other.id])):
         return []
-    elder = eldest_first([card, other])[0]
+    elder = eldest_first([note, other])[0]
     terms = {term.word: term for term in claim_of(elder.text).terms if term.word in rare and term.family != NUMBER}
     return list(terms.values())
 
 
-def _are_linked(shelf: Shelf, first: Card, second: Card) -> bool:
+def _are_linked(note_set: NoteSet, first: NoteSummary, second: NoteSummary) -> bool:
     names_of = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
     return any(
         target.slug in (linked := names.links(source.text))
-        or shelf.db.value(f"{names_of} AND value {IN_LIST}", target.id, as_json(linked))
+        or note_set.db.value(f"{names_of} AND value {IN_LIST}", target.id, as_json(linked))
         for source, target in ((first, second), (second, first))
     )

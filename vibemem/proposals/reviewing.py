@@ -12,7 +12,7 @@ from vibemem.notes.revisions import Revision
 from vibemem.proposals import changes, findings
 from vibemem.proposals.findings import ID_LENGTH, KEEP_BOTH, KEEP_FIRST, KEEP_SECOND, Finding, excerpt, mark, quote
 from vibemem.proposals.models import Choice, Proposal, ProposalEvidence
-from vibemem.proposals.queue import AWAITS_A_PERSON, STANDS
+from vibemem.proposals.sql.queue import AWAITS_A_PERSON, STANDS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 

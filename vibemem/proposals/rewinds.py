@@ -10,7 +10,7 @@ from vibemem.notes import revisions
 from vibemem.projects import same
 from vibemem.proposals.findings import Finding, excerpt, mark, quote
 from vibemem.proposals.models import ProposalEvidence
-from vibemem.proposals.shelf import Card, Shelf, revisions_of
+from vibemem.proposals.note_set import NoteSet, NoteSummary, revisions_of
 from vibemem.store.database import Database
 
 
@@ -23,27 +23,27 @@ class _Rewind(NamedTuple):
     end: int
 
 
-def saved_in_rewound_turns(shelf: Shelf) -> Iterator[Finding]:
+def saved_in_rewound_turns(note_set: NoteSet) -> Iterator[Finding]:
     """vibemem's own tool calls are not stored, so a note is placed by when it was written and by what it cites."""
-    if not (rewinds := _rewinds(shelf.db)):
+    if not (rewinds := _rewinds(note_set.db)):
         return
     cited = {(rewind.session, message): rewind for rewind in rewinds for message in rewind.messages}
     by_day: dict[int, list[_Rewind]] = {}
     for rewind in rewinds:
         for moment in {rewind.start // times.DAY_MS, rewind.end // times.DAY_MS}:
             by_day.setdefault(moment, []).append(rewind)
-    suspects = shelf.db.rows(
+    suspects = note_set.db.rows(
         """SELECT note.id, created, updated, body ->> 'messages'
            FROM note JOIN note_revision ON note_revision.id = revision
            WHERE json_valid(body) AND (body ->> '$.author.kind' = 'agent' OR body ->> 'messages' NOT NULL)"""
     )
-    for id, created, updated, citations in (row for row in suspects if shelf.is_open(row[0])):
+    for id, created, updated, citations in (row for row in suspects if note_set.is_open(row[0])):
         sources = [cited.get((session, message)) for session, message, _ in orjson.loads(citations or "[]")]
         near = [it for time in (created, updated) for it in by_day.get(time // times.DAY_MS, ()) if _spans(it, time)]
-        if during := next((it for it in near if _wrote(shelf.db, it, shelf.card(id))), None):
-            yield _finding(shelf.card(id), during, "An agent saved it during turns that were later rewound.")
+        if during := next((it for it in near if _wrote(note_set.db, it, note_set.get(id))), None):
+            yield _finding(note_set.get(id), during, "An agent saved it during turns that were later rewound.")
         elif sources and all(sources) and sources[0]:
-            yield _finding(shelf.card(id), sources[0], "It cites a turn that was later rewound.")
+            yield _finding(note_set.get(id), sources[0], "It cites a turn that was later rewound.")
 
 
 def _rewinds(db: Database) -> list[_Rewind]:
@@ -56,15 +56,15 @@ def _spans(rewind: _Rewind, time: int) -> bool:
     return rewind.start <= time < rewind.end
 
 
-def _wrote(db: Database, rewind: _Rewind, card: Card) -> bool:
-    author = card.content.author
-    written = min((it.time for it in revisions.of_note(db, card.id) if it.content.text == card.text), default=0)
+def _wrote(db: Database, rewind: _Rewind, note: NoteSummary) -> bool:
+    author = note.content.author
+    written = min((it.time for it in revisions.of_note(db, note.id) if it.content.text == note.text), default=0)
     if author.kind != "agent" or not _spans(rewind, written):
         return False
     if author.session:
         return author.session == rewind.session
     # Some agents do not tell their session. Then no other of theirs may have been at work there at the time.
-    project = card.content.project
+    project = note.content.project
     at_work = db.rows(
         """SELECT id, project_path, remote FROM active_session
            WHERE provider = ? AND parent IS NULL AND ? BETWEEN started AND updated""",
@@ -77,13 +77,13 @@ def _wrote(db: Database, rewind: _Rewind, card: Card) -> bool:
     return there == [rewind.session]
 
 
-def _finding(card: Card, rewind: _Rewind, reason: str) -> Finding:
+def _finding(note: NoteSummary, rewind: _Rewind, reason: str) -> Finding:
     return Finding(
         "rewound",
-        [mark("rewound", card.id)],
-        f"Archive {excerpt(card.text)}, which comes from rewound turns",
+        [mark("rewound", note.id)],
+        f"Archive {excerpt(note.text)}, which comes from rewound turns",
         f"{reason} It may describe work that was undone.",
-        card.content.project,
-        [card.evidence, ProposalEvidence(quote(rewind.said), rewind.session, rewind.at)],
-        revisions_of([card]),
+        note.content.project,
+        [note.evidence, ProposalEvidence(quote(rewind.said), rewind.session, rewind.at)],
+        revisions_of([note]),
     )

@@ -13,7 +13,7 @@ from vibemem.proposals.claims import NUMBER, Claim, Term, claim_of
 from vibemem.proposals.findings import Finding, mark, quote
 from vibemem.proposals.models import ProposalEvidence
 from vibemem.proposals.neighbours import likeness
-from vibemem.proposals.shelf import Card, Shelf, eldest_first, revisions_of
+from vibemem.proposals.note_set import NoteSet, NoteSummary, eldest_first, revisions_of
 from vibemem.proposals.vocabulary import GENERIC
 from vibemem.search.english import stem
 from vibemem.store.flags import DROPPED, REWOUND
@@ -33,14 +33,14 @@ class _Titled(NamedTuple):
 
 
 class Topics:
-    def __init__(self, shelf: Shelf) -> None:
-        self._shelf = shelf
+    def __init__(self, note_set: NoteSet) -> None:
+        self._note_set = note_set
         self._titles: dict[Project, dict[str, list[_Titled]]] = {}
 
-    def around(self, cards: Iterable[Card], after_session: int) -> Iterator[Finding]:
+    def around(self, notes: Iterable[NoteSummary], after_session: int) -> Iterator[Finding]:
         """The topics that these notes, or the sessions with a later key, have a part in. A note joins one only."""
-        new_titles = self._shelf.db.column("SELECT title FROM session WHERE key > ?", after_session)
-        texts = [*(card.text for card in cards), *(new_titles if self._shelf.index.words else ())]
+        new_titles = self._note_set.db.column("SELECT title FROM session WHERE key > ?", after_session)
+        texts = [*(note.text for note in notes), *(new_titles if self._note_set.index.words else ())]
         words = sorted({term.word for text in texts for term in claim_of(text).terms if _can_name_a_topic(term)})
         found = [topic for word in words for group in self._groups(word) if (topic := self._topic(word, group))]
         taken: set[str] = set()
@@ -49,44 +49,48 @@ class Topics:
                 taken |= topic.revisions.keys()
                 yield topic
 
-    def _groups(self, word: str) -> list[list[Card]]:
-        holders = self._shelf.index.holders.get(word, ())
-        groups: dict[str, list[Card]] = defaultdict(list)
-        for card in map(self._shelf.card, holders if 2 <= len(holders) <= _COMMON else ()):
-            if self._shelf.is_open(card.id) and card.content.state == "active" and len(card.content.tags) < MAX_ITEMS:
-                scope = next((known for known in groups if self._shelf.same_scope(known, card.scope)), card.scope)
-                groups[scope].append(card)
+    def _groups(self, word: str) -> list[list[NoteSummary]]:
+        holders = self._note_set.index.holders.get(word, ())
+        groups: dict[str, list[NoteSummary]] = defaultdict(list)
+        for note in map(self._note_set.get, holders if 2 <= len(holders) <= _COMMON else ()):
+            if (
+                self._note_set.is_open(note.id)
+                and note.content.state == "active"
+                and len(note.content.tags) < MAX_ITEMS
+            ):
+                scope = next((known for known in groups if self._note_set.same_scope(known, note.scope)), note.scope)
+                groups[scope].append(note)
         return [eldest_first(group) for group in groups.values() if 2 <= len(group) <= _MOST_NOTES]
 
-    def _topic(self, word: str, cards: list[Card]) -> Finding | None:
-        project = cards[0].content.project
-        if set.intersection(*(set(card.content.tags) for card in cards)) or (project and word == stem(project.name)):
+    def _topic(self, word: str, notes: list[NoteSummary]) -> Finding | None:
+        project = notes[0].content.project
+        if set.intersection(*(set(note.content.tags) for note in notes)) or (project and word == stem(project.name)):
             return None
         sessions = self._sessions_titled(project, word) if project else []
-        claims = [claim_of(card.text) for card in cards]
+        claims = [claim_of(note.text) for note in notes]
         subjects = sum(_is_about(claim, word) for claim in claims)
-        tag_in_use = next((tag for card in cards for tag in card.content.tags if stem(tag) == word), None)
+        tag_in_use = next((tag for note in notes for tag in note.content.tags if stem(tag) == word), None)
         in_one_phrase = bool(set.intersection(*(_beside(claim, word) for claim in claims)) - GENERIC)
-        is_their_subject = subjects * 3 >= len(cards) * (1 if sessions else 2) or in_one_phrase
-        if len(cards) + (len(sessions) > 1) < _FEWEST_NOTES or not (is_their_subject or tag_in_use):
+        is_their_subject = subjects * 3 >= len(notes) * (1 if sessions else 2) or in_one_phrase
+        if len(notes) + (len(sessions) > 1) < _FEWEST_NOTES or not (is_their_subject or tag_in_use):
             return None
         if any(likeness(one.words, other.words) >= 0.5 for one, other in combinations(claims, 2)):
             return None  # repeats and contradictions are to be settled first
         spellings = Counter(term.spelling.lower() for claim in claims for term in claim.terms if term.word == word)
         tag = tag_in_use or max(sorted(spellings, key=len), key=spellings.__getitem__)
-        untagged = [card for card in cards if tag not in card.content.tags]
+        untagged = [note for note in notes if tag not in note.content.tags]
         also = f" and {counted(len(sessions), 'session')}" if sessions else ""
-        pairs = (mark("topic", one.id, other.id) for one, other in combinations(cards, 2))
+        pairs = (mark("topic", one.id, other.id) for one, other in combinations(notes, 2))
         return Finding(
             "topic",
-            [mark("topic", cards[0].scope, word), *pairs],
-            f"Tag as “{tag}”: {', '.join(card.slug for card in untagged)}",
-            f"{len(cards)} notes{also} are about this.",
+            [mark("topic", notes[0].scope, word), *pairs],
+            f"Tag as “{tag}”: {', '.join(note.slug for note in untagged)}",
+            f"{len(notes)} notes{also} are about this.",
             project,
-            [*(card.evidence for card in cards), *self._cited(sessions[:_SESSIONS_CITED])],
-            revisions_of(cards),
+            [*(note.evidence for note in notes), *self._cited(sessions[:_SESSIONS_CITED])],
+            revisions_of(notes),
             wording=tag,
-            weight=len(cards) + subjects + min(len(sessions), _SESSIONS_CITED) + 3 * bool(tag_in_use),
+            weight=len(notes) + subjects + min(len(sessions), _SESSIONS_CITED) + 3 * bool(tag_in_use),
         )
 
     def _sessions_titled(self, project: Project, word: str) -> list[_Titled]:
@@ -103,12 +107,12 @@ class Topics:
         """Each with its project's path and remote, the newest first."""
         select = """SELECT project_path, remote, key, id, title FROM active_session
                     WHERE parent IS NULL AND project_path NOT NULL ORDER BY updated DESC, id"""
-        return [(path, remote, _Titled(*session)) for path, remote, *session in self._shelf.db.rows(select)]
+        return [(path, remote, _Titled(*session)) for path, remote, *session in self._note_set.db.rows(select)]
 
     def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
         first = f"SELECT min(idx) FROM message WHERE session = ? AND NOT flags & {REWOUND | DROPPED}"
         for session in sessions:
-            if (index := self._shelf.db.value(first, session.key)) is not None:
+            if (index := self._note_set.db.value(first, session.key)) is not None:
                 yield ProposalEvidence(quote(session.title), session.id, index)
 
 

@@ -12,12 +12,12 @@ _Sample: TypeAlias = tuple[dict[str, str | None], int]
 _ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 
 
-def exposition(stats: "Stats") -> str:
+def exposition(stats: Stats) -> str:
     """Without the last line break."""
     return "\n".join([*_of_sessions(stats), *(_of_notes(stats.notes) if stats.notes else ())])
 
 
-def _of_sessions(stats: "Stats") -> Iterator[str]:
+def _of_sessions(stats: Stats) -> Iterator[str]:
     yield _total("sessions", "Sessions, less those that are deleted.", stats.sessions)
     yield _total("messages", "Messages in those sessions.", stats.messages)
     yield _gauge("database_bytes", "The size of the database.", [({"path": stats.path}, stats.bytes)])
@@ -30,7 +30,7 @@ def _of_sessions(stats: "Stats") -> Iterator[str]:
             yield _gauge(f"{label}_{figure}", f"{figure.capitalize()} by {label}.", samples)
 
 
-def _of_notes(notes: "NoteCounts") -> Iterator[str]:
+def _of_notes(notes: NoteCounts) -> Iterator[str]:
     states = {state: getattr(notes, state) for state in ("active", "candidate", "archived", "deleted")}
     yield _gauge("notes", "Notes by state.", _labelled("state", states))
     yield _total("note_clashes", "Notes that were changed in two places.", notes.clashes)

@@ -35,11 +35,11 @@ class Stats:
     models: list[Tally]
     days: dict[str, int]
     """Sessions by the local date on which they were last active."""
-    notes: "NoteCounts | None"
+    notes: NoteCounts | None
     """Of all projects, whatever the filters. None if notes are turned off."""
 
 
-def gather(db: Database, selection: Selection, notes: "NoteCounts | None") -> Stats:
+def gather(db: Database, selection: Selection, notes: NoteCounts | None) -> Stats:
     selection = selection.of_whole_sessions()
     chosen = f"FROM active_session s WHERE {selection.where}"
 

@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vibemem.history.deeds import WENT_THROUGH
-from vibemem.history.placing import Placer, ignores_case
+from vibemem.history.findings import WENT_THROUGH
 from vibemem.history.repository import Repository, absolute
+from vibemem.history.resolving import PathResolver, ignores_case
 from vibemem.store.database import Database
 
 
@@ -33,10 +33,10 @@ def touches(db: Database, repository: Repository) -> Iterator[Touch]:
         WHERE (is_ours OR instr(touch.path, ?) OR instr(s.cwd, ?))
           AND {WENT_THROUGH}
         GROUP BY m.session, touch.path"""
-    placer = Placer(repository)
+    resolver = PathResolver(repository)
     rows = db.rows(select, *values, repository.name, repository.name)
     for recorded, cwd, checkout, project_path, is_ours, session, reads, writes, time in rows:
         path = absolute(recorded, cwd)
-        place, inside = placer.spot(path, checkout, project_path, is_ours)
+        place, inside = resolver.resolve(path, checkout, project_path, is_ours)
         if inside and place and posixpath.basename(path) not in ("", ".", ".."):
             yield Touch(place, session, reads, writes, time, ignores_case(path))

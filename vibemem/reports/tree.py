@@ -13,12 +13,12 @@ from vibemem.text.clean import clean
 
 _HALF_HOT_POINTS = 3
 _HALF_LIFE_MS = 30 * times.DAY_MS
-_EMBERS = 0.25  # what age leaves of the heat, since long ago is not the same as never
+_LEAST_LEFT = 0.25  # what age leaves of the heat, since long ago is not the same as never
 _DEEPEST = 60  # a recorded path can be any text, and JSON readers limit nesting
 
 
 @dataclass
-class _Attention:
+class _Activity:
     readers: set[int] = field(default_factory=set)
     writers: set[int] = field(default_factory=set)
     reads: int = 0
@@ -40,35 +40,35 @@ class _Attention:
         """By sessions rather than calls, so that one agent going round in circles does not outshine the rest."""
         points = len(self.readers - self.writers) + 2 * len(self.writers) + 2 * len(self.notes)
         lately: float = 0.5 ** (max(0, times.now() - self.time) / _HALF_LIFE_MS)
-        return round(points / (points + _HALF_HOT_POINTS) * (_EMBERS + (1 - _EMBERS) * lately), 3)
+        return round(points / (points + _HALF_HOT_POINTS) * (_LEAST_LEFT + (1 - _LEAST_LEFT) * lately), 3)
 
 
 class Tree:
     def __init__(self, paths: Iterable[str]) -> None:
         self._files = {path: _legible(path) for path in paths}
-        self._attention: dict[str, _Attention] = {}
+        self._activity: dict[str, _Activity] = {}
         self._held: dict[str, set[str]] = {"": set()}
         """The paths in each folder."""
         for path in self._files.values():
-            self._plant(path)
+            self._add_path(path)
 
     def add_touch(self, touch: Touch) -> None:
         file = self._file_at(touch.place) or (touch.any_case and self._by_folded.get(_folded(touch.place)))
         # Some agents record a folder that they listed as read, which shows them none of its files.
         if file and file not in self._held:
-            for attention in self._attention_from(file):
-                attention.add_touch(touch)
+            for activity in self._activity_from(file):
+                activity.add_touch(touch)
 
     def add_citation(self, citation: Citation) -> None:
         path = self._file_at(citation.place)
         path = path or next(folder for folder in _upwards(_legible(citation.place)) if folder in self._held)
-        for attention in self._attention_from(path):
-            attention.add_citation(citation)
+        for activity in self._activity_from(path):
+            activity.add_citation(citation)
 
     def root(self, name: str) -> MapNode:
         return self._node("", _escaped(name))
 
-    def _plant(self, path: str) -> None:
+    def _add_path(self, path: str) -> None:
         while path:
             folder = path.rpartition("/")[0]
             if folder in self._held:
@@ -87,17 +87,17 @@ class Tree:
     def _by_folded(self) -> dict[str, str]:
         return {_folded(path): shown for path, shown in self._files.items()}
 
-    def _attention_from(self, path: str) -> Iterator[_Attention]:
+    def _activity_from(self, path: str) -> Iterator[_Activity]:
         for each in _upwards(path):
-            if each not in self._attention:
-                self._attention[each] = _Attention()
-            yield self._attention[each]
+            if each not in self._activity:
+                self._activity[each] = _Activity()
+            yield self._activity[each]
 
     def _node(self, path: str, name: str) -> MapNode:
-        is_folder, attention = path in self._held, self._attention.get(path)
-        if not is_folder and not attention:
+        is_folder, activity = path in self._held, self._activity.get(path)
+        if not is_folder and not activity:
             return MapNode(name, path, is_folder)
-        attention = attention or _Attention()
+        activity = activity or _Activity()
         held = sorted(self._held.get(path, ()), key=lambda each: (each not in self._held, each.casefold(), each))
         children = tuple(self._node(each, each.rpartition("/")[2]) for each in held)
         return MapNode(
@@ -106,13 +106,13 @@ class Tree:
             is_folder=is_folder,
             files=sum(child.files for child in children) if is_folder else 1,
             covered=sum(child.covered for child in children) if is_folder else 1,
-            sessions=len(attention.readers | attention.writers),
-            reads=attention.reads,
-            writes=attention.writes,
-            notes=len(attention.notes),
-            stale_notes=tuple(sorted(note.slug for note in attention.notes if note.stale)),
-            last_touched=times.to_datetime(attention.time or None),
-            heat=max((child.heat for child in children), default=0.0) if is_folder else attention.heat(),
+            sessions=len(activity.readers | activity.writers),
+            reads=activity.reads,
+            writes=activity.writes,
+            notes=len(activity.notes),
+            stale_notes=tuple(sorted(note.slug for note in activity.notes if note.stale)),
+            last_touched=times.to_datetime(activity.time or None),
+            heat=max((child.heat for child in children), default=0.0) if is_folder else activity.heat(),
             children=children,
         )
 

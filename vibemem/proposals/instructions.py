@@ -14,16 +14,16 @@ _LONGEST_OPENING = 160
 _LONGEST_CORRECTION = 1500
 
 
-class Wish(NamedTuple):
+class Instruction(NamedTuple):
     sort: Literal["request", "correction"]
     wording: str
     said: str
 
 
-def wishes_in(prompt: str, opens_session: bool = False) -> Iterator[Wish]:
+def instructions_in(prompt: str, opens_session: bool = False) -> Iterator[Instruction]:
     if shortcut := cues.SHORTCUT.fullmatch(prompt):
         sentence = Sentence(shortcut["wording"], shortcut["wording"])
-        yield from _wish("request", _request(sentence) or sentence.text, sentence)
+        yield from _instruction("request", _request(sentence) or sentence.text, sentence)
         return
     if not cues.HINT.search(prompt):
         return
@@ -36,14 +36,14 @@ def wishes_in(prompt: str, opens_session: bool = False) -> Iterator[Wish]:
         if sentences and (_is_only_a_cue(sentence) or _is_an_afterthought(sentences[0])):
             sentence = _joined(sentence, sentences.pop(0))
         if request := _request(sentence):
-            yield from _wish("request", request, sentence)
+            yield from _instruction("request", request, sentence)
         elif len(prompt) <= (_LONGEST_OPENING if opens_session else _LONGEST_CORRECTION):
             rule, objected = _rule(sentence, objected)
             if rule and sentences and cues.GOES_ON.match(sentences[0].bare):  # "Don't use npm. Use pnpm."
                 remedy = sentences.pop(0)
                 rule, sentence = f"{rule} {remedy.text}", _joined(sentence, remedy)
             is_asked = cues.REMEMBER.match(sentence.bare, _past(cues.OPENING, sentence.bare, 0))
-            yield from _wish("request" if is_asked and cues.MANNER.match(rule) else "correction", rule, sentence)
+            yield from _instruction("request" if is_asked and cues.MANNER.match(rule) else "correction", rule, sentence)
 
 
 def _request(sentence: Sentence) -> str:
@@ -108,14 +108,14 @@ def _rule(sentence: Sentence, objected: bool) -> tuple[str, bool]:
     return "", False
 
 
-def _wish(sort: Literal["request", "correction"], wording: str, sentence: Sentence) -> Iterator[Wish]:
+def _instruction(sort: Literal["request", "correction"], wording: str, sentence: Sentence) -> Iterator[Instruction]:
     wording = wording[: ending.start()] if (ending := cues.NAGGING.search(wording)) else wording
     wording = " ".join(wording.split()).rstrip("-–— ")
     words = claim_of(wording).words
     says_something = words - GENERIC or len(words) >= (2 if sort == "request" else 3)
     is_passing = cues.PASSING.search(sentence.bare) or cues.NOT_YET.search(sentence.bare)
     if says_something and not is_passing and not cues.ONLY_A_SUBJECT.match(wording):
-        yield Wish(sort, _capitalised(wording), sentence.text)
+        yield Instruction(sort, _capitalised(wording), sentence.text)
 
 
 def _capitalised(wording: str) -> str:

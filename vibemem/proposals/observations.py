@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import orjson
 
 from vibemem.history import turns
-from vibemem.history.deeds import FIRST_HAND
+from vibemem.history.findings import FIRST_HAND
 from vibemem.history.turns import TAKEN_BACK
-from vibemem.proposals import errors
+from vibemem.proposals import failed_runs
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.comparing import repeats
 from vibemem.proposals.findings import mark
+from vibemem.proposals.instructions import instructions_in
 from vibemem.proposals.neighbours import WordIndex
-from vibemem.proposals.wishes import wishes_in
 from vibemem.store.addresses import KIND_BITS, SESSION_SHIFT, SLOT_MASK, TOOL_BIT
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
@@ -24,7 +24,7 @@ from vibemem.store.flags import FAILED, REWOUND
 # What a fork copied changes when its original comes or goes.
 _STATE = """s.messages || ' ' || copy.key || ' ' || generation || ' '
             || (SELECT coalesce(sum(last - first + 1), 0) FROM copied WHERE session = s.key)"""
-_SAME_WISH = 0.5
+_SAME_INSTRUCTION = 0.5
 
 
 class Unread(NamedTuple):
@@ -34,7 +34,7 @@ class Unread(NamedTuple):
     """A person was at the keyboard: it is neither a sub-agent nor a headless run."""
 
 
-class Sighting(NamedTuple):
+class Observation(NamedTuple):
     """A row of `sighting`."""
 
     session: int
@@ -55,7 +55,7 @@ def unread(db: Database) -> list[Unread]:
     return [Unread(*row) for row in rows]
 
 
-def store(db: Database, session: Unread, found: list[Sighting]) -> None:
+def store(db: Database, session: Unread, found: list[Observation]) -> None:
     """Needs a transaction."""
     if db.value("SELECT 1 FROM session WHERE key = ?", session.key):  # it may have been pruned meanwhile
         db.execute("DELETE FROM sighting WHERE session = ?", (session.key,))
@@ -69,19 +69,19 @@ class Reader:
         self._themes: dict[str, str] = {}
         """By wording."""
 
-    def read(self, session: Unread) -> list[Sighting]:
+    def read(self, session: Unread) -> list[Observation]:
         flagged = self._db.rows(
             f"SELECT idx, flags FROM message WHERE session = ? AND idx NOT NULL AND flags & {FAILED | REWOUND}",
             session.key,
         )
         failed, rewound = ([index for index, bits in flagged if bits & flag] for flag in (FAILED, REWOUND))
         return [
-            *(self._wishes(session.key) if session.is_typed else ()),
-            *(self._mishaps(session.key, min(failed), max(failed)) if failed else ()),
+            *(self._instructions(session.key) if session.is_typed else ()),
+            *(self._failed_runs(session.key, min(failed), max(failed)) if failed else ()),
             *self._rewinds(session.key, sorted(rewound)),
         ]
 
-    def _wishes(self, session: int) -> Iterator[Sighting]:
+    def _instructions(self, session: int) -> Iterator[Observation]:
         prompts = self._db.rows(
             f"""SELECT idx, id, time, body FROM message AS m INDEXED BY message_by_address
                 WHERE address >= ?1 AND address < ?1 + {TOOL_BIT} AND address & {SLOT_MASK} = {KIND_BITS["user"]}
@@ -89,16 +89,16 @@ class Reader:
             session << SESSION_SHIFT,
         )
         for index, id, time, body in prompts:
-            for sort, wording, said in wishes_in(unpack(body), opens_session=index == 0):
+            for sort, wording, said in instructions_in(unpack(body), opens_session=index == 0):
                 words = " ".join(sorted(claim_of(wording).words))
                 facts = _json(message=id, time=time, wording=wording, said=said)
-                yield Sighting(session, index, sort, self._theme_of(wording), words, facts)
+                yield Observation(session, index, sort, self._theme_of(wording), words, facts)
 
     def _theme_of(self, wording: str) -> str:
         index, words = self._wordings, claim_of(wording).words
         if wording not in self._themes:
-            alike = (other for other in index.nearest(words, 5) if repeats(wording, other, _SAME_WISH))
-            self._themes[wording] = self._themes.get(next(alike, "")) or wish_mark(wording)
+            alike = (other for other in index.nearest(words, 5) if repeats(wording, other, _SAME_INSTRUCTION))
+            self._themes[wording] = self._themes.get(next(alike, "")) or instruction_mark(wording)
             index.add(wording, words)
         return self._themes[wording]
 
@@ -111,19 +111,19 @@ class Reader:
             self._themes[wording] = theme
         return index
 
-    def _mishaps(self, session: int, first: int, last: int) -> Iterator[Sighting]:
+    def _failed_runs(self, session: int, first: int, last: int) -> Iterator[Observation]:
         db, start, stop = self._db, max(0, first - 64), last + 128
         edits = """SELECT idx, path FROM message JOIN touch ON touch.message = key
                    WHERE session = ? AND idx >= ? AND idx < ? AND written"""
         own = f"SELECT id, time FROM message AS m WHERE session = ? AND idx = ? AND {FIRST_HAND}"
-        steps = turns.steps(db, session, start, stop, skip=TAKEN_BACK)
-        for at, error, command, remedies in errors.mishaps(steps, dict(db.rows(edits, session, start, stop))):
+        steps = turns.tool_calls(db, session, start, stop, skip=TAKEN_BACK)
+        for at, error, command, remedies in failed_runs.find(steps, dict(db.rows(edits, session, start, stop))):
             for id, time in db.rows(own, session, at):
                 facts = _json(message=id, time=time, error=error, command=command, remedies=remedies)
-                theme = mark("fix", errors.signature(error))
-                yield Sighting(session, at, "fix" if remedies else "error", theme, "", facts)
+                theme = mark("fix", failed_runs.signature(error))
+                yield Observation(session, at, "fix" if remedies else "error", theme, "", facts)
 
-    def _rewinds(self, session: int, rewound: list[int]) -> Iterator[Sighting]:
+    def _rewinds(self, session: int, rewound: list[int]) -> Iterator[Observation]:
         """Each run of rewound turns, with the time from its first message until the session went on."""
         select = "SELECT id, time, body FROM message WHERE session = ? AND idx >= ? AND idx <= ? ORDER BY idx"
         for _, run in groupby(enumerate(rewound), key=lambda each: each[1] - each[0]):
@@ -137,10 +137,10 @@ class Reader:
                 start=min(moments, default=0),
                 end=max(moments, default=0),
             )
-            yield Sighting(session, indexes[0], "rewind", "", "", facts)
+            yield Observation(session, indexes[0], "rewind", "", "", facts)
 
 
-def wish_mark(wording: str, *scope: str) -> str:
+def instruction_mark(wording: str, *scope: str) -> str:
     """The same for any order of the same words, unless that turns the sense round."""
     claim = claim_of(wording)
     return mark("wish", *sorted(claim.words), "not" * claim.negative, *sorted(claim.denied), *scope)

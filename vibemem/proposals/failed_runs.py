@@ -11,7 +11,7 @@ from vibemem.history import shell
 from vibemem.history.turns import ToolCall
 from vibemem.text.clean import one_line
 
-_STEPS_TO_A_FIX = 12
+_CALLS_TO_A_FIX = 12
 _MOST_REMEDIES = 3
 _OUTPUT_READ = 3000
 _LONGEST_COMMAND = 200
@@ -60,7 +60,7 @@ class Remedy(NamedTuple):
     at: int
 
 
-class Mishap(NamedTuple):
+class FailedRun(NamedTuple):
     at: int
     error: str
     command: str
@@ -73,17 +73,17 @@ def signature(error: str) -> str:
     return " ".join(re.findall(r"\w+", _VARYING.sub(" ", error.lower())))
 
 
-def mishaps(steps: Sequence[ToolCall], written: dict[int, str]) -> Iterator[Mishap]:
+def find(calls: Sequence[ToolCall], written: dict[int, str]) -> Iterator[FailedRun]:
     """Each error once, with its remedies if any attempt led to them. `written` has the file that each edit changed."""
-    found: dict[str, Mishap] = {}
-    for place, step in enumerate(steps):
-        if not step.failed or step.result is None or not shell.is_shell(step):
+    found: dict[str, FailedRun] = {}
+    for place, call in enumerate(calls):
+        if not call.failed or call.result is None or not shell.is_shell(call):
             continue
-        command = _command(step)
-        if not _ONLY_LOOKS.match(command) and (error := _error_in(step.output)):
-            remedies = _remedies(command, error, steps[place + 1 : place + 1 + _STEPS_TO_A_FIX], written)
+        command = _command(call)
+        if not _ONLY_LOOKS.match(command) and (error := _error_in(call.output)):
+            remedies = _remedies(command, error, calls[place + 1 : place + 1 + _CALLS_TO_A_FIX], written)
             if remedies or signature(error) not in found:
-                found[signature(error)] = Mishap(step.index, error, command, remedies)
+                found[signature(error)] = FailedRun(call.index, error, command, remedies)
     return iter(found.values())
 
 
@@ -104,24 +104,24 @@ def _error_in(output: str) -> str | None:
 
 def _remedies(command: str, error: str, later: Sequence[ToolCall], written: dict[int, str]) -> list[Remedy]:
     done: dict[tuple[str, str], Remedy] = {}
-    for step in later:
-        if not shell.is_shell(step):
-            if not step.failed and (path := written.get(step.index)):
+    for call in later:
+        if not shell.is_shell(call):
+            if not call.failed and (path := written.get(call.index)):
                 name = posixpath.basename(path.replace("\\", "/"))
                 if not re.search(rf"{re.escape(name)}[:(]\d", error):  # mending the line that it names is no lesson
-                    done.setdefault(("edit", name), Remedy("edit", name, step.index))
+                    done.setdefault(("edit", name), Remedy("edit", name, call.index))
             continue
-        tried = _command(step)
+        tried = _command(call)
         # A pipe hides the exit status. A command that printed nothing has no result, and has passed.
-        if step.failed or error[:80] in step.output:
+        if call.failed or error[:80] in call.output:
             if tried == command:
                 done.clear()  # what was tried so far did not help
         elif tried == command or (done and _is_variant(command, tried)):
             return list(done.values()) if len(done) <= _MOST_REMEDIES else []
         elif _is_variant(command, tried) and not _is_narrower(command, tried):
-            return [Remedy("instead", tried, step.index)] if len(tried) <= _LONGEST_COMMAND else []
+            return [Remedy("instead", tried, call.index)] if len(tried) <= _LONGEST_COMMAND else []
         elif not _ONLY_LOOKS.match(tried):
-            done.setdefault(("run", tried), Remedy("run", one_line(tried, _LONGEST_COMMAND), step.index))
+            done.setdefault(("run", tried), Remedy("run", one_line(tried, _LONGEST_COMMAND), call.index))
     return []
 
 
@@ -141,5 +141,5 @@ def _is_narrower(command: str, tried: str) -> bool:
     return tried.startswith(command) and (not has_option or any(word in _NARROWS for word in added))
 
 
-def _command(step: ToolCall) -> str:
-    return _PLUMBING.sub("", " ".join(shell.command_of(step)[:1000].split()))
+def _command(call: ToolCall) -> str:
+    return _PLUMBING.sub("", " ".join(shell.command_of(call)[:1000].split()))

@@ -8,38 +8,38 @@ from vibemem.history.repository import Repository, is_rooted, place_in
 from vibemem.projects import comparable, locate, project_name
 
 
-class Spot(NamedTuple):
+class ResolvedPath(NamedTuple):
     place: str | None
     """In the repository if it is `inside`, and otherwise in the session's own project, if it is in that."""
     inside: bool
 
 
-class Placer:
+class PathResolver:
     """For one question: it remembers what it saw of the disk."""
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._located = cache(locate)
-        self._spot_of_folder = cache(self._work_out)
+        self._resolve_folder = cache(self._work_out)
 
-    def spot(self, path: str, checkout: str | None, project_path: str | None, is_ours: bool) -> Spot:
+    def resolve(self, path: str, checkout: str | None, project_path: str | None, is_ours: bool) -> ResolvedPath:
         """`path` is `absolute`. The rest is of the session, which `is_ours` if it worked on the repository."""
         folder, name = posixpath.split(path)
-        place, inside = self._spot_of_folder(folder, checkout, project_path, is_ours)
-        return Spot(None if place is None else posixpath.join(place, name), inside)
+        place, inside = self._resolve_folder(folder, checkout, project_path, is_ours)
+        return ResolvedPath(None if place is None else posixpath.join(place, name), inside)
 
-    def _work_out(self, folder: str, checkout: str | None, project_path: str | None, is_ours: bool) -> Spot:
+    def _work_out(self, folder: str, checkout: str | None, project_path: str | None, is_ours: bool) -> ResolvedPath:
         """A session can reach into a worktree, and into this repository from a neighbour."""
         repository = self._repository
         if not is_rooted(folder):
-            return Spot(folder, is_ours and folder.partition("/")[0] != "..")
+            return ResolvedPath(folder, is_ours and folder.partition("/")[0] != "..")
         tree, main_tree, _ = located = self._located(folder)
         if located.is_worktree and project_name(main_tree) == repository.name:
-            return Spot(place_in(folder, tree), is_ours or main_tree == repository.project_path)
+            return ResolvedPath(place_in(folder, tree), is_ours or main_tree == repository.project_path)
         own = (checkout, project_path) if is_ours else ()
         if (place := place_in(folder, *own, repository.checkout, repository.project_path)) is not None:
-            return Spot(place, True)
-        return Spot(place_in(folder, checkout, project_path), False)
+            return ResolvedPath(place, True)
+        return ResolvedPath(place_in(folder, checkout, project_path), False)
 
 
 def ignores_case(path: str) -> bool:

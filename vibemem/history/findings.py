@@ -28,5 +28,5 @@ class WriteOrCommit:
 
 
 class Findings(NamedTuple):
-    deeds: list[WriteOrCommit]
+    calls: list[WriteOrCommit]
     notices: list[str]

@@ -1,4 +1,4 @@
-"""What is in the review queue. Every briefing counts it, so this imports next to nothing."""
+"""What is in the review queue."""
 
 from vibemem.base import times
 from vibemem.store import flags

@@ -20,7 +20,7 @@ _IS_PIN = f"state = 'active' AND pinned AND NOT withheld AND {_IS_SETTLED}"
 _NEIGHBOURS = 8
 
 
-class Card(NamedTuple):
+class NoteSummary(NamedTuple):
     id: str
     slug: str
     revision: str
@@ -46,7 +46,7 @@ class _Entry(NamedTuple):
     words: str | None
 
 
-class Shelf:
+class NoteSet:
     """The notes as they stood when it was made. Revisions never change, so it needs no open transaction for that.
 
     A note is read only if it has changed, or has words in common with something that has.
@@ -54,7 +54,7 @@ class Shelf:
 
     def __init__(self, db: Database) -> None:
         self.db = db
-        self.card = cache(self._card)
+        self.get = cache(self._get)
         self.neighbours = cache(self._neighbours)
         self.same_scope = cache(scopes.same_scope)
         rows = db.rows(
@@ -72,14 +72,14 @@ class Shelf:
         """Whether one has been purged since. A note that is only deleted keeps its row and its revisions."""
         return bool(self._entries.keys() - set(self.db.column("SELECT id FROM note")))
 
-    def unexamined(self, depth: Depth) -> list[Card]:
-        return [self.card(id) for id, entry in self._entries.items() if entry.is_open and depth not in entry.depths]
+    def unexamined(self, depth: Depth) -> list[NoteSummary]:
+        return [self.get(id) for id, entry in self._entries.items() if entry.is_open and depth not in entry.depths]
 
-    def pins_to_check(self, depth: Depth) -> list[Card]:
+    def pins_to_check(self, depth: Depth) -> list[NoteSummary]:
         """All of them once any note has changed, since a pinned note is nobody's neighbour."""
         if all(depth in entry.depths for entry in self._entries.values()):
             return []
-        return [self.card(id) for id, entry in self._entries.items() if entry.is_pin]
+        return [self.get(id) for id, entry in self._entries.items() if entry.is_pin]
 
     def examined(self, depths: Sequence[Depth]) -> list[tuple[str, str, str, str]]:
         """Rows of `dreamt_note`, for when the findings of these depths are stored."""
@@ -89,11 +89,11 @@ class Shelf:
             if any(depth not in entry.depths for depth in depths)
         ]
 
-    def like(self, text: str) -> list[Card]:
+    def like(self, text: str) -> list[NoteSummary]:
         """In any state and project, the most alike first."""
-        return [self.card(id) for id in self.index.nearest(claim_of(text).words, _NEIGHBOURS * 2)]
+        return [self.get(id) for id in self.index.nearest(claim_of(text).words, _NEIGHBOURS * 2)]
 
-    def shares_scope(self, first: Card, second: Card) -> bool:
+    def shares_scope(self, first: NoteSummary, second: NoteSummary) -> bool:
         """Whether an agent can be briefed with both."""
         return not first.scope or not second.scope or self.same_scope(first.scope, second.scope)
 
@@ -101,23 +101,23 @@ class Shelf:
     def index(self) -> WordIndex[str]:
         index: WordIndex[str] = WordIndex()
         for id, entry in self._entries.items():
-            index.add(id, claim_of(self.card(id).text).words if entry.words is None else entry.words.split())
+            index.add(id, claim_of(self.get(id).text).words if entry.words is None else entry.words.split())
         return index
 
-    def _neighbours(self, id: str) -> list[Card]:
+    def _neighbours(self, id: str) -> list[NoteSummary]:
         nearest = self.index.nearest(self.index.words[id], _NEIGHBOURS * 2)
-        return [self.card(other) for other in nearest if other != id and self.is_open(other)][:_NEIGHBOURS]
+        return [self.get(other) for other in nearest if other != id and self.is_open(other)][:_NEIGHBOURS]
 
-    def _card(self, id: str) -> Card:
+    def _get(self, id: str) -> NoteSummary:
         entry = self._entries[id]
         shown = revisions.get(self.db, entry.revision)
         content = shown.content._replace(state="candidate") if shown.is_withheld else shown.content
-        return Card(id, entry.slug, entry.revision, entry.scope, content)
+        return NoteSummary(id, entry.slug, entry.revision, entry.scope, content)
 
 
-def revisions_of(cards: Sequence[Card]) -> dict[str, str]:
-    return {card.id: card.revision for card in cards}
+def revisions_of(notes: Sequence[NoteSummary]) -> dict[str, str]:
+    return {note.id: note.revision for note in notes}
 
 
-def eldest_first(cards: Sequence[Card]) -> list[Card]:
-    return sorted(cards, key=lambda card: (card.content.created, card.id))
+def eldest_first(notes: Sequence[NoteSummary]) -> list[NoteSummary]:
+    return sorted(notes, key=lambda note: (note.content.created, note.id))

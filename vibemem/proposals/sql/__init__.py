@@ -1,0 +1,1 @@
+"""The queries of dreaming and reviewing. What writes needs a transaction."""
