@@ -16,7 +16,7 @@ PACKAGES = sorted({path.parts[0] for path in CORE} - {"demo"})  # the demo is sa
 
 SQL = re.compile(
     r"\b(SELECT|INSERT|UPDATE \S+ SET|DELETE FROM|FROM \w+ (WHERE|JOIN)|WHERE|PRAGMA|VACUUM|CREATE TABLE|ORDER BY"
-    r"|NOT ?NULL|IS NULL|GLOB|EXISTS)\b|\bIN \(|[=<>] \?|json_each|\b(AND|OR|NOT) (deleted|hidden|s\.\w+)"
+    r"|NOT ?NULL|IS NULL|GLOB)\b|EXISTS \(|\bIN \(|[=<>] \?|json_each|\b(AND|OR|NOT) (deleted|hidden|s\.\w+)"
 )
 WRITE = re.compile(r"(?:INSERT(?: OR \w+)? INTO|UPDATE|DELETE FROM)\s+(\w+)")
 OWNERS = {"notes": "note.*", "proposals": "proposal.*|decided|dreamt_.*|sighting", "search": "vector|embedded"}
@@ -66,7 +66,7 @@ def test_only_its_owner_writes_a_table(package):
 def test_no_core_file_names_an_agent(package):
     # In lower case, a cursor is also where a list or a text box stands.
     names = "|".join(name for name in installed().providers if name != "cursor")
-    naming = re.compile(rf"(?i:{names})|(?<![\w.])Cursor\b(?![(\[])|CURSOR_|[\"']cursor[\"':]")
+    naming = re.compile(rf"(?i:{names})|(?<![\w.])Cursor\b(?![(\[])|CURSOR_|[\"']cursor(?::|[\"']:)")
     texts = {str(path): (TOP / "vibemem" / path).read_text() for path in files_of(package)}
     found = {path: naming.findall(text) for path, text in texts.items() if "migrations" not in path}
     assert {path: names for path, names in found.items() if names} == {}

@@ -8,20 +8,20 @@ import pytest
 from exchange.helpers import export
 from support.mishaps import SECRET, posix_only, traces
 from support.transcripts import Chat
-from vibemem.ingest import pieces, workers, writer
+from vibemem.ingest import batches, workers, writer
 from vibemem_providers import jsonl
 
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
     """A transaction for each message."""
-    monkeypatch.setattr(pieces, "_DRAFTED_BYTES", 1)
-    monkeypatch.setattr(pieces, "_PIECE_BYTES", 1)
-    monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(batches, "_DRAFTED_BYTES", 1)
+    monkeypatch.setattr(batches, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(writer, "_TRANSACTION_BYTES", 1)
 
 
 def reindex_with(home, event, after):
-    """`event` happens once that many pieces are stored."""
+    """`event` happens once that many batches are stored."""
     calls = iter(range(1000))
     with home.open() as memory:
         memory.reindex(progress=lambda _: next(calls) == after and event())
@@ -124,7 +124,7 @@ def test_a_worker_that_dies_costs_one_source_until_the_next_run(home, monkeypatc
 
 def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
     chat, other = Chat(home).user("one").assistant("two").user("three"), Chat(home, "other").user("unharmed")
-    make_rows = pieces.make_rows
+    make_rows = batches.make_rows
 
     def short_of_memory(scrubber, drafts):
         if any(draft.text == "two" for draft in drafts):
@@ -132,9 +132,9 @@ def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
         return make_rows(scrubber, drafts)
 
     with monkeypatch.context() as patch:
-        patch.setattr(pieces, "_DRAFTED_BYTES", 1 << 20)
+        patch.setattr(batches, "_DRAFTED_BYTES", 1 << 20)
         patch.setattr(jsonl, "_CHUNK_BYTES", 600)
-        patch.setattr(pieces, "make_rows", short_of_memory)
+        patch.setattr(batches, "make_rows", short_of_memory)
         outcome = home.run("reindex", "--json")
 
     assert (outcome.status, "index is incomplete" in outcome.err) == (2, True)

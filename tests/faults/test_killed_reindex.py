@@ -13,9 +13,9 @@ pytestmark = posix_only
 
 # A transaction for every other message and a checkpoint for every tenth, as if the transcripts were huge.
 SMALL_STEPS = """
-from vibemem.ingest import pieces, workers, writer
+from vibemem.ingest import batches, workers, writer
 from vibemem_providers import jsonl
-pieces._DRAFTED_BYTES, pieces._PIECE_BYTES, jsonl._CHUNK_BYTES, writer._BATCH_BYTES = 1, 600, 4000, 1
+batches._DRAFTED_BYTES, batches._BATCH_BYTES, jsonl._CHUNK_BYTES, writer._TRANSACTION_BYTES = 1, 600, 4000, 1
 """
 WITH_WORKERS = f"""
 writer._WORTH_A_POOL_BYTES = 0

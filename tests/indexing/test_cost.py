@@ -33,7 +33,7 @@ def test_a_line_added_to_a_large_file_costs_little(home):
 
 
 def test_the_memory_of_a_first_index_does_not_grow_with_the_text(machine, monkeypatch):
-    monkeypatch.setattr(writer, "_BATCH_BYTES", 200_000)
+    monkeypatch.setattr(writer, "_TRANSACTION_BYTES", 200_000)
     text = babble(random.Random(1), 10_000)
 
     def peak(sessions):
@@ -73,7 +73,7 @@ def test_the_memory_of_a_repair_does_not_grow_with_the_messages(machine, monkeyp
 
 
 def test_a_first_index_that_was_stopped_goes_on_where_it_was(home, monkeypatch):
-    monkeypatch.setattr(writer, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(writer, "_TRANSACTION_BYTES", 1)
     for number in range(20):
         Chat(home, f"chat{number}").user(f"question {number}")
 

@@ -57,7 +57,7 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
     \b
       vibemem search why did the login test flake in March
       vibemem search '"connection reset" (redis OR valkey) -docker auth*'
-      vibemem search migration provider:codex since:2w
+      vibemem search migration project:shop-api since:2w
       vibemem search -- git push --force
     """
     if not query and not any(options[name] for name in options.keys() - {"limit", "sort"}):

@@ -2,7 +2,7 @@
 
 import orjson
 
-from vibemem.ingest.whereabouts import files_of
+from vibemem.ingest.source_files import files_of
 from vibemem.notes.finding import citing_sessions
 from vibemem.store import sources
 from vibemem.store.database import Database

@@ -7,11 +7,11 @@ from vibemem.base.errors import StoreError
 from vibemem.config import Settings
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.redact import follow_patterns
-from vibemem.ingest.relocating import relocate
 from vibemem.notes import removal
 from vibemem.store import exclusions, ledger, patterns, sources, tombstones
 from vibemem.store.change import changing
 from vibemem.store.database import Database, explained
+from vibemem.store.relocating import relocate
 from vibemem.store.rules import exclusions_of
 
 

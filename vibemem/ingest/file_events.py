@@ -12,6 +12,7 @@ from typing import NamedTuple
 import watchfiles
 from watchfiles.main import FileChange
 
+from vibemem.store import sources
 from vibemem.store.database import Database
 
 
@@ -66,8 +67,7 @@ class FileEvents:
 
     def _transcript_folders(self, roots: set[str]) -> set[Folder]:
         nested: dict[str, bool] = {}
-        for row in self._db.rows("SELECT root, path FROM source"):
-            root, path = map(os.fsdecode, row)
+        for *_, root, path in sources.locations(self._db):
             if root in roots:
                 first, *below = path.removeprefix(root).lstrip(os.sep).split(os.sep, 2)
                 folder = os.path.join(root, first) if below else root

@@ -10,15 +10,15 @@ from vibemem.base import paths
 from vibemem.base.errors import BusyError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.ingest.duplicates import fold, without_deleted
 from vibemem.ingest.precedence import giving_way, going_first
-from vibemem.ingest.reading import Run
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.scan import Pending, scan
+from vibemem.ingest.source_writer import IndexRun
 from vibemem.ingest.writer import store_pending
-from vibemem.store import hosts
+from vibemem.store import hosts, sources, tombstones
 from vibemem.store.database import Database
-from vibemem.store.duplicates import may_have_duplicates
+from vibemem.store.duplicates import deleted_duplicates
+from vibemem.store.folding import fold
 from vibemem.store.locks import exclusive
 from vibemem.store.schema import schema_version
 from vibemem.text.scrub import Scrubber
@@ -41,8 +41,7 @@ def reindex(db: Database, settings: Settings, full: bool, wait: bool, progress: 
         if wait:
             raise
         report.busy = True
-    present = "SELECT count(*) FROM copy JOIN source ON source.key = copy.source WHERE messages AND NOT gone"
-    report.skipped = max(0, db.value(present) - report.indexed)
+    report.skipped = max(0, sources.count_sessions(db) - report.indexed)
     return report
 
 
@@ -66,7 +65,7 @@ def read_ahead(
 def _catch_up(
     db: Database, settings: Settings, report: IndexReport, full: bool, wait: bool, progress: OnProgress | None
 ) -> None:
-    """A run that finds nothing new writes nothing, and imports neither a parser nor the redactor."""
+    """A run that finds nothing new writes nothing."""
     _register(db, settings, wait)
     found = scan(db, settings, full, retry=wait)
     for problem in found.problems:
@@ -75,11 +74,10 @@ def _catch_up(
         _store(db, settings, found.pending, report, wait, progress)
     if found.gone or found.meta:
         with db.transaction(wait):
-            db.executemany("UPDATE source SET gone = 1 WHERE provider = ? AND name = ?", found.gone)
+            sources.mark_gone(db, found.gone)
             for entry, value in found.meta.items():
                 db.set_meta(entry, value)
-    if may_have_duplicates(db):
-        fold(db, settings, wait)
+    fold(db, settings, wait)
 
 
 def _register(db: Database, settings: Settings, wait: bool) -> None:
@@ -98,9 +96,22 @@ def _store(
     wait: bool,
     progress: OnProgress | None,
 ) -> None:
-    run = Run(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
+    run = IndexRun(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
     try:
-        store_pending(db, settings, run, without_deleted(db, pending), wait, progress)
+        store_pending(db, settings, run, _without_deleted_copies(db, pending), wait, progress)
     finally:
         report.indexed += len(run.indexed)
         report.excluded += len(run.withheld)
+
+
+def _without_deleted_copies(db: Database, pending: list[Pending]) -> list[Pending]:
+    """Leave out the conflict copies that the user has deleted as sessions, or their turns would come back."""
+    if not (keys := sources.giving(db, tombstones.with_descendants(db, deleted_duplicates(db)))):
+        return pending
+    barred = {each.path for each in sources.locations(db) if each.key in keys}
+    kept = []
+    for item in pending:
+        if item.source.paths[-1] not in barred:
+            copies = tuple(copy for copy in item.source.copies if copy.paths[-1] not in barred)
+            kept.append(item._replace(source=item.source._replace(copies=copies)))
+    return kept

@@ -10,37 +10,21 @@ from vibemem.agents.roots import find_roots
 from vibemem.base import times
 from vibemem.config import Settings
 from vibemem.ingest.report import Problem
+from vibemem.store import sources
 from vibemem.store.database import Database
+from vibemem.store.sources import StoredSource
 from vibemem.text.clean import one_line, storable
 from vibemem_providers import model
 from vibemem_providers.decode import loads
 from vibemem_providers.registry import installed
 
 _RETRY_AFTER_MS = 300_000
-# In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
-# One that is due whatever its files say has no stamp here. The `+` rules out the index, by way of which a large
-# table is read out of order, four times as slowly. The subquery spares the scan for an agent with no sources.
-_LAST_SEEN = """SELECT name, iif(version != ?2 OR failed <= ?3, NULL, stamp), path
-                FROM source WHERE +provider = ?1 AND NOT gone AND (SELECT 1 FROM source WHERE provider = ?1)"""
-
-
-class Known(NamedTuple):
-    """From a row of `source`."""
-
-    key: int
-    stamp: str | None
-    version: int
-    done: int
-    failed: int | None
-
-
-_KNOWN = f"SELECT {', '.join(Known._fields)} FROM source WHERE provider = ? AND name = ?"
 
 
 class Pending(NamedTuple):
     provider: model.Provider
     source: model.Source
-    known: Known | None
+    known: StoredSource | None
     from_start: bool
 
     @property
@@ -59,7 +43,7 @@ class Scan(NamedTuple):
     """The provider and name of each source that is newly missing."""
     meta: dict[str, bytes]
     """Entries of `meta` that have new values."""
-    problems: "list[Problem]"
+    problems: list[Problem]
 
 
 def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
@@ -68,12 +52,12 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
     for name, roots in find_roots(settings).items():
         provider = installed().providers[name]
-        unseen = {row[0]: row for row in db.rows(_LAST_SEEN, name, provider.version, retry_before)}
-        sources, out_of_reach = _discover(db, provider, roots, full, found)
-        for source in sources:
+        unseen = sources.last_seen(db, name, provider.version, retry_before)
+        present, out_of_reach = _discover(db, provider, roots, full, found)
+        for source in present:
             key = storable(source.key)
             if unseen.pop(key, None) != (key, source.stamp, os.fsencode(source.paths[-1])) or full:
-                known = _known(db, name, key)
+                known = sources.find(db, name, key)
                 afresh = not known or full or known.version != provider.version
                 found.pending.append(Pending(provider, source, known, from_start=afresh))
         found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
@@ -82,32 +66,30 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     return found
 
 
-def _known(db: Database, provider: str, name: str) -> Known | None:
-    rows = db.rows(_KNOWN, provider, name)
-    return Known(*rows[0]) if rows else None
-
-
 def _discover(
     db: Database, provider: model.Provider, roots: list[str], full: bool, found: Scan
 ) -> tuple[list[model.Source], tuple[bytes, ...]]:
     """The provider's sources, and the paths under which it could not look."""
-    memo_name = f"memo:{provider.name}:{provider.version}"
-    saved = db.meta(memo_name) or b"{}"
+    saved = db.meta(memo_name(provider)) or b"{}"
     memo = {} if full else loads(saved)
-    sources, problems = {}, []
+    present, problems = {}, []
     try:
         for item in provider.discover([root for root in roots if os.path.exists(root)], memo):
             if isinstance(item, model.Problem):
                 problems.append(item)
             else:
-                sources[item.key] = item if item.stamp.isascii() else item._replace(stamp=storable(item.stamp))
+                present[item.key] = item if item.stamp.isascii() else item._replace(stamp=storable(item.stamp))
     except Exception as error:  # one adapter's fault must not stop the others
         problems += [model.Problem("unreadable", root, f"{type(error).__name__}: {error}") for root in roots]
     else:
         if (dumped := dump_state(memo)) != saved:
-            found.meta[memo_name] = dumped
+            found.meta[memo_name(provider)] = dumped
     found.problems.extend(reported(provider.name, problem) for problem in problems)
-    return list(sources.values()), tuple(os.fsencode(problem.path) for problem in problems)
+    return list(present.values()), tuple(os.fsencode(problem.path) for problem in problems)
+
+
+def memo_name(provider: model.Provider) -> str:
+    return f"memo:{provider.name}:{provider.version}"
 
 
 def dump_state(state: model.Json) -> bytes:
@@ -117,5 +99,5 @@ def dump_state(state: model.Json) -> bytes:
         return json.dumps(state).encode()
 
 
-def reported(provider: str, problem: model.Problem) -> "Problem":
+def reported(provider: str, problem: model.Problem) -> Problem:
     return Problem(problem.kind, provider, one_line(problem.path), one_line(problem.detail, 200), problem.line)

@@ -1,4 +1,4 @@
-"""Keeping the index fresh: read when the lookout has news, and rescan on a timer for whatever it missed."""
+"""Keeping the index fresh: read when there are file events, and rescan on a timer for whatever it missed."""
 
 import math
 import threading
@@ -71,7 +71,7 @@ class Watcher:
         """`settings` is asked before each read, so that a new privacy rule holds."""
         self._db, self._settings, self._stop, self._listeners, self._embed = db, settings, stop, listeners, embed
         self._roots = [root for roots in find_roots(settings()).values() for root in roots]
-        self._lookout = FileEvents(db)
+        self._events = FileEvents(db)
         self._layout = layout_of(self._roots)
         self._told: set[str] = set()
         self._unreadable: set[tuple[str, str]] = set()
@@ -86,7 +86,7 @@ class Watcher:
         self._embed_at = math.inf
 
     def run(self) -> None:
-        with closing(self._lookout):
+        with closing(self._events):
             while not self._stop.is_set():
                 try:
                     with explained(self._db.path):
@@ -110,7 +110,7 @@ class Watcher:
 
     def _step(self) -> None:
         self._check_cancelled()
-        self._listen(self._lookout.has_news)
+        self._listen(self._events.has_news)
         now = time.monotonic()
         if now >= self._layout_at:
             self._check_layout()
@@ -153,7 +153,7 @@ class Watcher:
         audible = [root for root in self._roots if not (windows_home and is_within(root, windows_home))]
         if time.monotonic() >= self._listen_at:
             self._polling = bool(windows_home)  # its drives send no events into WSL
-            self._listen(lambda: self._lookout.cover(audible))
+            self._listen(lambda: self._events.cover(audible))
         usual = (_POLL if self._polling else _RESCAN).after(self._scan_cost)
         self._rescan_at = time.monotonic() + min(self._rescan_pause, usual)
         self._rescan_pause = min(2 * self._rescan_pause, _RESCAN.longest)
@@ -165,7 +165,7 @@ class Watcher:
                 if not self._news:
                     self._news, self._first_heard = True, self._last_heard
         except (OSError, RuntimeError, UnicodeError) as error:
-            self._lookout.close()
+            self._events.close()
             self._rescan_soon()
             if not isinstance(error, FileNotFoundError):
                 self._polling, self._listen_at = True, time.monotonic() + _RETRY_SECONDS

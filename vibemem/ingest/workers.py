@@ -4,7 +4,6 @@ These are plain subprocesses that talk over pipes. Unlike multiprocessing they n
 caller's script, they work under a TUI that has replaced stdout, and they end when the parent does.
 """
 
-import gc
 import os
 import pickle
 import subprocess
@@ -18,7 +17,7 @@ from typing import IO, Any, TypeAlias, TypeVar, cast
 
 from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.ingest.pieces import Job, Piece, read_pieces
+from vibemem.ingest.batches import Batch, Job, read_batches
 from vibemem.text.scrub import Scrubber
 
 Task = TypeVar("Task")
@@ -32,8 +31,8 @@ _NICENESS = 10  # everything waits for the one writer, so it gets a core first
 _SERVE = "import sys; sys.path[:] = sys.argv[1:]; from vibemem.ingest.workers import serve; serve()"
 
 
-def read_in_parallel(jobs: Sequence[Job], settings: Settings) -> Generator[Piece, None, None]:
-    """The pieces of each job in order, with those of different jobs interleaved."""
+def read_in_parallel(jobs: Sequence[Job], settings: Settings) -> Generator[Batch, None, None]:
+    """The batches of each job in order, with those of different jobs interleaved."""
     mailbox, todo = _Mailbox(), deque(jobs)
     count = min(os.cpu_count() or 1, _MAX_WORKERS, len(jobs))
     threads = [threading.Thread(target=_attend, args=(todo, mailbox, settings), daemon=True) for _ in range(count)]
@@ -42,9 +41,9 @@ def read_in_parallel(jobs: Sequence[Job], settings: Settings) -> Generator[Piece
     try:
         unfinished = len(jobs)
         while unfinished:
-            piece = mailbox.get()
-            unfinished -= piece.last
-            yield piece
+            batch = mailbox.get()
+            unfinished -= batch.last
+            yield batch
     finally:
         todo.clear()
         mailbox.close()
@@ -82,28 +81,28 @@ def work_in_order(
 
 
 class _Mailbox:
-    """A queue bounded by bytes, since one piece may be a thousand times another."""
+    """A queue bounded by bytes, since one batch may be a thousand times another."""
 
     def __init__(self) -> None:
-        self._pieces: deque[Piece] = deque()
+        self._batches: deque[Batch] = deque()
         self._bytes = 0
         self._changed = threading.Condition()
         self.closed = False
 
-    def put(self, piece: Piece) -> None:
+    def put(self, batch: Batch) -> None:
         with self._changed:
             self._changed.wait_for(lambda: self._bytes < _WAITING_BYTES or self.closed)
-            self._pieces.append(piece)
-            self._bytes += piece.size
+            self._batches.append(batch)
+            self._bytes += batch.size
             self._changed.notify_all()
 
-    def get(self) -> Piece:
+    def get(self) -> Batch:
         with self._changed:
-            self._changed.wait_for(lambda: self._pieces)
-            piece = self._pieces.popleft()
-            self._bytes -= piece.size
+            self._changed.wait_for(lambda: self._batches)
+            batch = self._batches.popleft()
+            self._bytes -= batch.size
             self._changed.notify_all()
-            return piece
+            return batch
 
     def close(self) -> None:
         with self._changed:
@@ -143,15 +142,15 @@ def _attend(todo: deque[Job], mailbox: _Mailbox, settings: Settings) -> None:
             ended = False
             try:
                 worker = worker or _Worker(settings)
-                for piece in worker.perform(read_pieces, job):
-                    mailbox.put(piece)
-                    ended = piece.last
+                for batch in worker.perform(read_batches, job):
+                    mailbox.put(batch)
+                    ended = batch.last
                     if mailbox.closed:
                         break
-            except Exception as error:  # every job must end in one last piece, or the writer waits for ever
+            except Exception as error:  # every job must end in one last batch, or the writer waits for ever
                 if not ended:
                     reason = f"the process that read it stopped ({type(error).__name__})"
-                    mailbox.put(Piece(job.number).fail(job, reason))
+                    mailbox.put(Batch(job.number).fail(job, reason))
                 if worker:
                     worker.stop()
                 worker = None
@@ -186,7 +185,6 @@ def serve() -> None:
     os.dup2(2, 1)  # an adapter that prints must not write into the answers
     if sys.platform != "win32":
         os.nice(_NICENESS)
-    gc.set_threshold(100_000)  # parsed records hold no cycles, and looking for them takes a twentieth of the time
     scrubber = Scrubber(*_receive(requests))
     while True:
         work, task = _receive(requests)

@@ -1,4 +1,4 @@
-"""The one writer: it takes the pieces of all sources and stores them in short transactions."""
+"""The one writer: it takes the batches of all sources and stores them in short transactions."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -7,66 +7,63 @@ from contextlib import closing
 from vibemem import config
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.ingest.pieces import Job, Piece, read_pieces
-from vibemem.ingest.reading import Reading, Run
+from vibemem.ingest.batches import Batch, Job, read_batches
 from vibemem.ingest.scan import Pending
+from vibemem.ingest.source_writer import IndexRun, SourceWriter
 from vibemem.ingest.workers import read_in_parallel
+from vibemem.store import sources
 from vibemem.store.change import changing, filling
 from vibemem.store.database import Database
 from vibemem.text.scrub import Scrubber
 
 _WORTH_A_POOL_BYTES = 16 << 20
 _SOURCE_COST_BYTES = 30_000  # opening a source costs about as much as reading this much of it
-_BATCH_BYTES = 32 << 20
-_BATCH_SECONDS = 2
+_TRANSACTION_BYTES = 32 << 20
+_TRANSACTION_SECONDS = 2
 
 
 def store_pending(
-    db: Database, settings: Settings, run: Run, pending: list[Pending], wait: bool, progress: OnProgress | None
+    db: Database, settings: Settings, run: IndexRun, pending: list[Pending], wait: bool, progress: OnProgress | None
 ) -> None:
-    jobs = [Job(number, item.provider.name, item.source, _checkpoint(db, item)) for number, item in enumerate(pending)]
-    readings: dict[int, Reading] = {}
+    jobs = []
+    for number, (provider, source, known, from_start) in enumerate(pending):
+        checkpoint = sources.checkpoint(db, known.key) if known and not from_start else None
+        jobs.append(Job(number, provider.name, source, checkpoint))
+    writers: dict[int, SourceWriter] = {}
     meter = _Meter(pending, progress)
-    with filling(db, wait), closing(_read(jobs, settings, run.scrubber, meter.total)) as pieces:
-        for batch in _batches(pieces, meter):
+    with filling(db, wait), closing(_read(jobs, settings, run.scrubber, meter.total)) as batches:
+        for group in _groups(batches, meter):
             with changing(db, wait) as change:
                 config.check_current(settings)
-                for piece in batch:
-                    if piece.job not in readings:
-                        readings[piece.job] = Reading(run, pending[piece.job], bool(jobs[piece.job].checkpoint))
-                    readings[piece.job].store(change, piece)
-                    if piece.last:
-                        del readings[piece.job]
-                batch.clear()
+                for batch in group:
+                    if batch.job not in writers:
+                        writers[batch.job] = SourceWriter(run, pending[batch.job], bool(jobs[batch.job].checkpoint))
+                    writers[batch.job].store(change, batch)
+                    if batch.last:
+                        del writers[batch.job]
+                group.clear()
 
 
-def _checkpoint(db: Database, item: Pending) -> bytes | None:
-    if item.from_start or not item.known:
-        return None
-    state: bytes | None = db.value("SELECT state FROM checkpoint WHERE source = ?", item.known.key)
-    return state
-
-
-def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: int) -> Generator[Piece, None, None]:
+def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: int) -> Generator[Batch, None, None]:
     if new_bytes < _WORTH_A_POOL_BYTES:
         for job in jobs:
-            yield from read_pieces(job, scrubber)
+            yield from read_batches(job, scrubber)
     else:
         yield from read_in_parallel(jobs, settings)
 
 
-def _batches(pieces: Iterator[Piece], meter: "_Meter") -> Iterator[list[Piece]]:
+def _groups(batches: Iterator[Batch], meter: "_Meter") -> Iterator[list[Batch]]:
     """Gather before writing, so that the write lock is never held while waiting for a parser."""
-    batch, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
-    for piece in pieces:
-        batch.append(piece)
-        size += piece.size
-        meter.count(piece)
-        if size >= _BATCH_BYTES or time.monotonic() > deadline:
-            yield batch
-            batch, size, deadline = [], 0, time.monotonic() + _BATCH_SECONDS
-    if batch:
-        yield batch
+    group, size, deadline = [], 0, time.monotonic() + _TRANSACTION_SECONDS
+    for batch in batches:
+        group.append(batch)
+        size += batch.size
+        meter.count(batch)
+        if size >= _TRANSACTION_BYTES or time.monotonic() > deadline:
+            yield group
+            group, size, deadline = [], 0, time.monotonic() + _TRANSACTION_SECONDS
+    if group:
+        yield group
 
 
 class _Meter:
@@ -77,10 +74,10 @@ class _Meter:
         self._done = 0
         self.total = sum(self._left)
 
-    def count(self, piece: Piece) -> None:
-        left = 0 if piece.last else max(0, self._pending[piece.job].source.size - piece.done)
-        left = min(left, self._left[piece.job])
-        self._done += self._left[piece.job] - left
-        self._left[piece.job] = left
+    def count(self, batch: Batch) -> None:
+        left = 0 if batch.last else max(0, self._pending[batch.job].source.size - batch.done)
+        left = min(left, self._left[batch.job])
+        self._done += self._left[batch.job] - left
+        self._left[batch.job] = left
         if self._progress:
             self._progress(Progress("Indexing", self._done, self.total))

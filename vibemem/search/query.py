@@ -35,7 +35,7 @@ class Query(NamedTuple):
     """Quoted phrases and whatever an operator joins."""
     excluded: tuple[Node, ...] = ()
     filters: tuple[tuple[str, str], ...] = ()
-    """Names and values, as in `provider:codex`."""
+    """Names and values, as in `project:shop`."""
     fragments: tuple[Term, ...] = ()
     """Pairs of characters from a long run of unspaced text. They stand in for it where it is nowhere found whole."""
     text: str = ""
@@ -43,7 +43,7 @@ class Query(NamedTuple):
     optional: tuple[Term, ...] = ()
     """Words that add to a score, but neither make a match nor are missed."""
     negated_filters: tuple[tuple[str, str], ...] = ()
-    """As in `-provider:codex`."""
+    """As in `-project:shop`."""
     slips: tuple[Slip, ...] = ()
 
     @property

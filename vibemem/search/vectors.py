@@ -32,13 +32,14 @@ def turn_on(db: Database, settings: Settings) -> "Model":
     with db.transaction():
         db.set_meta(_NAME, name)
         db.set_meta(_FOLDER, folder)
-        sql.delete_meta(db, _TOLD)
+        db.set_meta(_TOLD, None)
     return model
 
 
 def turn_off(db: Database) -> None:
     with db.transaction():
-        sql.delete_meta(db, _NAME, _FOLDER, _TOLD)
+        for name in (_NAME, _FOLDER, _TOLD):
+            db.set_meta(name, None)
         sql.delete_all(db)
 
 

@@ -19,6 +19,9 @@ class Change:
         self.disordered: set[int] = set()
         """Those of them whose messages need new places."""
 
+    def touch_children(self, session: str) -> None:
+        self.touched.update(self.db.column("SELECT session FROM copy WHERE parent = ?", session))
+
     def settle(self) -> None:
         for session in sorted(self.disordered):
             arrange(self.db, self.fulltext, session)
@@ -45,7 +48,7 @@ def filling(db: Database, wait: bool = True) -> Iterator[None]:
     before = last_message_key(db)
     yield
     with db.transaction(wait):
-        # Typing is a tenth quicker in one segment. Only after a doubling, so that the cost follows what was added.
+        # A search is a tenth quicker in one segment. Only after a doubling, so that the cost follows what was added.
         if last_message_key(db) > 2 * before:
             db.execute("INSERT INTO talk_words (talk_words) VALUES ('optimize')")
         db.shrink()

@@ -59,6 +59,17 @@ class CopyWriter:
     def facts(self, db: Database) -> Facts:
         return Facts(*db.rows(f"SELECT {', '.join(FACT_COLUMNS)} FROM copy WHERE key = ?", self.key)[0])
 
+    def count(self, db: Database) -> int:
+        """Of its messages."""
+        return db.value("SELECT messages FROM copy WHERE key = ?", self.key) or 0
+
+    def source(self, db: Database) -> int | None:
+        source: int | None = db.value("SELECT source FROM copy WHERE key = ?", self.key)
+        return source
+
+    def set_source(self, db: Database, source: int) -> None:
+        db.execute("UPDATE copy SET source = ? WHERE key = ?", (source, self.key))
+
     def set_facts(self, change: Change, facts: Facts) -> None:
         if facts != self.facts(change.db):
             change.db.execute(_SET_FACTS, (*facts.values(), self.key))
@@ -70,7 +81,7 @@ class CopyWriter:
     def put(self, change: Change, rows: Iterable[Row]) -> None:
         """Store `rows`. One whose id is known replaces that message."""
         by_id = {row.id: row for row in rows}
-        count = change.db.value("SELECT messages FROM copy WHERE key = ?", self.key)
+        count = self.count(change.db)
         stored = self._stored(change.db, by_id.values()) if count else {}
         new = [row for row in by_id.values() if row.id not in stored]
         for id, old in stored.items():

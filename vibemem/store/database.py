@@ -68,7 +68,11 @@ class Database(apsw.Connection):
         return self.value("SELECT value FROM meta WHERE name = ?", name)
 
     def set_meta(self, name: str, value: Any) -> None:
-        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+        """None removes it."""
+        if value is None:
+            self.execute("DELETE FROM meta WHERE name = ?", (name,))
+        else:
+            self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
     @contextmanager
     def transaction(self, wait: bool = True) -> Iterator[None]:

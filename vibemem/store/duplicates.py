@@ -1,7 +1,5 @@
 """Sessions that vibemem once stored under the name of a conflict copy. Each belongs to its original."""
 
-import orjson
-
 from vibemem.store.database import Database
 from vibemem_providers.registry import installed
 
@@ -14,19 +12,8 @@ def original_of(id: str) -> str | None:
     return None if own == native else f"{name}:{own}"
 
 
-def examined(db: Database) -> tuple[int, list[str]]:
-    """The key of the last session that was looked at, and the duplicates up to there that are yet to be folded in."""
-    last, waiting = orjson.loads(db.meta("duplicates") or b"[0, []]")
-    return last, waiting
-
-
-def note_examined(db: Database, last: int, waiting: list[str]) -> None:
-    db.set_meta("duplicates", orjson.dumps([last, waiting]))
-
-
-def may_have_duplicates(db: Database) -> bool:
-    last, waiting = examined(db)
-    return bool(waiting or db.value("SELECT 1 FROM session WHERE key > ? LIMIT 1", last))
+def deleted_duplicates(db: Database) -> list[str]:
+    return list(filter(original_of, db.column("SELECT subject FROM tombstone WHERE deleted")))
 
 
 def duplicates_of(db: Database, id: str) -> list[str]:

@@ -8,7 +8,7 @@ from vibemem.text.scrub import Scrubber
 _MAX_MARKS = 64
 
 
-@dataclass(repr=False)
+@dataclass
 class Facts:
     """The columns of `copy` that describe the session. None is unknown."""
 

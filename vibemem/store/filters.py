@@ -21,7 +21,7 @@ from vibemem_providers.registry import installed
 _LONGEST_VALUE = 4096
 
 
-@dataclass(repr=False)
+@dataclass
 class Selection:
     """A condition on `active_session` or `any_session` named `s`, and what the filters ask of single messages."""
 

@@ -8,7 +8,6 @@ from xxhash import xxh3_64_intdigest
 
 from vibemem.store import bodies
 from vibemem.store.fulltext import searchable_words
-from vibemem.store.table import Table, from_columns
 from vibemem.text.clean import storable
 from vibemem.text.scrub import Scrubber
 
@@ -52,14 +51,14 @@ class Row(NamedTuple):
 ROW_COLUMNS = Row._fields[: Row._fields.index("words")]
 
 
-def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> Table[Row]:
+def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> list[Row]:
     """Clean, redact, cut and pack messages.
 
     Each step runs over all of them before the next begins. Its tables then stay in the processor's cache, and the
     whole takes a third less time than message by message.
     """
     if not drafts:
-        return Table()
+        return []
     ids, kinds, given, times, tools, calls, flags, touched, frames = zip(*drafts, strict=True)
     stored_ids = list(map(storable, ids))
     names = [scrubber.name(tool) if tool else None for tool in tools]
@@ -69,7 +68,7 @@ def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> Table[Row]:
     words = list(map(searchable_words, names, texts))
     touches = [_scrubbed(scrubber, each) if each else () for each in touched]
     hashes = map(short_hash, stored_ids)
-    return from_columns(Row, hashes, stored_ids, kinds, times, names, calls, flags, digests, packed, words, touches)
+    return list(map(Row, hashes, stored_ids, kinds, times, names, calls, flags, digests, packed, words, touches))
 
 
 def short_hash(text: str) -> int:

@@ -86,7 +86,3 @@ def delete_unused(db: Database, kept: Iterable[int]) -> None:
 
 def delete_all(db: Database) -> None:
     db.execute("DELETE FROM vector; DELETE FROM embedded")
-
-
-def delete_meta(db: Database, *names: str) -> None:
-    db.execute(f"DELETE FROM meta WHERE name {IN_LIST}", (as_json(names),))

@@ -2,7 +2,7 @@
 
 SQL = """
 ALTER TABLE copy ADD COLUMN remote TEXT;
-INSERT INTO meta SELECT 'relocate', TRUE WHERE EXISTS (SELECT 1 FROM copy);  -- see ingest/relocating.py
+INSERT INTO meta SELECT 'relocate', TRUE WHERE EXISTS (SELECT 1 FROM copy);  -- see store/relocating.py
 
 -- Sessions that `exclude` kept from being stored.
 CREATE TABLE left_out (session TEXT PRIMARY KEY) WITHOUT ROWID;

@@ -15,7 +15,7 @@ _QUERIES = {
     "flaky login": "Any words; the last one may be unfinished",
     '"exact phrase"': "These words in this order",
     "a OR b  -word": "Either one; without this one",
-    "provider:codex": "Also project, host, branch, kind, file, since, until",
+    "project:shop": "Also provider, host, branch, kind, file, since, until",
 }
 _ABOVE = "^ is Ctrl. Letters act in the reader and in Review. Elsewhere they search."
 _BELOW = "Remap a key under [tui.keys] in config.toml, by the name on its right."

@@ -1,40 +1,23 @@
 """Folding a session that was stored under the name of a conflict copy into its original."""
 
-import os
 from dataclasses import replace
 
+import orjson
+
 from vibemem.config import Settings
-from vibemem.ingest.scan import Pending
 from vibemem.store import flags, tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
-from vibemem.store.duplicates import examined, note_examined, original_of
+from vibemem.store.duplicates import original_of
 from vibemem.store.rereading import pages_of
 from vibemem.store.rows import Row, make_rows, short_hash
 from vibemem.text.scrub import Scrubber
 
 
-def without_deleted(db: Database, pending: list[Pending]) -> list[Pending]:
-    """Leave out the copies that the user has deleted as sessions of their own, or their turns would come back."""
-    deleted = [id for id in db.column("SELECT subject FROM tombstone WHERE deleted") if original_of(id)]
-    if not deleted:
-        return pending
-    read_from = """SELECT path FROM source JOIN copy ON copy.source = source.key
-                   WHERE session = (SELECT key FROM session WHERE id = ?1)
-                   UNION SELECT source.path FROM source, json_each(withheld) AS held WHERE held.value = ?1"""
-    barred = {os.fsdecode(path) for id in tombstones.with_descendants(db, deleted) for path in db.column(read_from, id)}
-    kept = []
-    for item in pending:
-        if item.source.paths[-1] not in barred:
-            copies = tuple(copy for copy in item.source.copies if copy.paths[-1] not in barred)
-            kept.append(item._replace(source=item.source._replace(copies=copies)))
-    return kept
-
-
 def fold(db: Database, settings: Settings, wait: bool) -> None:
     """Each session is looked at once. An import may bring a duplicate at any time, so it is no migration."""
-    last, waiting = examined(db)
+    last, waiting = orjson.loads(db.meta("duplicates") or b"[0, []]")
     new = db.rows("SELECT key, id FROM session WHERE key > ? ORDER BY key", last)
     waiting = waiting + [id for _, id in new if original_of(id)]
     if not new and not any(_is_ready(db, id) for id in waiting):
@@ -44,7 +27,7 @@ def fold(db: Database, settings: Settings, wait: bool) -> None:
             if _is_ready(db, id):
                 _fold(change, id, Scrubber(settings.redact_patterns, settings.redact_personal))
         left = [id for id in waiting if db.value("SELECT 1 FROM session WHERE id = ?", id)]
-        note_examined(db, new[-1][0] if new else last, left)
+        db.set_meta("duplicates", orjson.dumps([new[-1][0] if new else last, left]))
 
 
 def _is_ready(db: Database, id: str) -> bool:

@@ -1,4 +1,4 @@
-"""Reading one source into bounded pieces that are ready to store. All the work that can be done in parallel is here."""
+"""Reading one source into bounded batches that are ready to store. All that can be done in parallel is here."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -11,7 +11,6 @@ from vibemem.store import flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.facts import Facts
 from vibemem.store.rows import Draft, Row, Touches, make_rows, short_hash
-from vibemem.store.table import Table
 from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
@@ -21,7 +20,7 @@ from vibemem_providers.merging import read_with_copies
 from vibemem_providers.registry import installed
 from vibemem_providers.values import PLAUSIBLE_TIMES, as_count, as_time, checksum
 
-_PIECE_BYTES = 4 << 20
+_BATCH_BYTES = 4 << 20
 _DRAFTED_BYTES = 1 << 20  # rows are quicker to make many at a time
 _ROW_BYTES = 500  # what a row weighs in memory besides its text
 _MAX_PROBLEMS = 20
@@ -38,12 +37,13 @@ class Part:
     """News of one session."""
 
     def __init__(self, session: str) -> None:
-        self.session, self.facts, self.rows = session, Facts(), Table[Row]()
+        self.session, self.facts = session, Facts()
+        self.rows: list[Row] = []
         self.rewind: str | None = None
         """Applies after `rows`."""
 
 
-class Piece:
+class Batch:
     """As much of one source as travels to the writer at once."""
 
     def __init__(self, job: int) -> None:
@@ -61,29 +61,29 @@ class Piece:
         if (first := self.problems.setdefault((entry.kind, entry.detail), entry)) is not entry:
             first.count += 1
 
-    def fail(self, job: Job, reason: str) -> "Piece":
+    def fail(self, job: Job, reason: str) -> "Batch":
         self.note(job.provider, model.Problem("unreadable", job.source.paths[-1], reason))
         self.failed = self.last = True
         return self
 
 
-def read_pieces(job: Job, scrubber: Scrubber) -> Iterator[Piece]:
-    """The last piece says so, and whether the read broke off."""
+def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
+    """The last batch says so, and whether the read broke off."""
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
     builder = _Builder(job, scrubber, OwnCalls(saved["own_calls"]))
     try:
         try:
             for event in _events(job, saved["adapter"]):
-                # Held back until more follows, so that a small source is one piece.
-                if builder.piece.checkpoint or builder.piece.size > _PIECE_BYTES:
+                # Held back until more follows, so that a small source is one batch.
+                if builder.batch.checkpoint or builder.batch.size > _BATCH_BYTES:
                     yield builder.take()
                 builder.add(event)
         finally:
             builder.make_rows()
     except Exception as error:  # whatever is wrong with a file costs that file alone
         reason = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
-        builder.piece.fail(job, scrubber.field(reason))
-    builder.piece.last = True
+        builder.batch.fail(job, scrubber.field(reason))
+    builder.batch.last = True
     yield builder.take()
 
 
@@ -99,18 +99,18 @@ class _Builder:
         self.job = job
         self.scrubber = scrubber
         self.own_calls = own_calls
-        self.piece = Piece(job.number)
+        self.batch = Batch(job.number)
         self.open_parts: dict[str, Part] = {}
         self.drafts: list[Draft] = []
         self.drafted_for: list[Part] = []
         self.drafted_bytes = 0
 
-    def take(self) -> Piece:
-        """Nothing is left in draft whenever a piece is due: its size and its checkpoint both follow `make_rows`."""
-        piece, self.piece, self.open_parts = self.piece, Piece(self.job.number), {}
-        for part in piece.parts:
+    def take(self) -> Batch:
+        """Nothing is left in draft whenever a batch is due: its size and its checkpoint both follow `make_rows`."""
+        batch, self.batch, self.open_parts = self.batch, Batch(self.job.number), {}
+        for part in batch.parts:
             part.facts = part.facts.scrubbed(self.scrubber)
-        return piece
+        return batch
 
     def add(self, event: model.Event) -> None:
         if isinstance(event, model.Checkpoint):  # it must not get ahead of the rows, which may yet fail
@@ -126,29 +126,29 @@ class _Builder:
                     self._part(event.session).rewind = storable(event.first)
                     del self.open_parts[event.session]
                 case model.Checkpoint():
-                    self.piece.checkpoint = dump_state({"adapter": event.state, "own_calls": self.own_calls.calls})
-                    self.piece.done = event.done
+                    self.batch.checkpoint = dump_state({"adapter": event.state, "own_calls": self.own_calls.calls})
+                    self.batch.done = event.done
                 case model.Restart():
-                    self.piece.restart = True
+                    self.batch.restart = True
                 case model.Blank():
-                    self.piece.blank = True
+                    self.batch.blank = True
                 case model.Problem():
                     self._add_problem(event)
         except (TypeError, AttributeError, KeyError, ValueError) as error:
             detail = f"a record has an unexpected shape ({type(error).__name__})"
-            self.piece.note(self.job.provider, model.Problem("damaged", self.job.source.paths[-1], detail))
+            self.batch.note(self.job.provider, model.Problem("damaged", self.job.source.paths[-1], detail))
         if self.drafted_bytes > _DRAFTED_BYTES:
             self.make_rows()
 
     def _add_problem(self, problem: model.Problem) -> None:
-        if first := self.piece.problems.get((problem.kind, problem.detail)):
+        if first := self.batch.problems.get((problem.kind, problem.detail)):
             first.count += 1  # a bad file may have millions of the same
         else:
-            self.piece.note(self.job.provider, problem._replace(detail=self.scrubber.field(problem.detail)))
+            self.batch.note(self.job.provider, problem._replace(detail=self.scrubber.field(problem.detail)))
 
     def _add_message(self, message: model.Message) -> None:
         if self.own_calls.include(message):
-            self.piece.blank = True
+            self.batch.blank = True
             return
         if (not message.text or message.text.isspace()) and not message.tool and not message.failed:
             return
@@ -166,12 +166,12 @@ class _Builder:
         self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
         for part, row in zip(parts, make_rows(self.scrubber, drafts), strict=True):
             part.rows.append(row)
-            self.piece.size += len(row.words) + len(row.body) + _ROW_BYTES
+            self.batch.size += len(row.words) + len(row.body) + _ROW_BYTES
 
     def _part(self, session: str) -> Part:
         if session not in self.open_parts:
             self.open_parts[session] = Part(self._qualified(session))
-            self.piece.parts.append(self.open_parts[session])
+            self.batch.parts.append(self.open_parts[session])
         return self.open_parts[session]
 
     def _qualified(self, native_id: str) -> str:

@@ -1,32 +1,33 @@
 """Every file that a stored source is read from. The database has only the one that the agent would resume from."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
+from vibemem.ingest.scan import memo_name
+from vibemem.store import sources
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
 from vibemem.text.clean import storable
 from vibemem_providers.decode import loads
 from vibemem_providers.model import Provider, Source
 from vibemem_providers.registry import installed
 
 
-def files_of(db: Database, sources: list[int]) -> list[str]:
+def files_of(db: Database, keys: Collection[int]) -> list[str]:
     """Those that exist now, with their conflict copies and side files."""
-    rows = db.rows(f"SELECT provider, name, path FROM source WHERE key {IN_LIST}", as_json(sources))
-    paths = {os.fsdecode(path) for *_, path in rows}
+    locations = sources.locations(db)
+    wanted = [each for each in locations if each.key in keys]
+    paths = {each.path for each in wanted}
     for provider in installed().providers.values():
-        if names := {name for owner, name, _ in rows if owner == provider.name}:
+        if names := {each.name for each in wanted if each.provider == provider.name}:
+            roots = sorted({each.root for each in locations if each.provider == provider.name})
             with suppress(Exception):  # an adapter's fault must not stop a purge
-                paths.update(_found(db, provider, names))
+                paths.update(_found(db, provider, [*filter(os.path.exists, roots)], names))
     return sorted(filter(os.path.exists, paths))
 
 
-def _found(db: Database, provider: Provider, names: set[str]) -> Iterator[str]:
-    roots = db.column("SELECT DISTINCT root FROM source WHERE provider = ?", provider.name)
-    memo = loads(db.meta(f"memo:{provider.name}:{provider.version}") or b"{}")
-    for source in provider.discover([os.fsdecode(root) for root in roots if os.path.exists(root)], memo):
+def _found(db: Database, provider: Provider, roots: list[str], names: set[str]) -> Iterator[str]:
+    for source in provider.discover(roots, loads(db.meta(memo_name(provider)) or b"{}")):
         if isinstance(source, Source) and storable(source.key) in names:
             for each in (source, *source.copies):
                 yield from each.paths

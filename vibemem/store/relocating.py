@@ -22,4 +22,4 @@ def relocate(db: Database, settings: Settings) -> None:
                 facts = replace(copy.facts(db), project_path=place.project_path, remote=place.remote)
                 copy.set_facts(change, facts.scrubbed(scrubber))
                 copy.advance(db)
-        db.execute("DELETE FROM meta WHERE name = 'relocate'")
+        db.set_meta("relocate", None)
