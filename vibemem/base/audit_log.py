@@ -20,7 +20,7 @@ _LATEST_TIME = 1 << 44
 
 
 @dataclass
-class Activity:
+class Entry:
     """One entry."""
 
     time: datetime | None
@@ -46,10 +46,10 @@ def record(db: Path, actor: str, action: str, detail: str = "", outcome: str = "
             _rewrite(path, entries[len(entries) // 2 :])
 
 
-def recent(db: Path, limit: int) -> list[Activity]:
+def recent(db: Path, limit: int) -> list[Entry]:
     """Oldest first."""
     entries = _entries(paths.audit_log(db))[-limit:]
-    return [Activity(times.to_datetime(int(time)), *map(str, rest)) for time, *rest in entries]
+    return [Entry(times.to_datetime(int(time)), *map(str, rest)) for time, *rest in entries]
 
 
 def erase_details(db: Path) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -75,8 +76,6 @@ class _LazyGroup(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if args[0] not in _MODULES | _UNLISTED and not args[0].startswith("-") and not ctx.resilient_parsing:
-            from difflib import get_close_matches
-
             guess = next(iter(get_close_matches(args[0], _MODULES, 1)), f"search {args[0]}")
             ctx.fail(f"There is no command {args[0]!r}. Did you mean `vibemem {guess}`?")
         return super().resolve_command(ctx, args)

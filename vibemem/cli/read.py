@@ -1,17 +1,18 @@
 """vibemem context, show, sessions and resume"""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from vibemem.agents.roots import where_it_looks
+from vibemem.base.session import Session
+from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option, session_argument
+from vibemem.cli.transcripts import print_transcript
 from vibemem.text.clean import one_line
-
-if TYPE_CHECKING:
-    from vibemem.base.session import Session
 
 
 @command()
@@ -25,8 +26,6 @@ def context(app: App, session: str, index: int, window: int, full: bool, as_json
 
     SESSION is any unique prefix of an id. For example: vibemem context 8a1a837e 12
     """
-    from vibemem.cli.transcripts import print_transcript
-
     transcript = app.read(lambda memory: memory.context(session, index, window))
     if as_json:
         output.print_json(transcript)
@@ -52,8 +51,6 @@ def show(app: App, session: str, form: str, fold: bool, as_json: bool) -> None:
     if as_json:
         output.print_json(transcript)
     elif form == "text":
-        from vibemem.cli.transcripts import print_transcript
-
         print_transcript(transcript, fold)
     else:
         from vibemem.render import html, markdown
@@ -83,14 +80,10 @@ def sessions(app: App, limit: int, no_refresh: bool, as_json: bool, **filters: A
     elif app.memory.sessions(limit=1):
         output.tell("No session passes these filters. `vibemem stats` lists the agents, projects and hosts.")
     else:
-        from vibemem.agents.roots import where_it_looks
-
         output.tell(f"Nothing is indexed. {where_it_looks(app.settings)}")
 
 
 def list_sessions(app: App, found: list["Session"]) -> None:
-    from vibemem.base.times import age
-
     rows = [
         [
             output.in_agents_colour(app.memory.short_id(session.session), session.provider),

@@ -1,19 +1,21 @@
 """vibemem reindex"""
 
+import signal
 import sys
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stdout, suppress
-from typing import TYPE_CHECKING
 
 import click
 
+from vibemem.agents.roots import where_it_looks
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, json_option, yes_option
+from vibemem.cli.read import list_sessions
+from vibemem.ingest.report import IndexReport
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.ingest.report import IndexReport
 
 
 @command()
@@ -62,8 +64,6 @@ def _prune(
     app: App, report: "IndexReport", dry_run: bool, yes: bool, quiet: bool, as_json: bool
 ) -> dict[str, list[str]]:
     """Counts into `report`, and returns what the JSON has besides."""
-    from vibemem.cli.read import list_sessions
-
     orphans, spared = app.memory.prunable(), app.memory.spared_by_prune()
     ids, count = [session.session for session in orphans], counted(len(orphans), "session")
     for sentence in () if quiet else spared:
@@ -81,8 +81,6 @@ def _prune(
 
 def _advise(app: App, report: "IndexReport") -> None:
     if not (report.indexed or report.skipped or report.excluded or report.removed):
-        from vibemem.agents.roots import where_it_looks
-
         output.tell(f"No transcripts were found. {where_it_looks(app.settings)}")
     if app.settings.exclude and (covered := app.memory.preview_delete(purge=True, covered_by_exclude=True).sessions):
         stored = counted(len(covered), "stored session")
@@ -91,9 +89,6 @@ def _advise(app: App, report: "IndexReport") -> None:
 
 
 def _watch(app: App, first: "IndexReport", quiet: bool, as_json: bool) -> None:
-    import threading
-    import time
-
     def on_report(report: "IndexReport") -> None:
         if not quiet:
             output.problems([problem for problem in report.problems if problem not in first.problems])
@@ -110,8 +105,6 @@ def _watch(app: App, first: "IndexReport", quiet: bool, as_json: bool) -> None:
 @contextmanager
 def _until_told_to_end() -> Iterator[None]:
     """Ctrl-C and SIGTERM are how a watch is meant to end, so neither is a failure."""
-    import signal
-
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt):

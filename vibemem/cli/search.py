@@ -1,18 +1,20 @@
 """vibemem search"""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from itertools import groupby
+from textwrap import wrap
+from typing import Any
 
 import click
 
+from vibemem.api.results import Results
+from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option
+from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
-
-if TYPE_CHECKING:
-    from vibemem.api.results import Results
-    from vibemem.search.hits import Hit
+from vibemem.text.phrases import counted
 
 _MATCH_LABELS = {"some": "some words", "corrected": "corrected", "meaning": "by meaning"}
 _SPEAKERS = {"user": "you", "tool_call": "tool call", "tool_result": "tool output"}
@@ -77,8 +79,6 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
 
 
 def _print_results(app: App, results: "Results", offset: int) -> None:
-    from vibemem.text.phrases import counted
-
     for notice in results.notices:
         output.tell(notice)
     if results.notes:
@@ -95,9 +95,6 @@ def _print_results(app: App, results: "Results", offset: int) -> None:
 
 
 def _print_hit(app: App, hit: "Hit", number: int, match: str | None) -> None:
-    from vibemem.base.times import age
-    from vibemem.text.phrases import counted
-
     label = f"  [{match}]" if match else ""
     title = one_line(hit.title, output.width() - len(f"{number}. {label}"))
     output.echo(f"{number}. {output.styled(title, bold=True)}{output.styled(label, fg='yellow')}")
@@ -117,9 +114,6 @@ def _print_hit(app: App, hit: "Hit", number: int, match: str | None) -> None:
 
 def _snippet_lines(hit: "Hit", heading: str) -> list[str]:
     """Wrapped before it is styled, since escape codes have no width."""
-    from itertools import groupby
-    from textwrap import wrap
-
     text = heading + hit.snippet
     styles: list[dict[str, Any]] = [{"dim": True}] * len(heading) + [{"reset": False}] * len(hit.snippet)
     for start, end in hit.highlights:

@@ -1,26 +1,24 @@
 """vibemem config and completion"""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import orjson
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
+from vibemem import config
+from vibemem.agents.roots import find_roots, origin_of
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option
-
-if TYPE_CHECKING:
-    from vibemem.config import Settings
+from vibemem.config import Settings
 
 
 @command("config")
 @json_option
 def show_config(app: App, as_json: bool) -> None:
     """Show each setting and where it came from."""
-    import orjson
-
-    from vibemem import config
-
     settings, file = app.settings, config.config_file()
     values = {
         name: {"value": getattr(settings, config.field_of(name)), "origin": settings.origins.get(name, "default")}
@@ -43,8 +41,6 @@ def show_config(app: App, as_json: bool) -> None:
 
 
 def _roots(settings: "Settings") -> list[dict[str, Any]]:
-    from vibemem.agents.roots import find_roots, origin_of
-
     return [
         {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}
         for name, paths in find_roots(settings).items()
@@ -60,7 +56,5 @@ def completion(ctx: click.Context, shell: str) -> None:
 
     For example, in ~/.bashrc: eval "$(vibemem completion bash)"
     """
-    from click.shell_completion import BashComplete, FishComplete, ZshComplete
-
     completer = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}[shell]
     output.echo(completer(ctx.find_root().command, {}, "vibemem", "_VIBEMEM_COMPLETE").source())

@@ -1,14 +1,11 @@
 """What the commands that set up cron and the agents share with those that cron and the agents run."""
 
 import os
-from typing import TYPE_CHECKING
 
 import click
 
 from vibemem.cli.app import App
-
-if TYPE_CHECKING:
-    from vibemem.setup.launcher import Launcher
+from vibemem.setup.launcher import Launcher, this_launcher
 
 
 def _set_variables(ctx: click.Context, param: click.Parameter, assignments: tuple[str, ...]) -> None:
@@ -35,7 +32,5 @@ def refuse_demo(app: App) -> None:
 
 
 def launcher_of(app: App) -> "Launcher":
-    from vibemem.setup.launcher import this_launcher
-
     refuse_demo(app)
     return this_launcher(app.settings)
