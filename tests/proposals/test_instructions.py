@@ -10,6 +10,10 @@ REQUESTS = {
     "Can you remember that the base path is /v2?": "The base path is /v2",
     "Keep in mind that billing only accepts cents": "Billing only accepts cents",
     "From now on, ask before deleting files.": "Ask before deleting files",
+    "claude remember that the queue is at-least-once": "The queue is at-least-once",
+    "Hi Copilot,\nremember that invoices are immutable": "Invoices are immutable",
+    "OpenCode: from now on, sign every release": "Sign every release",
+    "From now on cursor tokens must be opaque": "Cursor tokens must be opaque",
     "Use British spelling going forward": "Use British spelling",
     "The sandbox has no network. Remember that.": "The sandbox has no network",
     "fix the import and remember that `isort` reads setup.cfg": "`isort` reads setup.cfg",
@@ -152,7 +156,7 @@ def test_a_correction_made_in_several_projects_is_global(desk):
     assert [proposal["project"] for proposal in desk.dream()] == [None]
 
 
-def test_a_dismissed_wish_does_not_come_back_in_other_words(desk):
+def test_a_dismissed_instruction_does_not_come_back_in_other_words(desk):
     chats = [desk.correct("No, use pnpm, not npm."), desk.correct("Use pnpm instead of npm")]
     desk.decide("dismiss", *desk.dream())
     desk.correct("Remember that we install with pnpm rather than npm")
@@ -172,3 +176,10 @@ def test_a_chinese_negation_ends_with_its_clause(desk):
     desk.correct("不对，要用 pnpm")
     desk.correct("不要用 npm，用 pnpm")
     assert desk.kinds() == ["correction"]
+
+
+def test_a_namesakes_note_does_not_answer_a_request(desk):
+    (desk.home.path / "hobby").mkdir()
+    desk.note("Releases go out on Tuesdays", project="hobby/shop-api")
+    desk.chat().user("Remember that releases go out on Tuesdays.")
+    assert desk.kinds() == ["request"]

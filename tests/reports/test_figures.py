@@ -1,10 +1,12 @@
 """Notes in `stats` and `log`, and the figures for Prometheus."""
 
 import re
+from datetime import timedelta
 
 import pytest
 
-from support.transcripts import Chat
+from support.repositories import REMOTE, repository
+from support.transcripts import START, Chat
 
 
 @pytest.fixture
@@ -97,3 +99,30 @@ def test_recalls_feedback_and_changes_of_state_reach_the_log(home, used):
         ("restored", "removed"),
     ]
     assert entries[0]["outcome"] == home.json("note show", "helpful")["id"][:8]
+
+
+def test_clones_of_one_remote_are_one_project_and_namesakes_are_two(home):
+    first = repository(home, "work/shop-api")
+    Chat(home, "before it had a remote", first).user("Start")
+    home.run("reindex")
+    folders = [
+        repository(home, "work/shop-api", REMOTE),
+        repository(home, "scratch/second-clone", "https://example.com/acme/shop-api"),
+        namesake := repository(home, "hobby/shop-api", "git@example.com:me/shop-api.git"),
+    ]
+    for number, folder in enumerate(folders, 1):
+        Chat(home, f"chat {number}", folder, at=START + timedelta(days=number)).user("Go on").assistant("Done")
+    home.run("reindex")
+
+    assert home.json("stats")["projects"] == [
+        {"name": "shop-api", "sessions": 3, "messages": 5, "path": str(first)},
+        {"name": "shop-api", "sessions": 1, "messages": 2, "path": str(namesake)},
+    ]
+
+
+def test_a_folder_that_held_two_repositories_is_two_projects(home):
+    for name in ("old", "new"):
+        Chat(home, name, repository(home, "work/api", f"git@example.com:acme/{name}.git")).user("Start")
+        home.run("reindex")
+
+    assert [project["sessions"] for project in home.json("stats")["projects"]] == [1, 1]

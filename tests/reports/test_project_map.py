@@ -162,6 +162,21 @@ def test_a_project_that_is_not_here_has_the_files_that_were_touched(home, reposi
     assert home.json("map", "--project", "shop-api")["root"]["files"] == 3
 
 
+def test_a_project_that_is_not_here_has_nothing_of_a_namesake(home, repository, monkeypatch):
+    tops = {}
+    for day, owner in enumerate(("hobby", "work")):
+        top = tops[owner] = repository(f"{owner}-cited.py", folder=f"{owner}/api")
+        home.run("note", "add", f"A fact of {owner}", "--cite", f"{owner}-cited.py")
+        touching(home, owner, top, reads=[f"{owner}-read.py"], at=START + timedelta(days=day))
+    home.run("reindex")
+    monkeypatch.chdir(home.path)
+    for top in tops.values():
+        shutil.rmtree(top)
+
+    assert files(mapped(home, tops["hobby"])) == ["hobby-cited.py", "hobby-read.py"]
+    assert files(mapped(home, "api")) == ["work-cited.py", "work-read.py"]
+
+
 def test_an_unknown_project_is_an_error(home):
     with pytest.raises(vibemem.NotFoundError, match="no project or folder 'nowhere'"):
         mapped(home, "nowhere")

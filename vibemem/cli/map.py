@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import click
+from rich.cells import cell_len
 
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
@@ -104,8 +105,6 @@ def _unseen_line(node: MapNode) -> str:
 
 
 def _print_tree(part: ProjectMap, fold: bool) -> None:
-    from rich.cells import cell_len
-
     top = part.root
     room = max(_FEWEST_ROWS, shutil.get_terminal_size((0, 48)).lines - _LINES_AROUND)
     heading = Row("", (top.path or top.name) + "/" * top.is_folder, (top,))
@@ -124,8 +123,6 @@ def _print_tree(part: ProjectMap, fold: bool) -> None:
 
 def _named(row: Row, column: int) -> str:
     """The mark, the guide and the name, `column` cells wide unless the name needs more."""
-    from rich.cells import cell_len
-
     heat = max(node.heat for node in row.nodes)
     mark, colour = next((mark, colour) for most, mark, colour in _SHADES if heat <= most)
     name = output.styled(row.label, fg=colour, dim=not heat, bold=row.label.endswith("/") or None)

@@ -4,18 +4,14 @@ import os
 import re
 from collections.abc import Sequence
 
-import orjson
-
 from vibemem.base import times
-from vibemem.base.session import Session
 from vibemem.config import Settings
+from vibemem.handoff import sql
 from vibemem.handoff.last_session import hand_off
 from vibemem.handoff.noted import for_briefing
 from vibemem.handoff.results import Brief, Handoff
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.results import FailedCommand, Quote
-from vibemem.notes.models import Note
-from vibemem.notes.presence import has_notes
 from vibemem.notes.usage import log_recall
 from vibemem.projects import ALL
 from vibemem.proposals.sql.queue import waiting
@@ -44,12 +40,14 @@ def brief(
     repository = repository_at(db, settings, folder)
     if repository.is_no_project:
         repository = Repository(ALL, TO_ANY)
-    last, others = _recent(db, repository, without)
-    handoff = hand_off(db, *last) if last else None
+    recent = sql.recent(db, repository.sessions, without, 1 + _OTHER_SESSIONS)
+    found = sessions.by_key(db, [each.key for each in recent])
+    handoff = hand_off(db, recent[0].key, found[recent[0].key]) if recent else None
+    others = [found[each.key] for each in recent[1:] if not each.is_subagent]
     earlier = [
         f"{other.session} · {times.local_time(other.updated)} · {shortened(other.title, 80)}" for other in others
     ]
-    leading, notes = _notes(db, settings, repository)
+    leading, notes = for_briefing(db, settings, repository) if settings.notes_enabled else ([], [])
     reviews = waiting(db) if settings.notes_enabled else 0
     advice = {
         _ON_PREFERENCES: any(note.kind == "preference" for note in notes),
@@ -64,27 +62,6 @@ def brief(
     if shown:
         log_recall(db, [note.id for note in shown], "vibemem", "briefed")
     return Brief(text, repository.name, handoff, others, shown, reviews)
-
-
-def _notes(db: Database, settings: Settings, repository: Repository) -> tuple[list[Section], list[Note]]:
-    if not has_notes(db, settings):
-        return [], []
-    return for_briefing(db, settings, repository)
-
-
-def _recent(
-    db: Database, repository: Repository, without: Sequence[str]
-) -> tuple[tuple[int, Session] | None, list[Session]]:
-    """The person's own last session, failing that a script's, failing that a sub-agent's. And the runners-up."""
-    condition, values = repository.sessions
-    select = f"""SELECT s.key, s.parent IS NOT NULL FROM active_session s WHERE {condition}
-                 AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (s.id, s.parent))
-                 ORDER BY s.parent IS NOT NULL, s.headless IS 1, s.updated DESC, s.id LIMIT ?"""
-    rows = db.rows(select, *values, orjson.dumps(list(without)).decode(), 1 + _OTHER_SESSIONS)
-    if not rows:
-        return None, []
-    found = sessions.by_key(db, [key for key, _ in rows])
-    return (rows[0][0], found[rows[0][0]]), [found[key] for key, is_subagent in rows[1:] if not is_subagent]
 
 
 def _sections(last: Handoff) -> list[Section]:

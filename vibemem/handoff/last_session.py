@@ -3,11 +3,13 @@
 import re
 
 from vibemem.base.session import Session
+from vibemem.handoff import sql
 from vibemem.handoff.results import Handoff
 from vibemem.history import plans, shell, turns
 from vibemem.history.repository import absolute, place_in
 from vibemem.history.results import Commit, Quote
-from vibemem.history.turns import TAKEN_BACK, ToolCall
+from vibemem.history.sql import TAKEN_BACK
+from vibemem.history.turns import ToolCall
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500
@@ -48,29 +50,23 @@ def _goal(prompts: list[Quote]) -> Quote | None:
 
 def _delegated(db: Database, session: Session) -> list[tuple[int, list[ToolCall]]]:
     """What its latest sub-agents did last."""
-    select = """SELECT key, messages FROM active_session
-                WHERE key IN (SELECT session FROM copy WHERE parent = ?) ORDER BY updated DESC LIMIT ?"""
     return [
         (key, turns.tool_calls(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK))
-        for key, count in db.rows(select, session.session, _SUBAGENTS)
+        for key, count in sql.latest_subagents(db, session.session, _SUBAGENTS)
     ]
 
 
 def _files_written(db: Database, key: int, calls: list[ToolCall]) -> list[str]:
     """By their place in the repository, where they lie in it."""
-    [(cwd, *tops)] = db.rows("SELECT cwd, checkout, project_path FROM any_session WHERE key = ?", key)
-    done = {call.index for call in calls if not call.failed}
-    select = """SELECT idx, path FROM message JOIN touch ON touch.message = key
-                WHERE session = ? AND idx >= ? AND written ORDER BY idx DESC"""
-    recorded = [path for index, path in db.rows(select, key, min(done)) if index in done] if done else []
-    paths = [absolute(path, cwd) for path in dict.fromkeys(recorded)]
+    cwd, *tops = sql.folders_of(db, key)
+    paths = [absolute(path, cwd) for call in reversed(calls) for path in call.written]
     return [place_in(path, *tops) or path for path in paths]
 
 
 def _commits(calls: list[ToolCall]) -> list[Commit]:
     made: list[Commit] = []
     amending = False
-    for call in filter(shell.may_commit, calls):  # after a slow hook, git speaks up only in a later step
+    for call in filter(shell.may_commit, calls):  # after a slow hook, git speaks up only in a later call
         amending = "--amend" in call.text if shell.is_shell(call) else amending
         if commits := shell.commits_made(call):
             made = [*(made[:-1] if amending and len(commits) == 1 else made), *commits]
@@ -79,10 +75,7 @@ def _commits(calls: list[ToolCall]) -> list[Commit]:
 
 
 def _cut_off(db: Database, key: int, start: int, answers: list[Quote]) -> str | None:
-    # Compacting and a late notice from the background are not the agent's turn.
-    select = f"""SELECT kind FROM message WHERE session = ? AND idx >= ? AND NOT flags & {TAKEN_BACK}
-                 AND kind NOT IN ('summary', 'tool_result') ORDER BY idx DESC LIMIT 1"""
-    match db.value(select, key, start):
+    match sql.last_kind(db, key, start):
         case "user":
             return "the last prompt got no answer"
         case "tool_call" | "thinking":

@@ -1,4 +1,4 @@
-"""What the notes have to say in a briefing, and about a file. Import it only if there are notes."""
+"""What the notes have to say in a briefing, and about a file."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -32,8 +32,8 @@ _OTHERS = _Group("Notes, strongest first:", 10, 240)
 
 def for_briefing(db: Database, settings: Settings, repository: Repository) -> tuple[list[Section], list[Note]]:
     """The sections, and the notes that they will show as far as there is room."""
-    here, project = _view(db, settings, repository)
-    best, due = reading.briefing(here, _MOST_BRIEFED, project), reading.due(here, _MOST_DUE, project)
+    context, project = _view(db, settings, repository)
+    best, due = reading.briefing(context, _MOST_BRIEFED, project), reading.due(context, _MOST_DUE, project)
     groups: dict[_Group, list[Note]] = {_PREFERENCES: [], _PINS: [], _DUE: [], _OTHERS: []}
     for note in {note.id: note for note in (*due, *best)}.values():
         groups[_group_of(note, due)].append(note)
@@ -46,8 +46,8 @@ def for_briefing(db: Database, settings: Settings, repository: Repository) -> tu
 
 
 def citing(db: Database, settings: Settings, repository: Repository, path: str) -> list[Note]:
-    here, project = _view(db, settings, repository)
-    return reading.newest(here, {"project": project, "file": path}, _MOST_CITING)
+    context, project = _view(db, settings, repository)
+    return reading.newest(context, {"project": project, "file": path}, _MOST_CITING)
 
 
 def heading_of(note: Note) -> str:

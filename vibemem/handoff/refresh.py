@@ -4,16 +4,17 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache, partial
 from itertools import islice
 
 from vibemem import projects
 from vibemem.config import Settings
+from vibemem.handoff import sql
 from vibemem.history.repository import Repository, repository_at
 from vibemem.ingest.indexer import read_ahead, reindex
 from vibemem.ingest.scan import Pending, scan
 from vibemem.store import belonging
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
 from vibemem_providers.model import SessionInfo
 
 BEHIND = "vibemem is still indexing, so the project may have a later session than any named here."
@@ -55,7 +56,7 @@ class _Backlog:
         self._db, self._settings, self._folder, self._without = db, settings, folder, without
         self._deadline = deadline
         self._repository = repository_at(db, settings, folder)
-        self._own_folders: dict[str, bool] = {}
+        self._is_own_folder = cache(partial(_is_in, self._repository))
         self._own_sources: dict[tuple[str, str], bool] = {}
 
     def rounds(self, pending: list[Pending]) -> Iterator[list[Pending]]:
@@ -81,19 +82,16 @@ class _Backlog:
     def _last_ended(self) -> float:
         """In Unix seconds. A script's or a sub-agent's session does not count, as a briefing prefers the person's."""
         repository = repository_at(self._db, self._settings, self._folder)
-        condition, values = belonging.TO_ANY if repository.is_no_project else repository.sessions
-        select = f"""SELECT max(updated) FROM active_session s
-                     WHERE {condition} AND parent IS NULL AND headless IS NOT 1 AND NOT id {IN_LIST}"""
-        return (self._db.value(select, *values, as_json(self._without)) or 0) / 1000
+        among = belonging.TO_ANY if repository.is_no_project else repository.sessions
+        latest = sql.recent(self._db, among, self._without, 1)
+        return next((it.updated / 1000 for it in latest if not (it.is_subagent or it.is_headless)), 0)
 
     def _is_own(self, item: Pending) -> bool:
         if self._repository.is_no_project:
             return True
         if (key := (item.provider.name, item.name)) not in self._own_sources:
             folder = _folder_of(item)
-            if folder and folder not in self._own_folders:
-                self._own_folders[folder] = _is_in(self._repository, folder)
-            self._own_sources[key] = bool(folder and self._own_folders[folder])
+            self._own_sources[key] = bool(folder and self._is_own_folder(folder))
         return self._own_sources[key]
 
 
@@ -114,7 +112,6 @@ def _is_in(repository: Repository, folder: str) -> bool:
     place = projects.locate(folder)
     if not repository.project_path:
         return (projects.project_name(place.project_path) or "").casefold() == repository.name.casefold()
-    remote = projects.locate(repository.project_path).remote
     return projects.is_within(folder, repository.project_path) or projects.same(
-        place.project_path, place.remote, repository.project_path, remote
+        place.project_path, place.remote, repository.project_path, repository.remote
     )

@@ -15,7 +15,6 @@ from vibemem.history import commits, turns, writes
 from vibemem.history.findings import Findings, WriteOrCommit
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.results import Quote
-from vibemem.notes.presence import has_notes
 from vibemem.store import sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
@@ -46,7 +45,7 @@ def why(
     keys.sort(key=lambda key: (-by_session[key][-1].time, found[key].session))
     origins = [_origin(db, found[key], by_session[key]) for key in keys[offset : offset + limit]]
     notes = []
-    if kind == "path" and not offset and has_notes(db, settings):
+    if kind == "path" and not offset and settings.notes_enabled:
         notes = citing(db, settings, repository, _without_lines(target))
     return Origins(target, kind, len(keys), origins, notices, notes)
 
@@ -87,7 +86,7 @@ def _origin(db: Database, session: Session, calls: list[WriteOrCommit]) -> Origi
 
 
 def _prompts(db: Database, calls: list[WriteOrCommit]) -> Sequence[Quote | None]:
-    """The one behind the last deed, and then the others that matter most."""
+    """The one behind the last call, and then the others that matter most."""
     session = calls[0].session
     behind = []
     for call in (calls[-1], calls[0], calls[len(calls) // 2]):

@@ -1,19 +1,18 @@
 """Finding the call that made a commit."""
 
 import re
-import subprocess
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from vibemem.config import Settings
-from vibemem.history import shell, turns
-from vibemem.history.findings import FIRST_HAND, Findings, WriteOrCommit
-from vibemem.history.repository import Repository, first_on_disk, recorded_paths, repository_at
+from vibemem.history import shell, sql, turns
+from vibemem.history.findings import Findings, WriteOrCommit
+from vibemem.history.git import git
+from vibemem.history.repository import Repository, first_on_disk, repository_at
 from vibemem.projects import ALL
-from vibemem.store.belonging import TO_ANY
+from vibemem.store.belonging import TO_ANY, Condition
 from vibemem.store.database import Database
-from vibemem.store.sessions import PARALLEL_CALLS
 from vibemem.text.clean import clean, one_line
 from vibemem.text.words import BREAK, indexed_words
 
@@ -43,7 +42,7 @@ def makers(db: Database, settings: Settings, repository: Repository, name: str) 
     among = TO_ANY if known or repository.is_no_project else repository.sessions
     calls = [
         call
-        for call in _commits_near(db, f'"{stem}" *', *among)
+        for call in _commits_near(db, f'"{stem}" *', among)
         if call.commit and (made := call.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
     ]
     if calls:
@@ -60,7 +59,7 @@ def _folder_by_name(db: Database, settings: Settings, repository: Repository) ->
         here = repository_at(db, settings, ".")
         if repository.name.casefold() in (here.name.casefold(), ALL):
             return here.folder
-    return first_on_disk(*recorded_paths(db, repository))
+    return first_on_disk(*(path for path, _, _ in sql.recorded_projects(db, repository.sessions)))
 
 
 def _by_subject(db: Database, repository: Repository, known: _Known) -> WriteOrCommit | None:
@@ -70,21 +69,14 @@ def _by_subject(db: Database, repository: Repository, known: _Known) -> WriteOrC
         return None
     subjects = (known.subject, re.sub(r" \(#\d+\)$", "", known.subject))  # a squash merge appends its number
     phrase = " ".join(words[:-1] if subjects[0] != subjects[1] and len(words) > 1 else words)
-    calls = _commits_near(db, f'"{phrase}"', *repository.sessions)
+    calls = _commits_near(db, f'"{phrase}"', repository.sessions)
     same = [call for call in calls if call.commit and one_line(call.commit.subject) in subjects]
     return min(same, key=lambda call: abs(call.time - known.authored), default=None)
 
 
-def _commits_near(db: Database, match: str, condition: str, values: list[str]) -> Iterator[WriteOrCommit]:
+def _commits_near(db: Database, match: str, among: Condition) -> Iterator[WriteOrCommit]:
     """The commits made by the calls whose text or output holds `match`."""
-    select = f"""
-        SELECT DISTINCT m.session, coalesce(m.time, s.updated, 0), CASE m.kind WHEN 'tool_call' THEN m.idx ELSE (
-                   SELECT max(idx) FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_call'
-                   AND idx < m.idx AND idx >= m.idx - {PARALLEL_CALLS}) END AS asked
-        FROM tool_words CROSS JOIN message m ON m.address = tool_words.rowid
-                        CROSS JOIN active_session s ON s.key = m.session
-        WHERE tool_words MATCH ? AND {condition} AND {FIRST_HAND} AND asked IS NOT NULL"""
-    for session, time, index in db.rows(select, match, *values):
+    for session, index, time in sql.calls_matching(db, match, among):
         for call in turns.tool_calls(db, session, index, index + 1):
             yield from (WriteOrCommit(session, index, time, commit=commit) for commit in shell.commits_made(call))
 
@@ -93,11 +85,6 @@ def _ask_git(folder: str | None, name: str) -> _Known | None:
     if folder is None or name.startswith("-"):
         return None
     show = ["log", "-1", "--no-show-signature", "--format=%H %at %s", f"{name}^{{commit}}", "--"]
-    try:
-        answer = subprocess.run(
-            ["git", "-C", folder, *show], stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return None
-    found = re.match(r"([0-9a-f]{40,64}) (\d+) (.*)", clean(answer.stdout.decode(errors="replace")))
+    answer = git(folder, *show, timeout=_GIT_SECONDS) or b""
+    found = re.match(r"([0-9a-f]{40,64}) (\d+) (.*)", clean(answer.decode(errors="replace")))
     return _Known(found[1], int(found[2]) * 1000, one_line(found[3])) if found else None

@@ -6,7 +6,8 @@ import re
 from typing import NamedTuple
 
 from vibemem.config import Settings
-from vibemem.projects import ALL, Place, comparable, is_outside_projects, is_within, locate, project_name
+from vibemem.history import sql
+from vibemem.projects import ALL, comparable, is_outside_projects, is_within, locate, project_name
 from vibemem.store import belonging
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
@@ -23,6 +24,7 @@ class Repository(NamedTuple):
     """The one that was asked about, or None where only a name was given."""
     checkout: str | None = None
     project_path: str | None = None
+    remote: str | None = None
 
     @property
     def is_no_project(self) -> bool:
@@ -40,22 +42,13 @@ def repository_at(db: Database, settings: Settings, folder: str | os.PathLike[st
     path = absolute(os.path.expanduser(given), None if is_rooted(given) else clean(os.getcwd()))
     place = locate(path)
     if not os.path.isdir(path):  # what was noted when it was indexed has to do
-        select = "SELECT checkout, project_path, remote FROM copy WHERE ? IN (cwd, checkout) AND project_path NOT NULL"
-        place = next(map(Place._make, db.rows(f"{select} ORDER BY updated DESC LIMIT 1", path)), place)
+        place = sql.recorded_place(db, path) or place
     name = project_name(place.project_path) or place.project_path
-    return Repository(name, belonging.to_project_at(db, settings, place), path, place.checkout, place.project_path)
+    return Repository(name, belonging.to_project_at(db, settings, place), path, *place)
 
 
 def _is_project(db: Database, name: str) -> bool:
-    return any(project_name(path) == name for path in db.column("SELECT DISTINCT project_path FROM copy"))
-
-
-def recorded_paths(db: Database, repository: Repository) -> list[str]:
-    """Where its sessions say that it lies: this machine's first, and then the latest."""
-    condition, values = repository.sessions
-    select = f"""SELECT project_path FROM active_session s WHERE {condition} AND project_path NOT NULL
-                 GROUP BY project_path ORDER BY max(host_id IS ?) DESC, max(updated) DESC"""
-    return db.column(select, *values, db.meta("host"))
+    return any(project_name(path) == name for path in sql.project_paths(db))
 
 
 def first_on_disk(*folders: str | None) -> str | None:

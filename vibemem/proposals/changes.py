@@ -5,20 +5,22 @@ from collections.abc import Iterator
 from vibemem.notes import history, lineage, revisions
 from vibemem.notes.content import Content
 from vibemem.notes.lineage import ProposedChange
+from vibemem.notes.sql import rows
 from vibemem.proposals.findings import ID_LENGTH, choices_of, excerpt, mark, quote
 from vibemem.proposals.models import Proposal, ProposalEvidence
+from vibemem.proposals.sql.notes import with_proposed_changes
 from vibemem.store.database import Database
 
 _VERBS = {"deleted": "Delete", "restored": "Restore", "stale": "Mark as stale"}
 
 
 def waiting(db: Database) -> Iterator[tuple[Proposal, ProposedChange]]:
-    select = "SELECT id, slug, revision, deleted FROM note WHERE proposals != '' ORDER BY updated DESC, id"
-    for note, slug, revision, deleted in db.rows(select):
+    for note, slug, revision, deleted in with_proposed_changes(db):
         current = revisions.get(db, revision).content
         for change in lineage.proposals(revisions.of_note(db, note), deleted=bool(deleted)):
             proposed, after = change.revision, current._replace(**change.changes)
-            evidence = [ProposalEvidence(quote(text), note=note, slug=slug) for text in _wordings(current, after)]
+            wordings = dict.fromkeys([current.text, after.text])
+            evidence = [ProposalEvidence(quote(text), note=note, slug=slug) for text in wordings]
             origin = "Someone else's file" if proposed.foreign or proposed.editor.kind == "import" else "An agent"
             proposal = Proposal(
                 id=mark(revision, proposed.id)[:ID_LENGTH],
@@ -46,10 +48,6 @@ def _told(action: str, before: Content, after: Content) -> str:
     return f"Change {note}{wording}" + (f" ({others})" if others else "")
 
 
-def _wordings(before: Content, after: Content) -> list[str]:
-    return list(dict.fromkeys([before.text, after.text]))
-
-
 def _successor(db: Database, note: str | None) -> Iterator[ProposalEvidence]:
-    for slug, revision in db.rows("SELECT slug, revision FROM note WHERE id = ? AND NOT deleted", note):
-        yield ProposalEvidence(quote(revisions.get(db, revision).content.text), note=note, slug=slug)
+    if note and (row := rows.find(db, note)) and not row.deleted:
+        yield ProposalEvidence(quote(revisions.get(db, row.revision).content.text), note=note, slug=row.slug)

@@ -2,6 +2,8 @@
 
 import re
 
+from vibemem_providers.registry import installed
+
 
 def _pattern(source: str) -> re.Pattern[str]:
     """A space stands for white space, and a line break is only layout."""
@@ -15,10 +17,14 @@ HINT = _pattern(
     |n['’]?t\b|\bnot?\b|nope|wrong|never|always|stop|quit|avoid|instead|rather|prefer|told|said|again|actually|times
     |recuerda|merk|retiens|souviens|[^\x00-\u2fff]"""
 )
+AGENT_NAMES = "|".join(installed().providers)
+# A name may also be an ordinary word, so what follows has to show that an agent is being spoken to.
+_ADDRESS = rf"""(?:{AGENT_NAMES})(?=\s*(?:[,，:：!！.–—]|-\s|[^\x00-\u2fff])| (?:please|pls|remember|keep|bear|note
+    |make|do|don't|never|always|stop|avoid|use|from now|going forward|for future|(?:can|could|would) you|I|we|you)\b)"""
 # What may come before the point of a sentence.
 OPENING = _pattern(
     rf"""(?:(?:ok(?:ay)?|oh|ah|and|also|but|so(?! (?:that )?you)|now|btw|by the way|fyi|hey|please|pls|just|thanks
-    |thank you|great|good|cool|nice|yes|yeah|right|important|ps|claude|codex|gemini
+    |thank you|great|good|cool|nice|yes|yeah|right|important|ps|{_ADDRESS}
     |before I forget|(?:one )?(?:more|last|other|another) thing
     |it(?:'s| is) important to|make sure (?:to|you)|be sure to|so (?:that )?you
     |(?:can|could|would|will) you|I(?:'d| would)? (?:want|need|like) you to|you (?:should|must|need to|have to)
@@ -84,7 +90,7 @@ REMINISCENCE = _pattern(
     r"""(?:time|day|one|bug|thing|error|issue|problem)
     (?:\W*$|,| (?:when|where|we|I|you|the|that|from|with|in|about|last|yesterday|earlier|time)\b)"""
 )
-# Claude Code's shortcut for adding to its memory: a prompt of one line that starts with "#".
+# Some agents' shortcut for adding to their memory: a prompt of one line that starts with "#".
 SHORTCUT = re.compile(r"# (?P<wording>[^\n]{1,400})\s*")
 ONLY_A_SUBJECT = _pattern(r"(?:the|this|that|my|our) [a-z.]+$")
 # 记住密码 is the "remember me" of a login form.

@@ -10,10 +10,12 @@ from vibemem.notes.content import Content
 from vibemem.notes.lineage import ProposedChange
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import MAX_ITEMS
+from vibemem.notes.sql import rows
 from vibemem.notes.writer import Writer
-from vibemem.proposals import backlog, reviewing
+from vibemem.proposals import reviewing
 from vibemem.proposals.findings import Finding, pair_mark
 from vibemem.proposals.models import Proposal
+from vibemem.proposals.sql import queue
 from vibemem.text.phrases import counted
 
 Item = TypeVar("Item")
@@ -33,9 +35,9 @@ def decide(writer: Writer, id: str, choice: str, text: str | None) -> tuple[Prop
     """The proposal, the name of the choice, and a sentence on what was done."""
     proposal, finding = reviewing.find(writer.db, id)
     choice = _offered(proposal, choice, text)
-    if finding is None:
+    if isinstance(finding, list):
         settle = _settle_clash if proposal.kind == "clash" else _settle_candidate
-        return proposal, choice, settle(writer, proposal.notes[0], choice, text)
+        return proposal, choice, settle(writer, finding, choice, text)
     if isinstance(finding, ProposedChange):
         return proposal, choice, _settle_change(writer, finding, choice, text)
     if choice in ("dismiss", "both"):
@@ -44,7 +46,8 @@ def decide(writer: Writer, id: str, choice: str, text: str | None) -> tuple[Prop
         notes = [writer.current(note) for note in finding.revisions]
         wording = finding.wording or "" if text is None else text
         done = _ACCEPT[finding.kind](writer, finding, notes[::-1] if choice == "second" else notes, wording)
-    backlog.close(writer.db, finding, accepted=choice != "dismiss")
+    queue.remember(writer.db, finding.marks if choice == "dismiss" else finding.marks_if_accepted or finding.marks)
+    queue.remove(writer.db, finding.marks[:1])
     return proposal, choice, done
 
 
@@ -68,7 +71,8 @@ def _settle_change(writer: Writer, change: ProposedChange, choice: str, text: st
     return f"Made the change to {_slug(writer, change.revision.note)}."
 
 
-def _settle_candidate(writer: Writer, note: str, choice: str, text: str | None) -> str:
+def _settle_candidate(writer: Writer, versions: list[Revision], choice: str, text: str | None) -> str:
+    note = versions[0].note
     if choice == "dismiss":
         return f"Archived {editing.archive(writer, note, None, None).slug}."
     current = writer.current(note)
@@ -76,15 +80,15 @@ def _settle_candidate(writer: Writer, note: str, choice: str, text: str | None) 
     return f"Approved {_slug(writer, note)}."
 
 
-def _settle_clash(writer: Writer, note: str, choice: str, text: str | None) -> str:
-    versions = reviewing.versions(writer.db, note)
+def _settle_clash(writer: Writer, versions: list[Revision], choice: str, text: str | None) -> str:
+    note = versions[0].note
     kept = versions[0 if choice == "both" else int(_PLACES.get(choice, choice)) - 1]
     writer.revise(writer.current(note), _reworded(writer, kept.content, text), "resolved", settles=True)
     if choice != "both":
         return f"Settled {_slug(writer, note)}. The other wording stays in its history."
     others = [writer.create(each.content._replace(slug="", aliases=(), created=0))[0] for each in versions[1:]]
     for pair in combinations([note, *others], 2):  # the person has just said that both may stand
-        backlog.remember(writer.db, [pair_mark("contradiction", *pair), pair_mark("duplicate", *pair)])
+        queue.remember(writer.db, [pair_mark("contradiction", *pair), pair_mark("duplicate", *pair)])
     return f"Kept {' and '.join(_slug(writer, id) for id in (note, *others))} as notes of their own."
 
 
@@ -181,4 +185,4 @@ def _joined(first: Sequence[Item], second: Sequence[Item], room: int = MAX_ITEMS
 
 
 def _slug(writer: Writer, note: str) -> str:
-    return str(writer.db.value("SELECT slug FROM note WHERE id = ?", note))
+    return rows.get(writer.db, note).slug

@@ -10,16 +10,16 @@ from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import check_choice
-from vibemem.notes.sql.expressions import LIVING
 from vibemem.proposals import backlog, linking, observations, overlaps, topics
 from vibemem.proposals.fading import faded
 from vibemem.proposals.findings import Finding
 from vibemem.proposals.lessons import lessons
-from vibemem.proposals.models import DEPTHS, Depth, DreamReport, ProposalKind
+from vibemem.proposals.models import DEPTHS, PROPOSAL_KINDS, Depth, DreamReport, ProposalKind
 from vibemem.proposals.note_set import NoteSet, NoteSummary
 from vibemem.proposals.rewinds import saved_in_rewound_turns
+from vibemem.proposals.sql import queue, sessions
 from vibemem.proposals.sql.erasure import erasures
-from vibemem.proposals.sql.queue import waiting
+from vibemem.proposals.sql.notes import store_examined
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.text.phrases import counted
@@ -69,40 +69,41 @@ class _Dream:
 
     def run(self) -> DreamReport:
         db, kinds = self._db, [kind for depth in self._depths for kind in _KINDS[depth]]
-        if lapsed := backlog.lapsed(db):
+        if lapsed := queue.lapsed(db):
             with self._writing():
-                backlog.drop(db, lapsed)
+                queue.drop(db, lapsed)
         sessions_read = self._read_sessions() if "sessions" in self._depths else 0
-        note_set, newest_session = NoteSet(db), db.value("SELECT max(key) FROM session")
+        note_set, newest_session = NoteSet(db), sessions.newest_key(db)
         try:
-            findings = [finding for finding in self._findings(note_set) if not backlog.is_decided(db, finding.marks)]
+            findings = [it for it in self._findings(note_set) if not queue.is_decided(db, it.marks)]
             examined = note_set.examined(self._depths)
         except DamagedError:  # which is how a revision looks that has just been purged
             if note_set.has_lost_a_note():  # the count of erasures rises only later, once the purge gets to the traces
                 raise _Erased from None
             raise
         with self._writing():
-            new = backlog.store(db, findings, complete=[kind for kind in kinds if kind in _FOUND_AFRESH])
+            new = queue.store(db, findings, complete=[kind for kind in kinds if kind in _FOUND_AFRESH])
             added = backlog.release(db, new, kinds)
-            db.executemany("INSERT OR REPLACE INTO dreamt_note VALUES (?, ?, ?, ?)", examined)
-            db.execute(f"DELETE FROM dreamt_note WHERE id NOT IN (SELECT id FROM note WHERE {LIVING})")
+            store_examined(db, examined)
             if "deep" in self._depths:
                 db.set_meta("dreamt_titles", newest_session)
             if len(self._depths) == len(DEPTHS):
                 db.set_meta("dreamt", times.now())
         proposals = [finding.proposal for finding in added]
-        return DreamReport(proposals, backlog.held(db), waiting(db), sessions_read, len(examined))
+        return DreamReport(
+            proposals, len(queue.held(db, PROPOSAL_KINDS)), queue.waiting(db), sessions_read, len(examined)
+        )
 
     def _read_sessions(self) -> int:
         """In batches, so that a first dream that is cut short has not been in vain."""
-        unread, reader = observations.unread(self._db), observations.Reader(self._db)
+        unread, reader = sessions.unread(self._db), observations.Reader(self._db)
         for start in range(0, len(unread), _SESSIONS_PER_WRITE):
             self._progress(Progress("Reading sessions", start, len(unread)))
             with self._db.snapshot():
                 read = [(session, reader.read(session)) for session in unread[start : start + _SESSIONS_PER_WRITE]]
             with self._writing():
                 for session, found in read:
-                    observations.store(self._db, session, found)
+                    sessions.store(self._db, session, found)
         return len(unread)
 
     def _findings(self, note_set: NoteSet) -> Iterator[Finding]:
@@ -118,7 +119,8 @@ class _Dream:
                 case "deep":
                     for pin in note_set.pins_to_check(depth):
                         yield from overlaps.contradictions(note_set, pin)
-                    yield from topics.Topics(note_set).around(notes, self._db.meta("dreamt_titles") or 0)
+                    new_titles = sessions.titles_after(self._db, self._db.meta("dreamt_titles") or 0)
+                    yield from topics.Topics(note_set).around(notes, new_titles)
                 case "sessions":
                     yield from lessons(NoteContext(self._db, self._settings), note_set)
                     yield from saved_in_rewound_turns(note_set)

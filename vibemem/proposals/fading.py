@@ -1,29 +1,24 @@
 """Notes that nobody has used for so long that they may be put away."""
 
 from collections.abc import Iterator
-from datetime import date
 from itertools import islice
 
 from vibemem.base import times
-from vibemem.notes.sql.expressions import strength
 from vibemem.proposals.findings import Finding, excerpt, mark
 from vibemem.proposals.note_set import NoteSet, revisions_of
+from vibemem.proposals.sql.notes import weaker_than
+from vibemem.proposals.sql.queue import is_decided
 
 _FADED = 0.2  # below what one `stale` leaves of a fresh note
 _MOST = 200  # the faintest, which is enough for many sittings
 
 
 def faded(note_set: NoteSet) -> Iterator[Finding]:
-    now, decided = times.now(), set(note_set.db.column("SELECT mark FROM decided"))
-    rows = note_set.db.rows(
-        f"""SELECT id, used, doubted, {strength()} AS strength FROM note
-            WHERE state = 'active' AND kind != 'preference' AND coalesce(due < ?, TRUE) AND strength < {_FADED}
-            ORDER BY strength, id""",
-        date.today().isoformat(),
-    )
-    undecided = (row for row in rows if note_set.is_open(row[0]) and mark("faded", row[0]) not in decided)
+    db = note_set.db
+    weak = (row for row in weaker_than(db, _FADED) if note_set.is_open(row[0]))
+    undecided = (row for row in weak if not is_decided(db, [mark("faded", row[0])]))
     for id, used, doubted, force in islice(undecided, _MOST):
-        note, days = note_set.get(id), (now - used) // times.DAY_MS
+        note, days = note_set.get(id), (times.now() - used) // times.DAY_MS
         yield Finding(
             "faded",
             [mark("faded", id)],

@@ -73,15 +73,15 @@ def signature(error: str) -> str:
     return " ".join(re.findall(r"\w+", _VARYING.sub(" ", error.lower())))
 
 
-def find(calls: Sequence[ToolCall], written: dict[int, str]) -> Iterator[FailedRun]:
-    """Each error once, with its remedies if any attempt led to them. `written` has the file that each edit changed."""
+def find(calls: Sequence[ToolCall]) -> Iterator[FailedRun]:
+    """Each error once, with its remedies if any attempt led to them."""
     found: dict[str, FailedRun] = {}
     for place, call in enumerate(calls):
         if not call.failed or call.result is None or not shell.is_shell(call):
             continue
         command = _command(call)
         if not _ONLY_LOOKS.match(command) and (error := _error_in(call.output)):
-            remedies = _remedies(command, error, calls[place + 1 : place + 1 + _CALLS_TO_A_FIX], written)
+            remedies = _remedies(command, error, calls[place + 1 : place + 1 + _CALLS_TO_A_FIX])
             if remedies or signature(error) not in found:
                 found[signature(error)] = FailedRun(call.index, error, command, remedies)
     return iter(found.values())
@@ -102,12 +102,12 @@ def _error_in(output: str) -> str | None:
     return None
 
 
-def _remedies(command: str, error: str, later: Sequence[ToolCall], written: dict[int, str]) -> list[Remedy]:
+def _remedies(command: str, error: str, later: Sequence[ToolCall]) -> list[Remedy]:
     done: dict[tuple[str, str], Remedy] = {}
     for call in later:
         if not shell.is_shell(call):
-            if not call.failed and (path := written.get(call.index)):
-                name = posixpath.basename(path.replace("\\", "/"))
+            if call.written:
+                name = posixpath.basename(call.written[-1].replace("\\", "/"))
                 if not re.search(rf"{re.escape(name)}[:(]\d", error):  # mending the line that it names is no lesson
                     done.setdefault(("edit", name), Remedy("edit", name, call.index))
             continue

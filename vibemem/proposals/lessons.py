@@ -12,7 +12,7 @@ from vibemem.notes import guard
 from vibemem.notes.content import MessageCitation, Project
 from vibemem.notes.context import NoteContext
 from vibemem.notes.scopes import of_session, same_project
-from vibemem.proposals import backlog, failed_runs
+from vibemem.proposals import failed_runs
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.comparing import conflict, repeats
 from vibemem.proposals.failed_runs import Remedy
@@ -20,7 +20,7 @@ from vibemem.proposals.findings import Finding, quote
 from vibemem.proposals.models import ProposalEvidence
 from vibemem.proposals.note_set import NoteSet, NoteSummary
 from vibemem.proposals.observations import instruction_mark
-from vibemem.store.bodies import unpack
+from vibemem.proposals.sql import queue, sessions
 from vibemem.store.database import Database
 from vibemem.text.phrases import counted
 
@@ -50,25 +50,17 @@ class _Occurrence(NamedTuple):
         return (self.project.remote or self.project.path) if self.project else ""
 
 
-def lessons(here: NoteContext, note_set: NoteSet) -> Iterator[Finding]:
-    for theme, seen in _themes(here.db):
+def lessons(context: NoteContext, note_set: NoteSet) -> Iterator[Finding]:
+    for theme, seen in _themes(context.db):
         is_error = seen[0].sort in ("fix", "error")
-        finding = _fix(here.db, theme, seen) if is_error else _instruction(here.db, theme, seen)
-        if finding and not guard.overriding(finding.wording or "") and not _is_noted(here, note_set, finding, seen):
+        finding = _fix(context.db, theme, seen) if is_error else _instruction(context.db, theme, seen)
+        if finding and not guard.overriding(finding.wording or "") and not _is_noted(context, note_set, finding, seen):
             yield finding
 
 
 def _themes(db: Database) -> Iterator[tuple[str, list[_Occurrence]]]:
-    """Those that may be worth a proposal, each with its sightings from the eldest on."""
-    rows = db.rows(
-        """SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, remote, host_id, body
-           FROM sighting JOIN active_session AS s ON s.key = sighting.session
-           WHERE theme IN (SELECT theme FROM sighting WHERE theme != '' GROUP BY theme
-                           HAVING max(sort = 'request') OR count(DISTINCT session) > 1 AND max(sort != 'error'))
-             AND theme NOT IN (SELECT mark FROM decided)
-           ORDER BY theme, started, s.id, idx"""
-    )
-    for theme, group in groupby(rows, key=lambda row: row[0]):
+    """Those that may be worth a proposal, each with its occurrences from the eldest on."""
+    for theme, group in groupby(sessions.promising(db), key=lambda row: row[0]):
         seen: dict[object, _Occurrence] = {}
         for _, session, index, sort, occasion, path, remote, host, body in group:
             project = of_session(path, remote, host) if path else None
@@ -82,7 +74,7 @@ def _themes(db: Database) -> Iterator[tuple[str, list[_Occurrence]]]:
 def _instruction(db: Database, theme: str, seen: list[_Occurrence]) -> Finding | None:
     marks = list(dict.fromkeys([theme, *(instruction_mark(each.facts["wording"]) for each in seen)]))
     in_project = [instruction_mark(each.facts["wording"], each.project_key) for each in seen]
-    accepted_in = {each.project_key for each, it in zip(seen, in_project, strict=True) if backlog.is_decided(db, [it])}
+    accepted_in = {each.project_key for each, it in zip(seen, in_project, strict=True) if queue.is_decided(db, [it])}
     seen = [each for each in seen if each.project_key not in accepted_in]
     requests, occasions = [each for each in seen if each.sort == "request"], _occasions(seen)
     if not requests and len(occasions) < 2:
@@ -91,13 +83,13 @@ def _instruction(db: Database, theme: str, seen: list[_Occurrence]) -> Finding |
     best = max(reversed(requests or seen), key=lambda each: len(claim_of(each.facts["wording"]).words))
     wording, cited = best.facts["wording"], _occasions([best, *seen])[:_SESSIONS_CITED]
     project = None if _EVERYWHERE.search(best.facts["said"]) else _common_project(seen)
-    sessions = counted(len(occasions), "session")
-    asked = "You asked for this to be remembered" + (f", and said it in {sessions}" if len(occasions) > 1 else "")
+    count = counted(len(occasions), "session")
+    asked = "You asked for this to be remembered" + (f", and said it in {count}" if len(occasions) > 1 else "")
     return Finding(
         "request" if requests else "correction",
         marks,
         f"Remember: {wording}",
-        f"{asked}." if requests else f"You told an agent so in {sessions}.",
+        f"{asked}." if requests else f"You told an agent so in {count}.",
         project,
         [ProposalEvidence(quote(each.facts["said"]), each.session, each.at) for each in cited],
         messages=[each.citation for each in cited],
@@ -117,10 +109,9 @@ def _fix(db: Database, theme: str, seen: list[_Occurrence]) -> Finding | None:
     steps = ", then ".join(told[how].format(what) for how, what in remedies)
     wording = f"When `{example.facts['command'][:200]}` fails with “{example.facts['error']}”, {steps}."
     index = _remedies(example)[remedies[0]].at
-    select = "SELECT id, body FROM message WHERE session = (SELECT key FROM session WHERE id = ?) AND idx = ?"
-    if not (calls := db.rows(select, example.session, index)):
+    if not (message := sessions.message_at(db, example.session, index)):
         return None  # it was read again meanwhile, which the next dream will notice
-    [(id, call)] = calls
+    id, call = message
     return Finding(
         "fix",
         [theme],
@@ -128,7 +119,7 @@ def _fix(db: Database, theme: str, seen: list[_Occurrence]) -> Finding | None:
         f"This error came up in {len(occasions)} sessions. In {len(proofs)}, the command passed after this fix.",
         _common_project(seen),
         [
-            ProposalEvidence(quote(unpack(call)), example.session, index),
+            ProposalEvidence(quote(call), example.session, index),
             *(ProposalEvidence(each.facts["error"], each.session, each.at) for each in cited),
         ],
         messages=[*(each.citation for each in cited), MessageCitation(example.session, id, index)],
@@ -153,7 +144,7 @@ def _remedies(seen: _Occurrence) -> dict[tuple[str, str], Remedy]:
 
 
 def _occasions(seen: list[_Occurrence]) -> list[_Occurrence]:
-    """The first sighting of each."""
+    """The first occurrence in each."""
     firsts: dict[str, _Occurrence] = {}
     for each in seen:
         firsts.setdefault(each.occasion, each)
@@ -164,7 +155,7 @@ def _common_project(seen: list[_Occurrence]) -> Project | None:
     return seen[-1].project if all(same_project(each.project, seen[-1].project) for each in seen) else None
 
 
-def _is_noted(here: NoteContext, note_set: NoteSet, finding: Finding, seen: list[_Occurrence]) -> bool:
+def _is_noted(context: NoteContext, note_set: NoteSet, finding: Finding, seen: list[_Occurrence]) -> bool:
     """A note says it, even an archived one, or a pinned note says otherwise."""
     wording = finding.wording or ""
     error = failed_runs.signature(seen[0].facts["error"]) if finding.kind == "fix" else None
@@ -178,4 +169,4 @@ def _is_noted(here: NoteContext, note_set: NoteSet, finding: Finding, seen: list
 
     places = {each.project for each in seen}
     noted = {note.content.project for note in note_set.like(wording) if settles(note)}
-    return None in noted or all(any(it and place and here.means(it, place) for it in noted) for place in places)
+    return None in noted or all(any(it and place and context.means(it, place) for it in noted) for place in places)

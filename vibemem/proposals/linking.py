@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from vibemem.notes import names
 from vibemem.notes.sanitizer import MAX_CHARACTERS
+from vibemem.notes.sql import rows
 from vibemem.proposals.claims import NUMBER, Term, claim_of
 from vibemem.proposals.comparing import conflict, repeats
 from vibemem.proposals.findings import Finding, excerpt, pair_mark
 from vibemem.proposals.note_set import NoteSet, NoteSummary, eldest_first, revisions_of
 from vibemem.proposals.vocabulary import GENERIC
-from vibemem.store.lists import IN_LIST, as_json
 
 _CODE_NAME = re.compile(r"\w[_/]\w|[a-z][A-Z]|[a-z]{2}\.[a-z]|[a-z]{2}-[a-z]+-\w")
 
@@ -53,9 +53,7 @@ def _rare_terms(note_set: NoteSet, note: NoteSummary, other: NoteSummary) -> lis
 
 
 def _are_linked(note_set: NoteSet, first: NoteSummary, second: NoteSummary) -> bool:
-    names_of = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
     return any(
-        target.slug in (linked := names.links(source.text))
-        or note_set.db.value(f"{names_of} AND value {IN_LIST}", target.id, as_json(linked))
+        {target.slug, *rows.other_names(note_set.db, target.id)}.intersection(names.links(source.text))
         for source, target in ((first, second), (second, first))
     )

@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from vibemem.base import times
 from vibemem.notes import revisions, scopes
 from vibemem.notes.content import Content
-from vibemem.notes.sql.expressions import LIVING
+from vibemem.notes.sql import rows
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.findings import quote
 from vibemem.proposals.models import Depth, ProposalEvidence
 from vibemem.proposals.neighbours import WordIndex
+from vibemem.proposals.sql.notes import living
 from vibemem.store.database import Database
 
-_IS_SETTLED = "clashes = '' AND coalesce(expires > ?1, TRUE)"
-_IS_OPEN = f"state != 'archived' AND NOT pinned AND {_IS_SETTLED}"
-_IS_PIN = f"state = 'active' AND pinned AND NOT withheld AND {_IS_SETTLED}"
 _NEIGHBOURS = 8
 
 
@@ -36,16 +33,6 @@ class NoteSummary(NamedTuple):
         return ProposalEvidence(quote(self.text), note=self.id, slug=self.slug)
 
 
-class _Entry(NamedTuple):
-    slug: str
-    revision: str
-    scope: str
-    is_open: bool
-    is_pin: bool
-    depths: str
-    words: str | None
-
-
 class NoteSet:
     """The notes as they stood when it was made. Revisions never change, so it needs no open transaction for that.
 
@@ -57,12 +44,7 @@ class NoteSet:
         self.get = cache(self._get)
         self.neighbours = cache(self._neighbours)
         self.same_scope = cache(scopes.same_scope)
-        rows = db.rows(
-            f"""SELECT note.id, slug, note.revision, project, {_IS_OPEN}, {_IS_PIN}, coalesce(depths, ''), words
-                FROM note LEFT JOIN dreamt_note USING (id, revision) WHERE {LIVING} ORDER BY created, note.id""",
-            times.now(),
-        )
-        self._entries = {id: _Entry(*entry) for id, *entry in rows}
+        self._entries = living(db)
 
     def is_open(self, id: str) -> bool:
         """Whether a dream may propose anything about this note."""
@@ -70,7 +52,7 @@ class NoteSet:
 
     def has_lost_a_note(self) -> bool:
         """Whether one has been purged since. A note that is only deleted keeps its row and its revisions."""
-        return bool(self._entries.keys() - set(self.db.column("SELECT id FROM note")))
+        return not all(rows.find(self.db, id) for id in self._entries)
 
     def unexamined(self, depth: Depth) -> list[NoteSummary]:
         return [self.get(id) for id, entry in self._entries.items() if entry.is_open and depth not in entry.depths]

@@ -1,66 +1,27 @@
-"""Reading the sessions that have changed, and storing the little in them that a proposal could rest on."""
+"""Reading a session for the little in it that a proposal could rest on."""
 
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
 from vibemem.history import turns
-from vibemem.history.findings import FIRST_HAND
-from vibemem.history.turns import TAKEN_BACK
+from vibemem.history.sql import TAKEN_BACK, own_prompts
 from vibemem.proposals import failed_runs
 from vibemem.proposals.claims import claim_of
 from vibemem.proposals.comparing import repeats
 from vibemem.proposals.findings import mark
 from vibemem.proposals.instructions import instructions_in
 from vibemem.proposals.neighbours import WordIndex
-from vibemem.store.addresses import KIND_BITS, SESSION_SHIFT, SLOT_MASK, TOOL_BIT
+from vibemem.proposals.sql import sessions
+from vibemem.proposals.sql.sessions import Observation, Unread
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.flags import FAILED, REWOUND
 
-# What a fork copied changes when its original comes or goes.
-_STATE = """s.messages || ' ' || copy.key || ' ' || generation || ' '
-            || (SELECT coalesce(sum(last - first + 1), 0) FROM copied WHERE session = s.key)"""
 _SAME_INSTRUCTION = 0.5
-
-
-class Unread(NamedTuple):
-    key: int
-    state: str
-    is_typed: bool
-    """A person was at the keyboard: it is neither a sub-agent nor a headless run."""
-
-
-class Observation(NamedTuple):
-    """A row of `sighting`."""
-
-    session: int
-    idx: int
-    sort: str
-    theme: str
-    words: str
-    body: str
-
-
-def unread(db: Database) -> list[Unread]:
-    """The eldest first, so that a theme is named after its first sighting."""
-    rows = db.rows(
-        f"""SELECT s.key, {_STATE} AS now, parent IS NULL AND NOT coalesce(headless, FALSE)
-            FROM session AS s JOIN copy ON copy.key = shown LEFT JOIN dreamt_session ON dreamt_session.session = s.key
-            WHERE NOT hidden AND state IS NOT now ORDER BY started, id"""
-    )
-    return [Unread(*row) for row in rows]
-
-
-def store(db: Database, session: Unread, found: list[Observation]) -> None:
-    """Needs a transaction."""
-    if db.value("SELECT 1 FROM session WHERE key = ?", session.key):  # it may have been pruned meanwhile
-        db.execute("DELETE FROM sighting WHERE session = ?", (session.key,))
-        db.executemany("INSERT INTO sighting VALUES (?, ?, ?, ?, ?, ?)", found)
-        db.execute("INSERT OR REPLACE INTO dreamt_session VALUES (?, ?)", (session.key, session.state))
 
 
 class Reader:
@@ -70,10 +31,7 @@ class Reader:
         """By wording."""
 
     def read(self, session: Unread) -> list[Observation]:
-        flagged = self._db.rows(
-            f"SELECT idx, flags FROM message WHERE session = ? AND idx NOT NULL AND flags & {FAILED | REWOUND}",
-            session.key,
-        )
+        flagged = sessions.failed_or_rewound(self._db, session.key)
         failed, rewound = ([index for index, bits in flagged if bits & flag] for flag in (FAILED, REWOUND))
         return [
             *(self._instructions(session.key) if session.is_typed else ()),
@@ -82,14 +40,8 @@ class Reader:
         ]
 
     def _instructions(self, session: int) -> Iterator[Observation]:
-        prompts = self._db.rows(
-            f"""SELECT idx, id, time, body FROM message AS m INDEXED BY message_by_address
-                WHERE address >= ?1 AND address < ?1 + {TOOL_BIT} AND address & {SLOT_MASK} = {KIND_BITS["user"]}
-                  AND NOT flags & {TAKEN_BACK} AND {FIRST_HAND} ORDER BY address""",
-            session << SESSION_SHIFT,
-        )
-        for index, id, time, body in prompts:
-            for sort, wording, said in instructions_in(unpack(body), opens_session=index == 0):
+        for index, id, time, prompt in own_prompts(self._db, session):
+            for sort, wording, said in instructions_in(prompt, opens_session=index == 0):
                 words = " ".join(sorted(claim_of(wording).words))
                 facts = _json(message=id, time=time, wording=wording, said=said)
                 yield Observation(session, index, sort, self._theme_of(wording), words, facts)
@@ -105,34 +57,29 @@ class Reader:
     @cached_property
     def _wordings(self) -> WordIndex[str]:
         index: WordIndex[str] = WordIndex()
-        select = "SELECT body ->> 'wording', theme, words FROM sighting WHERE words != '' GROUP BY 1"
-        for wording, theme, words in self._db.rows(select):
+        for wording, theme, words in sessions.wordings(self._db):
             index.add(wording, words.split())
             self._themes[wording] = theme
         return index
 
     def _failed_runs(self, session: int, first: int, last: int) -> Iterator[Observation]:
-        db, start, stop = self._db, max(0, first - 64), last + 128
-        edits = """SELECT idx, path FROM message JOIN touch ON touch.message = key
-                   WHERE session = ? AND idx >= ? AND idx < ? AND written"""
-        own = f"SELECT id, time FROM message AS m WHERE session = ? AND idx = ? AND {FIRST_HAND}"
-        steps = turns.tool_calls(db, session, start, stop, skip=TAKEN_BACK)
-        for at, error, command, remedies in failed_runs.find(steps, dict(db.rows(edits, session, start, stop))):
-            for id, time in db.rows(own, session, at):
+        calls = turns.tool_calls(self._db, session, max(0, first - 64), last + 128, skip=TAKEN_BACK)
+        for at, error, command, remedies in failed_runs.find(calls):
+            [(id, time, _, is_own)] = sessions.messages(self._db, session, at, at)
+            if is_own:
                 facts = _json(message=id, time=time, error=error, command=command, remedies=remedies)
                 theme = mark("fix", failed_runs.signature(error))
                 yield Observation(session, at, "fix" if remedies else "error", theme, "", facts)
 
     def _rewinds(self, session: int, rewound: list[int]) -> Iterator[Observation]:
         """Each run of rewound turns, with the time from its first message until the session went on."""
-        select = "SELECT id, time, body FROM message WHERE session = ? AND idx >= ? AND idx <= ? ORDER BY idx"
         for _, run in groupby(enumerate(rewound), key=lambda each: each[1] - each[0]):
             indexes = [index for _, index in run]
-            messages = self._db.rows(select, session, indexes[0], indexes[-1] + 1)
+            messages = sessions.messages(self._db, session, indexes[0], indexes[-1] + 1)
             own = messages[: len(indexes)]
-            moments = [time for _, time, _ in messages if time]
+            moments = [time for _, time, *_ in messages if time]
             facts = _json(
-                messages=[id for id, _, _ in own],
+                messages=[id for id, *_ in own],
                 said=unpack(own[0][2])[:1000],
                 start=min(moments, default=0),
                 end=max(moments, default=0),

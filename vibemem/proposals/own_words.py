@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vibemem.proposals.cues import AGENT_NAMES
+
 _HIDDEN = "\ufffc"
 _LONGEST_PROMPT = 20_000
 _LONGEST_SENTENCE = 400
@@ -29,7 +31,9 @@ _MACHINE_LINE = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # What follows one of these to the end of the prompt is somebody else's prose.
-_STARTS_A_DOCUMENT = re.compile(r"\s*(?:#+ |(?:From|Subject): |(?:Dear|Hi|Hello|Hey) (?![Cc]laude)[\w ]{1,30},\s*$)")
+_STARTS_A_DOCUMENT = re.compile(
+    rf"\s*(?:#+ |(?:From|Subject): |(?:Dear|Hi|Hello|Hey) (?!(?i:{AGENT_NAMES})\b)[\w ]{{1,30}},\s*$)"
+)
 _POINTS_AHEAD = re.compile(
     r"""[:：]\s*$ | \b(?:this|these|following|here's|here\ is|got)\ (?:\w+\ ){0,2}
         (?:text|e?-?mail|message|doc|document|article|page|post|readme|logs?|output|thread|draft|notes|transcript)\b

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
@@ -12,31 +13,33 @@ from vibemem.notes.revisions import Revision
 from vibemem.proposals import changes, findings
 from vibemem.proposals.findings import ID_LENGTH, KEEP_BOTH, KEEP_FIRST, KEEP_SECOND, Finding, excerpt, mark, quote
 from vibemem.proposals.models import Choice, Proposal, ProposalEvidence
-from vibemem.proposals.sql.queue import AWAITS_A_PERSON, STANDS
-from vibemem.store.bodies import unpack
+from vibemem.proposals.sql import queue, sessions
+from vibemem.proposals.sql.notes import awaiting_a_person
 from vibemem.store.database import Database
 
 _SHORTEST_PREFIX = 4
 
 
+class Entry(NamedTuple):
+    proposal: Proposal
+    subject: Finding | ProposedChange | list[Revision]
+    """What deciding needs. For a candidate or a clash, the revision that is shown and those that clash with it."""
+
+    @property
+    def worth(self) -> float:
+        return self.subject.worth if isinstance(self.subject, Finding) else findings.worth_of(self.proposal.kind)
+
+
 def everything(db: Database) -> list[Proposal]:
     """Best first."""
-    rows = db.rows(f"SELECT worth, body FROM proposal WHERE queued AND {STANDS} ORDER BY mark")
-    ranked = [(worth, findings.decoded(body).proposal) for worth, body in rows]
-    of_notes = [*_of_notes(db), *(proposal for proposal, _ in changes.waiting(db))]
-    ranked += [(findings.worth_of(proposal.kind), proposal) for proposal in of_notes]
-    return [proposal for _, proposal in sorted(ranked, key=lambda each: -each[0])]
+    return [entry.proposal for entry in sorted(_entries(db), key=lambda entry: -entry.worth)]
 
 
-def find(db: Database, id: str) -> tuple[Proposal, Finding | ProposedChange | None]:
-    """The one entry whose id starts so, with what accepting it needs beyond its note."""
+def find(db: Database, id: str) -> Entry:
+    """The one whose id starts so."""
     prefix = id.strip().lower()
-    found: list[tuple[Proposal, Finding | ProposedChange | None]] = []
-    if len(prefix) >= _SHORTEST_PREFIX and prefix.isalnum():
-        bodies = db.column(f"SELECT body FROM proposal WHERE queued AND id GLOB ? AND {STANDS}", f"{prefix}*")
-        found += [(finding.proposal, finding) for finding in map(findings.decoded, bodies)]
-        found += [(proposal, None) for proposal in _of_notes(db, prefix)]
-        found += [(proposal, change) for proposal, change in changes.waiting(db) if proposal.id.startswith(prefix)]
+    entries = _entries(db, prefix) if len(prefix) >= _SHORTEST_PREFIX else ()
+    found = [entry for entry in entries if entry.proposal.id.startswith(prefix)]
     if len(found) > 1:
         raise NotFoundError(f"{len(found)} proposals start with {id!r}. Give more of the id.")
     if not found:
@@ -47,19 +50,15 @@ def find(db: Database, id: str) -> tuple[Proposal, Finding | ProposedChange | No
     return found[0]
 
 
-def versions(db: Database, note: str) -> list[Revision]:
-    """The revision that is shown, and then those that clash with it."""
-    [(shown, clashes)] = db.rows("SELECT revision, clashes FROM note WHERE id = ?", note)
-    return [revisions.get(db, id) for id in (shown, *clashes.split())]
-
-
-def _of_notes(db: Database, prefix: str = "") -> Iterator[Proposal]:
-    select = f"SELECT id, slug, revision, clashes FROM note WHERE {AWAITS_A_PERSON} ORDER BY updated DESC, id"
-    for note, slug, revision, clashes in db.rows(select, times.now()):
+def _entries(db: Database, prefix: str = "") -> Iterator[Entry]:
+    """There may be thousands of candidates, so only those whose id starts with `prefix` are read."""
+    yield from (Entry(finding.proposal, finding) for finding in queue.queued(db))
+    for slug, revision, clashes in awaiting_a_person(db):
         if (id := mark(revision, clashes)[:ID_LENGTH]).startswith(prefix):
-            shown, *others = versions(db, note)
+            shown, *others = versions = [revisions.get(db, each) for each in (revision, *clashes.split())]
             candidate = _candidate(db, id, slug, shown)
-            yield _clash(candidate, slug, shown, others) if others else candidate
+            yield Entry(_clash(candidate, slug, shown, others) if others else candidate, versions)
+    yield from map(Entry._make, changes.waiting(db))
 
 
 def _candidate(db: Database, id: str, slug: str, shown: Revision) -> Proposal:
@@ -112,8 +111,7 @@ def _version(content: Content, differing: list[str]) -> str:
 
 
 def _cited_messages(db: Database, content: Content) -> Iterator[ProposalEvidence]:
-    select = """SELECT idx, body FROM message
-                WHERE session = (SELECT key FROM active_session WHERE id = ?) AND idx NOT NULL AND id = ? LIMIT 1"""
     for cited in content.messages:
-        for index, body in db.rows(select, cited.session, cited.message):
-            yield ProposalEvidence(quote(unpack(body)), cited.session, index)
+        if found := sessions.cited(db, cited.session, cited.message):
+            index, text = found
+            yield ProposalEvidence(quote(text), cited.session, index)

@@ -14,9 +14,9 @@ from vibemem.proposals.findings import Finding, mark, quote
 from vibemem.proposals.models import ProposalEvidence
 from vibemem.proposals.neighbours import likeness
 from vibemem.proposals.note_set import NoteSet, NoteSummary, eldest_first, revisions_of
+from vibemem.proposals.sql.sessions import first_index, in_projects
 from vibemem.proposals.vocabulary import GENERIC
 from vibemem.search.english import stem
-from vibemem.store.flags import DROPPED, REWOUND
 from vibemem.text.phrases import counted
 
 _FEWEST_NOTES = 3
@@ -37,9 +37,8 @@ class Topics:
         self._note_set = note_set
         self._titles: dict[Project, dict[str, list[_Titled]]] = {}
 
-    def around(self, notes: Iterable[NoteSummary], after_session: int) -> Iterator[Finding]:
-        """The topics that these notes, or the sessions with a later key, have a part in. A note joins one only."""
-        new_titles = self._note_set.db.column("SELECT title FROM session WHERE key > ?", after_session)
+    def around(self, notes: Iterable[NoteSummary], new_titles: Iterable[str]) -> Iterator[Finding]:
+        """The topics that these notes, or the titles of new sessions, have a part in. A note joins one only."""
         texts = [*(note.text for note in notes), *(new_titles if self._note_set.index.words else ())]
         words = sorted({term.word for text in texts for term in claim_of(text).terms if _can_name_a_topic(term)})
         found = [topic for word in words for group in self._groups(word) if (topic := self._topic(word, group))]
@@ -105,14 +104,11 @@ class Topics:
     @cached_property
     def _sessions(self) -> list[tuple[str, str | None, _Titled]]:
         """Each with its project's path and remote, the newest first."""
-        select = """SELECT project_path, remote, key, id, title FROM active_session
-                    WHERE parent IS NULL AND project_path NOT NULL ORDER BY updated DESC, id"""
-        return [(path, remote, _Titled(*session)) for path, remote, *session in self._note_set.db.rows(select)]
+        return [(path, remote, _Titled(*session)) for path, remote, *session in in_projects(self._note_set.db)]
 
     def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
-        first = f"SELECT min(idx) FROM message WHERE session = ? AND NOT flags & {REWOUND | DROPPED}"
         for session in sessions:
-            if (index := self._note_set.db.value(first, session.key)) is not None:
+            if (index := first_index(self._note_set.db, session.key)) is not None:
                 yield ProposalEvidence(quote(session.title), session.id, index)
 
 

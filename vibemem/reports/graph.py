@@ -9,7 +9,7 @@ from vibemem.notes.context import NoteContext
 from vibemem.notes.finding import NoteFilters
 from vibemem.notes.links import Resolver
 from vibemem.notes.models import Note
-from vibemem.notes.sql.expressions import LIVING
+from vibemem.reports.sql import notes_labelled
 
 
 @dataclass(frozen=True)
@@ -33,34 +33,33 @@ class NoteGraph:
     """The ids of the notes that have no link here, in or out."""
 
 
-def of_selection(here: NoteContext, filters: NoteFilters) -> NoteGraph:
-    selection, links = finding.select(here, filters), _all_links(here)
-    chosen = here.db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values)
-    return _graph(here, None, _reached(chosen, ((link.source, link.target) for link in links)), links)
+def of_selection(context: NoteContext, filters: NoteFilters) -> NoteGraph:
+    chosen, links = finding.ids(context, filters), _all_links(context)
+    return _graph(context, None, _reached(chosen, ((link.source, link.target) for link in links)), links)
 
 
-def around(here: NoteContext, note: str) -> NoteGraph:
-    center, links = finding.resolve(here, note), _all_links(here)
+def around(context: NoteContext, note: str) -> NoteGraph:
+    center, links = finding.resolve(context, note), _all_links(context)
     onward = _reached([center], ((link.source, link.target) for link in links))
     backward = _reached([center], ((link.target, link.source) for link in links))
-    return _graph(here, center, onward | backward, links)
+    return _graph(context, center, onward | backward, links)
 
 
-def _all_links(here: NoteContext) -> list[Link]:
+def _all_links(context: NoteContext) -> list[Link]:
     """Of every project, since a link can cross into another. Each is looked up from the project of its source."""
-    resolver = Resolver(here)
-    linking = "key IN (SELECT note FROM note_label WHERE sort = 'link')"
-    sources = here.db.column(f"SELECT id FROM note WHERE {linking} AND {LIVING} ORDER BY slug, id")
+    resolver = Resolver(context)
+    links = (
+        Link(source, target, name)
+        for source in notes_labelled(context.db, "link")
+        for name, target in sorted(resolver.links_of(source), key=lambda link: link[0])
+    )
     # A note may name another twice, by its slug and by an alias.
-    found = (Link(source, target, name) for source in sources for name, target in resolver.links_of(source))
-    order = {source: place for place, source in enumerate(sources)}
-    links = sorted(found, key=lambda link: (order[link.source], link.name))
     return list({(link.source, link.target or link.name): link for link in links}.values())
 
 
-def _reached(starts: Iterable[str], steps: Iterable[tuple[str | None, str | None]]) -> set[str]:
+def _reached(starts: Iterable[str], edges: Iterable[tuple[str | None, str | None]]) -> set[str]:
     following = defaultdict(set)
-    for origin, end in steps:
+    for origin, end in edges:
         if origin and end:
             following[origin].add(end)
     reached = set(starts)
@@ -72,8 +71,8 @@ def _reached(starts: Iterable[str], steps: Iterable[tuple[str | None, str | None
     return reached
 
 
-def _graph(here: NoteContext, center: str | None, ids: set[str], links: list[Link]) -> NoteGraph:
-    notes = sorted(reading.notes(here, ids), key=lambda note: (note.slug, note.id))
+def _graph(context: NoteContext, center: str | None, ids: set[str], links: list[Link]) -> NoteGraph:
+    notes = sorted(reading.notes(context, ids), key=lambda note: (note.slug, note.id))
     links = [link for link in links if link.source in ids and (link.target is None or link.target in ids)]
     linked = {end for link in links for end in (link.source, link.target)}
     return NoteGraph(center, notes, links, [note.id for note in notes if note.id not in linked])

@@ -1,11 +1,11 @@
 """The files of a project that is on this machine."""
 
 import os
-import subprocess
 from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
+from vibemem.history.git import git
 from vibemem.reports.results import Source
 
 MOST_WALKED = 50_000
@@ -32,20 +32,9 @@ def files_in(top: str) -> Listing:
 
 def _tracked(top: str) -> list[str] | None:
     """Without submodules, which are projects of their own."""
-    # Inside a git hook these name the hook's repository, and a repository's fsmonitor is a command of its choosing.
-    elsewhere = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
-    try:
-        answer = subprocess.run(
-            ["git", "-C", top, "-c", "core.fsmonitor=", "ls-files", "--stage", "-z"],
-            env={name: value for name, value in os.environ.items() if name not in elsewhere},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_GIT_SECONDS,
-            check=True,
-        )
-    except (OSError, subprocess.SubprocessError):
+    if (answer := git(top, "ls-files", "--stage", "-z", timeout=_GIT_SECONDS)) is None:
         return None
-    entries = (entry for entry in answer.stdout.split(b"\0") if entry and not entry.startswith(_SUBMODULE_MODE))
+    entries = (entry for entry in answer.split(b"\0") if entry and not entry.startswith(_SUBMODULE_MODE))
     return [os.fsdecode(entry.partition(b"\t")[2]) for entry in entries]
 
 

@@ -5,13 +5,17 @@ from functools import cache
 
 from vibemem.base.errors import NotFoundError
 from vibemem.config import Settings
-from vibemem.history.repository import Repository, first_on_disk, recorded_paths, repository_at
+from vibemem.history.repository import Repository, first_on_disk, repository_at
+from vibemem.history.sql import recorded_projects
 from vibemem.notes.context import NoteContext
+from vibemem.notes.scopes import of_session
+from vibemem.projects import Place
 from vibemem.reports.citations import Citation, citations
 from vibemem.reports.listing import Listing, files_in
 from vibemem.reports.results import ProjectMap
 from vibemem.reports.touches import touches
 from vibemem.reports.tree import Tree
+from vibemem.store import belonging
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
 
@@ -36,11 +40,11 @@ def project_map(db: Database, settings: Settings, folder: str | os.PathLike[str]
     return ProjectMap(repository.name, clean(path), listing.source, listing.notices, tree.root(repository.name))
 
 
-def _cited(here: NoteContext, repository: Repository, on_disk: bool) -> list[Citation]:
-    """With no working tree there is no remote to compare, and the name is all there is to go by."""
-    if on_disk:
-        return list(citations(here, cache(lambda project: here.means(project, here.project))))
-    return list(citations(here, lambda project: project.name.casefold() == repository.name.casefold()))
+def _cited(context: NoteContext, repository: Repository, on_disk: bool) -> list[Citation]:
+    """With no working tree, the sessions say which project it is."""
+    recorded = [] if on_disk else recorded_projects(context.db, repository.sessions)
+    ours = [of_session(*row) for row in recorded] or [context.project]
+    return list(citations(context, cache(lambda project: any(context.means(project, it) for it in ours))))
 
 
 def _on_disk(repository: Repository) -> str | None:
@@ -50,12 +54,13 @@ def _on_disk(repository: Repository) -> str | None:
 
 def _as_sessions_knew_it(db: Database, settings: Settings, repository: Repository) -> tuple[Repository, str | None]:
     """For a bare name or a folder that is not here: the project, and where this machine has it if it does."""
-    if not (paths := recorded_paths(db, repository)):
+    if not (recorded := recorded_projects(db, repository.sessions)):
         asked = repository.folder or repository.name
         raise NotFoundError(f"There is no project or folder {asked[:200]!r}. `vibemem stats` lists the projects.")
     if repository.folder:
         return repository, None
-    if local := first_on_disk(*paths):
+    if local := first_on_disk(*(path for path, _, _ in recorded)):
         repository = repository_at(db, settings, local)
         return repository, _on_disk(repository)
-    return repository._replace(project_path=paths[0]), None
+    path, remote, _ = recorded[0]  # of several that have the name, a map is of one
+    return repository._replace(sessions=belonging.to_project(db, Place(path, path, remote)), project_path=path), None

@@ -6,6 +6,7 @@ from typing import Any
 
 from vibemem.notes.counts import NoteCounts
 from vibemem.projects import comparable, project_name
+from vibemem.reports import sql
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 
@@ -16,7 +17,7 @@ class Tally:
     sessions: int
     messages: int
     path: str | None = None
-    """Of a project, since two may have one name."""
+    """Of a project, since two may have one name. Of several clones, this machine's first."""
 
 
 @dataclass(frozen=True)
@@ -41,48 +42,39 @@ class Stats:
 
 def gather(db: Database, selection: Selection, notes: NoteCounts | None) -> Stats:
     selection = selection.of_whole_sessions()
-    chosen = f"FROM active_session s WHERE {selection.where}"
-
-    def grouped(name: str, key: str) -> list[Any]:
-        select = f"SELECT coalesce({name}, 'unknown'), count(*), sum(messages) {chosen} GROUP BY {key}"
-        return db.rows(select, *selection.values)
-
-    def tallies(name: str, key: str | None = None) -> list[Tally]:
-        return _largest_first([Tally(*row) for row in grouped(name, key or name)])
-
-    totals = "count(*), total(messages), total(input_tokens), total(output_tokens), total(cached_tokens)"
-    sessions, messages, *tokens = map(int, db.rows(f"SELECT {totals} {chosen}", *selection.values)[0])
-    day = "date(updated / 1000, 'unixepoch', 'localtime')"
+    sessions, messages, input_tokens, output_tokens, cached_tokens = sql.totals(db, selection)
     return Stats(
         sessions=sessions,
         messages=messages,
         bytes=db.pragma("page_count") * db.pragma("page_size"),
         path=str(db.path),
-        input_tokens=tokens[0],
-        output_tokens=tokens[1],
-        cached_tokens=tokens[2],
-        providers=tallies("provider"),
-        projects=_projects(grouped("project_path", "project_path")),
-        hosts=tallies("host", "host_id"),
-        models=tallies("model"),
-        days={name: count for name, count, _ in sorted(grouped(day, day)) if name != "unknown"},
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cached_tokens=cached_tokens,
+        providers=_largest_first(sql.grouped(db, selection, "provider")),
+        projects=_largest_first(_by_project(sql.grouped(db, selection, "project"))),
+        hosts=_largest_first(sql.grouped(db, selection, "host")),
+        models=_largest_first(sql.grouped(db, selection, "model")),
+        days=dict(sorted((day, count) for day, count, _ in sql.grouped(db, selection, "day") if day)),
         notes=notes,
     )
 
 
-def _projects(rows: list[Any]) -> list[Tally]:
-    """One folder may have been recorded in several spellings."""
+def _by_project(rows: list[Any]) -> list[tuple[str, int, int, str]]:
+    """The clones of a remote are one project. A session that had no remote yet has the first that its folder got."""
+    on_host = {(host, comparable(path)): remote for path, remote, host, _, _ in reversed(rows) if remote}
+    anywhere = {comparable(path): remote for path, remote, _, _, _ in reversed(rows) if remote}
     paths: dict[str, str] = {}
     sessions: Counter[str] = Counter()
     messages: Counter[str] = Counter()
-    for spelling, session_count, message_count in rows:
-        path = paths.setdefault(comparable(spelling), spelling)
-        sessions[path] += session_count
-        messages[path] += message_count
-    return _largest_first(
-        [Tally(project_name(path) or path, sessions[path], messages[path], path) for path in sessions]
-    )
+    for path, remote, host, session_count, message_count in rows:
+        folder = comparable(path)
+        project = remote or on_host.get((host, folder)) or anywhere.get(folder) or folder
+        paths.setdefault(project, path)
+        sessions[project] += session_count
+        messages[project] += message_count
+    return [(project_name(path) or path, sessions[it], messages[it], path) for it, path in paths.items()]
 
 
-def _largest_first(tallies: list[Tally]) -> list[Tally]:
-    return sorted(tallies, key=lambda tally: (-tally.sessions, tally.name))
+def _largest_first(rows: list[Any]) -> list[Tally]:
+    return sorted((Tally(*row) for row in rows), key=lambda tally: (-tally.sessions, tally.name))

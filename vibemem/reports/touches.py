@@ -4,9 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vibemem.history.findings import WENT_THROUGH
 from vibemem.history.repository import Repository, absolute
 from vibemem.history.resolving import PathResolver, ignores_case
+from vibemem.reports import sql
 from vibemem.store.database import Database
 
 
@@ -25,16 +25,8 @@ class Touch(NamedTuple):
 
 def touches(db: Database, repository: Repository) -> Iterator[Touch]:
     """Calls that failed do not count, nor those that a fork copied."""
-    ours, values = repository.sessions
-    select = f"""
-        SELECT touch.path, s.cwd, s.checkout, s.project_path, {ours} AS is_ours,
-               m.session, sum(NOT touch.written), sum(touch.written), max(coalesce(m.time, s.updated, 0))
-        FROM touch CROSS JOIN message m ON m.key = touch.message CROSS JOIN active_session s ON s.key = m.session
-        WHERE (is_ours OR instr(touch.path, ?) OR instr(s.cwd, ?))
-          AND {WENT_THROUGH}
-        GROUP BY m.session, touch.path"""
     resolver = PathResolver(repository)
-    rows = db.rows(select, *values, repository.name, repository.name)
+    rows = sql.touches(db, repository.sessions, repository.name)
     for recorded, cwd, checkout, project_path, is_ours, session, reads, writes, time in rows:
         path = absolute(recorded, cwd)
         place, inside = resolver.resolve(path, checkout, project_path, is_ours)

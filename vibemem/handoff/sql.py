@@ -1,0 +1,44 @@
+"""Finding the sessions that a briefing tells of."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from vibemem.history.sql import TAKEN_BACK
+from vibemem.store.belonging import Condition
+from vibemem.store.database import Database
+from vibemem.store.lists import as_json
+
+
+class Recent(NamedTuple):
+    key: int
+    is_subagent: bool
+    is_headless: bool
+    updated: int
+
+
+def recent(db: Database, among: Condition, without: Sequence[str], limit: int) -> list[Recent]:
+    """The person's own sessions, then scripts', then sub-agents', and of each the latest first."""
+    condition, values = among
+    select = f"""SELECT key, parent IS NOT NULL, headless IS 1, coalesce(updated, 0) FROM active_session s
+                 WHERE {condition} AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (s.id, s.parent))
+                 ORDER BY 2, 3, updated DESC, id LIMIT ?"""
+    return [Recent(*row) for row in db.rows(select, *values, as_json(without), limit)]
+
+
+def latest_subagents(db: Database, parent: str, limit: int) -> list[tuple[int, int]]:
+    """Each one's key, and how many messages it has."""
+    select = """SELECT key, messages FROM active_session
+                WHERE key IN (SELECT session FROM copy WHERE parent = ?) ORDER BY updated DESC LIMIT ?"""
+    return db.rows(select, parent, limit)
+
+
+def folders_of(db: Database, session: int) -> list[str | None]:
+    """Where it ran, the top of that working tree, and the top of the main one."""
+    return list(db.rows("SELECT cwd, checkout, project_path FROM any_session WHERE key = ?", session)[0])
+
+
+def last_kind(db: Database, session: int, start: int) -> str:
+    """Compacting and a late notice from the background are not the agent's turn, and do not count."""
+    select = f"""SELECT kind FROM message WHERE session = ? AND idx >= ? AND NOT flags & {TAKEN_BACK}
+                 AND kind NOT IN ('summary', 'tool_result') ORDER BY idx DESC LIMIT 1"""
+    return db.value(select, session, start) or ""
