@@ -9,17 +9,17 @@ import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from vibemem.text.clean import clean
+from vibemem_providers.registry import installed
 
 ALL = "*"
 """In place of a project's name: every project."""
 
 _DRIVE = re.compile(r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)")
 _WINDOWS_PREFIX = re.compile(r"^//[?.]/(?=[a-z]:)|^//(?:\?/UNC/)?wsl(?:\.localhost|\$)/[^/]+|(?<=^//)\?/UNC/", re.I)
-_NESTED_WORKTREE = re.compile(r"(.+?)[/\\]\.(?:(?:claude|gemini)[/\\])?worktrees[/\\][^/\\]+")
 _REMOTE = re.compile(r'\[remote "(.*)"\][^\[]*?\n\s*url\s*=\s*"?([^"\n]+)')
 
 
@@ -68,7 +68,7 @@ def locate(folder: str) -> Place:
     if os.path.isabs(real) and os.path.isdir(real) and (top := _top_of_repository(real)):
         spelt = os.path.normpath(os.path.join(folder, os.path.relpath(top, real)))
         return Place(spelt if _real(spelt) == top else top, _real(_main_tree(top)), _remote(top))
-    if nested := _NESTED_WORKTREE.match(folder):
+    if nested := _nested_worktree().match(folder):
         return Place(nested[0], _real(nested[1]), _remote(nested[1]) if os.path.isabs(folder) else None)
     return Place(folder, real)
 
@@ -90,6 +90,14 @@ def _rule_matches(rule: str, folder: str) -> bool:
         return is_within(folder, rule) or fnmatchcase(f"{comparable(folder)}/", f"{comparable(rule)}/*")
     name = (project_name(folder) or "").casefold()
     return name == rule.casefold() or fnmatchcase(name, rule.casefold())
+
+
+@cache
+def _nested_worktree() -> re.Pattern[str]:
+    """A worktree that lies within its repository, where people or an agent keep them."""
+    folders = [".worktrees", *filter(None, (provider.worktrees for provider in installed().providers.values()))]
+    any_of = "|".join(re.escape(folder).replace("/", r"[/\\]") for folder in folders)
+    return re.compile(rf"(.+?)[/\\](?:{any_of})[/\\][^/\\]+")
 
 
 def _real(path: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vibemem import projects
 from vibemem.base.errors import ResumeError
-from vibemem.store import sessions
+from vibemem.store import locations, sessions
 from vibemem.store.database import Database
 from vibemem_providers.registry import installed
 
@@ -61,12 +61,11 @@ def plan(db: Database, key: int, is_demo: bool) -> Resumption:
     climbed = set()
     while session.parent and key not in climbed:
         climbed.add(key)
-        key = db.value("SELECT key FROM active_session WHERE id = ?", session.parent)
-        if key is None:
+        if (parent := locations.parent_key(db, key)) is None:
             raise ResumeError(f"This is a sub-agent's run, and the session that started it is not here. {offer}")
-        session = sessions.by_key(db, [key])[key]
+        key, session = parent, sessions.by_key(db, [parent])[parent]
 
-    path = db.value("SELECT path FROM source JOIN copy ON copy.source = source.key WHERE session = ?", key)
+    path = locations.transcript_path(db, key)
     provider = installed().providers.get(session.provider)
     if path is None or provider is None:
         raise ResumeError(f"This session was recorded on {session.host} and has no transcript here. {offer}")
@@ -77,7 +76,7 @@ def plan(db: Database, key: int, is_demo: bool) -> Resumption:
     native_id = session.session.partition(":")[2]
     if native_id.startswith("-"):
         raise ResumeError(f"{provider.label} would take this session's id for an option. {offer}")
-    command, advice = provider.resume(native_id, os.fsdecode(path))
+    command, advice = provider.resume(native_id, path)
     if not command:
         raise ResumeError(f"{advice} {offer}")
     if not session.cwd or os.path.isdir(session.cwd):
@@ -96,10 +95,9 @@ def plan(db: Database, key: int, is_demo: bool) -> Resumption:
 
 def _remaining_checkout(db: Database, key: int, gone: str) -> str | None:
     """The working tree that a removed subfolder was in, or the main one of a removed worktree."""
-    [recorded] = db.rows("SELECT checkout, project_path FROM active_session WHERE key = ?", key)
-    for folder in recorded:
-        if folder and os.path.isabs(folder) and os.path.isdir(folder):
-            return str(folder)
+    for folder in locations.working_trees(db, key):
+        if os.path.isabs(folder) and os.path.isdir(folder):
+            return folder
     # The folder was gone before it was indexed, so its repository is not on record.
     if os.path.isabs(gone):
         above = next((folder for folder in Path(gone).parents if os.path.isdir(folder)), None)

@@ -1,5 +1,6 @@
 """Adapters that read coding agents' transcripts: files in, sessions and messages out."""
 
+from vibemem_providers.integration import Hooks, Identity, McpEntry, MemoryFiles, SessionStart, Setup, Tools
 from vibemem_providers.model import (
     Blank,
     Checkpoint,
@@ -21,15 +22,22 @@ __all__ = [
     "Blank",
     "Checkpoint",
     "Event",
+    "Hooks",
+    "Identity",
     "Kind",
     "Launch",
     "Machine",
+    "McpEntry",
+    "MemoryFiles",
     "Message",
     "Problem",
     "Provider",
     "Restart",
     "Rewind",
     "SessionInfo",
+    "SessionStart",
+    "Setup",
     "Source",
+    "Tools",
     "Usage",
 ]

@@ -1,9 +1,12 @@
 """What an adapter is, and what it yields."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+
+from vibemem_providers.integration import Colour, Identity, MemoryFiles, SessionStart, Setup, Tools
 
 Json: TypeAlias = dict[str, Any]
 Kind: TypeAlias = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "summary"]
@@ -18,6 +21,10 @@ class Machine(NamedTuple):
     """As `sys.platform`."""
     windows_home: str | None = None
     """Under WSL, the same person's home on the Windows side."""
+
+    def folder(self, variable: str, default: str = "") -> str:
+        """The folder that a variable names, or else `default`, which starts from the home folder."""
+        return os.path.expanduser(self.environ.get(variable) or os.path.join(self.home, default))
 
 
 class Source(NamedTuple):
@@ -151,7 +158,7 @@ class Launch(NamedTuple):
 
 
 class Provider(ABC):
-    """Reads one agent's transcripts. It never writes, locks or prints."""
+    """All that vibemem knows of one agent. It never writes, locks or prints."""
 
     name: ClassVar[str]
     """The prefix of session ids: lower-case letters, digits and `-`."""
@@ -165,6 +172,14 @@ class Provider(ABC):
     """Where a person changes `expiry_days`."""
     resume_elsewhere: ClassVar[tuple[str, ...] | None] = None
     """What to add to the `resume` command to reopen a session in another folder. None if the agent cannot."""
+    colour: ClassVar[Colour | None] = None
+    tools: ClassVar[Tools] = Tools()
+    identity: ClassVar[Identity] = Identity()
+    worktrees: ClassVar[str | None] = None
+    """The folder of a repository in which it makes git worktrees, with `/` between the steps."""
+    instruction_file: ClassVar[str | None] = None
+    """The name of a file that it obeys wherever it finds one. No note is exported under it."""
+    memory_files: ClassVar[MemoryFiles | None] = None
 
     @abstractmethod
     def roots(self, machine: Machine) -> list[str]:
@@ -197,4 +212,21 @@ class Provider(ABC):
 
     def expiry_days(self, root: str) -> int | None:
         """After how many days the agent, as it is set up, deletes the transcripts under `root`."""
+        return None
+
+    def setup(self, machine: Machine) -> Setup | None:
+        """Where `install` registers vibemem. None if the agent has no settings that it could edit."""
+        return None
+
+    def session_start(self, event: Json, mark: str) -> SessionStart:
+        """Read the JSON that the start hook is given. `mark` is text that every briefing holds."""
+        goes_on = event.get("source") in ("resume", "fork")  # its history still holds the briefing
+        return SessionStart(event.get("session_id"), event.get("cwd"), wants_briefing=not goes_on)
+
+    def hook_output(self, briefing: str) -> Json:
+        """What the start hook prints to have the briefing put before the model."""
+        return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": briefing}}
+
+    def calling_session(self, meta: Mapping[str, Any]) -> str | None:
+        """The native id in an MCP request's `_meta`, if the request is this agent's and has one."""
         return None

@@ -246,7 +246,8 @@ def duplicated(home):
     """A chat, its copy's path, and the second session that the first release made of that copy."""
     chat, copy = diverged(home)
     duplicate = f"{chat.id} 2"
-    with mock.patch.object(claude, "original", lambda name, shape="": name):
+    as_it_is = {"original": lambda name, shape="": name}
+    with mock.patch.multiple(claude, **as_it_is), mock.patch.multiple(claude.names, **as_it_is):
         assert sessions(home) == [chat.id, duplicate]
     execute(home.db, "DELETE FROM meta WHERE name = 'duplicates'")
     return chat, copy, duplicate

@@ -5,16 +5,7 @@ import re
 from typing import NamedTuple
 
 from vibemem.base.errors import InvalidInputError
-
-# provider: (the variable that holds its session's id, others that it sets for the commands it runs)
-_VARIABLES = {
-    "codex": ("CODEX_THREAD_ID", "CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"),
-    "copilot": ("COPILOT_AGENT_SESSION_ID", "COPILOT_CLI"),
-    "gemini": ("GEMINI_SESSION_ID", "GEMINI_CLI"),
-    "opencode": ("OPENCODE_SESSION_ID", "OPENCODE"),
-    "claude": ("CLAUDE_CODE_SESSION_ID", "CLAUDECODE"),
-    "cursor": ("CURSOR_CONVERSATION_ID", "CURSOR_AGENT"),  # last, since the others often run in its terminal
-}
+from vibemem_providers.registry import installed
 
 
 class Agent(NamedTuple):
@@ -36,11 +27,20 @@ def require_person(action: str, *, is_agent: bool | None = None) -> None:
 
 def enclosing_agents() -> list[Agent]:
     """There are several where one agent has started another."""
-    return [
-        Agent(provider, qualified(provider, os.environ.get(names[0])))
-        for provider, names in _VARIABLES.items()
-        if any(os.environ.get(name) for name in names)
-    ]
+    innermost_first = sorted(installed().providers.values(), key=lambda it: (it.identity.outer, it.name))
+    agents = []
+    for provider in innermost_first:
+        session = os.environ.get(provider.identity.session_variable or "")
+        if session or any(map(os.environ.get, provider.identity.other_variables)):
+            agents.append(Agent(provider.name, qualified(provider.name, session)))
+    return agents
+
+
+def open_workspace() -> str | None:
+    """The first folder that is open in the editor that started this process."""
+    variables = (provider.identity.workspace_variable or "" for provider in installed().providers.values())
+    folders = (os.environ.get(variable, "").partition(",")[0] for variable in variables)
+    return next(filter(os.path.isdir, folders), None)
 
 
 def qualified(provider: str, native_id: object) -> str | None:

@@ -55,7 +55,7 @@ def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> Non
     """Say where this project stands, for the next agent.
 
     It gives the notes that matter most and hands off the last session, whichever agent ran it, in at most 4 KB.
-    For example: claude "$(vibemem brief)"
+    For example, start an agent with "$(vibemem brief)" as its first prompt.
     """
     from vibemem.agents.shell import enclosing_agents
     from vibemem.handoff.refresh import BEHIND

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from vibemem.agents.shell import open_workspace
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.cli import output
 
@@ -88,9 +89,8 @@ class App:
             here = os.getcwd()
         except FileNotFoundError:  # a worktree that was removed under the agent
             return os.environ.get("PWD") or os.path.expanduser("~")
-        # Cursor's editor starts its servers in the home folder, and names the open folders.
-        workspace = os.environ.get("WORKSPACE_FOLDER_PATHS", "").partition(",")[0]
-        return workspace if here in (os.path.expanduser("~"), "/") and os.path.isdir(workspace) else here
+        # Some editors start their servers in the home folder.
+        return (open_workspace() or here) if here in (os.path.expanduser("~"), "/") else here
 
     @property
     def flags(self) -> list[str]:

@@ -41,8 +41,8 @@ def install(
 ) -> int:
     """Let your agents search the memory, and keep their sessions before they expire.
 
-    It adds vibemem's MCP server to each agent found here, or to those named: claude, codex, gemini, cursor,
-    opencode, copilot. It also has cron index every 15 minutes. It shows the change, asks, and keeps a backup.
+    It adds vibemem's MCP server to each agent found here, or to those named (`vibemem config` lists their names).
+    It also has cron index every 15 minutes. It shows the change, asks, and keeps a backup.
     For example: vibemem install --hooks
     """
     from vibemem.setup.installation import installing
@@ -52,10 +52,10 @@ def install(
     outcome = _carry_out(app, installation, dry_run, yes, as_json)
     changed = {change.path for change in outcome.changes if outcome.applied and change.action != "none"}
     for agent in agents:
-        if hooks and not agent.hooks:
+        if hooks and not agent.setup.hooks:
             output.tell(f"{agent.label} has no command hooks, so it gets the MCP server alone.")
-        if agent.hook_advice and agent.hooks_file in changed:
-            output.tell(agent.hook_advice)
+        if agent.setup.hooks and agent.setup.hooks.advice and agent.hooks_file in changed:
+            output.tell(agent.setup.hooks.advice)
     if changed:
         output.tell("Restart any agent that is running. `vibemem uninstall` undoes this.")
     errors = outcome.errors()
@@ -94,7 +94,7 @@ def _agents(names: tuple[str, ...]) -> list["Agent"]:
     known = known_agents()
     for name in names:
         if name.lower() not in known:
-            raise click.ClickException(f"There is no agent {name!r}. Use one of: {', '.join(known)}.")
+            raise click.ClickException(f"There is no agent {name!r} to set up. Use one of: {', '.join(known)}.")
     return [known[name] for name in dict.fromkeys(map(str.lower, names or known))]
 
 

@@ -51,7 +51,7 @@ def filter_options(function: Decorated) -> Decorated:
     """The options that arrive as the keywords of `Filters`."""
     for name, metavar, text in reversed(
         (
-            ("provider", "AGENT", "claude, codex, gemini, cursor, opencode or copilot."),
+            ("provider", "AGENT", "An agent's name, as `vibemem config` lists them."),
             ("project", "NAME|PATH", "A project's name, or its folder; . is this one."),
             ("host", "NAME", "The machine that first indexed the session."),
             ("branch", "NAME", "A git branch."),

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from vibemem.text.clean import clean, one_line
+from vibemem_providers.registry import installed
 
 if TYPE_CHECKING:
     from vibemem.base.progress import OnProgress, Progress
     from vibemem.ingest.report import Problem
 
-_AGENT_COLOURS = {"claude": "yellow", "codex": "green", "gemini": "blue", "cursor": "magenta"}
 _PROBLEMS_SHOWN = 10
 _BAR_CELLS = 28
 _BAR_DELAY_SECONDS = 0.3
@@ -49,7 +49,8 @@ def styled(text: str, **style: Any) -> str:
 
 
 def in_agents_colour(text: str, agent: str) -> str:
-    return styled(text, fg=_AGENT_COLOURS.get(agent, "cyan"))
+    provider = installed().providers.get(agent)
+    return styled(text, fg=(provider and provider.colour) or "cyan")
 
 
 def print_json(value: Any) -> None:

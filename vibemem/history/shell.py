@@ -4,19 +4,11 @@ import re
 from collections.abc import Sequence
 from itertools import chain
 
+from vibemem.agents.tools import command_in, is_a
 from vibemem.history.results import Commit, FailedCommand
 from vibemem.history.turns import ToolCall
 from vibemem.text.clean import one_line
 
-_SHELL_TOOL = re.compile(
-    r"bash|powershell|(?:local_|run_)?shell(?:_command)?|(?:container\.)?exec(?:_command)?|run_term\w+"
-)
-_POLLING_TOOLS = ("write_stdin", "BashOutput", "TaskOutput", "read_bash")
-# A call's text is its command, and then a line for each other argument.
-_OTHER_ARGUMENT = (
-    r"\n(?:description|commandDescription|explanation|justification|timeout|workdir|cwd|directory|dir_path|shell|mode"
-    r"|initial_wait|prefix_rule|(?:is|run_in)_background|\w*permissions|dangerouslyDisableSandbox): "
-)
 _HINTS_AT_COMMITS = ("commit", "cherry-pick", "revert", "merge", "rebase", "release", "bump", "git am", "git ci")
 _ERROR_TAIL = 2000
 
@@ -43,19 +35,19 @@ _MESSAGE = r"""(?x)
       (?: "(?P<double>(?:[^"\\\n]|\\.)+) | '(?P<single>[^'\n]+) | (?P<bare>[^\s"';&|]+) )"""
 
 
-def is_shell(step: ToolCall) -> bool:
-    return bool(_SHELL_TOOL.fullmatch(step.tool.lower()))
+def is_shell(call: ToolCall) -> bool:
+    return is_a("shell", call.tool)
 
 
-def command_of(step: ToolCall) -> str:
-    return re.split(_OTHER_ARGUMENT, step.text, maxsplit=1)[0].strip()
+def command_of(call: ToolCall) -> str:
+    return command_in(call.text)
 
 
-def failures(steps: Sequence[ToolCall]) -> list[FailedCommand]:
+def failures(calls: Sequence[ToolCall]) -> list[FailedCommand]:
     """Each command once. Those that never passed come first and mere look-ups last; otherwise, the latest first."""
     failed: dict[str, list[ToolCall]] = {}
     passed = set()
-    for command, outcome in _runs(steps) if any(step.failed for step in steps) else ():
+    for command, outcome in _runs(calls) if any(call.failed for call in calls) else ():
         if outcome.failed:
             failed.setdefault(command, []).append(outcome)
             passed.discard(command)
@@ -72,19 +64,19 @@ def failures(steps: Sequence[ToolCall]) -> list[FailedCommand]:
     )
 
 
-def _runs(steps: Sequence[ToolCall]) -> list[tuple[str, ToolCall]]:
-    """Each command with the step that tells how it ended, which for a slow one is the last look at its output."""
+def _runs(calls: Sequence[ToolCall]) -> list[tuple[str, ToolCall]]:
+    """Each command with the call that tells how it ended, which for a slow one is the last look at its output."""
     runs: list[tuple[str, ToolCall]] = []
     running: dict[str, int | None] = {}
-    for place, step in enumerate(steps):
-        if is_shell(step):
-            runs.append((" ".join(command_of(step).split()), step))
-        elif step.tool in _POLLING_TOOLS:
+    for place, call in enumerate(calls):
+        if is_shell(call):
+            runs.append((" ".join(command_of(call).split()), call))
+        elif is_a("poll", call.tool):
             # Nothing stored ties the two together, so only a command that ran alone just before is taken for it.
-            before = steps[max(0, place - 2) : place]
+            before = calls[max(0, place - 2) : place]
             alone = bool(before) and is_shell(before[-1]) and before[-1].index - before[0].index != 1
-            if (run := running.setdefault(step.text.partition("\n")[0], len(runs) - 1 if alone else None)) is not None:
-                runs[run] = (runs[run][0], step)
+            if (run := running.setdefault(call.text.partition("\n")[0], len(runs) - 1 if alone else None)) is not None:
+                runs[run] = (runs[run][0], call)
     return runs
 
 
@@ -95,38 +87,38 @@ def _error_in(output: str) -> str:
     return one_line(next(said, ""), 160)
 
 
-def commits_made(step: ToolCall) -> list[Commit]:
+def commits_made(call: ToolCall) -> list[Commit]:
     """Going by what git prints as it commits. A command that only lists commits, or shows an old log, made none."""
-    polls = step.tool in _POLLING_TOOLS
-    if not (polls or is_shell(step)):
+    polls = is_a("poll", call.tool)
+    if not (polls or is_shell(call)):
         return []
-    command = command_of(step)
+    command = command_of(call)
     by_git = "git" in command and re.search(_MAKES_COMMITS, command)
     if not by_git and re.search(_READS, command.partition("|")[0]):
         return []
     # From a script or an alias, the line that counts the changed files has to follow.
-    summaries = [found for found in re.finditer(_SUMMARY, step.output) if by_git or found["counts"]]
+    summaries = [found for found in re.finditer(_SUMMARY, call.output) if by_git or found["counts"]]
     printed = [Commit(found["hash"], found["subject"].strip()) for found in summaries]
-    return printed or (_quiet_commit(command, step) if by_git else [])
+    return printed or (_quiet_commit(command, call) if by_git else [])
 
 
-def may_commit(step: ToolCall) -> bool:
-    """Whether the output is worth unpacking, when there are many steps to go through."""
-    return step.tool in _POLLING_TOOLS or (is_shell(step) and any(hint in step.text for hint in _HINTS_AT_COMMITS))
+def may_commit(call: ToolCall) -> bool:
+    """Whether the output is worth unpacking, when there are many calls to go through."""
+    return is_a("poll", call.tool) or (is_shell(call) and any(hint in call.text for hint in _HINTS_AT_COMMITS))
 
 
-def _quiet_commit(command: str, step: ToolCall) -> list[Commit]:
+def _quiet_commit(command: str, call: ToolCall) -> list[Commit]:
     """With `-q` git prints nothing, but agents tend to follow it with a command that shows the new tip."""
     commit = re.search(_COMMITS, command)
     message = commit and re.compile(_MESSAGE).search(command, commit.end())
     if (
         not commit
         or not message
-        or step.failed
-        or re.search("nothing (?:added )?to commit|no changes added", step.output)
+        or call.failed
+        or re.search("nothing (?:added )?to commit|no changes added", call.output)
     ):
         return []
     subject = re.sub(r'\\(["`$])', r"\1", message[message.lastgroup or 0]).strip()
-    listed = re.search(rf"^([0-9a-f]{{7,64}}) (?:\(.*?\) )?{re.escape(subject)}$", step.output, re.MULTILINE)
-    tips = set(re.findall(_TIP, step.output)) if re.compile(_SHOWS_TIP).search(command, commit.end()) else set()
+    listed = re.search(rf"^([0-9a-f]{{7,64}}) (?:\(.*?\) )?{re.escape(subject)}$", call.output, re.MULTILINE)
+    tips = set(re.findall(_TIP, call.output)) if re.compile(_SHOWS_TIP).search(command, commit.end()) else set()
     return [Commit(listed[1] if listed else tips.pop() if len(tips) == 1 else None, subject)]

@@ -2,16 +2,17 @@
 
 import re
 
+from vibemem.agents.tools import is_a
 from vibemem_providers.model import Message
 
 _OWN_TOOLS = ("search_memory", "get_session_context")
-_SHELL_TOOL = r"(?i)bash|shell|exec|terminal|command|^!?$"
-_OWN_COMMAND = r"""(?xm)
+_SOUNDS_LIKE_A_SHELL = re.compile(r"(?i)bash|shell|exec|terminal|command|^!?$")  # MCP servers offer shells too
+_OWN_COMMAND = re.compile(r"""(?xm)
         (?: ^ | [;&|(] | \b(?:cmd|command)["']?:\s*["'`] | \s-l?c\s++["']? ) [ \t]*+  # where a command starts
         (?: \w+=\S{0,500}+\s++ | (?:uvx|uv\s+run|pipx\s+run|python3?\s+-m|timeout\s+\d+)\s+ ){0,8}
         (?: [^\s;&|(]{0,200}/ )? vibemem \s+ (?: --(?:demo|db[=\s]\S+)\s+ )*
         (?: search|context|show|sessions|excluded|brief|why|note|log|review|dream|map ) \b
-      | \btools\.mcp__vibemem__"""
+      | \btools\.mcp__vibemem__""")
 _REMEMBERED = 64
 
 
@@ -29,8 +30,7 @@ class OwnCalls:
         own = (
             "vibemem" in tool.lower()
             or tool in _OWN_TOOLS
-            or (tool == "ToolSearch" and "vibemem" in message.text)  # how Claude Code loads a deferred tool
-            or ("vibemem" in message.text and _runs_vibemem(tool, message.text))
+            or ("vibemem" in message.text and (is_a("load_tools", tool) or _runs_vibemem(tool, message.text)))
         )
         if message.call in self.calls:
             self.calls.remove(message.call)  # some models use one call id again and again
@@ -40,4 +40,5 @@ class OwnCalls:
 
 
 def _runs_vibemem(tool: str, text: str) -> bool:
-    return bool(re.search(_SHELL_TOOL, tool) and re.search(_OWN_COMMAND, text[:20_000]))
+    is_shell = is_a("shell", tool) or _SOUNDS_LIKE_A_SHELL.search(tool)
+    return bool(is_shell and _OWN_COMMAND.search(text[:20_000]))

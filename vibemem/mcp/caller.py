@@ -1,5 +1,6 @@
 """Who is calling. A session that found itself would only be told what it has just said."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,9 +11,9 @@ from vibemem.api.memory import Memory
 from vibemem.base import times
 from vibemem.base.session import Session
 from vibemem.text.clean import one_line
+from vibemem_providers import Provider
+from vibemem_providers.registry import installed
 
-_PROVIDERS = ("claude", "codex", "gemini", "cursor", "opencode", "copilot")
-_KEEP_THEIR_SERVERS = ("claude",)  # across /clear and /resume, so the id in the environment may be an earlier session's
 _MID_TURN_MS = 600_000  # long enough for a person to approve the call
 _AFTER_A_REMARK_MS = 60_000
 _BEFORE_THE_SERVER_MS = 30_000
@@ -32,7 +33,7 @@ class Caller:
     def agent(self) -> Agent | None:
         """The client's name counts first: variables are inherited, so they may be those of an agent further out."""
         enclosing = enclosing_agents()
-        provider = next((name for name in _PROVIDERS if name in self.client.lower()), None)
+        provider = next((name for name, it in installed().providers.items() if _is_client_of(it, self.client)), None)
         if provider is None:
             return next(iter(enclosing), None)
         return next((agent for agent in enclosing if agent.provider == provider), Agent(provider, None))
@@ -44,15 +45,13 @@ class Caller:
 
     def sessions(self, memory: Memory) -> list[str]:
         """The session that asks: as the request says, or the environment, or failing those the transcripts."""
-        turn = self.meta.get("x-codex-turn-metadata")
-        thread = self.meta.get("threadId") or (
-            isinstance(turn, dict) and (turn.get("thread_id") or turn.get("session_id"))
-        )
-        if told := qualified("codex", thread):
-            return [told]
+        providers = installed().providers
+        for name, provider in providers.items():
+            if told := qualified(name, provider.calling_session(self.meta)):
+                return [told]
         if (agent := self.agent) is None:
             return []
-        if agent.session and agent.provider not in _KEEP_THEIR_SERVERS:
+        if agent.session and not providers[agent.provider].identity.keeps_servers:
             return [agent.session]
         recent = memory.sessions(provider=agent.provider, project=self.folder, limit=_CANDIDATES * 4)
         own = (
@@ -91,6 +90,12 @@ class Caller:
         if last and last[0].kind != "assistant":
             return True
         return remarks and updated >= max(times.now() - _AFTER_A_REMARK_MS, self.server_started)
+
+
+def _is_client_of(provider: Provider, client: str) -> bool:
+    """By whole words, since one agent's name may lie within another's."""
+    words = "|".join(map(re.escape, (provider.name, *provider.identity.clients)))
+    return bool(re.search(rf"(?<![a-z])(?i:{words})(?![a-z])", client))
 
 
 def _millis(moment: datetime | None) -> int:

@@ -41,7 +41,7 @@ class Handshake:
                 self._probes.append(item)
             else:
                 yield item
-                if message.method == "initialize":  # Codex hangs up if the stale probe's answer comes first
+                if message.method == "initialize":  # some clients hang up if the stale probe's answer comes first
                     await self._answered.wait()
                 break
         await self._answer_probes()

@@ -32,8 +32,8 @@ def search_memory(
     sort: Literal["relevance", "recent"] = "relevance",
     include_current: bool = False,
 ) -> Answer:
-    """Search notes and the past sessions of all coding agents (claude, codex, gemini, cursor, opencode, copilot) for
-    earlier fixes, decisions and errors. Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user.
+    """Search notes and the past sessions of all coding agents for earlier fixes, decisions and errors.
+    Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user.
     project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, 2w.
     Your own session is left out unless include_current.
     """

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 from vibemem.setup.jsonc import KeyPath
-from vibemem.setup.launcher import Launcher, Shell, is_carried, shell_line
+from vibemem.setup.launcher import Launcher, is_carried, shell_line
+from vibemem_providers.integration import Hooks, McpEntry, Shell
 from vibemem_providers.model import Json
 
 _OWN_HOOK = re.compile(r"""vibemem(?:\.exe)?["']? ["']?hook["']? ["']?(?:start|end)\b""", re.IGNORECASE)
@@ -53,34 +54,29 @@ def _expect(value: Any, shape: type, path: KeyPath) -> None:
 class Server:
     """The MCP server. What the person has added to the entry, such as a timeout or approvals, stays."""
 
-    table: str
-    defaults: Json = field(default_factory=dict)
-    """The fields that a new entry needs besides the command."""
-    env_key: str = "env"
-    has_args: bool = True
-    """Otherwise `command` is the list of all the words."""
+    form: McpEntry
 
     @property
     def path(self) -> tuple[str, str]:
-        return self.table, "vibemem"
+        return self.form.table, "vibemem"
 
     def read(self, document: Document) -> list[Json]:
         """Only the fields that vibemem writes: the others may be secrets."""
         if (entry := document.get(self.path, dict)) is None:
             return []
-        shown = {key: entry[key] for key in (*self.defaults, "command", "args") if key in entry}
+        shown = {key: entry[key] for key in (*self.form.defaults, "command", "args") if key in entry}
         env = {name: value for name, value in self._env(document).items() if is_carried(name) or name == "PATH"}
-        return [shown | {self.env_key: env} if env else shown]
+        return [shown | {self.form.env_key: env} if env else shown]
 
     def add(self, document: Document, launcher: Launcher) -> None:
         program, *args = launcher.command("mcp")
-        fields: Json = {"command": program, "args": args} if self.has_args else {"command": [program, *args]}
+        fields: Json = {"command": program, "args": args} if self.form.has_args else {"command": [program, *args]}
         env = {name: value for name, value in self._env(document).items() if not is_carried(name)}
         env |= launcher.environment
         if env != self._env(document):
-            fields[self.env_key] = env
+            fields[self.form.env_key] = env
         if (entry := document.get(self.path, dict)) is None:
-            document.put(self.path, self.defaults | fields)
+            document.put(self.path, {**self.form.defaults, **fields})
             return
         for key, value in fields.items():
             if entry.get(key) != value:
@@ -94,18 +90,16 @@ class Server:
         return any(shown != document.get(self.path, dict) for shown in self.read(document))
 
     def _env(self, document: Document) -> Json:
-        return document.get((*self.path, self.env_key), dict) or {}
+        return document.get((*self.path, self.form.env_key), dict) or {}
 
 
 @dataclass(frozen=True)
 class Hook:
+    form: Hooks
     event: str
     words: tuple[str, ...]
     """What follows `vibemem`."""
     shell: Shell
-    command_key: str = "command"
-    grouped: bool = True
-    """An event lists groups of hooks, as in Claude Code. Otherwise it lists hooks, and the file has a version."""
     former_event: str | None = None
     """Where an earlier release put this hook. Adding it moves it from there."""
 
@@ -116,24 +110,25 @@ class Hook:
     def read(self, document: Document) -> list[Json]:
         """One that is still under the former event says so."""
         former = [
-            {self.command_key: line, "event": self.former_event} for _, line in self._own(document, self.former_event)
+            {self.form.command_key: line, "event": self.former_event}
+            for _, line in self._own(document, self.former_event)
         ]
-        return former + [{self.command_key: line} for _, line in self._own(document, self.event)]
+        return former + [{self.form.command_key: line} for _, line in self._own(document, self.event)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
         line = shell_line(launcher.whole_command(*self.words), self.shell)
         self._drop(document, self.former_event)
         if own := list(self._own(document, self.event)):
-            # In its place, because Codex remembers by position which hooks are trusted.
+            # In its place, because some agents remember by position which hooks are trusted.
             for path, old in own:
                 if old != line:
-                    document.put((*path, self.command_key), line)
+                    document.put((*path, self.form.command_key), line)
             return
-        if not self.grouped and "version" not in document.get((), dict):
+        if not self.form.grouped and "version" not in document.get((), dict):
             document.put(("version",), 1)
-        hook = {"type": "command", self.command_key: line}
+        hook = {"type": "command", self.form.command_key: line}
         end = len(document.get(self.path, list) or ())
-        document.put((*self.path, end), {"hooks": [hook]} if self.grouped else hook)
+        document.put((*self.path, end), {"hooks": [hook]} if self.form.grouped else hook)
 
     def remove(self, document: Document) -> None:
         self._drop(document, self.former_event)
@@ -153,7 +148,7 @@ class Hook:
                 case _:
                     hooks = {(number,): item}
             for place, hook in hooks.items():
-                if isinstance(hook, dict) and _OWN_HOOK.search(line := str(hook.get(self.command_key))):
+                if isinstance(hook, dict) and _OWN_HOOK.search(line := str(hook.get(self.form.command_key))):
                     yield ("hooks", event, *place), line
 
 

@@ -16,9 +16,11 @@ from vibemem.base import audit_log
 from vibemem.base.errors import VibememError
 from vibemem.config import Settings
 from vibemem.handoff.refresh import BEHIND
-from vibemem.setup.agents import known_agents
+from vibemem.render.frame import CLOSING
 from vibemem.text.clean import one_line
 from vibemem_providers.model import Json
+from vibemem_providers.registry import installed
+from vibemem_providers.values import as_text
 
 Result = TypeVar("Result")
 
@@ -53,19 +55,20 @@ def reindex_behind(settings: Settings) -> "subprocess.Popen[bytes]":
 
 def briefing_for(name: str, event: Json, settings: Settings) -> Json | None:
     """The agent's JSON for added context. The project's latest sessions are read first, and all others behind."""
-    agent = known_agents()[name]
-    sessions = [f"{name}:{id}" for key in ("session_id", "sessionId", "conversation_id") if (id := event.get(key))]
-    is_at_prompt = "prompt" in event
-    if not agent.wants_briefing(event) or (is_at_prompt and _is_repeat(event, sessions, settings)):
-        if not is_at_prompt:
+    provider = installed().providers[name]
+    start = provider.session_start(event, CLOSING)
+    sessions = [f"{name}:{start.session}"] if start.session else []
+    is_due = not _was_briefed(sessions, settings) if start.wants_briefing is None else start.wants_briefing
+    if not is_due:
+        if not start.at_prompt:
             reindex_behind(settings)
         return None
     try:
-        text = _within(_BRIEFING_SECONDS, partial(_brief, settings, _folder_of(event), sessions))
+        text = _within(_BRIEFING_SECONDS, partial(_brief, settings, as_text(start.folder) or os.getcwd(), sessions))
     finally:
         reindex_behind(settings)
     audit_log.record(settings.db, name, "start hook", outcome=_outcome(sessions))
-    return agent.added_context(text) if text else None
+    return provider.hook_output(text) if text else None
 
 
 def _brief(settings: Settings, folder: str, without: list[str]) -> str:
@@ -78,24 +81,12 @@ def _brief(settings: Settings, folder: str, without: list[str]) -> str:
     return text and text + caveat
 
 
-def _is_repeat(event: Json, sessions: list[str], settings: Settings) -> bool:
-    """Where the agent writes no transcript that could tell, the log has to."""
-    if os.path.isfile(str(event.get("transcript_path"))):
-        return False
+def _was_briefed(sessions: list[str], settings: Settings) -> bool:
     return any(entry.outcome == _outcome(sessions) for entry in audit_log.recent(settings.db, _ENTRIES_RECALLED))
 
 
 def _outcome(sessions: list[str]) -> str:
     return one_line(" ".join(["briefing for", *sessions]), 200)
-
-
-def _folder_of(event: Json) -> str:
-    match event:
-        case {"cwd": str(folder)} if folder:
-            return folder
-        case {"workspace_roots": [str(folder), *_]}:  # Cursor runs its hooks in ~/.cursor
-            return folder
-    return os.getcwd()
 
 
 def _read_object() -> Json:

@@ -10,14 +10,12 @@ import sysconfig
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
 
 from vibemem.agents.roots import this_machine
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
+from vibemem_providers.integration import Shell
 from vibemem_providers.registry import installed
-
-Shell = Literal["sh", "cmd", "powershell"]
 
 _XDG_DEFAULTS = {"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_CACHE_HOME": ".cache"}
 _VARIABLES = {"HOME", "HF_HOME", "HF_HUB_CACHE", "WSL_DISTRO_NAME", *_XDG_DEFAULTS}

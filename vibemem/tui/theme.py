@@ -6,6 +6,8 @@ from rich.style import Style
 from textual.color import Color
 from textual.theme import Theme
 
+from vibemem_providers.registry import installed
+
 
 def _theme(name: str, dark: bool, **colours: str) -> Theme:
     # Textual would wash these out for use as text, and they were chosen to be read as they are.
@@ -76,5 +78,7 @@ class ThemeStyles:
         """From no activity to the most."""
 
     def agent(self, provider: str) -> Style:
-        known = {"claude": self.accent, "codex": self.success, "gemini": self.secondary, "cursor": self.primary}
-        return known.get(provider) or (self.warning, self.text)[crc32(provider.encode()) % 2]
+        if (adapter := installed().providers.get(provider)) and adapter.colour:
+            hues = {"yellow": self.accent, "green": self.success, "blue": self.secondary, "magenta": self.primary}
+            return hues[adapter.colour]
+        return (self.warning, self.text)[crc32(provider.encode()) % 2]

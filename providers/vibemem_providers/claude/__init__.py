@@ -4,13 +4,14 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.conflicts import UUID, is_named, original, with_its_copies
+from vibemem_providers.claude.memory import ClaudeMemory
+from vibemem_providers.claude.names import AGENT_ID, stem_of
+from vibemem_providers.conflicts import is_named, original, with_its_copies
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 _DEFAULT_EXPIRY_DAYS = 30
-_AGENT_ID = r"(?:[\w-]+-[0-9a-f]{16}|[0-9a-f]{7,}(?!-[\w-]*[0-9a-f]{16})|[0-9a-f]+(?=-[A-Z]))"
-_NAME = f"{UUID}|agent-{_AGENT_ID}"
 
 
 class Claude(Provider):
@@ -19,6 +20,20 @@ class Claude(Provider):
     variables = ("CLAUDE_CONFIG_DIR",)
     expiry_setting = "`cleanupPeriodDays` in settings.json"
     resume_elsewhere = ()
+    colour = "yellow"
+    tools = Tools(
+        shell=("Bash", "PowerShell"),
+        shell_arguments=("description", "timeout", "run_in_background", "dangerouslyDisableSandbox"),
+        poll=("BashOutput", "TaskOutput"),
+        plan=("TodoWrite",),
+        add_task=("TaskCreate",),
+        update_task=("TaskUpdate",),
+        load_tools=("ToolSearch",),
+    )
+    identity = Identity("CLAUDE_CODE_SESSION_ID", ("CLAUDECODE",), outer=1, keeps_servers=True)
+    worktrees = ".claude/worktrees"
+    instruction_file = "CLAUDE.md"
+    memory_files = ClaudeMemory()
 
     def roots(self, machine: Machine) -> list[str]:
         if moved := machine.environ.get("CLAUDE_CONFIG_DIR"):
@@ -60,7 +75,7 @@ class Claude(Provider):
 
     def original_id(self, session: str) -> str:
         main, nested, agent = session.partition("/")
-        return original(main) + nested + original(agent, _AGENT_ID)
+        return original(main) + nested + original(agent, AGENT_ID)
 
     def expiry_days(self, root: str) -> int | None:
         from vibemem_providers.decode import load_file
@@ -68,10 +83,15 @@ class Claude(Provider):
         days = load_file(os.path.join(root, "settings.json")).get("cleanupPeriodDays")
         return days if type(days) is int and days >= 0 else _DEFAULT_EXPIRY_DAYS
 
+    def setup(self, machine: Machine) -> Setup:
+        folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")
+        mcp = McpEntry(os.path.join(machine.folder("CLAUDE_CONFIG_DIR"), ".claude.json"), defaults={"type": "stdio"})
+        return Setup(folder, "claude", mcp, Hooks(os.path.join(folder, "settings.json"), windows_shell="sh"))
 
-def stem_of(name: str) -> str:
-    """The name that Claude Code gave a transcript, less its extension."""
-    return original(name.removesuffix(".jsonl"), _NAME)
+    def session_start(self, event: Json, mark: str) -> SessionStart:
+        start = super().session_start(event, mark)
+        # Cursor runs Claude Code's hooks as well as its own.
+        return start._replace(wants_briefing=False) if "cursor_version" in event else start
 
 
 def _may_hold_transcripts(name: str, depth: int) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
 
-from vibemem_providers.claude import stem_of
+from vibemem_providers.claude.names import stem_of
 from vibemem_providers.conflicts import split_at
 from vibemem_providers.decode import load_file, loads
 from vibemem_providers.files import open_regular, path_stamp

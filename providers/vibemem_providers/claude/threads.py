@@ -9,7 +9,7 @@ from vibemem_providers.turns import lineage_of
 from vibemem_providers.values import as_count, as_object, as_text
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Thread:
     """The session, or a sub-agent that writes into the session's file. All of it goes into the checkpoint."""
 

@@ -1,16 +1,17 @@
 """Codex: one or more rollout files per thread, which may be archived or compressed."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.names import name_checksums, thread_key
-from vibemem_providers.conflicts import UUID, original
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.values import as_object, as_text
 
 _ARCHIVE = "archived_sessions"
-_PREFIX_LENGTH = len("rollout-2026-01-31T23-59-59-")
-_NAME = rf"rollout-[\dT-]{{20}}{UUID}(?:_{UUID})?"
 
 
 class Codex(Provider):
@@ -18,9 +19,17 @@ class Codex(Provider):
     label = "Codex"
     variables = ("CODEX_HOME",)
     resume_elsewhere = ("--cd", ".")
+    colour = "green"
+    tools = Tools(
+        shell=("exec", "exec_command", "shell", "shell_command", "local_shell", "container.exec"),
+        shell_arguments=("justification", "timeout", "workdir", "shell", "prefix_rule", "*permissions"),
+        poll=("write_stdin",),
+        plan=("update_plan",),
+    )
+    identity = Identity("CODEX_THREAD_ID", ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"))
 
     def roots(self, machine: Machine) -> list[str]:
-        roots = [machine.environ.get("CODEX_HOME") or os.path.join(machine.home, ".codex")]
+        roots = [machine.folder("CODEX_HOME", ".codex")]
         if machine.windows_home:
             roots.append(os.path.join(machine.windows_home, ".codex"))
         return roots
@@ -56,11 +65,12 @@ class Codex(Provider):
         advice = f"This session is archived. Run `codex unarchive {session}` first."
         return Launch(("codex", "resume", session), advice if archived else None)
 
+    def setup(self, machine: Machine) -> Setup:
+        folder = machine.folder("CODEX_HOME", ".codex")
+        advice = "Codex runs a new or changed hook only once you trust it: start `codex` and review its hooks."
+        hooks = Hooks(os.path.join(folder, "hooks.json"), windows_shell="cmd", advice=advice)
+        return Setup(folder, "codex", McpEntry(os.path.join(folder, "config.toml"), "mcp_servers"), hooks)
 
-def ids_in(name: str) -> tuple[str, str]:
-    """The thread's id, and the rollout's if this file continues the thread after a rewind."""
-    stem = original(name.removesuffix(".zst").replace(".jsonl", ""), _NAME)
-    if not stem.startswith("rollout-") or stem[18:19] != "T" or len(stem) <= _PREFIX_LENGTH:
-        return stem, ""
-    thread, _, rollout = stem[_PREFIX_LENGTH:].partition("_")
-    return thread, rollout
+    def calling_session(self, meta: Mapping[str, Any]) -> str | None:
+        turn = as_object(meta.get("x-codex-turn-metadata"))
+        return as_text(meta.get("threadId") or turn.get("thread_id") or turn.get("session_id")) or None

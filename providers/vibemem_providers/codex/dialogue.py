@@ -30,7 +30,7 @@ class Place(NamedTuple):
         return f"{self.position}-{checksum(content)}"
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Speech:
     """Prompts, replies and reasoning."""
 
@@ -84,7 +84,7 @@ def _mark(kind: Kind, text: str) -> str:
     return checksum(kind + text)
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class ToolUse:
     """Calls and results. An event may repeat a direct call, or be the only trace of one that a script made."""
 

@@ -4,8 +4,9 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from vibemem_providers.codex import content, ids_in, tools
+from vibemem_providers.codex import content, tools
 from vibemem_providers.codex.dialogue import Place, Side, Speech, ToolUse
+from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.names import name_of
 from vibemem_providers.codex.record_types import SILENT_EVENTS, SILENT_ITEMS, SILENT_RECORDS, SILENT_RESPONSE_ITEMS
 from vibemem_providers.codex.thread import Thread

@@ -12,7 +12,7 @@ _COPYING_MS = 5000
 _CLOCK_DIGITS = len("0199c1a2-7b3e")  # ids of threads and turns start with the time
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False)
 class Thread:
     """All of it goes into the checkpoint."""
 

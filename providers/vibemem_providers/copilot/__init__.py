@@ -3,12 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.conflicts import is_named, original, with_its_copies
+from vibemem_providers.conflicts import original, with_its_copies
+from vibemem_providers.copilot.names import STATE, WORKSPACE, session_of
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
-
-WORKSPACE = "workspace.yaml"
-_STATE = "session-state"
 
 
 class Copilot(Provider):
@@ -16,9 +15,16 @@ class Copilot(Provider):
     label = "GitHub Copilot CLI"
     variables = ("COPILOT_HOME",)
     resume_elsewhere = ()
+    tools = Tools(
+        shell=("bash", "powershell"),
+        shell_arguments=("description", "mode", "initial_wait"),
+        poll=("read_bash",),
+        plan=("update_todo",),
+    )
+    identity = Identity("COPILOT_AGENT_SESSION_ID", ("COPILOT_CLI",))
 
     def roots(self, machine: Machine) -> list[str]:
-        roots = [machine.environ.get("COPILOT_HOME") or os.path.join(machine.home, ".copilot")]
+        roots = [machine.folder("COPILOT_HOME", ".copilot")]
         if machine.windows_home:
             roots.append(os.path.join(machine.windows_home, ".copilot"))
         return roots
@@ -26,12 +32,12 @@ class Copilot(Provider):
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
         logs: dict[str, list[File]] = {}
         workspace_stamps: dict[str, str] = {}
-        for found in walk(roots, [_STATE], (".jsonl", WORKSPACE), lambda _name, depth: depth == 1):
+        for found in walk(roots, [STATE], (".jsonl", WORKSPACE), lambda _name, depth: depth == 1):
             if isinstance(found, Problem):
                 yield found
             elif found.name == WORKSPACE:
                 workspace_stamps[os.path.dirname(found.path)] = f" {found.stamp}"
-            elif session := _session_of(found):
+            elif session := session_of(found):
                 logs.setdefault(session, []).append(found)
         for session, files in logs.items():
             own, *others = (
@@ -57,10 +63,21 @@ class Copilot(Provider):
         main, nested, agent = session.partition("/")
         return original(main) + nested + agent
 
+    def setup(self, machine: Machine) -> Setup:
+        folder = machine.folder("COPILOT_HOME", ".copilot")
+        mcp = McpEntry(os.path.join(folder, "mcp-config.json"), defaults={"type": "local", "tools": ["*"]})
+        hooks = Hooks(
+            os.path.join(folder, "hooks", "vibemem.json"),
+            start="sessionStart",
+            end="sessionEnd",
+            command_key="powershell" if machine.platform == "win32" else "bash",
+            grouped=False,
+        )
+        return Setup(folder, "copilot", mcp, hooks)
 
-def _session_of(log: File) -> str | None:
-    """The log is `SESSION/events.jsonl`, or `SESSION.jsonl` in early versions."""
-    folder = os.path.basename(os.path.dirname(log.path))
-    if is_named(folder, _STATE):
-        return original(log.name.removesuffix(".jsonl"))
-    return original(folder) if is_named(log.name, "events.jsonl") else None
+    def session_start(self, event: Json, mark: str) -> SessionStart:
+        # It keeps no hook's text, so a resumed session has lost its briefing and wants another.
+        return SessionStart(event.get("sessionId") or event.get("session_id"), event.get("cwd"))
+
+    def hook_output(self, briefing: str) -> Json:
+        return {"additionalContext": briefing}

@@ -3,7 +3,7 @@
 import os
 import re
 
-from vibemem_providers.copilot import WORKSPACE
+from vibemem_providers.copilot.names import WORKSPACE
 from vibemem_providers.decode import loads
 from vibemem_providers.values import as_text, read_side_file
 

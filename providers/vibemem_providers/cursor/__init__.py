@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import is_named, original
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 
@@ -11,6 +12,13 @@ class Cursor(Provider):
     name = "cursor"
     label = "Cursor"
     variables = ("CURSOR_CONFIG_DIR", "CURSOR_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA")
+    colour = "magenta"
+    tools = Tools(
+        shell=("Shell", "run_term*"),
+        shell_arguments=("description", "commandDescription", "explanation", "cwd", "is_background", "*permissions"),
+        plan=("TodoWrite", "todo_write"),
+    )
+    identity = Identity("CURSOR_CONVERSATION_ID", ("CURSOR_AGENT",), "WORKSPACE_FOLDER_PATHS", outer=2)
 
     def roots(self, machine: Machine) -> list[str]:
         home, environ = machine.home, machine.environ
@@ -50,3 +58,18 @@ class Cursor(Provider):
         if is_named(os.path.basename(path), "store.db"):
             return Launch(("cursor-agent", "--resume", session))
         return Launch(("cursor", "."), "Cursor cannot open an editor chat by its id. Pick it from the chat history.")
+
+    def setup(self, machine: Machine) -> Setup:
+        folder = os.path.join(machine.home, ".cursor")
+        hooks = Hooks(os.path.join(folder, "hooks.json"), start="sessionStart", end="sessionEnd", grouped=False)
+        return Setup(folder, "cursor-agent", McpEntry(os.path.join(folder, "mcp.json")), hooks)
+
+    def session_start(self, event: Json, mark: str) -> SessionStart:
+        start = super().session_start(event, mark)
+        match event:
+            case {"workspace_roots": [str(folder), *_]} if not start.folder:  # it runs its hooks in ~/.cursor
+                start = start._replace(folder=folder)
+        return start._replace(session=event.get("conversation_id") or start.session)
+
+    def hook_output(self, briefing: str) -> Json:
+        return {"additional_context": briefing}

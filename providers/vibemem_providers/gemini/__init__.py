@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from vibemem_providers.conflicts import UUID, is_named, original
+from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.gemini.names import stem_of
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.values import as_text
 
 _TIMED_NAME = len("session-2026-01-31T23-59")
-_NAME = rf"session-\d{{4}}-\d\d-\d\dT\d\d-\d\d(?:-\d{{1,7}})?-[0-9a-fA-F]{{8}}|{UUID}"
 
 
 class Gemini(Provider):
@@ -16,6 +18,15 @@ class Gemini(Provider):
     label = "Gemini CLI"
     variables = ("GEMINI_CLI_HOME",)
     expiry_setting = "`general.sessionRetention` in settings.json"
+    colour = "blue"
+    tools = Tools(
+        shell=("run_shell_command",),
+        shell_arguments=("description", "directory", "dir_path", "is_background"),
+        plan=("write_todos",),
+    )
+    identity = Identity("GEMINI_SESSION_ID", ("GEMINI_CLI",))
+    worktrees = ".gemini/worktrees"
+    instruction_file = "GEMINI.md"
 
     def roots(self, machine: Machine) -> list[str]:
         homes = [machine.environ.get("GEMINI_CLI_HOME"), machine.home]
@@ -54,10 +65,26 @@ class Gemini(Provider):
 
         return retention_days(root)
 
+    def setup(self, machine: Machine) -> Setup:
+        folder = os.path.join(machine.folder("GEMINI_CLI_HOME"), ".gemini")
+        file = os.path.join(folder, "settings.json")
+        return Setup(folder, "gemini", McpEntry(file), Hooks(file, start="BeforeAgent", former_start="SessionStart"))
 
-def stem_of(path: str) -> str:
-    """The name that Gemini CLI gave a transcript, less its extension."""
-    return original(os.path.basename(path).rpartition(".")[0], _NAME)
+    def session_start(self, event: Json, mark: str) -> SessionStart:
+        from vibemem_providers.gemini.briefing import is_due
+
+        start = SessionStart(event.get("session_id"), event.get("cwd"), at_prompt="prompt" in event)
+        # Under `-p`, what a SessionStart hook prints becomes the start of the prompt, and is run as part of it.
+        if event.get("hook_event_name") == "SessionStart" or "source" in event:
+            return start._replace(wants_briefing=False)
+        if os.path.isfile(transcript := as_text(event.get("transcript_path"))):
+            return start._replace(wants_briefing=is_due(transcript, mark))
+        return start._replace(wants_briefing=None) if start.at_prompt else start
+
+    def hook_output(self, briefing: str) -> Json:
+        # It writes each < as &lt;, so a stored &lt; could pass for the end of the briefing's frame.
+        text = briefing.replace("&lt;", "&amp;lt;")
+        return {"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}
 
 
 def _may_hold_transcripts(name: str, depth: int) -> bool:

@@ -7,8 +7,8 @@ Every message ever written is kept instead, and the records that only restate or
 from collections.abc import Iterator
 from typing import Self
 
-from vibemem_providers.gemini import stem_of
 from vibemem_providers.gemini.content import prompt_messages, reply_messages, text_of
+from vibemem_providers.gemini.names import stem_of
 from vibemem_providers.gemini.project import Project
 from vibemem_providers.jsonl import LogParser
 from vibemem_providers.model import Event, Json, Message, Problem, Rewind, SessionInfo, Usage

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from vibemem_providers.conflicts import original
+from vibemem_providers.files import open_regular
+from vibemem_providers.integration import Identity, McpEntry, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
-
-ID = r"[a-z]{3}_[0-9A-Za-z]+"
+from vibemem_providers.opencode.ids import ID
 
 
 class OpenCode(Provider):
@@ -14,6 +16,8 @@ class OpenCode(Provider):
     label = "OpenCode"
     version = 2
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
+    tools = Tools(shell=("bash", "shell"), shell_arguments=("description", "timeout", "workdir"), plan=("todowrite",))
+    identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
 
     def roots(self, machine: Machine) -> list[str]:
         # It follows the XDG layout on every system.
@@ -46,3 +50,18 @@ class OpenCode(Provider):
 
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("opencode", "--session", session))
+
+    def setup(self, machine: Machine) -> Setup:
+        usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), "opencode")
+        folder = os.path.expanduser(machine.environ.get("OPENCODE_CONFIG_DIR") or usual)
+        # It merges both files. The one that already has the entry keeps it.
+        files = [os.path.join(folder, name) for name in ("opencode.jsonc", "opencode.json")]
+        file = max(filter(os.path.exists, files), key=_names_vibemem, default=files[-1])
+        mcp = McpEntry(file, "mcp", {"type": "local"}, env_key="environment", has_args=False)
+        return Setup(folder, "opencode", mcp)
+
+
+def _names_vibemem(path: str) -> bool:
+    with suppress(OSError), open_regular(path) as file:
+        return b'"vibemem"' in file.read()
+    return False

@@ -11,8 +11,8 @@ from vibemem_providers.catalog import Catalog, Entries, Entry, has_table, refres
 from vibemem_providers.conflicts import is_named, original, unmarked
 from vibemem_providers.files import File, original_first, path_stamp, source_of, unreadable, walk, with_copies
 from vibemem_providers.model import Json, Problem, Source
-from vibemem_providers.opencode import ID
 from vibemem_providers.opencode.folders import copies_of, records_in
+from vibemem_providers.opencode.ids import ID
 from vibemem_providers.sqlite import decoded
 from vibemem_providers.values import as_time
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from vibemem_providers.conflicts import original
 from vibemem_providers.files import path_stamp
-from vibemem_providers.opencode import ID
+from vibemem_providers.opencode.ids import ID
 
 
 def records_in(folder: str) -> dict[str, list[str]]:

@@ -39,7 +39,7 @@ def followed(
     vaults = {source: other_tools.top_of(files[source].path, files[source].top) for source, _ in arrived}
     tops, left = tuple({os.path.join(top, "") for top in vaults.values()}), []
     for source, project in notes.values() if arrived else ():
-        is_near = source.startswith(tops) or (project == into and other_tools.tool_of(Path(source)) != "claude")
+        is_near = source.startswith(tops) or (project == into and not other_tools.agent_of(Path(source)))
         if source in known and is_near and (source in files or not os.path.lexists(source)):
             text = revisions.get(context.db, known[source][-1]).content.text
             if source not in files or sanitizer.text(files[source].document.text) != text:

@@ -136,10 +136,10 @@ class _Importer:
 
     def _project_of(self, entry: Entry) -> Project | None:
         if not self._is_placed:
-            return other_tools.claude_project(self._writer.context, entry.path) or self._default.project
+            return other_tools.agents_project(self._writer.context, entry.path) or self._default.project
         own = None
         with suppress(InvalidInputError):  # it is not on this machine
-            own = other_tools.claude_project(self._writer.context, entry.path)
+            own = other_tools.agents_project(self._writer.context, entry.path)
         excluding.check_note(self._db, Content("", project=own))
         return self._default.project
 

@@ -1,8 +1,9 @@
-"""Finding the notes of Obsidian, Logseq and Claude Code, and putting them in our terms."""
+"""Finding the notes of Obsidian, Logseq and agents, and putting them in our terms."""
 
 import os
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,9 @@ from vibemem.notes.files import tags
 from vibemem.notes.files.documents import Document, is_lines
 from vibemem.notes.models import KINDS
 from vibemem.notes.sanitizer import MAX_ITEMS
+from vibemem.store import locations
+from vibemem_providers import MemoryFiles
+from vibemem_providers.registry import installed
 
 _SUFFIXES = (".md", ".markdown", ".org")
 _KINDS = {kind: kind for kind in KINDS} | {"user": "preference", "feedback": "preference", "task": "todo"}
@@ -25,14 +29,12 @@ _INDEX_ENTRY = re.compile(r"^[ \t]*[-*] +\[[^\n]{0,300}?\]\([^)\n]+\.md\).*\n?",
 
 
 def files_in(folder: Path) -> Iterator[Path]:
-    """Of Claude Code's own folder only the memory files, and of a vault none of its settings, backups or bin.
+    """Of an agent's own folder only the memory files, and of a vault none of its settings, backups or bin.
 
     A folder that cannot be listed is among them, to be reported.
     """
-    memories = [each for pattern in ("*/memory", "projects/*/memory") for each in folder.glob(pattern)]
-    is_claudes = ".claude" in folder.parts[-2:] and folder.name in (".claude", "projects")
-    claudes = sorted(filter(_is_claude_memory, memories))
-    for top in claudes if claudes or is_claudes else [folder]:
+    claimed = [found for memory in _memories().values() if (found := memory.folders_in(folder)) is not None]
+    for top in chain.from_iterable(claimed) if claimed else [folder]:
         failures: list[OSError] = []
         for parent, folders, files in os.walk(top, onerror=failures.append):
             folders[:] = sorted(name for name in folders if not _is_private(Path(parent, name)))
@@ -42,15 +44,20 @@ def files_in(folder: Path) -> Iterator[Path]:
         yield from (Path(failure.filename) for failure in failures)
 
 
+def agent_of(path: Path) -> str | None:
+    """The agent that keeps this file as a note of its own."""
+    return next((name for name, memory in _memories().items() if memory.project_key(path)), None)
+
+
 def tool_of(path: Path) -> str:
-    if _is_claude_memory(path.parent):
-        return "claude"
+    if agent := agent_of(path):
+        return agent
     return vault[0] if (vault := pages.vault_of(path)) else "file"
 
 
 def top_of(path: Path, named: Path) -> Path:
     """The folder within which a file may move and still be the same note."""
-    if _is_claude_memory(path.parent):
+    if agent_of(path):
         return path.parent
     return vault[1] if (vault := pages.vault_of(path)) else path.parent if named == path else named
 
@@ -67,7 +74,7 @@ def translated(document: Document, path: Path) -> Document | None:
         text = _INDEX_ENTRY.sub("", text)
         if not re.sub(r"(?m)^#.*", "", text).strip():
             return None
-    nested = given.get("metadata")  # where newer versions of Claude Code put the type
+    nested = given.get("metadata")  # where some agents put the type
     source = Document(text, (nested if isinstance(nested, dict) else {}) | given)
     if (summary := source.value("description")) and summary not in text:
         text = f"{summary}\n\n{text.lstrip()}"
@@ -93,32 +100,19 @@ def translated(document: Document, path: Path) -> Document | None:
     return Document(text, properties, " ".join(filter(None, warnings)) or None)
 
 
-def claude_project(here: NoteContext, path: Path) -> Project | None:
-    """The project that one of Claude Code's memory files is about. None for any other file."""
-    if not _is_claude_memory(path.parent):
+def agents_project(here: NoteContext, path: Path) -> Project | None:
+    """The project that one of an agent's memory files is about. None for any other file."""
+    if (agent := agent_of(path)) is None:
         return None
-    name = path.parent.parent.name
-    recorded = here.db.column("SELECT project_path FROM copy UNION SELECT cwd FROM copy")
-    for folder in (here.project.path, here.folder, *filter(None, recorded), *_spelt_like(name, Path(path.anchor))):
-        if _dashed(folder) == name:
-            return here.at(folder).project
-    raise InvalidInputError(f"The project that {name} stands for is not on this machine. Give --project or --global.")
+    memory = _memories()[agent]
+    if folder := memory.project_folder(path, [here.project.path, here.folder, *locations.recorded_folders(here.db)]):
+        return here.at(folder).project
+    key = memory.project_key(path)
+    raise InvalidInputError(f"The project that {key} stands for is not on this machine. Give --project or --global.")
 
 
-def _spelt_like(name: str, folder: Path) -> Iterator[str]:
-    """Claude Code turns every odd character of a path into a dash, so only the file system can say what it was."""
-    yield str(folder)
-    for child in folder.glob("*") if os.access(folder, os.R_OK) else ():
-        if f"{name}-".startswith(f"{_dashed(str(child))}-") and child.is_dir():
-            yield from _spelt_like(name, child)
-
-
-def _dashed(path: str) -> str:
-    return re.sub(r"[^A-Za-z0-9]", "-", path)
-
-
-def _is_claude_memory(folder: Path) -> bool:
-    return folder.name == "memory" and bool(re.match(r"-|[A-Za-z]--", folder.parent.name))
+def _memories() -> dict[str, MemoryFiles]:
+    return {name: provider.memory_files for name, provider in installed().providers.items() if provider.memory_files}
 
 
 def _is_private(folder: Path) -> bool:

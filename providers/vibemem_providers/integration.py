@@ -1,0 +1,111 @@
+"""What an adapter may declare of its agent besides the transcripts. Data only: vibemem does the work."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Colour: TypeAlias = Literal["yellow", "green", "blue", "magenta"]
+Shell: TypeAlias = Literal["sh", "cmd", "powershell"]
+
+
+class Tools(NamedTuple):
+    """The agent's tools by what they do. A name is in any case, and may have a `*`."""
+
+    shell: tuple[str, ...] = ()
+    """A call's text is the command, and then a line `NAME: VALUE` for each other argument."""
+    shell_arguments: tuple[str, ...] = ()
+    """The names of those arguments."""
+    poll: tuple[str, ...] = ()
+    """They fetch more of the output of a command that is still running."""
+    plan: tuple[str, ...] = ()
+    """They write the whole to-do list, a line `[STATUS] TEXT` for each item."""
+    add_task: tuple[str, ...] = ()
+    """They add one item, with a line `subject: TEXT`. The result numbers it, as in `#3`."""
+    update_task: tuple[str, ...] = ()
+    """They change one item, with lines for its `taskId` and its new `status` or `subject`."""
+    load_tools: tuple[str, ...] = ()
+    """They look up other tools, such as vibemem's."""
+
+
+class Identity(NamedTuple):
+    """How vibemem can tell that this agent is calling it, and from which session."""
+
+    session_variable: str | None = None
+    """It holds the session's native id, in the commands and servers that the agent starts."""
+    other_variables: tuple[str, ...] = ()
+    """Any of them shows that the agent started this process."""
+    workspace_variable: str | None = None
+    """It lists the open folders, with commas between, for a server that is started in the home folder."""
+    clients: tuple[str, ...] = ()
+    """Words in the name of its MCP client, where that lacks the adapter's `name`."""
+    outer: int = 0
+    """Variables are inherited, so of several agents the lowest is the caller. Raise it if others often run in it."""
+    keeps_servers: bool = False
+    """Its MCP servers outlive a session, so their `session_variable` may be an earlier one's."""
+
+
+class McpEntry(NamedTuple):
+    """Where and how the agent's settings list an MCP server."""
+
+    file: str
+    """TOML if it ends in `.toml`, and otherwise JSON, which may have comments."""
+    table: str = "mcpServers"
+    defaults: Mapping[str, Any] = {}
+    """The fields that a new entry needs besides the command."""
+    env_key: str = "env"
+    has_args: bool = True
+    """Otherwise `command` is the list of all the words."""
+
+
+class Hooks(NamedTuple):
+    """Where and how the agent's settings list, under `hooks`, the commands to run as a session starts and ends."""
+
+    file: str
+    start: str = "SessionStart"
+    end: str = "SessionEnd"
+    former_start: str | None = None
+    """The event that an earlier release used. `install` moves the hook from there."""
+    command_key: str = "command"
+    grouped: bool = True
+    """An event lists groups of hooks. Otherwise it lists hooks, and the file has a version."""
+    windows_shell: Shell = "powershell"
+    advice: str | None = None
+    """What the person must do before a new hook runs."""
+
+
+class Setup(NamedTuple):
+    """What `install` writes. The agent counts as present if its folder, its program or the MCP file is."""
+
+    folder: str
+    program: str
+    mcp: McpEntry
+    hooks: Hooks | None = None
+
+
+class SessionStart(NamedTuple):
+    """What the agent told its start hook."""
+
+    session: str | None
+    """The native id."""
+    folder: str | None
+    wants_briefing: bool | None = True
+    """None for once in this session, which vibemem then keeps track of."""
+    at_prompt: bool = False
+    """The hook runs at every prompt, so a run that briefs nobody indexes nothing either."""
+
+
+class MemoryFiles(ABC):
+    """The Markdown notes that the agent keeps about each project, for `note import`."""
+
+    @abstractmethod
+    def folders_in(self, folder: Path) -> list[Path] | None:
+        """The folders of notes below this one, which is then not read itself. None if it is not the agent's."""
+
+    @abstractmethod
+    def project_key(self, path: Path) -> str | None:
+        """What the agent calls the project that this file is about. None if it is not one of its notes."""
+
+    @abstractmethod
+    def project_folder(self, path: Path, known: Iterable[str]) -> str | None:
+        """That project's folder, if it is among those `known` or can be found on this machine."""
