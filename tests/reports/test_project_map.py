@@ -84,6 +84,16 @@ def test_touches_count_across_worktrees_and_machines(home, machine, repository):
     assert [(node.sessions, node.reads, node.writes) for node in src.children] == [(5, 2, 3), (1, 1, 0)]
 
 
+def test_a_worktree_counts_by_its_repository_and_not_by_that_ones_name(home, repository):
+    top = repository("a.py", "b.py")
+    clone = home.write("other/second/.git/config", f'[remote "origin"]\n\turl = {REMOTE}\n').parents[1]
+    home.write("code/shop-api/.git/config", (clone / ".git/config").read_text())
+    namesake = home.write("other/shop-api/.git/HEAD", "").parents[1]
+    touching(home, "one", top, writes=[clone / ".worktrees/x/a.py", namesake / ".worktrees/x/b.py"])
+
+    assert [(node.name, node.writes) for node in mapped(home).root.children] == [("a.py", 1), ("b.py", 0)]
+
+
 def test_deleted_sessions_failed_calls_and_a_forks_copies_do_not_count(home, repository):
     top = repository("copied", "deleted", "failed", "own")
     original = touching(home, "original", top, writes=["copied"])

@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from vibemem.history.repository import Repository, is_rooted, place_in
-from vibemem.projects import comparable, locate, project_name
+from vibemem.projects import comparable, locate, same
 
 
 class ResolvedPath(NamedTuple):
@@ -33,10 +33,11 @@ class PathResolver:
         repository = self._repository
         if not is_rooted(folder):
             return ResolvedPath(folder, is_ours and folder.partition("/")[0] != "..")
-        tree, main_tree, _ = located = self._located(folder)
-        if located.is_worktree and project_name(main_tree) == repository.name:
-            return ResolvedPath(place_in(folder, tree), is_ours or main_tree == repository.project_path)
+        tree, main_tree, remote = located = self._located(folder)
         own = (checkout, project_path) if is_ours else ()
+        mains = filter(None, (*own, repository.project_path))
+        if located.is_worktree and any(same(main_tree, remote, main, repository.remote) for main in mains):
+            return ResolvedPath(place_in(folder, tree), True)
         if (place := place_in(folder, *own, repository.checkout, repository.project_path)) is not None:
             return ResolvedPath(place, True)
         return ResolvedPath(place_in(folder, checkout, project_path), False)
