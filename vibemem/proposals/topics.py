@@ -104,7 +104,8 @@ class Topics:
     @cached_property
     def _sessions(self) -> list[tuple[str, str | None, _Titled]]:
         """Each with its project's path and remote, the newest first."""
-        return [(path, remote, _Titled(*session)) for path, remote, *session in in_projects(self._note_set.db)]
+        rows = in_projects(self._note_set.db)
+        return [(path, remote, _Titled(key, id, title)) for path, remote, key, id, title in rows]
 
     def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
         for session in sessions:
