@@ -339,7 +339,7 @@ def test_a_large_import_goes_through_the_workers_in_many_transactions(home, desk
             chat.shell("make", noise(3000, turn))
     monkeypatch.setattr(preparing, "_WORTH_A_POOL_BYTES", 0)
     monkeypatch.setattr(preparing, "_LOAD_BYTES", 10_000)
-    monkeypatch.setattr(merging, "_BATCH_BYTES", 30_000)
+    monkeypatch.setattr(merging, "_TRANSACTION_BYTES", 30_000)
     file, steps = export(desktop), []
 
     with home.open() as memory:
@@ -368,7 +368,7 @@ def test_a_full_disk_is_one_error_and_changes_nothing(home, desktop):
 
 def test_an_import_of_many_transactions_does_not_begin_without_room(home, desktop, monkeypatch):
     Chat(desktop).user(noise(50_000))
-    monkeypatch.setattr(merging, "_BATCH_BYTES", 10_000)
+    monkeypatch.setattr(merging, "_TRANSACTION_BYTES", 10_000)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: namedtuple("Usage", "free")(20_000))
 
     status, _, errors = home.run("import", export(desktop))

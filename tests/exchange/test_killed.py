@@ -43,7 +43,7 @@ def run_until(step, home, args, log):
 @pytest.mark.parametrize("command", ["import", "sync"])
 def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path, monkeypatch, effort, command):
     monkeypatch.setattr(preparing, "_LOAD_BYTES", 2000)
-    monkeypatch.setattr(merging, "_BATCH_BYTES", 4000)
+    monkeypatch.setattr(merging, "_TRANSACTION_BYTES", 4000)
     monkeypatch.setattr(delivering, "_PACK_BYTES", 1)
     grows, secret = Chat(desktop, "grows").user("start"), Chat(home, "secret").user("xyzzyplugh")
     ours = Chat(home, "ours").user("start")

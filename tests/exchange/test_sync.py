@@ -49,7 +49,7 @@ def test_a_run_with_nothing_new_writes_nothing_and_then_opens_nothing(home, desk
 
     home.json("sync")
     with monkeypatch.context() as patch:
-        patch.delattr("vibemem.sync.untrusted.open_untrusted")
+        patch.delattr("vibemem.sync.sql.untrusted.open_untrusted")
         assert counts(home.json("sync")) == {}
     assert {path: path.stat().st_mtime_ns for path in folder.rglob("*")} == before
 

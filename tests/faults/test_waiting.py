@@ -100,9 +100,9 @@ def test_a_search_that_could_not_catch_up_answers_and_says_so(home, chat):
 
 
 def test_a_fifo_in_place_of_the_drafts_is_an_error(home, chat):
-    os.mkfifo(paths.workbench(home.db))
+    os.mkfifo(paths.backup_drafts(home.db))
     outcome = home.run("schedule", "run")
-    assert (outcome.status, str(paths.workbench(home.db)) in outcome.err) == (2, True)
+    assert (outcome.status, str(paths.backup_drafts(home.db)) in outcome.err) == (2, True)
 
 
 def test_a_run_behind_a_stopped_run_fails_and_is_logged(home, chat):

@@ -40,8 +40,8 @@ def test_the_text_is_in_no_file_that_vibemem_keeps(home, secret):
     audit_log.record(home.db, "agent", "search", SECRET)
     paths.schedule_log(home.db).write_text(SECRET)
     home.db.with_name(".vibemem.db.0a1b2c3d.tmp").write_text(SECRET)
-    paths.workbench(home.db).mkdir()
-    (paths.workbench(home.db) / "half.db").write_text(SECRET)
+    paths.backup_drafts(home.db).mkdir()
+    (paths.backup_drafts(home.db) / "half.db").write_text(SECRET)
     assert len(traces(home)) == 8
 
     preview = home.run("delete", "--purge", secret.id)
@@ -174,10 +174,10 @@ def test_an_unwritable_folder_gives_one_error_and_changes_nothing(home, secret):
 
 def test_a_snapshot_that_cannot_be_replaced_yet_is_reported(home, secret):
     snapshot(home)
-    paths.workbench(home.db).write_text("in the way")
+    paths.backup_drafts(home.db).write_text("in the way")
     assert home.run("delete", "--purge", "--yes", secret.id).status == 2
     assert traces(home) == [paths.snapshots(home.db)[0].name]
-    paths.workbench(home.db).unlink()
+    paths.backup_drafts(home.db).unlink()
     assert home.json("doctor", "--repair")["healthy"]
     assert traces(home) == []
 

@@ -476,15 +476,15 @@ class Memory:
         """
         from vibemem.sync.folder import Request as SyncRequest
         from vibemem.sync.folder import sync
-        from vibemem.sync.unlocking import Wishes, preset_passphrase
+        from vibemem.sync.unlocking import KeyOptions, preset_passphrase
 
         if apply_purges:
             require_person(_ERASING)
         if new_passphrase is not None:
             require_person("change the sync passphrase")
         given = None if folder is None else _absolute(folder)
-        wishes = Wishes(passphrase or preset_passphrase(), encrypt, named=bool(given))
-        request = SyncRequest(given, wishes, new_passphrase, dry_run, apply_purges, progress)
+        key_options = KeyOptions(passphrase or preset_passphrase(), encrypt, named=bool(given))
+        request = SyncRequest(given, key_options, new_passphrase, dry_run, apply_purges, progress)
         with self._using() as db:
             report = sync(db, self._settings, request, self._connection.follow_rules)
         if not dry_run:

@@ -1,33 +1,10 @@
 """Databases that only this process uses, on their way to becoming a snapshot or a replacement."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from vibemem.base import paths
 from vibemem.store.database import FILE_LAYOUT, Database
-
-
-@contextmanager
-def workbench(db: Path) -> Iterator[Path]:
-    """An empty folder. Needs the `snapshot` lock, since it clears away what a killed process left."""
-    folder = paths.workbench(db)
-    if folder.is_dir():  # rmtree would wait for ever on a FIFO
-        shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(mode=0o700)
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-@contextmanager
-def corner_of(bench: Path) -> Iterator[Path]:
-    """A folder on the workbench that gives its space back early."""
-    with TemporaryDirectory(dir=bench) as folder:
-        yield Path(folder)
 
 
 @contextmanager

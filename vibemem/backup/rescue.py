@@ -6,11 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from vibemem.backup.drafts import corner_of, draft
+from vibemem.backup.drafts import draft
 from vibemem.backup.layout import Shape, name_trees, schema_version_of, shapes_of
 from vibemem.backup.losses import Losses
 from vibemem.backup.pages import Pages, pages_in
 from vibemem.base import times
+from vibemem.base.files import scratch_folder
 from vibemem.store.database import Database
 from vibemem.store.migrations import MIGRATIONS
 from vibemem.store.rereading import is_intact
@@ -27,10 +28,10 @@ class Rescued(NamedTuple):
 
 
 @contextmanager
-def rescued(path: Path, bench: Path, relatives: list[Path]) -> Iterator[Rescued]:
+def rescued(path: Path, scratch: Path, relatives: list[Path]) -> Iterator[Rescued]:
     """`relatives` are databases that may be laid out like this one."""
-    with corner_of(bench) as folder, draft(folder / "rescued.db") as sound:
-        with corner_of(folder) as scratch, pages_in(path, scratch) as pages:
+    with scratch_folder(scratch / "rescue") as folder, draft(folder / "rescued.db") as sound:
+        with scratch_folder(folder / "pages") as short_lived, pages_in(path, short_lived) as pages:
             if (version := schema_version_of(pages)) > len(MIGRATIONS):
                 raise too_new(path)
             migrate(sound, up_to=version)

@@ -9,12 +9,13 @@ from pathlib import Path
 import apsw
 
 from vibemem.backup.comparing import copies_in, counterpart, descends, is_whole, lacking_messages
-from vibemem.backup.drafts import draft, workbench
+from vibemem.backup.drafts import draft
 from vibemem.backup.integrity import SIGNS_OF_DAMAGE, damage_to_data, damage_to_tables
 from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.base import paths, times
 from vibemem.base.errors import DamagedError, StoreError
+from vibemem.base.files import scratch_folder
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
 from vibemem.notes.maintenance import lacking
@@ -48,8 +49,8 @@ def take_before_upgrade(db: Database) -> None:
 def take(db: Database, reason: str) -> Path:
     """Add a snapshot. A damaged database raises DamagedError, and so displaces no sound one."""
     path = paths.snapshot_folder(db.path) / f"{time_stamp()}-{reason}.db"
-    with workbench(db.path) as bench:
-        with draft(bench / path.name, like=db) as copy:
+    with scratch_folder(paths.backup_drafts(db.path)) as scratch:
+        with draft(scratch / path.name, like=db) as copy:
             if faults := damage_to_data(copy):
                 raise DamagedError(f"{db.path} is damaged ({faults[0]}). Run `vibemem doctor --repair`.")
             if reason == "purge":
@@ -80,7 +81,7 @@ def replace_all(db: Database, settings: Settings, damaged_too: bool) -> list[Pat
         if is_needless:
             path.unlink()
         elif damaged_too or is_sound(path):
-            _distil(db, path, settings)
+            _rewrite_redacted(db, path, settings)
         else:
             left.append(path)
     return left
@@ -138,10 +139,10 @@ def _opened(snapshot: Path) -> Iterator[Database]:
         raise UnreadableError from error
 
 
-def _distil(db: Database, snapshot: Path, settings: Settings) -> None:
+def _rewrite_redacted(db: Database, snapshot: Path, settings: Settings) -> None:
     """Rewrite a snapshot that cannot be spared, redacted and without what was purged."""
-    with workbench(db.path) as bench:
-        with draft(bench / snapshot.name) as clean, rescued(snapshot, bench, [db.path]) as (old, _):
+    with scratch_folder(paths.backup_drafts(db.path)) as scratch:
+        with draft(scratch / snapshot.name) as clean, rescued(snapshot, scratch, [db.path]) as (old, _):
             migrate(clean)
             with clean.transaction():
                 clean.executemany("INSERT INTO purged (subject) VALUES (?)", zip(ledger.current(db).purged))

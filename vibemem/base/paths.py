@@ -65,7 +65,7 @@ def is_salvaged(aside: Path) -> bool:
     return aside.name.endswith(SALVAGED)
 
 
-def workbench(db: Path) -> Path:
+def backup_drafts(db: Path) -> Path:
     """A folder for the drafts of snapshots and repairs, used under the `snapshot` lock."""
     return db.with_name(f"{db.name}-drafts")
 

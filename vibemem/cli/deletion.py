@@ -1,19 +1,18 @@
 """vibemem delete, restore, excluded and redact"""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from vibemem.base.errors import NotFoundError
+from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
+from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport
 
 _PREVIEWED = 20
 
@@ -93,8 +92,6 @@ def restore(app: App, sessions: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def excluded(app: App, as_json: bool) -> None:
     """List the deleted sessions, latest first."""
-    from vibemem.base.times import age
-
     found = app.memory.excluded()
     if as_json:
         output.print_json({"sessions": found})
@@ -104,7 +101,7 @@ def excluded(app: App, as_json: bool) -> None:
                 output.in_agents_colour(_short_id(app, entry), entry.provider),
                 output.styled(f"{age(entry.deleted)} on {one_line(entry.deleted_by, 14)}", dim=True),
                 output.styled(one_line(entry.project or "", 20)),
-                output.styled(one_line(entry.title, 60), bold=True) if entry.title else _whereabouts(entry),
+                output.styled(one_line(entry.title, 60), bold=True) if entry.title else _why_no_title(entry),
             ]
             for entry in found
         )
@@ -158,9 +155,7 @@ def redact(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
     fail_if_unfinished(report.unfinished)
 
 
-def _show_preview(app: App, preview: "DeletePreview", whole: bool) -> None:
-    from vibemem.base.times import age
-
+def _show_preview(app: App, preview: DeletePreview, whole: bool) -> None:
     say = output.echo if whole else output.aside
     shown = preview.sessions if whole else preview.sessions[:_PREVIEWED]
     for session in shown:
@@ -174,7 +169,7 @@ def _show_preview(app: App, preview: "DeletePreview", whole: bool) -> None:
         output.tell(sentence)
 
 
-def _show_deleted(app: App, report: "DeleteReport", preview: "DeletePreview", listed: bool) -> None:
+def _show_deleted(app: App, report: DeleteReport, preview: DeletePreview, listed: bool) -> None:
     named = preview.ids
     for id in report.already_deleted:
         output.echo(output.styled(f"{id} is already deleted. Add --purge to erase its text.", reset=False))
@@ -200,17 +195,17 @@ def _counted(sessions: int, notes: list[str]) -> str:
     return counted(sessions, "session") + (f" and {counted(len(notes), 'note')}" if notes else "")
 
 
-def _short_id(app: App, entry: "Excluded") -> str:
+def _short_id(app: App, entry: Excluded) -> str:
     """A prefix is known to be unique only among stored sessions."""
     return app.memory.short_id(entry.session) if entry.title else entry.session
 
 
-def _whereabouts(entry: "Excluded") -> str:
+def _why_no_title(entry: Excluded) -> str:
     purged = "purged; the agent's file is still there" if entry.restorable else "purged"
     return output.styled(f"({purged if entry.purged else 'never stored here'})", dim=True)
 
 
-def _redacted_in_words(verb: str, report: "RedactReport") -> str:
+def _redacted_in_words(verb: str, report: RedactReport) -> str:
     if not report.sessions and not report.notes:
         return "Today's patterns find nothing in what is stored."
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in report.found.items())

@@ -1,15 +1,11 @@
 """vibemem doctor"""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option
-
-if TYPE_CHECKING:
-    from vibemem.health.findings import Finding
+from vibemem.health.findings import Finding
 
 _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 _DETAILS_SHOWN = 10
@@ -38,7 +34,7 @@ def doctor(app: App, repair: bool, verbose: bool, as_json: bool) -> None:
         raise click.ClickException(f"{errors[0].summary} {errors[0].remedy or ''}".strip())
 
 
-def _rows(app: App, finding: "Finding", verbose: bool) -> list[list[str]]:
+def _rows(app: App, finding: Finding, verbose: bool) -> list[list[str]]:
     details = finding.details if verbose or finding.status != "ok" else []
     if not verbose and len(details) > _DETAILS_SHOWN:
         details = [*details[:_DETAILS_SHOWN], f"and {len(details) - _DETAILS_SHOWN:,} more, which --verbose shows"]

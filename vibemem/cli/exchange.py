@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,10 +11,9 @@ from vibemem.base.errors import BusyError, DamagedError, StoreError
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
+from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
+from vibemem.sync.wording import summary
 from vibemem.text.phrases import counted, size
-
-if TYPE_CHECKING:
-    from vibemem.sync.reports import ExportReport, MergeReport
 
 _IDS_SHOWN = 5
 _TRIES = 3
@@ -34,8 +33,6 @@ def export(app: App, target: str, no_refresh: bool, yes: bool, as_json: bool, **
 
     It carries deletes and restores, but no deleted text. For example: vibemem export laptop.vibemem --since 2w
     """
-    from vibemem.sync.reports import FileInTheWayError
-
     shortfall = None if no_refresh else _catch_up_if_possible(app)
     with output.progress_bar() as progress:
         try:
@@ -65,7 +62,7 @@ def _catch_up_if_possible(app: App) -> str | None:
         return f"The latest sessions could not be indexed. {error}"
 
 
-def _print_export(report: "ExportReport", target: str) -> None:
+def _print_export(report: ExportReport, target: str) -> None:
     contents = f"{counted(report.sessions, 'session')} with {counted(report.messages, 'message')}"
     if report.notes:
         contents += f"{',' if report.tombstones else ' and'} {counted(report.notes, 'note')}"
@@ -116,7 +113,7 @@ def sync(
     new_passphrase = _new_passphrase() if change_passphrase else None
     indexed = None if options["dry_run"] else app.catch_up_fully()
 
-    def attempt(passphrase: str | None, encrypt: bool | None) -> "MergeReport":
+    def attempt(passphrase: str | None, encrypt: bool | None) -> MergeReport:
         with output.progress_bar() as progress:
             secrets: dict[str, Any] = {"passphrase": passphrase, "new_passphrase": new_passphrase}
             return app.memory.sync(folder, encrypt=encrypt, progress=progress, **secrets, **options)
@@ -133,10 +130,8 @@ def sync(
 
 
 def _asking_as_needed(
-    app: App, attempt: Callable[[str | None, bool | None], "MergeReport"], encrypt: bool | None
-) -> "MergeReport":
-    from vibemem.sync.reports import PassphraseError, PlainFolderError
-
+    app: App, attempt: Callable[[str | None, bool | None], MergeReport], encrypt: bool | None
+) -> MergeReport:
     passphrase, tries = None, 0
     while True:
         try:
@@ -170,9 +165,7 @@ def _ask_twice() -> str:
     return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))
 
 
-def _print_merge(app: App, report: "MergeReport", as_json: bool, purging_command: str) -> None:
-    from vibemem.sync.wording import summary
-
+def _print_merge(app: App, report: MergeReport, as_json: bool, purging_command: str) -> None:
     notes = report.notes
     for warning in report.warnings:
         output.warn(warning)

@@ -9,7 +9,7 @@ from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.deletion import holders, naming
+from vibemem.deletion import naming, other_copies
 from vibemem.deletion.preview import preview
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.reports import DeleteReport, Excluded, RestoreReport
@@ -28,9 +28,9 @@ _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
 def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
     with ledger.recording(db) as change:
         asked = naming.resolve(db, prefixes)
-        named = [id for id in asked if not _is_buried(db, id)]
+        named = [id for id in asked if not _is_deleted_or_purged(db, id)]
         affected = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
-        _act(change, settings, _eldest(db, named), deleted=True)
+        _act(change, settings, _without_descendants(db, named), deleted=True)
     return DeleteReport(affected, already_deleted=sorted(set(asked).difference(named)))
 
 
@@ -38,8 +38,8 @@ def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteRe
     require_person("purge a session")
     with ledger.recording(db) as change:
         named = naming.resolve(db, prefixes)
-        _act(change, settings, _eldest(db, named), deleted=True, purge=True)
-        held = holders.of(db, tombstones.with_descendants(db, named))
+        _act(change, settings, _without_descendants(db, named), deleted=True, purge=True)
+        held = other_copies.of(db, tombstones.with_descendants(db, named))
         affected = purge_sessions(change, named)
     unfinished = erase_traces(db, settings, consented=True)
     return DeleteReport(affected, purged=True, still_held=held + unfinished, unfinished=unfinished)
@@ -50,7 +50,7 @@ def purge_covered(db: Database, settings: Settings, filters: Filters) -> DeleteR
     require_person("purge a session")
     with ledger.recording(db) as change:
         covered = preview(db, (), filters, covered=True, purge=True)
-        held = holders.here(db, tombstones.with_descendants(db, covered.ids))
+        held = other_copies.here(db, tombstones.with_descendants(db, covered.ids))
         affected = purge_sessions(change, covered.ids)
         removal.erase(db, covered.notes)
     unfinished = erase_traces(db, settings, consented=True)
@@ -68,7 +68,7 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
         ledger.recording(db) as change,
     ):
         pruned = set(db.column("SELECT subject FROM pruned"))
-        named = [id for id in asked if id in pruned or _is_buried(db, id)]
+        named = [id for id in asked if id in pruned or _is_deleted_or_purged(db, id)]
         _refuse_under_purged_parent(db, named)
         _act(change, settings, named, deleted=False)
         back = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
@@ -116,7 +116,7 @@ def excluded(db: Database) -> list[Excluded]:
     ]
 
 
-def _is_buried(db: Database, id: str) -> bool:
+def _is_deleted_or_purged(db: Database, id: str) -> bool:
     return tombstones.is_deleted(db, id) or tombstones.is_purged(db, id)
 
 
@@ -129,15 +129,15 @@ def _act(change: Change, settings: Settings, ids: Iterable[str], deleted: bool, 
             change.touched.update(db.column("SELECT key FROM session WHERE id = ?", member))
 
 
-def _eldest(db: Database, ids: list[str]) -> list[str]:
+def _without_descendants(db: Database, ids: list[str]) -> list[str]:
     """A sub-agent that goes with its parent gets no tombstone of its own, so that it comes back with it too."""
-    chosen, eldest = set(ids), []
+    chosen, roots = set(ids), []
     for id in ids:
         if chosen.isdisjoint(tombstones.ancestry(db, id)[1:]):
-            eldest.append(id)
+            roots.append(id)
         else:
             chosen.remove(id)  # or, of two that claim each other as parent, neither would go
-    return eldest
+    return roots
 
 
 def _refuse_under_purged_parent(db: Database, ids: list[str]) -> None:

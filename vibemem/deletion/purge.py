@@ -20,7 +20,7 @@ from vibemem.store import ledger
 from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
-from vibemem.store.traces import has_traces, note_spared_files, spared_files
+from vibemem.store.traces import has_traces, set_spared_files, spared_files
 from vibemem.sync.folder import rewrite_own_files
 
 READER_PATIENCE_MS = 5_000
@@ -111,8 +111,8 @@ def _replace_copies(db: Database, settings: Settings, consented: bool) -> list[s
         else:
             spared.append(path)
     with db.transaction():
-        note_spared_files(db, spared)
-    needless = [paths.workbench(db.path)] + [paths.set_aside_folder(db.path)] * (not paths.set_aside(db.path))
+        set_spared_files(db, spared)
+    needless = [paths.backup_drafts(db.path)] + [paths.set_aside_folder(db.path)] * (not paths.set_aside(db.path))
     for folder in filter(Path.is_dir, needless):
         shutil.rmtree(folder)
     return []

@@ -44,14 +44,14 @@ def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress
     # Even with nothing to change: a snapshot may hold text that a full reindex has since replaced.
     with ledger.recording(db):
         note_traces(db)
-        patterns.note_reached(db, settings, 0)
+        patterns.set_reached(db, settings, 0)
     for done, (session, key) in enumerate(affected, 1):
         _rewrite(db, scrubber, CopyWriter(session, key))
         if progress:
             progress(Progress("Redacting", done, len(affected)))
     with db.transaction():
         notes.redact(db, settings)
-        patterns.note_applied(db, settings)
+        patterns.set_applied(db, settings)
     report.unfinished = erase_traces(db, settings, consented=True)
     return report
 
@@ -60,7 +60,7 @@ def follow_patterns(db: Database, settings: Settings) -> None:
     """Apply what is new among the patterns, unasked. If it is cut short, the next call goes on from there."""
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
     with exclusive(db.path, "redact", wait=True):
-        if not patterns.marks_of(settings) <= patterns.applied(db):
+        if not patterns.hashes_of(settings) <= patterns.applied(db):
             for pattern in patterns.not_agreed(db, settings):
                 _refuse_if_sweeping(db, pattern)
             _rewrite_all(db, settings, scrubber)
@@ -68,7 +68,7 @@ def follow_patterns(db: Database, settings: Settings) -> None:
         with db.transaction():
             if any(notes.redactions(db, settings)):
                 notes.redact(db, settings)
-            patterns.note_applied(db, settings)
+            patterns.set_applied(db, settings)
     for sentence in erase_traces(db, settings):
         _log.warning(sentence)
 
@@ -101,7 +101,7 @@ def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
             if saved == started:
                 _log.warning("Applying new redaction patterns to what is stored.")
             with db.transaction():
-                patterns.note_reached(db, settings, key)
+                patterns.set_reached(db, settings, key)
             saved = time.monotonic()
 
 

@@ -22,7 +22,7 @@ def enforce(db: Database, settings: Settings) -> Settings:
     if db.meta("relocate"):
         relocate(db, settings)
     follow_exclusions(db, settings)
-    if patterns.marks_of(settings) != patterns.applied(db):
+    if patterns.hashes_of(settings) != patterns.applied(db):
         follow_patterns(db, settings)
     return settings
 

@@ -4,24 +4,24 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from vibemem.backup import snapshots
-from vibemem.backup.drafts import workbench
+from vibemem.backup import derived, snapshots
 from vibemem.backup.integrity import damage_to_data
 from vibemem.backup.losses import Losses
+from vibemem.backup.replacement import replace_damaged
 from vibemem.backup.replay import replay
 from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.backup.snapshots import take_before_upgrade
 from vibemem.base import paths
 from vibemem.base.errors import StoreError, VibememError
+from vibemem.base.files import scratch_folder
 from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.rules import enforce
-from vibemem.health import derived, privacy
+from vibemem.health import privacy
 from vibemem.health.findings import Finding
 from vibemem.health.ownership import refuse_unless_ours
-from vibemem.health.replacement import replace_damaged
 from vibemem.ingest.indexer import reindex
 from vibemem.store import ledger
 from vibemem.store.database import Database, explained
@@ -45,7 +45,7 @@ def repair(settings: Settings, progress: OnProgress | None) -> Repaired:
         with exclusive(path, "snapshot", wait=True), exclusive(path, "reindex", wait=True):
             replaced = replace_damaged(path, settings) if _is_damaged(path) else None
     try:
-        done, findings = _mend(settings, replaced.losses if replaced else None, progress)
+        done, findings = _repair_sound(settings, replaced.losses if replaced else None, progress)
     except VibememError as error:
         if not replaced:
             raise
@@ -54,7 +54,7 @@ def repair(settings: Settings, progress: OnProgress | None) -> Repaired:
     return Repaired((replaced.done if replaced else []) + done, findings)
 
 
-def _mend(settings: Settings, losses: Losses | None, progress: OnProgress | None) -> Repaired:
+def _repair_sound(settings: Settings, losses: Losses | None, progress: OnProgress | None) -> Repaired:
     """All that is done to a sound database. `losses` are those of the damaged one that it has just replaced."""
     path = settings.db
     with explained(path), closing(connect(path, settings.journal, take_before_upgrade)) as db:
@@ -107,10 +107,10 @@ def _recover_from(db: Database, snapshot: Path, settings: Settings) -> list[str]
         outcome = f"Brought back what was missing of {snapshots.in_words(lost)} from {snapshot}."
     except snapshots.UnreadableError:
         outcome = f"Took what could be read from the damaged snapshot {snapshot}."
-    with workbench(db.path) as bench, ExitStack() as stack:
+    with scratch_folder(paths.backup_drafts(db.path)) as scratch, ExitStack() as stack:
         try:
             with explained(snapshot):
-                old, losses = stack.enter_context(rescued(snapshot, bench, [db.path]))
+                old, losses = stack.enter_context(rescued(snapshot, scratch, [db.path]))
         except StoreError as error:
             return [f"Passed over a snapshot. {error}"]
         salvage(db, old, settings)

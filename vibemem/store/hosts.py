@@ -10,7 +10,7 @@ from vibemem.store.database import Database
 
 def this_host(db: Database, name: str | None = None) -> str | None:
     """The id that this database writes under, or None if it is new or was copied from elsewhere."""
-    machine, path, inode = _whereabouts(db)
+    machine, path, inode = _location(db)
     # A move changes the path, a restored backup the inode, and a container that starts anew the machine id and the
     # host name. A copy changes the inode, and the path or the host name. Clones that pass part when they meet.
     at_path = db.meta("path") == path
@@ -22,7 +22,7 @@ def this_host(db: Database, name: str | None = None) -> str | None:
 def is_registered(db: Database, name: str) -> bool:
     """Whether `register` would change nothing."""
     stored = tuple(map(db.meta, ("machine", "path", "inode")))
-    return stored == _whereabouts(db) and _label(db) == name
+    return stored == _location(db) and _label(db) == name
 
 
 def register(db: Database, name: str) -> str:
@@ -34,7 +34,7 @@ def register(db: Database, name: str) -> str:
         host = _new_id(db)
         db.execute("DELETE FROM source")  # what the other machine read is its own; this one reads afresh
     if not is_registered(db, name):
-        for key, value in zip(("machine", "path", "inode"), _whereabouts(db), strict=True):
+        for key, value in zip(("machine", "path", "inode"), _location(db), strict=True):
             db.set_meta(key, value)
         db.execute(
             """INSERT INTO host VALUES (?, ?, ?) ON CONFLICT DO UPDATE
@@ -44,7 +44,7 @@ def register(db: Database, name: str) -> str:
     return host
 
 
-def part_from_twin(db: Database, name: str) -> None:
+def leave_id_to_clone(db: Database, name: str) -> None:
     """Leave the id to a clone that also writes under it, and take along all that was read here."""
     shared = register(db, name)
     db.execute("UPDATE copy SET writer = ? WHERE writer = ? AND source IS NOT NULL", (_new_id(db), shared))
@@ -53,7 +53,7 @@ def part_from_twin(db: Database, name: str) -> None:
 
 def place(db: Database, name: str) -> str:
     """Eight characters that a new database at this path, on this machine, would come up with again."""
-    machine, path, _ = _whereabouts(db)
+    machine, path, _ = _location(db)
     return f"{zlib.crc32(path + name.encode(), machine):08x}"
 
 
@@ -75,10 +75,10 @@ def _label(db: Database) -> str | None:
 
 def _was_moved(db: Database) -> bool:
     """To another disk of this machine, which looks like a copy except that no original is left."""
-    return db.meta("machine") == _whereabouts(db)[0] and not os.path.exists(db.meta("path") or b"")
+    return db.meta("machine") == _location(db)[0] and not os.path.exists(db.meta("path") or b"")
 
 
-def _whereabouts(db: Database) -> tuple[int, bytes, str]:
+def _location(db: Database) -> tuple[int, bytes, str]:
     return zlib.crc32(_machine_id()), os.fsencode(os.path.realpath(db.path)), str(os.stat(db.path).st_ino)
 
 

@@ -18,39 +18,39 @@ def patterns_in_force(db: Database, settings: Settings) -> Settings:
     )
 
 
-def marks_of(settings: Settings) -> set[str]:
-    return {f"rules {RULES_VERSION}", *settings.redact_personal, *map(_mark, settings.redact_patterns)}
+def hashes_of(settings: Settings) -> set[str]:
+    return {f"rules {RULES_VERSION}", *settings.redact_personal, *map(_hash, settings.redact_patterns)}
 
 
 def applied(db: Database) -> set[str]:
     return set(orjson.loads(db.meta("redacted_with") or "[]"))
 
 
-def note_applied(db: Database, settings: Settings) -> None:
-    db.set_meta("redacted_with", orjson.dumps(sorted(marks_of(settings))))
+def set_applied(db: Database, settings: Settings) -> None:
+    db.set_meta("redacted_with", orjson.dumps(sorted(hashes_of(settings))))
     db.execute("DELETE FROM meta WHERE name = 'redacting'")
 
 
 def not_agreed(db: Database, settings: Settings) -> list[str]:
     """The person's own patterns that no redaction has begun with."""
-    marks = applied(db).union(_under_way(db)[0])
-    return [pattern for pattern in settings.redact_patterns if _mark(pattern) not in marks]
+    hashes = applied(db).union(_under_way(db)[0])
+    return [pattern for pattern in settings.redact_patterns if _hash(pattern) not in hashes]
 
 
 def reached(db: Database, settings: Settings) -> int:
     """The key of the last copy that an unfinished redaction with these patterns has been through."""
-    marks, key = _under_way(db)
-    return key if marks_of(settings) <= set(marks) else 0
+    hashes, key = _under_way(db)
+    return key if hashes_of(settings) <= set(hashes) else 0
 
 
-def note_reached(db: Database, settings: Settings, key: int) -> None:
-    db.set_meta("redacting", orjson.dumps([sorted(marks_of(settings)), key]))
+def set_reached(db: Database, settings: Settings, key: int) -> None:
+    db.set_meta("redacting", orjson.dumps([sorted(hashes_of(settings)), key]))
 
 
 def _under_way(db: Database) -> tuple[list[str], int]:
-    marks, key = orjson.loads(db.meta("redacting") or "[[], 0]")
-    return marks, key
+    hashes, key = orjson.loads(db.meta("redacting") or "[[], 0]")
+    return hashes, key
 
 
-def _mark(pattern: str) -> str:
+def _hash(pattern: str) -> str:
     return sha256(pattern.encode()).hexdigest()[:16]

@@ -14,7 +14,7 @@ def are_followed(db: Database, settings: Settings) -> bool:
         ledger.is_followed(db)
         and not db.meta("relocate")
         and exclusions_of(settings) == exclusions.in_force(db)
-        and patterns.marks_of(settings) == patterns.applied(db)
+        and patterns.hashes_of(settings) == patterns.applied(db)
     )
 
 

@@ -15,7 +15,7 @@ def has_traces(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM erasure"))
 
 
-def note_spared_files(db: Database, paths: list[Path]) -> None:
+def set_spared_files(db: Database, paths: list[Path]) -> None:
     db.set_meta("spared", "\n".join(path.name for path in paths))
 
 

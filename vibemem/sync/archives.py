@@ -12,10 +12,11 @@ import apsw
 
 from vibemem.base.errors import InvalidInputError
 from vibemem.store import migrations
-from vibemem.sync import format, untrusted, vibecockpit
+from vibemem.sync import format
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.contents import Contents, DatabaseContents, ExportContents, SealedContents
-from vibemem.sync.format import CopyId, Head, Turn
+from vibemem.sync.format import CopyHeader, CopyId, Turn
+from vibemem.sync.sql import untrusted, vibecockpit
+from vibemem.sync.sql.contents import Contents, DatabaseContents, ExportContents, SealedContents
 from vibemem.text.clean import one_line
 
 
@@ -54,24 +55,24 @@ class Archive:
             self.has_deltas = marks == (format.APPLICATION_ID, format.DELTA_VERSION)
             untrusted.check_plain(db, self._contents.tables)
             self.catalog = self._contents.catalog(db)
-            self._listed = dict(self.catalog.copies)
+            self._infos = dict(self.catalog.copies)
 
     def close(self) -> None:
         if self._db is not None:
             self._db.close(force=True)
             self._db = None
 
-    def head(self, copy: CopyId) -> Head:
-        listed = self._listed[copy]
+    def header(self, copy: CopyId) -> CopyHeader:
+        info = self._infos[copy]
         with self._explained(copy):
-            head = self._contents.head(self._index(), listed.key).checked()
-            if head[:3] != (*copy, listed.generation):
+            header = self._contents.header(self._index(), info.key).checked()
+            if header[:3] != (*copy, info.generation):
                 raise MalformedError("two copies have one key")
-            return head
+            return header
 
     def turns(self, copy: CopyId, start: int = 0) -> Iterator[Turn]:
         with self._explained(copy):
-            yield from islice(self._contents.turns(self._connection(), self._listed[copy].key), start, None)
+            yield from islice(self._contents.turns(self._connection(), self._infos[copy].key), start, None)
             if not self._in_use and self._stat() != self.stamp:
                 raise BadFileError(self.path, "changed while it was being read", "Try again.")
 
@@ -83,7 +84,7 @@ class Archive:
         """Read a copy through, so that a fault shows before anything is stored. Returns the length of its text."""
         if (copy, start) not in self._sizes:
             with self._explained(copy):
-                turns = format.verified(self.turns(copy, start), self._listed[copy].messages - start)
+                turns = format.verified(self.turns(copy, start), self._infos[copy].messages - start)
                 self._sizes[copy, start] = sum(turn.size for turn in turns)
         return self._sizes[copy, start]
 

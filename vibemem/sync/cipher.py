@@ -51,7 +51,7 @@ class Key(NamedTuple):
         except CryptoError:
             return None
 
-    def disguise(self, name: str) -> str:
+    def keyed_name(self, name: str) -> str:
         """As many hex digits as `name` has characters, from which only a holder of the key can tell the name."""
         return blake2b(name.encode(), key=self._for(b"name")).decode()[: len(name)]
 

@@ -1,6 +1,5 @@
 """Writing this machine's packs. Of a sealed folder's, the plain drafts never leave the data folder."""
 
-import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import apsw
 
 from vibemem import config
-from vibemem.base import paths
+from vibemem.base import files, paths
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.store.database import Database
@@ -18,17 +17,17 @@ from vibemem.sync import cipher, deltas, format, layout
 from vibemem.sync.cipher import Key
 from vibemem.sync.exporting import ExportWriter, oldest_first, writing
 from vibemem.sync.format import CopyId
-from vibemem.sync.holdings import Holdings
+from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Segment
-from vibemem.sync.parts import ALL_PARTS
 from vibemem.sync.publishing import Delivery
+from vibemem.sync.tables import ALL_TABLES
 
 _PACK_BYTES = 8 << 20
 _PAGE_BYTES = 1024  # an empty table takes a page, and most packs hold a few lines
 
 
 class Outbox(NamedTuple):
-    home: Path
+    own_folder: Path
     """This machine's subfolder."""
     place: str
     key: Key | None
@@ -37,28 +36,22 @@ class Outbox(NamedTuple):
 
 @contextmanager
 def workspace(db: Database) -> Iterator[Path]:
-    """Take the `sync` lock, and yield a private folder that lasts as long. A killed run's is cleared."""
-    scratch = paths.sync_drafts(db.path)
-    with exclusive(db.path, "sync", wait=True):
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+    """Take the `sync` lock, and yield a private folder that lasts as long."""
+    with exclusive(db.path, "sync", wait=True), files.scratch_folder(paths.sync_drafts(db.path)) as scratch:
+        yield scratch
 
 
 def deliver(
-    held: Holdings, delivery: Delivery, outbox: Outbox, settings: Settings, progress: OnProgress | None = None
+    held: Inventory, delivery: Delivery, outbox: Outbox, settings: Settings, progress: OnProgress | None = None
 ) -> None:
     """No pack appears until all are written, and none is removed until its successors are there."""
-    place = outbox.key.disguise(outbox.place) if outbox.key else outbox.place
+    place = outbox.key.keyed_name(outbox.place) if outbox.key else outbox.place
     rows = [id for id in held.catalog.rows if id in delivery.write]
     copies = oldest_first(held.catalog, (id for id in delivery.write if isinstance(id, CopyId)))[::-1]
     total, drafts = len(copies), []
     try:
         while rows or copies:
-            drafts.append(layout.new_draft(outbox.home, place))
+            drafts.append(layout.new_draft(outbox.own_folder, place))
             with _writing_pack(held, outbox, drafts[-1]) as writer:
                 writer.add_rows(rows)
                 rows = []
@@ -80,7 +73,7 @@ def deliver(
 
 
 @contextmanager
-def _writing_pack(held: Holdings, outbox: Outbox, draft: Path) -> Iterator[ExportWriter]:
+def _writing_pack(held: Inventory, outbox: Outbox, draft: Path) -> Iterator[ExportWriter]:
     plain = layout.new_draft(outbox.scratch, outbox.place) if outbox.key else draft
     schema = format.SEALED_SCHEMA if outbox.key else format.PACK_SCHEMA
     with writing(held.db, held.catalog, plain, schema, _PAGE_BYTES) as writer:
@@ -90,11 +83,11 @@ def _writing_pack(held: Holdings, outbox: Outbox, draft: Path) -> Iterator[Expor
         plain.unlink()
 
 
-def _add_copy(writer: ExportWriter, held: Holdings, id: CopyId, base: Segment | None) -> None:
+def _add_copy(writer: ExportWriter, held: Inventory, id: CopyId, base: Segment | None) -> None:
     if pack := held.carried.get(id):
         with closing(pack):
             pack.verify(id)
-            writer.add_turns(pack.head(id), pack.turns(id))
+            writer.add_turns(pack.header(id), pack.turns(id))
         return
     stored = held.catalog.copies[id].key
     now = deltas.fingerprints(held.db, stored)
@@ -109,6 +102,6 @@ def _index_of(pack: Path, schema: str) -> bytes:
     with closing(apsw.Connection(":memory:")) as index:
         format.create(index, schema, _PAGE_BYTES)
         index.execute("ATTACH ? AS pack", (str(pack),))
-        for table in ("copy", "segment", *(part.table for part in ALL_PARTS)):
+        for table in ("copy", "segment", *(table.name for table in ALL_TABLES)):
             index.execute(f"INSERT INTO main.{table} SELECT * FROM pack.{table}")
         return index.serialize("main")

@@ -8,19 +8,19 @@ from pathlib import Path
 from vibemem.config import Settings
 from vibemem.store import hosts
 from vibemem.store.database import Database
-from vibemem.sync import ignored, keyring, layout, twins, unlocking
+from vibemem.sync import clones, ignored, keyring, layout, unlocking
 from vibemem.sync.archives import BadFileError
-from vibemem.sync.contents import SENDABLE, Item
 from vibemem.sync.delivering import Outbox, deliver
 from vibemem.sync.format import CopyId, Turn
-from vibemem.sync.holdings import Holdings
+from vibemem.sync.inventory import Inventory
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
 from vibemem.sync.packs import Pack, Segment
-from vibemem.sync.parts import ACTION_PARTS, SEALED_PARTS
 from vibemem.sync.publishing import delivery_of
 from vibemem.sync.receiving import Inbox
 from vibemem.sync.reports import PlainFolderError
+from vibemem.sync.sql.contents import SENDABLE, Item
+from vibemem.sync.tables import ACTION_TABLES, SEALED_TABLES
 
 
 def erase_in(db: Database, settings: Settings, folder: Path, earlier_ids: set[str], scratch: Path) -> list[str]:
@@ -30,7 +30,7 @@ def erase_in(db: Database, settings: Settings, folder: Path, earlier_ids: set[st
     listing, unlisted = layout.listing(folder)
     chosen = _chosen_keys(db, folder) if listing else None
     keys = chosen or Keyring()
-    ids, own_places = {host, *earlier_ids}, {place, *(key.disguise(place) for key in keys.all_keys.values())}
+    ids, own_places = {host, *earlier_ids}, {place, *(key.keyed_name(place) for key in keys.all_keys.values())}
 
     def is_ours(path: Path) -> bool:
         return path.parent.name in ids or layout.place_of(path) in own_places
@@ -56,16 +56,16 @@ def erase_in(db: Database, settings: Settings, folder: Path, earlier_ids: set[st
 def _chosen_keys(db: Database, folder: Path) -> Keyring | None:
     known = keyring.load(db.path, folder)
     try:
-        return unlocking.unlock(folder, known, unlocking.Wishes(None if known else unlocking.preset_passphrase()))
+        return unlocking.unlock(folder, known, unlocking.KeyOptions(None if known else unlocking.preset_passphrase()))
     except PlainFolderError:
         return None
 
 
 def _replace_tainted(db: Database, settings: Settings, inbox: Inbox, outbox: Outbox, may_send: bool) -> list[Pack]:
     """Returns the packs that should go and cannot."""
-    unfamiliar = twins.with_unfamiliar_copies(db, settings.host, inbox.ignored)
+    unfamiliar = clones.with_unfamiliar_copies(db, settings.host, inbox.ignored)
     with db.snapshot():
-        held = Holdings(db, settings, sealed=bool(outbox.key))
+        held = Inventory(db, settings, sealed=bool(outbox.key))
         held.carry(inbox.packs, lambda pack: True)
         clean = {each for pack in inbox.packs for each in pack.segments.values() if _is_clean(held, each)}
         tainted = [
@@ -79,17 +79,17 @@ def _replace_tainted(db: Database, settings: Settings, inbox: Inbox, outbox: Out
             offered = {item for pack in remove for item in pack.items()}
             survivors = offered & set(held.catalog.items()) if may_send else _as_they_are(held, remove, clean)
             # Without the tombstones, another machine would see a gap in the folder and fill it.
-            survivors.update(id for id in held.catalog.rows if id.part in (*ACTION_PARTS, *SEALED_PARTS))
+            survivors.update(id for id in held.catalog.rows if id.table in (*ACTION_TABLES, *SEALED_TABLES))
             kept = [pack for pack in inbox.current if pack not in tainted]
-            outbox.home.mkdir(mode=0o700, exist_ok=True)
+            outbox.own_folder.mkdir(mode=0o700, exist_ok=True)
             deliver(held, delivery_of(held, survivors, kept, [pack.path for pack in remove]), outbox, settings)
     return [pack for pack in (*tainted, *inbox.ignored) if pack not in remove]
 
 
-def _as_they_are(held: Holdings, packs: list[Pack], clean: set[Segment]) -> set[Item]:
+def _as_they_are(held: Inventory, packs: list[Pack], clean: set[Segment]) -> set[Item]:
     """Until the user has chosen to sync in the clear, a pack is replaced by nothing that it did not say already."""
     survivors: set[Item] = set()
-    for segment in sorted(clean, key=lambda segment: segment.listed.generation):
+    for segment in sorted(clean, key=lambda segment: segment.info.generation):
         if segment.pack in packs and segment.chain and clean.issuperset(segment.chain):
             held.carry_copy(segment.id, segment.pack)
             survivors.add(segment.id)
@@ -97,11 +97,11 @@ def _as_they_are(held: Holdings, packs: list[Pack], clean: set[Segment]) -> set[
     return survivors | {id for id, row in rows if held.catalog.rows.get(id) == row}
 
 
-def _rows_match(held: Holdings, pack: Pack) -> bool:
+def _rows_match(held: Inventory, pack: Pack) -> bool:
     return all(held.catalog.rows.get(id) == row for id, row in pack.catalog.rows.items())
 
 
-def _is_clean(held: Holdings, segment: Segment) -> bool:
+def _is_clean(held: Inventory, segment: Segment) -> bool:
     """Whether the database still holds all its text. A redaction need not raise a generation."""
     id, pack = segment.id, segment.pack
     if id in held.carried:
@@ -115,19 +115,19 @@ def _is_clean(held: Holdings, segment: Segment) -> bool:
         return False
 
 
-def _has_same_facts(held: Holdings, pack: Pack, id: CopyId) -> bool:
-    ours = SENDABLE.head(held.db, held.catalog.copies[id].key).checked().facts
-    pairs = zip(pack.head(id).facts.values(), ours.values(), strict=True)
+def _has_same_facts(held: Inventory, pack: Pack, id: CopyId) -> bool:
+    ours = SENDABLE.header(held.db, held.catalog.copies[id].key).checked().facts
+    pairs = zip(pack.header(id).facts.values(), ours.values(), strict=True)
     return all(sent == stored for sent, stored in pairs if isinstance(sent, str))
 
 
-def _has_messages(held: Holdings, segment: Segment) -> bool:
+def _has_messages(held: Inventory, segment: Segment) -> bool:
     if segment.state:
         return set(segment.pack.fingerprints(segment)) <= set(held.fingerprints(segment.id))
     stored = SENDABLE.turns(held.db, held.catalog.copies[segment.id].key)
     segment.pack.verify(segment.id)
-    return _wordings(segment.pack.turns(segment.id)) <= _wordings(stored)
+    return _message_hashes(segment.pack.turns(segment.id)) <= _message_hashes(stored)
 
 
-def _wordings(turns: Iterable[Turn]) -> set[int]:
+def _message_hashes(turns: Iterable[Turn]) -> set[int]:
     return {hash(turn._replace(flags=0, body=turn.text)) for turn in turns}

@@ -8,40 +8,40 @@ from pathlib import Path
 from vibemem.base import times
 from vibemem.base.version import __version__
 from vibemem.config import Settings
-from vibemem.store import hosts
+from vibemem.store import hosts, redundant_copies
 from vibemem.store.database import Database
 from vibemem.store.tombstones import Action
-from vibemem.sync import duplicates, ignored, layout, notes, patterns, twins
+from vibemem.sync import clones, ignored, layout, notes, patterns
 from vibemem.sync.archives import BadFileError
-from vibemem.sync.contents import Item, RowId
 from vibemem.sync.delivering import Outbox, deliver
 from vibemem.sync.exporting import explained_writing
 from vibemem.sync.format import CopyId
-from vibemem.sync.holdings import Holdings
+from vibemem.sync.inventory import Inventory
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
 from vibemem.sync.packs import Pack
-from vibemem.sync.parts import TOMBSTONES
 from vibemem.sync.publishing import plan_delivery
 from vibemem.sync.receiving import Inbox
+from vibemem.sync.sql.contents import Item, RowId
+from vibemem.sync.tables import TOMBSTONES
 
 
 class NewPatterns(Exception):
     """Another machine's redaction patterns have arrived. They have to be applied before any text moves."""
 
 
-def make_home(db: Database, name: str, folder: Path) -> Path:
+def make_own_folder(db: Database, name: str, folder: Path) -> Path:
     """This machine's subfolder."""
     folder.mkdir(mode=0o700, exist_ok=True)
     with db.transaction():
         host = hosts.register(db, name)
         db.execute("INSERT OR IGNORE INTO sync_folder VALUES (?, ?)", (os.fsencode(folder), host))
-        (home := folder / host).mkdir(mode=0o700, exist_ok=True)
-        if not os.access(home, os.W_OK):
+        (own_folder := folder / host).mkdir(mode=0o700, exist_ok=True)
+        if not os.access(own_folder, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
-    for draft in layout.drafts(home):
+    for draft in layout.drafts(own_folder):
         draft.unlink(missing_ok=True)
-    return home
+    return own_folder
 
 
 class Exchange:
@@ -82,14 +82,14 @@ class Exchange:
             is_new = not self._folder.exists() and self._folder.parent.is_dir()
             return ({}, []) if is_new else layout.listing(self._folder)
 
-    def _holdings(self) -> Holdings:
-        return Holdings(self._db, self._settings, sealed=bool(self._keyring.keys))
+    def _inventory(self) -> Inventory:
+        return Inventory(self._db, self._settings, sealed=bool(self._keyring.keys))
 
     def _fingerprint(self, listing: layout.Listing) -> bytes:
         """Of all that a run depends on. One that had nothing to send need not be repeated."""
         db, settings = self._db, self._settings
         with db.snapshot():
-            held = self._holdings().catalog
+            held = self._inventory().catalog
             barred = db.rows("SELECT subject FROM purged UNION ALL SELECT subject FROM pruned")
         rules = (settings.exclude, settings.redact_patterns, settings.redact_personal, barred)
         place = (__version__, db.meta("host"), self._folder, list(self._keyring.keys), self._keyring.adopted)
@@ -102,38 +102,38 @@ class Exchange:
                 news = patterns.exchange(db, self._settings, inbox.packs)
             if news.changed:
                 raise NewPatterns
-            self._fall_short(news.warnings)
+            self._warn_incomplete(news.warnings)
         if not dry_run:
-            self._report.warnings += twins.part_if_renamed(db, self._settings.host, inbox.packs)
+            self._report.warnings += clones.new_id_if_renamed(db, self._settings.host, inbox.packs)
         last_sync = db.meta("last_sync") or 0
         for pack in inbox.of(hosts.this_host(db, self._settings.host)):
             if pack.stamp.modified_ns // 1_000_000 >= last_sync:
                 inbox.check_whole(pack)  # no other machine can send it anew
         inbox.merge(self._merge)
         if not dry_run:
-            duplicates.fold(db, db.meta("host"))
+            redundant_copies.fold(db, db.meta("host"))
 
     def _send(self, inbox: Inbox) -> bool:
         """Returns whether there was anything to do."""
         db, name, report = self._db, self._settings.host, self._report
         host = hosts.this_host(db, name) or ""  # the merge may have given this machine a new id
         distrusted = [pack for pack in inbox.ignored if pack.owner == host]
-        unfamiliar = twins.with_unfamiliar_copies(db, name, distrusted)
+        unfamiliar = clones.with_unfamiliar_copies(db, name, distrusted)
         with explained_writing(self._folder):
-            home = None if report.dry_run else make_home(db, name, self._folder)
+            own_folder = None if report.dry_run else make_own_folder(db, name, self._folder)
             with db.snapshot():
-                held = self._holdings()
+                held = self._inventory()
                 stranded = held.stranded(inbox.packs)
                 held.carry([*inbox.of(host), *inbox.adopted], lambda pack: pack.owner == host)
                 delivery = plan_delivery(held, host, inbox.current, self._report_unreadable(inbox, stranded))
                 replaced = inbox.adopted + ignored.dispensable(held, distrusted, unfamiliar)
                 remove = {*delivery.remove, *(pack.path for pack in replaced)} - {pack.path for pack in stranded}
                 delivery = delivery._replace(remove=sorted(remove))
-                if home:
-                    outbox = Outbox(home, hosts.place(db, name), self._keyring.key, self._scratch)
+                if own_folder:
+                    outbox = Outbox(own_folder, hosts.place(db, name), self._keyring.key, self._scratch)
                     deliver(held, delivery, outbox, self._settings, self._merge.progress)
         report.warnings += ignored.warnings(db, host, [pack for pack in inbox.ignored if pack not in replaced])
-        self._fall_short(held.catalog.warnings)
+        self._warn_incomplete(held.catalog.warnings)
         self._count_sent(held, delivery.write - held.up_to_date(inbox.of(host)) - held.carried.keys())
         return bool(delivery.write or delivery.remove or inbox.faults)
 
@@ -144,17 +144,17 @@ class Exchange:
         listed = self._list()[0] if faults else {}
         fate = "It is left for next time. If that lasts, make it available offline, or remove it if it is past mending."
         still_there = (path for path in faults if path in listed or path.is_dir())  # or its owner has just replaced it
-        self._fall_short([f"{path} {faults[path]}. {fate}" for path in still_there])
+        self._warn_incomplete([f"{path} {faults[path]}. {fate}" for path in still_there])
         return {path.relative_to(self._folder).parts[0] for path in faults if not inbox.is_adopted(path)}
 
-    def _fall_short(self, warnings: list[str]) -> None:
+    def _warn_incomplete(self, warnings: list[str]) -> None:
         self._report.warnings += warnings
         self._report.complete &= not warnings
 
-    def _count_sent(self, held: Holdings, news: set[Item]) -> None:
+    def _count_sent(self, held: Inventory, news: set[Item]) -> None:
         report, catalog = self._report, held.catalog
         report.sent = len({id.session for id in news if isinstance(id, CopyId) and catalog.copies[id].messages})
-        report.notes.sent = len(notes.worded_in(catalog, news))
-        actions = [Action(*catalog.rows[id]) for id in news if isinstance(id, RowId) and id.part is TOMBSTONES]
+        report.notes.sent = len(notes.revised_in(catalog, news))
+        actions = [Action(*catalog.rows[id]) for id in news if isinstance(id, RowId) and id.table is TOMBSTONES]
         report.sent_deletes = sum(action.deleted for action in actions)
         report.sent_restores = len(actions) - report.sent_deletes

@@ -18,12 +18,13 @@ from vibemem.notes.derived import subject
 from vibemem.store import migrations, sessions
 from vibemem.store.database import Database
 from vibemem.store.filters import select
-from vibemem.sync import format, notes, untrusted
+from vibemem.sync import format, notes
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.contents import SENDABLE, Catalog, RowId
-from vibemem.sync.format import CopyId, Head, Turn, verified
-from vibemem.sync.parts import ACTION_PARTS, HOSTS, TOMBSTONES
+from vibemem.sync.format import CopyHeader, CopyId, Turn, verified
 from vibemem.sync.reports import ExportReport, FileInTheWayError
+from vibemem.sync.sql import untrusted
+from vibemem.sync.sql.contents import SENDABLE, Catalog, RowId
+from vibemem.sync.tables import ACTION_TABLES, HOSTS, TOMBSTONES
 
 
 class ExportWriter:
@@ -42,7 +43,7 @@ class ExportWriter:
     def add_rows(self, ids: Iterable[RowId]) -> None:
         for id in ids:
             if id not in self._written and (row := self._held.rows.get(id)):
-                self._out.execute(f"INSERT INTO {id.part.table} VALUES ({_blanks(len(row))})", row)
+                self._out.execute(f"INSERT INTO {id.table.name} VALUES ({_blanks(len(row))})", row)
                 self._written.add(id)
 
     def add_copy(self, id: CopyId, places: Sequence[int] | None = None) -> int:
@@ -52,22 +53,22 @@ class ExportWriter:
         """
         stored = self._held.copies[id].key
         try:
-            head = SENDABLE.head(self._db, stored).checked()
+            header = SENDABLE.header(self._db, stored).checked()
             turns = SENDABLE.turns_at(self._db, stored, places)
-            return self.add_turns(head, verified(turns, head.messages if places is None else len(places)))
+            return self.add_turns(header, verified(turns, header.messages if places is None else len(places)))
         except (MalformedError, UnicodeDecodeError) as error:
             remedy = "Run `vibemem doctor --repair`, or delete that session."
             raise DamagedError(f"{id.session} is damaged ({error}). {remedy}") from None
 
-    def add_turns(self, head: Head, turns: Iterable[Turn]) -> int:
-        values = (*head[:-1], *head.facts.values())
+    def add_turns(self, header: CopyHeader, turns: Iterable[Turn]) -> int:
+        values = (*header[:-1], *header.facts.values())
         self._out.execute(f"INSERT INTO copy VALUES (NULL, {_blanks(len(values))})", values)
         key = self._out.last_insert_rowid()
         self._out.executemany(
             f"INSERT INTO message VALUES (NULL, ?, ?, {_blanks(len(Turn._fields))})",
             ((key, seq, *turn) for seq, turn in enumerate(turns)),
         )
-        self.add_rows([RowId(HOSTS, head.writer), RowId(HOSTS, head.host)])
+        self.add_rows([RowId(HOSTS, header.writer), RowId(HOSTS, header.host)])
         return key
 
     def add_segment(self, copy: int, state: str, fingerprints: bytes, base: str | None, runs: bytes | None) -> None:
@@ -130,8 +131,8 @@ def export(
         path=str(path),
         sessions=len(exported),
         messages=sum(shown[session] for session in exported),
-        notes=len(notes.worded_in(held, rows)),
-        tombstones=sum(id.part is TOMBSTONES for id in rows),
+        notes=len(notes.revised_in(held, rows)),
+        tombstones=sum(id.table is TOMBSTONES for id in rows),
         bytes=path.stat().st_size,
         warnings=held.warnings,
         complete=not held.warnings,
@@ -146,7 +147,7 @@ def _chosen(db: Database, settings: Settings, held: Catalog, filters: Filters) -
     ids = {id for key, id in db.rows("SELECT key, id FROM session") if key in keys}
     noted = notes.passing(db, settings, filters)
     subjects = {*ids, *map(subject, noted)}
-    tombstones = [row for row in held.rows if row.part in ACTION_PARTS and row.key in subjects]
+    tombstones = [row for row in held.rows if row.table in ACTION_TABLES and row.key in subjects]
     actors = [RowId(HOSTS, held.rows[row][2]) for row in tombstones]
     return [copy for copy in held.copies if copy.session in ids], tombstones + actors + notes.rows_of(held, noted)
 

@@ -14,18 +14,18 @@ from vibemem.store.database import Database
 from vibemem.sync import keyfiles, keyring, layout, unlocking
 from vibemem.sync.delivering import workspace
 from vibemem.sync.erasing import erase_in
-from vibemem.sync.exchange import Exchange, NewPatterns, make_home
+from vibemem.sync.exchange import Exchange, NewPatterns, make_own_folder
 from vibemem.sync.exporting import explained_writing
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
 from vibemem.sync.reports import MergeReport, PassphraseError, PlainFolderError
-from vibemem.sync.unlocking import Wishes
+from vibemem.sync.unlocking import KeyOptions
 
 
 class Request(NamedTuple):
     folder: Path | None
     """None for the one that is remembered."""
-    wishes: Wishes
+    key_options: KeyOptions
     new_passphrase: str | None
     dry_run: bool
     apply_purges: bool
@@ -41,7 +41,7 @@ def sync(db: Database, settings: Settings, request: Request, follow_patterns: Ca
                 return _sync_once(db, settings, request, folder, scratch)
         except NewPatterns:
             settings = follow_patterns()
-            request = request._replace(wishes=Wishes(), new_passphrase=None)  # those are carried out
+            request = request._replace(key_options=KeyOptions(), new_passphrase=None)  # those are carried out
 
 
 def rewrite_own_files(db: Database, settings: Settings) -> list[str]:
@@ -82,7 +82,7 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
     # An agent could make a plain folder of its own, and so put words into the user's mouth.
     merging = merge(own=bool(keys.keys) or not shell.current_agent())
     if not request.dry_run:
-        _settle(db, settings, folder, keys)
+        _save_keys(db, settings, folder, keys)
     Exchange(db, settings, folder, keys, scratch, merging).run()
     if keys.adopted and not request.dry_run:
         remaining = set(map(layout.name_in_folder, layout.listing(folder)[0]))
@@ -94,7 +94,7 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
 def _unlock(db: Database, folder: Path, request: Request) -> Keyring:
     known = keyring.load(db.path, folder)
     try:
-        keys = unlocking.unlock(folder, known, request.wishes)
+        keys = unlocking.unlock(folder, known, request.key_options)
     except (PlainFolderError, PassphraseError) as error:
         if request.dry_run and (isinstance(error, PlainFolderError) or error.is_new):
             return Keyring()  # nothing is written, so nothing has to be chosen yet
@@ -104,10 +104,12 @@ def _unlock(db: Database, folder: Path, request: Request) -> Keyring:
     return unlocking.with_new_passphrase(folder, keys, request.new_passphrase)
 
 
-def _settle(db: Database, settings: Settings, folder: Path, keys: Keyring) -> None:
+def _save_keys(db: Database, settings: Settings, folder: Path, keys: Keyring) -> None:
     """The keyring comes first, so that the next run finishes a sealing or a change of passphrase that is cut short."""
     with explained_writing(folder):
-        make_home(db, settings.host, folder)  # before anything is merged, so that an unwritable folder changes nothing
+        make_own_folder(
+            db, settings.host, folder
+        )  # before anything is merged, so that an unwritable folder changes nothing
     keyring.save(db.path, folder, keys)
     with explained_writing(folder):
         keyfiles.publish(folder, keys)

@@ -15,7 +15,7 @@ from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.parts import PARTS, SEALED_PARTS
+from vibemem.sync.tables import SEALED_TABLES, TABLES
 from vibemem.text.clean import clean, one_line
 from vibemem_providers.values import as_count
 
@@ -39,11 +39,11 @@ CREATE TABLE message (
     files_read TEXT, files_written TEXT, body NOT NULL
 );
 CREATE INDEX message_by_copy ON message (copy, seq);
-""" + "".join(part.definition for part in PARTS)
+""" + "".join(table.definition for table in TABLES)
 PACK_SCHEMA = f"""{SCHEMA}
 CREATE TABLE segment (copy INTEGER PRIMARY KEY, state TEXT NOT NULL, fingerprints BLOB NOT NULL, base TEXT, runs BLOB);
 """
-SEALED_SCHEMA = PACK_SCHEMA + "".join(part.definition for part in SEALED_PARTS)
+SEALED_SCHEMA = PACK_SCHEMA + "".join(table.definition for table in SEALED_TABLES)
 
 _KNOWN_FLAGS = flags.FAILED | flags.REWOUND | flags.PREVIEW | flags.DROPPED
 _MAX_MESSAGES = 1 << 24  # what a session's addresses have room for
@@ -57,7 +57,7 @@ class CopyId(NamedTuple):
     writer: str
 
 
-class Listed(NamedTuple):
+class CopyInfo(NamedTuple):
     """What is known of a copy without reading it."""
 
     key: int
@@ -66,7 +66,7 @@ class Listed(NamedTuple):
     updated: int = 0
 
 
-class Head(NamedTuple):
+class CopyHeader(NamedTuple):
     """A copy, apart from its messages."""
 
     session: str
@@ -77,11 +77,11 @@ class Head(NamedTuple):
     messages: int
     facts: Facts
 
-    def checked(self) -> "Head":
+    def checked(self) -> "CopyHeader":
         """Its text is yet to be scrubbed."""
         if not 0 <= checks.integer(self.messages) < _MAX_MESSAGES:
             raise MalformedError("its number of messages is out of range")
-        return Head(
+        return CopyHeader(
             checks.session_id(self.session),
             checks.host_id(self.writer),
             checks.clock(self.generation),
@@ -164,7 +164,7 @@ def check_count(messages: int, expected: int) -> None:
         raise MalformedError("it does not have as many messages as it says")
 
 
-def _relative(value: Any) -> str | None:
+def _related_session(value: Any) -> str | None:
     return value if checks.is_session_id(checks.text(value)) else None
 
 
@@ -180,7 +180,7 @@ def _fidelity(value: Any) -> int:
 _FACT_CHECKS = dict.fromkeys(FACT_COLUMNS, checks.optional(checks.text)) | {
     name: checks.optional(check)
     for names, check in (
-        (("parent", "copied_from"), _relative),
+        (("parent", "copied_from"), _related_session),
         (("headless",), checks.flag),
         (("started", "updated"), checks.moment),
         (("input_tokens", "output_tokens", "cached_tokens"), as_count),

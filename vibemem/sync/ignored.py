@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vibemem.store.database import Database
-from vibemem.sync.contents import RowId
-from vibemem.sync.holdings import Holdings
+from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Pack
-from vibemem.sync.parts import HOSTS
+from vibemem.sync.sql.contents import RowId
+from vibemem.sync.tables import HOSTS
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 
-def dispensable(held: Holdings, own: Sequence[Pack], unfamiliar: set[Path]) -> list[Pack]:
+def dispensable(held: Inventory, own: Sequence[Pack], unfamiliar: set[Path]) -> list[Pack]:
     """All of this machine's if the database has what they hold, or else none, since one may add to another."""
     is_safe = not any(pack.path in unfamiliar or held.lacking(pack, is_own=True) for pack in own)
     return list(own) if is_safe else []

@@ -12,9 +12,9 @@ from vibemem.sync import keyring, layout, packs
 from vibemem.sync.archives import Archive, BadFileError
 from vibemem.sync.delivering import workspace
 from vibemem.sync.merging import Merge
-from vibemem.sync.parts import SEALED_PARTS, TOMBSTONES
 from vibemem.sync.receiving import Inbox
 from vibemem.sync.reports import MergeReport
+from vibemem.sync.tables import SEALED_TABLES, TOMBSTONES
 
 
 def import_file(
@@ -29,7 +29,7 @@ def import_file(
     if path.exists() and path.samefile(db.path):
         raise InvalidInputError(f"{path} is this machine's own database. Name an export, or another machine's.")
     with _opened(db, path) as archive:
-        subjects = {id.key for id in archive.catalog.rows if id.part is TOMBSTONES}
+        subjects = {id.key for id in archive.catalog.rows if id.table is TOMBSTONES}
         merge = Merge(db, settings, dry_run, apply_purges, progress, subjects, own)
         merge.take([archive])
     merge.report.warnings += archive.catalog.warnings
@@ -56,5 +56,5 @@ def _with_its_bases(db: Database, path: Path, scratch: Path) -> packs.Pack:
     packs.link([pack, *beside.packs])
     if pack.segments.keys() - pack.catalog.copies.keys():
         raise BadFileError(path, "only adds to an earlier pack, which is not beside it", "Put that one there too.")
-    pack.catalog.rows = {id: row for id, row in pack.catalog.rows.items() if id.part not in SEALED_PARTS}
+    pack.catalog.rows = {id: row for id, row in pack.catalog.rows.items() if id.table not in SEALED_TABLES}
     return pack

@@ -72,14 +72,14 @@ def place_of(path: Path) -> str | None:
     return name["place"] if name else None
 
 
-def new_draft(home: Path, place: str) -> Path:
-    draft = home / f".{place}-{os.urandom(4).hex()}.tmp"
+def new_draft(own_folder: Path, place: str) -> Path:
+    draft = own_folder / f".{place}-{os.urandom(4).hex()}.tmp"
     os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
     return draft
 
 
-def drafts(home: Path) -> Iterator[Path]:
-    return (path for path in home.glob(".*") if _DRAFT.fullmatch(path.name))
+def drafts(own_folder: Path) -> Iterator[Path]:
+    return (path for path in own_folder.glob(".*") if _DRAFT.fullmatch(path.name))
 
 
 def publish(draft: Path) -> Path:

@@ -24,20 +24,20 @@ from vibemem.store.removal import purge_sessions
 from vibemem.store.rows import Row
 from vibemem.sync.archives import Archive
 from vibemem.sync.checks import NOTE_PREFIX
+from vibemem.sync.clones import protect_own_copies, unfamiliar_copies
 from vibemem.sync.notes import NoteMerge
 from vibemem.sync.outcome import Outcome, purged_elsewhere
-from vibemem.sync.parts import CONFIRMED_PURGES, TOMBSTONES, Record
-from vibemem.sync.planning import Plan, Wanted, is_barred, make_plan
-from vibemem.sync.preparing import Stretch, prepared
+from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan
+from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
-from vibemem.sync.twins import protect_own_copies, unfamiliar_copies
+from vibemem.sync.tables import CONFIRMED_PURGES, TOMBSTONES, Record
 from vibemem.text.phrases import size
 from vibemem.text.scrub import Scrubber
 
-_BATCH_BYTES = 24 << 20
+_TRANSACTION_BYTES = 24 << 20
 
 
-class _Rehearsed(Exception):
+class _RollBack(Exception):
     """Rolls a dry run back."""
 
 
@@ -76,11 +76,11 @@ class Merge:
         """After a BadFileError it may be called again without that file. `wait` is for a reindex that is running."""
         db = self._db
         self._confirmed = {
-            row for archive in archives for id, row in archive.catalog.rows.items() if id.part is CONFIRMED_PURGES
+            row for archive in archives for id, row in archive.catalog.rows.items() if id.table is CONFIRMED_PURGES
         }
         plan = self._plan(archives)
         if self.report.dry_run:
-            self._rehearse(plan)
+            self._dry_run(plan)
             return
         with ExitStack() as locks:
             if self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
@@ -95,64 +95,66 @@ class Merge:
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
         self._conclude(plan)
 
-    def _plan(self, archives: Sequence[Archive], promoted: Sequence[Wanted] = ()) -> Plan:
+    def _plan(self, archives: Sequence[Archive], promoted: Sequence[IncomingCopy] = ()) -> Plan:
         return make_plan(self._db, archives, self.progress, promoted)
 
-    def _own(self, plan: Plan) -> list[Wanted]:
+    def _own(self, plan: Plan) -> list[IncomingCopy]:
         host = hosts.this_host(self._db, self._settings.host)
-        return [wanted for wanted in plan.copies if wanted.head.writer == host]
+        return [incoming for incoming in plan.copies if incoming.header.writer == host]
 
     def _store(self, plan: Plan) -> None:
         """Deletes commit with the first sessions, so a small import is one transaction."""
         db = self._db
-        if plan.size > _BATCH_BYTES and plan.size > (free := shutil.disk_usage(db.path.parent).free):
+        if plan.size > _TRANSACTION_BYTES and plan.size > (free := shutil.disk_usage(db.path.parent).free):
             raise StoreError(f"Merging needs about {size(plan.size)} beside {db.path}, and {size(free)} is free.")
         self._done = 0
-        with closing(prepared(plan, _BATCH_BYTES, self._settings, self._scrubber)) as stretches:
-            first = _next_batch(stretches)
+        with closing(prepared(plan, _TRANSACTION_BYTES, self._settings, self._scrubber)) as batches:
+            first = _next_transaction(batches)
             with changing(db) as change:
                 self._take_rows(change, plan)
                 purged = self._take_purges(change)
-                self._take_stretches(change, plan, first or iter(()))
+                self._take_batches(change, plan, first or iter(()))
             self.report.purged += purged
             try:
                 with explained(db.path), filling(db):
                     if plan.rows:
                         ledger.save(db)
-                    while batch := _next_batch(stretches):
+                    while group := _next_transaction(batches):
                         with changing(db) as change:
-                            self._take_stretches(change, plan, batch)
+                            self._take_batches(change, plan, group)
             except StoreError as error:
                 raise type(error)(
                     f"Only some sessions were merged, each whole; the next run does the rest. {error}"
                 ) from error
 
-    def _rehearse(self, plan: Plan) -> None:
+    def _dry_run(self, plan: Plan) -> None:
         """Do all but store the text, count, and roll back."""
-        with suppress(_Rehearsed), changing(self._db) as change:
+        with suppress(_RollBack), changing(self._db) as change:
             self._take_rows(change, plan)
             erased = self._with_text(_sessions(self._due_purges()))
-            for wanted in plan.copies:
-                if writer := self._begin_copy(change, wanted):
+            for incoming in plan.copies:
+                if writer := self._begin_copy(change, incoming):
                     for table, key in (("copy", writer.key), ("session", writer.session)):
-                        self._db.execute(f"UPDATE {table} SET messages = ? WHERE key = ?", (wanted.head.messages, key))
+                        self._db.execute(
+                            f"UPDATE {table} SET messages = ? WHERE key = ?", (incoming.header.messages, key)
+                        )
             change.disordered.clear()
             change.settle()
             self._conclude(plan)
             self.report.purged = erased
             self.report.purges = [id for id in self.report.purges if id not in erased]
-            raise _Rehearsed
+            raise _RollBack
 
     def _take_rows(self, change: Change, plan: Plan) -> None:
         hosts.register(self._db, self._settings.host)
         rows = {id: row for id, row in plan.rows.items() if not self._notes.withholds(id, row, self._apply_purges)}
-        actions = [tombstones.Action(*row) for id, row in rows.items() if id.part is TOMBSTONES]
+        actions = [tombstones.Action(*row) for id, row in rows.items() if id.table is TOMBSTONES]
         for action in actions:
             self._outcome.expect_action(action)
         self._notes.expect(plan, actions)
         for id, row in rows.items():
-            if id.part.take:
-                id.part.take(change, self._scrubber, row)
+            if id.table.take:
+                id.table.take(change, self._scrubber, row)
         self._notes.take(plan, self._due_purges())
 
     def _take_purges(self, change: Change) -> list[str]:
@@ -163,36 +165,36 @@ class Merge:
             purge_sessions(change, subjects)
         return erased
 
-    def _take_stretches(self, change: Change, plan: Plan, stretches: Iterator[Stretch[Row]]) -> None:
+    def _take_batches(self, change: Change, plan: Plan, batches: Iterator[MessageBatch[Row]]) -> None:
         config.check_current(self._settings)
         current, writer, total = None, None, plan.size
-        for stretch in stretches:
-            wanted = plan.copies[stretch.copy]
-            if wanted is not current:
-                current, writer = wanted, self._begin_copy(change, wanted)
+        for batch in batches:
+            incoming = plan.copies[batch.copy]
+            if incoming is not current:
+                current, writer = incoming, self._begin_copy(change, incoming)
             if writer:
-                writer.put(change, stretch.messages)
-                if stretch.last:
+                writer.put(change, batch.messages)
+                if batch.last:
                     writer.finish(change, keep="none")
-            self._done += wanted.size * len(stretch.messages) // max(1, wanted.head.messages - wanted.start)
+            self._done += incoming.size * len(batch.messages) // max(1, incoming.header.messages - incoming.start)
             if self.progress:
                 self.progress(Progress("Merging", self._done, total))
 
-    def _begin_copy(self, change: Change, wanted: Wanted) -> CopyWriter | None:
+    def _begin_copy(self, change: Change, incoming: IncomingCopy) -> CopyWriter | None:
         """None if, since the plan was made, another process has taken the copy or barred the session."""
-        db, head = self._db, wanted.head
-        writer = CopyWriter.find(db, head.session, head.writer)
-        if is_barred(db, wanted) or (writer and writer.generation(db) >= head.generation):
+        db, header = self._db, incoming.header
+        writer = CopyWriter.find(db, header.session, header.writer)
+        if is_barred(db, incoming) or (writer and writer.generation(db) >= header.generation):
             return None
-        if wanted.adds_to and not (writer and writer.generation(db) == wanted.adds_to.generation):
+        if incoming.adds_to and not (writer and writer.generation(db) == incoming.adds_to.generation):
             return None
-        self._outcome.expect_copy(head)
+        self._outcome.expect_copy(header)
         if not writer:
-            writer = CopyWriter.create(change, head.session, head.writer, head.host, head.stamped)
-        elif not wanted.adds_to:
+            writer = CopyWriter.create(change, header.session, header.writer, header.host, header.stamped)
+        elif not incoming.adds_to:
             writer.start_over()
-        writer.adopt(change, head.generation, head.host, head.stamped)
-        writer.set_facts(change, head.facts.scrubbed(self._scrubber))
+        writer.adopt(change, header.generation, header.host, header.stamped)
+        writer.set_facts(change, header.facts.scrubbed(self._scrubber))
         return writer
 
     def _conclude(self, plan: Plan) -> None:
@@ -216,20 +218,20 @@ def _sessions(subjects: Iterable[str]) -> list[str]:
     return [subject for subject in subjects if not subject.startswith(NOTE_PREFIX)]
 
 
-def _next_batch(stretches: Iterator[Stretch[Row]]) -> Iterator[Stretch[Row]] | None:
+def _next_transaction(batches: Iterator[MessageBatch[Row]]) -> Iterator[MessageBatch[Row]] | None:
     """Whole copies. All but the rest of the last is ready, so the write lock is seldom held while waiting."""
     ready, weight = [], 0
-    for stretch in stretches:
-        ready.append(stretch)
-        if (weight := weight + stretch.size) >= _BATCH_BYTES:
+    for batch in batches:
+        ready.append(batch)
+        if (weight := weight + batch.size) >= _TRANSACTION_BYTES:
             break
     if not ready:
         return None
-    return chain(ready, () if ready[-1].last else _rest_of_copy(stretches))
+    return chain(ready, () if ready[-1].last else _rest_of_copy(batches))
 
 
-def _rest_of_copy(stretches: Iterator[Stretch[Row]]) -> Iterator[Stretch[Row]]:
-    for stretch in stretches:
-        yield stretch
-        if stretch.last:
+def _rest_of_copy(batches: Iterator[MessageBatch[Row]]) -> Iterator[MessageBatch[Row]]:
+    for batch in batches:
+        yield batch
+        if batch.last:
             return

@@ -11,11 +11,11 @@ from vibemem.notes.derived import subject
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
-from vibemem.sync.contents import Catalog, Item, RowId
 from vibemem.sync.outcome import purged_elsewhere
-from vibemem.sync.parts import ACTION_PARTS, NOTE_PARTS, Record
 from vibemem.sync.planning import Plan
 from vibemem.sync.reports import MergeReport
+from vibemem.sync.sql.contents import Catalog, Item, RowId
+from vibemem.sync.tables import ACTION_TABLES, NOTE_TABLES, Record
 
 
 def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
@@ -30,13 +30,13 @@ def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
     return set(db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values))
 
 
-def worded_in(held: Catalog, items: Iterable[Item]) -> set[str]:
+def revised_in(held: Catalog, items: Iterable[Item]) -> set[str]:
     """The notes that have a revision among `items`."""
-    return {held.rows[id][1] for id in items if isinstance(id, RowId) and id.part.table == "note_revision"}
+    return {held.rows[id][1] for id in items if isinstance(id, RowId) and id.table.name == "note_revision"}
 
 
 def rows_of(held: Catalog, notes: set[str]) -> list[RowId]:
-    return [id for id, row in held.rows.items() if id.part in NOTE_PARTS and row[1] in notes]
+    return [id for id, row in held.rows.items() if id.table in NOTE_TABLES and row[1] in notes]
 
 
 class _State(NamedTuple):
@@ -60,7 +60,7 @@ class NoteMerge:
 
     def withholds(self, id: RowId, row: Record, apply_purges: bool) -> bool:
         """Whether it is someone else's delete or restore of the user's note, which then waits for approval."""
-        if self._own or id.part not in ACTION_PARTS or not id.key.startswith(NOTE_PREFIX):
+        if self._own or id.table not in ACTION_TABLES or not id.key.startswith(NOTE_PREFIX):
             return False
         action = tombstones.Action(*row)
         if (apply_purges and action.purge) or not exchange.withhold(self._db, self._settings, action):

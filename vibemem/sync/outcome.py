@@ -7,7 +7,7 @@ from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync.checks import NOTE_PREFIX
-from vibemem.sync.format import Head
+from vibemem.sync.format import CopyHeader
 from vibemem.sync.reports import MergeReport
 
 _COPIES = "FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages"
@@ -41,11 +41,11 @@ class Outcome:
         self._copied: set[str] = set()
         self._restores: set[str] = set()
 
-    def expect_copy(self, head: Head) -> None:
-        self._remember([head.session])
+    def expect_copy(self, header: CopyHeader) -> None:
+        self._remember([header.session])
         better = f"SELECT 1 {_COPIES} AND fidelity IS NOT ?"
-        if head.facts.fidelity != SECOND_HAND or not self._db.value(better, head.session, SECOND_HAND):
-            self._copied.add(head.session)
+        if header.facts.fidelity != SECOND_HAND or not self._db.value(better, header.session, SECOND_HAND):
+            self._copied.add(header.session)
 
     def expect_action(self, action: tombstones.Action) -> None:
         if not action.subject.startswith(NOTE_PREFIX):

@@ -11,18 +11,19 @@ from typing import NamedTuple
 
 import apsw
 
-from vibemem.sync import checks, cipher, deltas, format, layout, untrusted
+from vibemem.sync import checks, cipher, deltas, format, layout
 from vibemem.sync.archives import Archive, BadFileError
 from vibemem.sync.cipher import Key
-from vibemem.sync.contents import ExportContents, Item
 from vibemem.sync.deltas import FINGERPRINT_BYTES
-from vibemem.sync.format import CopyId, Listed, Turn
+from vibemem.sync.format import CopyId, CopyInfo, Turn
+from vibemem.sync.sql import untrusted
+from vibemem.sync.sql.contents import ExportContents, Item
 
 MOST_SEGMENTS = 40
 """In one chain, all of whose packs are open while it is read."""
 
 
-class Entry(NamedTuple):
+class MessageRef(NamedTuple):
     """A message, by where it is stored."""
 
     segment: "Segment"
@@ -36,7 +37,7 @@ class Segment:
 
     pack: "Pack"
     id: CopyId
-    listed: Listed
+    info: CopyInfo
     size: int
     """The number of its own messages."""
     state: str | None = None
@@ -47,10 +48,10 @@ class Segment:
     chain: tuple["Segment", ...] = ()
     """From a whole one up to itself. Empty while one of them is missing."""
 
-    def own_entries(self) -> list[Entry]:
-        return [Entry(self, *each) for each in enumerate(self.pack.fingerprints(self))]
+    def own_entries(self) -> list[MessageRef]:
+        return [MessageRef(self, *each) for each in enumerate(self.pack.fingerprints(self))]
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[MessageRef]:
         """All the messages of its version, in order."""
         entries = self.chain[0].own_entries()
         for delta in self.chain[1:]:
@@ -70,7 +71,7 @@ class Pack(Archive):
         self.owner = path.parent.name
         self._is_whole = False
         with self._explained():
-            self.segments = {id: self._segment(id, listed) for id, listed in self.catalog.copies.items()}
+            self.segments = {id: self._segment(id, info) for id, info in self.catalog.copies.items()}
         self.close()
 
     def close(self) -> None:
@@ -96,12 +97,12 @@ class Pack(Archive):
     def own_turns(self, copy: CopyId, places: Sequence[int]) -> Iterator[Turn]:
         self._check_text()
         with self._explained(copy):
-            yield from ExportContents().turns_at(self._connection(), self.segments[copy].listed.key, places)
+            yield from ExportContents().turns_at(self._connection(), self.segments[copy].info.key, places)
 
     def only_appends_to(self, copy: CopyId, generation: int, messages: int) -> bool:
         last = self.segments[copy]
         for earlier in last.chain[:-1]:
-            if (earlier.listed.generation, earlier.listed.messages) == (generation, messages):
+            if (earlier.info.generation, earlier.info.messages) == (generation, messages):
                 return last.entries()[:messages] == earlier.entries()
         return False
 
@@ -118,22 +119,22 @@ class Pack(Archive):
     def fingerprints(self, segment: Segment) -> list[bytes]:
         select = "SELECT fingerprints FROM segment WHERE copy = ?"
         with self._explained(segment.id), closing(self):
-            joined = self._index().execute(select, (segment.listed.key,)).fetchall()[0][0]
+            joined = self._index().execute(select, (segment.info.key,)).fetchall()[0][0]
             return deltas.split(joined, FINGERPRINT_BYTES)
 
     def _check_text(self) -> None:
         self.check_whole()
 
-    def _segment(self, id: CopyId, listed: Listed) -> Segment:
+    def _segment(self, id: CopyId, info: CopyInfo) -> Segment:
         db, select = self._index(), "SELECT length(fingerprints), state, base, runs FROM segment WHERE copy = ?"
-        if not (db.table_exists("main", "segment") and (rows := db.execute(select, (listed.key,)).fetchall())):
-            return Segment(self, id, listed, listed.messages)
+        if not (db.table_exists("main", "segment") and (rows := db.execute(select, (info.key,)).fetchall())):
+            return Segment(self, id, info, info.messages)
         length, state, base, runs = rows[0]
         size = checks.integer(length) // FINGERPRINT_BYTES
         if base is None:
-            format.check_count(size, listed.messages)
-            return Segment(self, id, listed, size, checks.text(state))
-        return Segment(self, id, listed, size, checks.text(state), checks.text(base), deltas.unpack_runs(runs))
+            format.check_count(size, info.messages)
+            return Segment(self, id, info, size, checks.text(state))
+        return Segment(self, id, info, size, checks.text(state), checks.text(base), deltas.unpack_runs(runs))
 
 
 class SealedPack(Pack):
@@ -190,16 +191,16 @@ def key_of(path: Path) -> str | None:
 def link(packs: Sequence[Pack]) -> None:
     """Join each delta to what it adds to: preferably its own machine's pack, and the shortest way."""
     by_state: defaultdict[tuple[CopyId, str | None], list[Segment]] = defaultdict(list)
-    segments = sorted((each for pack in packs for each in pack.segments.values()), key=lambda s: s.listed.generation)
+    segments = sorted((each for pack in packs for each in pack.segments.values()), key=lambda s: s.info.generation)
     for segment in segments:
         segment.chain = _chain(segment, by_state[segment.id, segment.base]) if segment.base else (segment,)
         if 0 < len(segment.chain) < MOST_SEGMENTS:
             by_state[segment.id, segment.state].append(segment)
     for pack in packs:
-        pack.catalog.copies = {id: segment.listed for id, segment in pack.segments.items() if segment.chain}
+        pack.catalog.copies = {id: segment.info for id, segment in pack.segments.items() if segment.chain}
 
 
 def _chain(delta: Segment, bases: list[Segment]) -> tuple[Segment, ...]:
     base = min(bases, key=lambda base: (base.pack.owner != delta.pack.owner, len(base.chain)), default=None)
-    fits = base and deltas.fits(delta.runs, base.listed.messages + delta.size, delta.listed.messages)
+    fits = base and deltas.fits(delta.runs, base.info.messages + delta.size, delta.info.messages)
     return (*base.chain, delta) if base and fits else ()

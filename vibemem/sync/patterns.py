@@ -15,7 +15,7 @@ from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
 from vibemem.store.database import Database
 from vibemem.sync.archives import Archive
-from vibemem.sync.parts import PATTERNS, Record
+from vibemem.sync.tables import PATTERNS, Record
 from vibemem.text.scrub import Scrubber
 
 _KINDS = ("patterns", "personal")
@@ -38,7 +38,7 @@ def exchange(db: Database, settings: Settings, packs: Iterable[Archive]) -> News
     known, own, shared, warnings = _known(db), _own(settings), _shared(db), []
     before = dict(shared)
     for pack in packs:
-        for id, clock, kind, source in (row for item, row in pack.catalog.rows.items() if item.part is PATTERNS):
+        for id, clock, kind, source in (row for item, row in pack.catalog.rows.items() if item.table is PATTERNS):
             if id not in known or (clock, bool(source)) >= known[id][:2]:
                 if source and not _is_usable(kind, source):
                     warnings.append(f"{pack.path} has a redaction pattern that cannot be used here. Upgrade vibemem.")

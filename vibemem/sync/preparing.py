@@ -7,7 +7,6 @@ from typing import Generic, TypeVar
 from vibemem.config import Settings
 from vibemem.ingest.workers import work_in_order
 from vibemem.store.rows import Draft, Row, Touches, make_rows
-from vibemem.store.table import Table
 from vibemem.sync.format import Turn
 from vibemem.sync.planning import Plan, one_file_at_a_time
 from vibemem.text.scrub import Scrubber
@@ -21,31 +20,31 @@ Message = TypeVar("Message", Turn, Row)
 
 
 @dataclass(slots=True)
-class Stretch(Generic[Message]):
+class MessageBatch(Generic[Message]):
     """Consecutive messages of one copy."""
 
     copy: int
     """Its place in the plan."""
-    messages: Table[Message] = field(default_factory=Table)
+    messages: list[Message] = field(default_factory=list)
     size: int = 0
     last: bool = False
 
 
 def prepared(
-    plan: Plan, batch_bytes: int, settings: Settings, scrubber: Scrubber
-) -> Generator[Stretch[Row], None, None]:
+    plan: Plan, ahead_bytes: int, settings: Settings, scrubber: Scrubber
+) -> Generator[MessageBatch[Row], None, None]:
     """Every copy of the plan, in order. The workers keep the next batch ready while one is being stored."""
     if plan.size < _WORTH_A_POOL_BYTES:
         for load in _loads(plan, scrubber):
             yield from prepare(load, scrubber)
     else:
-        yield from work_in_order(prepare, _loads(plan, scrubber), batch_bytes // _LOAD_BYTES + 2, settings)
+        yield from work_in_order(prepare, _loads(plan, scrubber), ahead_bytes // _LOAD_BYTES + 2, settings)
 
 
-def prepare(load: list[Stretch[Turn]], scrubber: Scrubber) -> Iterator[Stretch[Row]]:
-    for stretch in load:
-        rows = make_rows(scrubber, [_draft(turn.tidied()) for turn in stretch.messages])
-        yield Stretch(stretch.copy, rows, stretch.size, stretch.last)
+def prepare(load: list[MessageBatch[Turn]], scrubber: Scrubber) -> Iterator[MessageBatch[Row]]:
+    for batch in load:
+        rows = make_rows(scrubber, [_draft(turn.tidied()) for turn in batch.messages])
+        yield MessageBatch(batch.copy, rows, batch.size, batch.last)
 
 
 def _draft(turn: Turn) -> Draft:
@@ -57,16 +56,16 @@ def _draft(turn: Turn) -> Draft:
     return Draft(turn.id, turn.kind, turn.text, turn.time, turn.tool, turn.call, turn.flags, touches, frame)
 
 
-def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[Stretch[Turn]]]:
+def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[MessageBatch[Turn]]]:
     """Small copies share a load and a large one is spread over many, so that all workers stay busy."""
-    load: list[Stretch[Turn]] = []
+    load: list[MessageBatch[Turn]] = []
     room = _LOAD_BYTES
-    for number, wanted in enumerate(one_file_at_a_time(plan.copies)):
-        load.append(Stretch(number))
-        for turn in wanted.archive.turns(wanted.id, wanted.start):
+    for number, incoming in enumerate(one_file_at_a_time(plan.copies)):
+        load.append(MessageBatch(number))
+        for turn in incoming.archive.turns(incoming.id, incoming.start):
             if room <= 0:
                 yield load
-                load, room = [Stretch(number)], _LOAD_BYTES
+                load, room = [MessageBatch(number)], _LOAD_BYTES
             if (size := turn.size) > _OVERSIZE_BYTES:  # cut at once, or many such would be waiting in memory
                 turn = turn._replace(body=scrubber.message(turn.kind, turn.text))
                 size = turn.size

@@ -1,4 +1,4 @@
-"""Deciding, from the user's wishes, this machine's keyring and the folder, which keys a sync works with.
+"""Deciding, from the user's options, this machine's keyring and the folder, which keys a sync works with.
 
 It writes nothing. Only the user ever makes a folder plain: whatever is missing or strange in it is an error.
 """
@@ -21,7 +21,7 @@ _HOW = f"Run `vibemem sync` in a terminal, or set {PASSPHRASE_VARIABLE}."
 
 
 @dataclass(frozen=True)
-class Wishes:
+class KeyOptions:
     passphrase: str | None = field(default=None, repr=False)
     encrypt: bool | None = None
     """True agrees to seal a plain folder, and False chooses to leave it plain."""
@@ -37,29 +37,29 @@ def preset_passphrase() -> str | None:
     return os.environ.get(PASSPHRASE_VARIABLE)
 
 
-def unlock(folder: Path, known: Keyring | None, wishes: Wishes) -> Keyring:
+def unlock(folder: Path, known: Keyring | None, key_options: KeyOptions) -> Keyring:
     """Raises PlainFolderError or PassphraseError if the user has to be asked."""
     key_files = keyfiles.find(folder)
     was_sealed = bool(known and known.keys)
-    if wishes.encrypt is False:
+    if key_options.encrypt is False:
         if key_files or _keys_in_use(folder):
             raise InvalidInputError(f"{folder} is sealed, and stays so. To sync in the clear, name another folder.")
         return Keyring()
     if key_files:
-        return _opened(folder, known or Keyring(), key_files, wishes.secret())
+        return _opened(folder, known or Keyring(), key_files, key_options.secret())
     if known and was_sealed:
-        return _without_key_file(folder, known, wishes)
+        return _without_key_file(folder, known, key_options)
     if _keys_in_use(folder):
         raise _missing_key(folder)
-    if known and not wishes.encrypt:
+    if known and not key_options.encrypt:
         return known
     plain = _all_packs(folder)
-    if plain and not wishes.encrypt:
+    if plain and not key_options.encrypt:
         raise PlainFolderError(
             f"{folder} holds sessions and notes in the clear, so nothing is sent until you choose. "
             "Seal it with `vibemem sync --yes`, or leave it plain with `vibemem sync --no-encrypt`."
         )
-    if not (secret := wishes.secret()):
+    if not (secret := key_options.secret()):
         remedy = f"{_HOW} To sync in the clear instead, add --no-encrypt."
         raise PassphraseError(
             f"Sealing {folder} takes a passphrase, the same on all your machines.", remedy, is_new=True
@@ -109,11 +109,11 @@ def _opened(folder: Path, known: Keyring, key_files: dict[str, list[Path]], give
     return replace(known, secret=secret, keys=keys, retired=retired, published=known.published or not same)
 
 
-def _without_key_file(folder: Path, known: Keyring, wishes: Wishes) -> Keyring:
+def _without_key_file(folder: Path, known: Keyring, key_options: KeyOptions) -> Keyring:
     """A new key file may be on its way, so the old one is put back only when the user names the folder."""
-    if known.published and (not wishes.named or _keys_in_use(folder) - known.all_keys.keys()):
+    if known.published and (not key_options.named or _keys_in_use(folder) - known.all_keys.keys()):
         raise _missing_key(folder)
-    if wishes.secret() not in (None, known.secret):
+    if key_options.secret() not in (None, known.secret):
         raise _wrong_passphrase(folder)
     return replace(known, published=False)
 

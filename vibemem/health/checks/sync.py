@@ -19,7 +19,7 @@ def sealing(db: Database, settings: Settings) -> Iterator[Finding]:
     if not (folder and folder.is_dir()):
         return
     try:
-        keys = unlocking.unlock(folder, keyring.load(db.path, folder), unlocking.Wishes())
+        keys = unlocking.unlock(folder, keyring.load(db.path, folder), unlocking.KeyOptions())
     except (InvalidInputError, StoreError) as error:
         yield Finding(_CHECK, "warning", "Unattended runs send nothing.", str(error))
         return

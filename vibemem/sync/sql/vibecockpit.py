@@ -11,9 +11,9 @@ import apsw
 from vibemem.store.facts import Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
-from vibemem.sync.contents import Catalog, Contents
-from vibemem.sync.format import CopyId, Head, Listed, Turn
-from vibemem.sync.parts import HOSTS, TOMBSTONES
+from vibemem.sync.format import CopyHeader, CopyId, CopyInfo, Turn
+from vibemem.sync.sql.contents import Catalog, Contents
+from vibemem.sync.tables import HOSTS, TOMBSTONES
 from vibemem.text.clean import one_line
 from vibemem_providers.values import as_time
 
@@ -27,7 +27,7 @@ class VibecockpitContents(Contents):
     tables = ("session_meta", "session_tombstones", _MESSAGES)
 
     def __init__(self) -> None:
-        self._heads: list[Head] = []
+        self._headers: list[CopyHeader] = []
         self._rowids: list[array[int]] = []
 
     def catalog(self, db: apsw.Connection) -> Catalog:
@@ -50,18 +50,18 @@ class VibecockpitContents(Contents):
             facts = Facts(None, title or None, path or None, folder, folder, branch or None, model or None)
             facts.updated, facts.fidelity = as_time(modified) or as_time(indexed), SECOND_HAND
             generation = stamped + min(count, 999)  # its times are whole seconds, and within one the longer copy wins
-            catalog.add_copy(CopyId(session, writer), Listed(len(self._heads), generation, count))
-            self._heads.append(Head(session, writer, generation, writer, stamped, count, facts))
+            catalog.add_copy(CopyId(session, writer), CopyInfo(len(self._headers), generation, count))
+            self._headers.append(CopyHeader(session, writer, generation, writer, stamped, count, facts))
             self._rowids.append(rowids[native])
         for native, provider, host, deleted in _read(db, "session_tombstones", "session_id provider host deleted_at"):
             if checks.is_session_id(session := _session_id(provider or providers.get(native, ""), native)):
                 catalog.add_row(TOMBSTONES, (session, as_time(deleted) or 0, _machine(catalog, host), True, False))
         return catalog
 
-    def head(self, db: apsw.Connection, key: int) -> Head:
-        head = self._heads[key]
-        head.facts.started = next((turn.time for turn in self.turns(db, key)), None) or head.facts.updated
-        return head
+    def header(self, db: apsw.Connection, key: int) -> CopyHeader:
+        header = self._headers[key]
+        header.facts.started = next((turn.time for turn in self.turns(db, key)), None) or header.facts.updated
+        return header
 
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]:
         select = f"SELECT {_as_bytes('c2 c3 c11')} FROM {_MESSAGES} WHERE id = ?"

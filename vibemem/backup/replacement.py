@@ -9,7 +9,7 @@ from typing import NamedTuple
 import apsw
 
 from vibemem.backup import snapshots
-from vibemem.backup.drafts import draft, workbench
+from vibemem.backup.drafts import draft
 from vibemem.backup.integrity import SIGNS_OF_DAMAGE
 from vibemem.backup.losses import Losses
 from vibemem.backup.replay import replay
@@ -17,6 +17,7 @@ from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.base import files, paths
 from vibemem.base.errors import BusyError
+from vibemem.base.files import scratch_folder
 from vibemem.config import Settings
 from vibemem.store import ledger
 from vibemem.store.change import changing
@@ -43,10 +44,10 @@ def replace_damaged(path: Path, settings: Settings) -> Replaced:
     for leftover in paths.drafts(real):
         leftover.unlink()
     base = next(filter(snapshots.is_sound, paths.snapshots(path)), None)
-    with workbench(path) as bench, files.replacing(real) as new_path:
+    with scratch_folder(paths.backup_drafts(path)) as scratch, files.replacing(real) as new_path:
         if base:
             shutil.copyfile(base, new_path)
-        with draft(new_path) as new, rescued(real, bench, paths.snapshots(path)) as (old, losses):
+        with draft(new_path) as new, rescued(real, scratch, paths.snapshots(path)) as (old, losses):
             migrate(new)
             new.execute("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
             restored = counted(new.value("SELECT count(*) FROM any_session"), "session")

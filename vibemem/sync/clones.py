@@ -13,23 +13,23 @@ from vibemem.store import hosts
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.sync.archives import Archive
-from vibemem.sync.contents import SENDABLE, RowId
 from vibemem.sync.format import CopyId, Turn
-from vibemem.sync.parts import HOSTS
-from vibemem.sync.planning import Wanted, one_file_at_a_time
+from vibemem.sync.planning import IncomingCopy, one_file_at_a_time
+from vibemem.sync.sql.contents import SENDABLE, RowId
+from vibemem.sync.tables import HOSTS
 
 _READ_HERE = """FROM copy JOIN source ON source.key = copy.source
                 WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?"""
-_PARTED = "Other turns arrived under this machine's id, as from a clone of it. It took a new id and kept both."
+_TOOK_NEW_ID = "Other turns arrived under this machine's id, as from a clone of it. It took a new id and kept both."
 
 
 class Protection(NamedTuple):
-    promoted: list[Wanted]
+    promoted: list[IncomingCopy]
     """Copies with other turns, to be taken under a generation that outranks all that this machine has sent."""
     warnings: list[str]
 
 
-def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> list[Wanted]:
+def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> list[IncomingCopy]:
     """Versions of what this machine reads that it neither wrote nor has compared. It reads no message."""
     is_unfamiliar = f"""SELECT 1 {_READ_HERE} AND NOT EXISTS (
         SELECT 1 FROM familiar_version AS known
@@ -37,9 +37,9 @@ def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> l
     host, found = hosts.this_host(db, name), []
     with db.snapshot():
         for archive in archives:
-            for id, listed in archive.catalog.copies.items():
-                if id.writer == host and db.value(is_unfamiliar, *id, *listed[1:]):
-                    found.append(Wanted(archive, archive.head(id), []))
+            for id, info in archive.catalog.copies.items():
+                if id.writer == host and db.value(is_unfamiliar, *id, *info[1:]):
+                    found.append(IncomingCopy(archive, archive.header(id), []))
             if len(archives) > 1:
                 archive.close()
     return found
@@ -49,7 +49,7 @@ def with_unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive])
     return {offer.archive.path for offer in unfamiliar_copies(db, name, archives)}
 
 
-def part_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> list[str]:
+def new_id_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> list[str]:
     """A later label under this machine's id is that of a clone, even if they never read the same session."""
     host = hosts.this_host(db, name) or ""
     named = db.value("SELECT named FROM host WHERE id = ?", host)
@@ -67,14 +67,14 @@ def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> 
     The index must be up to date, and stay as it is until the copies are taken.
     """
     outranked, contained, diverged = [], [], False
-    with_other_turns: dict[CopyId, list[Wanted]] = {}
+    with_other_turns: dict[CopyId, list[IncomingCopy]] = {}
     for offer in one_file_at_a_time(unfamiliar_copies(db, name, archives)):
         offer.archive.verify(offer.id)
         with db.snapshot():
             for key, gone in db.rows(f"SELECT copy.key, gone {_READ_HERE}", *offer.id):
-                ours, theirs = _essence(SENDABLE.turns(db, key)), _essence(offer.archive.turns(offer.id))
+                ours, theirs = _message_hashes(SENDABLE.turns(db, key)), _message_hashes(offer.archive.turns(offer.id))
                 if theirs <= ours:
-                    outranked.append((offer.head.generation + (theirs != ours), key))
+                    outranked.append((offer.header.generation + (theirs != ours), key))
                     contained.append((key, *offer.archive.catalog.copies[offer.id][1:]))
                 else:
                     with_other_turns.setdefault(offer.id, []).append(offer)
@@ -84,19 +84,19 @@ def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> 
         db.executemany("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", outranked)
         db.executemany("INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", contained)
         for id, offers in with_other_turns.items():
-            latest = max(offers, key=lambda offer: offer.head.generation)
-            if (own := db.value(f"SELECT generation {_READ_HERE}", *id) or 0) >= latest.head.generation:
-                promoted.append(latest._replace(head=latest.head._replace(generation=own + 1)))
+            latest = max(offers, key=lambda offer: offer.header.generation)
+            if (own := db.value(f"SELECT generation {_READ_HERE}", *id) or 0) >= latest.header.generation:
+                promoted.append(latest._replace(header=latest.header._replace(generation=own + 1)))
         if diverged:
             _part(db, name)
-    return Protection(promoted, [_PARTED] if diverged else [])
+    return Protection(promoted, [_TOOK_NEW_ID] if diverged else [])
 
 
 def _part(db: Database, name: str) -> None:
     shared = hosts.this_host(db, name)
-    hosts.part_from_twin(db, name)
+    hosts.leave_id_to_clone(db, name)
     db.execute("UPDATE host SET named = 0 WHERE id = ?", (shared,))  # its label is now the clone's to give
 
 
-def _essence(turns: Iterable[Turn]) -> set[int]:
+def _message_hashes(turns: Iterable[Turn]) -> set[int]:
     return {hash((turn.id, turn.kind, turn.text)) for turn in turns}

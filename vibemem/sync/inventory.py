@@ -5,16 +5,16 @@ from functools import cached_property
 
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
-from vibemem.store import tombstones
+from vibemem.store import redundant_copies, tombstones
 from vibemem.store.database import Database
-from vibemem.sync import deltas, duplicates, patterns
-from vibemem.sync.contents import SENDABLE, Catalog, DatabaseContents, Item, RowId
+from vibemem.sync import deltas, patterns
 from vibemem.sync.format import CopyId
 from vibemem.sync.packs import Pack, Segment
-from vibemem.sync.parts import CONFIRMED_PURGES, NOTE_PARTS, PATTERNS
+from vibemem.sync.sql.contents import SENDABLE, Catalog, DatabaseContents, Item, RowId
+from vibemem.sync.tables import CONFIRMED_PURGES, NOTE_TABLES, PATTERNS
 
 
-class Holdings:
+class Inventory:
     """The database must stay in one snapshot while it is in use."""
 
     def __init__(self, db: Database, settings: Settings, sealed: bool) -> None:
@@ -34,7 +34,7 @@ class Holdings:
         for pack in packs:
             for item in self.lacking(pack, is_own(pack)):
                 if isinstance(item, RowId):
-                    self.catalog.add_row(item.part, pack.catalog.rows[item])
+                    self.catalog.add_row(item.table, pack.catalog.rows[item])
                 elif (pack.catalog.version(item) or ()) > (self.catalog.version(item) or ()):
                     self.carry_copy(item, pack)
 
@@ -45,21 +45,21 @@ class Holdings:
         """Those with a delta that is news, and cannot be read until an earlier pack arrives."""
         readable = Catalog()
         for pack in packs:
-            for id, listed in pack.catalog.copies.items():
-                readable.add_copy(id, listed)
+            for id, info in pack.catalog.copies.items():
+                readable.add_copy(id, info)
 
         def is_stranded(segment: Segment) -> bool:
-            is_unread = (segment.listed.generation,) > (readable.version(segment.id) or ())
-            return is_unread and self._is_later(segment) and not self._is_given_up(segment, is_own=True)
+            is_unread = (segment.info.generation,) > (readable.version(segment.id) or ())
+            return is_unread and self._is_later(segment) and not self._was_removed(segment, is_own=True)
 
         return [pack for pack in packs if any(map(is_stranded, pack.segments.values()))]
 
     def lacking(self, pack: Pack, is_own: bool) -> list[Item]:
         """Its text that is not stored, and that the user has not given up. A prune speaks for one machine only."""
         copies = [segment for segment in pack.segments.values() if self._is_later(segment)]
-        rows = [(id, row[1]) for id, row in pack.catalog.rows.items() if id.part in NOTE_PARTS]
+        rows = [(id, row[1]) for id, row in pack.catalog.rows.items() if id.table in NOTE_TABLES]
         return [
-            *(segment.id for segment in copies if not self._is_given_up(segment, is_own)),
+            *(segment.id for segment in copies if not self._was_removed(segment, is_own)),
             *(
                 id
                 for id, note in rows
@@ -90,13 +90,13 @@ class Holdings:
 
     @cached_property
     def _generations(self) -> dict[CopyId, int]:
-        return duplicates.generations(self.db) | {id: listed.generation for id, listed in self._stored.copies.items()}
+        return redundant_copies.generations(self.db) | {id: info.generation for id, info in self._stored.copies.items()}
 
     def _is_later(self, segment: Segment) -> bool:
-        return segment.listed.generation > self._generations.get(segment.id, -1)
+        return segment.info.generation > self._generations.get(segment.id, -1)
 
-    def _is_given_up(self, segment: Segment, is_own: bool) -> bool:
+    def _was_removed(self, segment: Segment, is_own: bool) -> bool:
         session = segment.id.session
         if is_own and self.db.value("SELECT 1 FROM pruned WHERE subject = ?", session):
             return True
-        return tombstones.is_purged(self.db, session, segment.pack.head(segment.id).facts.parent)
+        return tombstones.is_purged(self.db, session, segment.pack.header(segment.id).facts.parent)

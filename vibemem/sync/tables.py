@@ -1,6 +1,6 @@
 """What travels besides sessions: small tables in which, of two rows with one key, the later version wins.
 
-A part has the same name and columns in the database and in an exchange file. Listing one in `PARTS`
+Each has the same name and columns in the database and in an exchange file. Listing one in `TABLES`
 is all that export, import, sync and erasure need.
 """
 
@@ -19,8 +19,8 @@ Record: TypeAlias = tuple[Any, ...]
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    table: str
+class SyncedTable:
+    name: str
     columns: tuple[tuple[str, checks.Check], ...]
     """The first is the key, which is text."""
     version: slice
@@ -35,17 +35,17 @@ class Part:
     is_intact: Callable[[Record], bool] = lambda row: True
 
     @property
-    def names(self) -> str:
+    def column_list(self) -> str:
         return ", ".join(name for name, _ in self.columns)
 
     @property
     def definition(self) -> str:
-        return f"CREATE TABLE {self.table} ({self.names});"
+        return f"CREATE TABLE {self.name} ({self.column_list});"
 
     def checked(self, row: Record) -> Record:
         row = tuple(check(value) for (_, check), value in zip(self.columns, row, strict=True))
         if not self.is_intact(row):
-            raise checks.MalformedError(f"a row of `{self.table}` does not match its checksum")
+            raise checks.MalformedError(f"a row of `{self.name}` does not match its checksum")
         return row
 
 
@@ -66,8 +66,10 @@ def _take_action(change: Change, scrubber: Scrubber, row: Record) -> None:
             change.touched.update(change.db.column("SELECT key FROM session WHERE id = ?", id))
 
 
-HOSTS = Part("host", (("id", checks.host_id), ("name", checks.text), ("named", checks.clock)), slice(2, 3), _take_label)
-TOMBSTONES = Part(
+HOSTS = SyncedTable(
+    "host", (("id", checks.host_id), ("name", checks.text), ("named", checks.clock)), slice(2, 3), _take_label
+)
+TOMBSTONES = SyncedTable(
     "tombstone",
     (
         ("subject", checks.subject),
@@ -81,18 +83,18 @@ TOMBSTONES = Part(
 )
 PURGES = replace(
     TOMBSTONES,
-    table="purge_or_restore",
+    name="purge_or_restore",
     take=lambda change, scrubber, row: tombstones.apply_to_purges(change.db, tombstones.Action(*row)),
 )
-ACTION_PARTS = (TOMBSTONES, PURGES)
+ACTION_TABLES = (TOMBSTONES, PURGES)
 
 
-def _of_notes(table: str, columns: str, version: slice = slice(0), **more: Any) -> Part:
+def _of_notes(table: str, columns: str, version: slice = slice(0), **more: Any) -> SyncedTable:
     typed = tuple((name, checks.integer if name in ("time", "recalls") else checks.text) for name in columns.split())
-    return Part(table, typed, version, sendable="note IN (SELECT id FROM note WHERE NOT deleted)", **more)
+    return SyncedTable(table, typed, version, sendable="note IN (SELECT id FROM note WHERE NOT deleted)", **more)
 
 
-NOTE_PARTS = (
+NOTE_TABLES = (
     # A revision has no version, or a machine would put back into the sync folder what another has just redacted.
     _of_notes("note_revision", " ".join(Row._fields), is_intact=lambda row: Row(*row).is_intact),
     _of_notes("note_use", "id note host recalls time", slice(3, 5)),
@@ -100,17 +102,17 @@ NOTE_PARTS = (
 )
 """The second column of each is the note's id."""
 
-PARTS = (HOSTS, *ACTION_PARTS, *NOTE_PARTS)
+TABLES = (HOSTS, *ACTION_TABLES, *NOTE_TABLES)
 """In the order in which they are taken."""
 
-CONFIRMED_PURGES = Part("confirmed_purge", (("subject", checks.subject), ("clock", checks.clock)), slice(1, 2))
+CONFIRMED_PURGES = SyncedTable("confirmed_purge", (("subject", checks.subject), ("clock", checks.clock)), slice(1, 2))
 """Those that the pack's writer has carried out. A purge that it only relays may come from anyone's file."""
-PATTERNS = Part(
+PATTERNS = SyncedTable(
     "pattern",
     (("id", checks.text), ("clock", checks.clock), ("kind", checks.text), ("source", checks.text)),
     slice(1, 4),
 )
-SEALED_PARTS = (CONFIRMED_PURGES, PATTERNS)
+SEALED_TABLES = (CONFIRMED_PURGES, PATTERNS)
 """They erase text, so they are written to sealed packs and read from them only. The database has no such tables."""
 
-ALL_PARTS = (*PARTS, *SEALED_PARTS)
+ALL_TABLES = (*TABLES, *SEALED_TABLES)

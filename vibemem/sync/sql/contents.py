@@ -8,14 +8,13 @@ from typing import Any, NamedTuple, TypeAlias
 import apsw
 
 from vibemem.store.facts import FACT_COLUMNS, Facts
-from vibemem.store.table import from_rows
 from vibemem.sync import checks
-from vibemem.sync.format import CopyId, Head, Listed, Turn
-from vibemem.sync.parts import ALL_PARTS, PARTS, Part, Record
+from vibemem.sync.format import CopyHeader, CopyId, CopyInfo, Turn
+from vibemem.sync.tables import ALL_TABLES, TABLES, Record, SyncedTable
 
 
 class RowId(NamedTuple):
-    part: Part
+    table: SyncedTable
     key: str
 
 
@@ -26,7 +25,7 @@ Item: TypeAlias = CopyId | RowId
 class Catalog:
     """What a file or the database holds, without the sessions' text."""
 
-    copies: dict[CopyId, Listed] = field(default_factory=dict)
+    copies: dict[CopyId, CopyInfo] = field(default_factory=dict)
     rows: dict[RowId, Record] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
 
@@ -36,17 +35,17 @@ class Catalog:
     def version(self, item: Item) -> Record | None:
         """Of two versions of an item, the greater replaces the other. None if it is not here."""
         if isinstance(item, CopyId):
-            return (listed.generation,) if (listed := self.copies.get(item)) else None
-        return row[item.part.version] if (row := self.rows.get(item)) else None
+            return (info.generation,) if (info := self.copies.get(item)) else None
+        return row[item.table.version] if (row := self.rows.get(item)) else None
 
-    def add_row(self, part: Part, row: Record) -> None:
-        id = RowId(part, row[0])
-        if id not in self.rows or row[part.version] > self.rows[id][part.version]:
+    def add_row(self, table: SyncedTable, row: Record) -> None:
+        id = RowId(table, row[0])
+        if id not in self.rows or row[table.version] > self.rows[id][table.version]:
             self.rows[id] = row
 
-    def add_copy(self, id: CopyId, listed: Listed) -> None:
-        if id not in self.copies or listed.generation > self.copies[id].generation:
-            self.copies[id] = listed
+    def add_copy(self, id: CopyId, info: CopyInfo) -> None:
+        if id not in self.copies or info.generation > self.copies[id].generation:
+            self.copies[id] = info
 
     def leave_out(self, id: str) -> None:
         self.warnings.append(f"{id[:80]!r} was left out, because it is not fit to be an id on another machine.")
@@ -62,33 +61,33 @@ class Contents(ABC):
     def catalog(self, db: apsw.Connection) -> Catalog: ...
 
     @abstractmethod
-    def head(self, db: apsw.Connection, key: int) -> Head: ...
+    def header(self, db: apsw.Connection, key: int) -> CopyHeader: ...
 
     @abstractmethod
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]: ...
 
 
 class ExportContents(Contents):
-    tables: tuple[str, ...] = ("copy", "message", "segment", *(part.table for part in PARTS))
-    _parts: Sequence[Part] = PARTS
+    tables: tuple[str, ...] = ("copy", "message", "segment", *(table.name for table in TABLES))
+    _synced: Sequence[SyncedTable] = TABLES
     _session = "session"
     _files = "files_read, files_written"
 
     def catalog(self, db: apsw.Connection) -> Catalog:
         catalog = Catalog()
-        for part in self._parts:
-            for row in self._rows(db, part):
-                catalog.add_row(part, part.checked(row))
-        for session, writer, *listed in self._copies(db):
-            catalog.add_copy(CopyId(checks.session_id(session), checks.host_id(writer)), _checked(*listed))
+        for table in self._synced:
+            for row in self._rows(db, table):
+                catalog.add_row(table, table.checked(row))
+        for session, writer, *info in self._copies(db):
+            catalog.add_copy(CopyId(checks.session_id(session), checks.host_id(writer)), _checked(*info))
         return catalog
 
-    def head(self, db: apsw.Connection, key: int) -> Head:
+    def header(self, db: apsw.Connection, key: int) -> CopyHeader:
         present = {name for _, name, *_ in db.execute("PRAGMA table_info(copy)")}
         facts = ", ".join(name if name in present else "NULL" for name in FACT_COLUMNS)  # an older file has fewer
         columns = f"{self._session}, writer, generation, host, stamped, messages, {facts}"
         row: Any = db.execute(f"SELECT {columns} FROM copy WHERE key = ?", (key,)).fetchall()[0]
-        return Head._make((*row[:6], Facts(*row[6:])))
+        return CopyHeader._make((*row[:6], Facts(*row[6:])))
 
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]:
         return self.turns_at(db, key, None)
@@ -100,12 +99,12 @@ class ExportContents(Contents):
             keys = [keys[place] for place in places]
         columns = f"id, kind, time, tool, call, flags, {self._files}, body"
         select = f"SELECT {columns} FROM message WHERE key BETWEEN ? AND ? ORDER BY key"
-        return from_rows(Turn, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
+        return map(Turn._make, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
 
-    def _rows(self, db: apsw.Connection, part: Part, where: str = "TRUE") -> list[Any]:
-        if not db.table_exists("main", part.table):
+    def _rows(self, db: apsw.Connection, table: SyncedTable, where: str = "TRUE") -> list[Any]:
+        if not db.table_exists("main", table.name):
             return []
-        return db.execute(f"SELECT {part.names} FROM {part.table} WHERE {where}").fetchall()
+        return db.execute(f"SELECT {table.column_list} FROM {table.name} WHERE {where}").fetchall()
 
     def _copies(self, db: apsw.Connection, where: str = "TRUE") -> list[Any]:
         select = f"SELECT {self._session}, writer, key, generation, messages, updated FROM copy WHERE {where}"
@@ -113,7 +112,7 @@ class ExportContents(Contents):
 
 
 class SealedContents(ExportContents):
-    _parts = ALL_PARTS
+    _synced = ALL_TABLES
 
 
 class DatabaseContents(ExportContents):
@@ -132,16 +131,16 @@ class DatabaseContents(ExportContents):
     def catalog(self, db: apsw.Connection) -> Catalog:
         """An odd id came from some transcript. It must not keep all other sessions from travelling."""
         catalog = Catalog()
-        for part in PARTS:
-            for row in self._rows(db, part, "TRUE" if self._deleted else part.sendable):
+        for table in TABLES:
+            for row in self._rows(db, table, "TRUE" if self._deleted else table.sendable):
                 try:
-                    catalog.add_row(part, part.checked(row))
+                    catalog.add_row(table, table.checked(row))
                 except checks.MalformedError as error:
-                    catalog.warnings.append(f"A row of `{part.table}` was left out, because {error}.")
+                    catalog.warnings.append(f"A row of `{table.name}` was left out, because {error}.")
         shown = "session IN (SELECT key FROM session WHERE NOT hidden)"
-        for session, writer, *listed in self._copies(db, "TRUE" if self._deleted else shown):
+        for session, writer, *info in self._copies(db, "TRUE" if self._deleted else shown):
             if checks.is_session_id(checks.text(session)):
-                catalog.add_copy(CopyId(session, checks.host_id(writer)), _checked(*listed))
+                catalog.add_copy(CopyId(session, checks.host_id(writer)), _checked(*info))
             else:
                 catalog.leave_out(session)
         return catalog
@@ -158,8 +157,10 @@ def _runs(keys: list[int]) -> list[list[int]]:
     return runs
 
 
-def _checked(key: Any, generation: Any, messages: Any, updated: Any) -> Listed:
-    return Listed(checks.integer(key), checks.clock(generation), checks.integer(messages), checks.moment(updated) or 0)
+def _checked(key: Any, generation: Any, messages: Any, updated: Any) -> CopyInfo:
+    return CopyInfo(
+        checks.integer(key), checks.clock(generation), checks.integer(messages), checks.moment(updated) or 0
+    )
 
 
 SENDABLE = DatabaseContents(deleted=False)
