@@ -102,9 +102,11 @@ def test_two_machines_that_import_it_agree_and_a_later_file_wins(home, desktop, 
     assert said(home, "s1") == ["one", "two"]
 
 
-def test_its_tombstones_are_honoured_until_a_restore(home, cockpit):
+@pytest.mark.parametrize("provider", ["claude", ""])
+def test_its_tombstones_are_honoured_until_a_restore(home, cockpit, provider):
     chat = Chat(home).user("deleted over there")
     cockpit.delete(chat.native_id)
+    execute(cockpit.path, "UPDATE session_tombstones SET provider = ?", provider)
     home.run("reindex")
 
     assert counts(home.json("import", cockpit.path)) == {"deleted": 1}

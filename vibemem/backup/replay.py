@@ -24,9 +24,5 @@ def replay(change: Change, known: Ledger) -> None:
     db.execute("DELETE FROM pruned")
     db.executemany("INSERT INTO pruned VALUES (?, ?, ?)", [(id, *entry) for id, entry in pruned.items()])
 
-    _follow_tombstones(change)
-
-
-def _follow_tombstones(change: Change) -> None:
-    change.touched |= tombstones.refresh_hidden(change.db, change.db.column("SELECT key FROM session"))
-    follow_tombstones(change.db)
+    change.refresh_all_hidden()
+    follow_tombstones(db)

@@ -9,25 +9,25 @@ from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.deletion import naming, other_copies
+from vibemem.deletion import other_copies, sql
 from vibemem.deletion.preview import preview
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.reports import DeleteReport, Excluded, RestoreReport
 from vibemem.ingest.indexer import reindex
 from vibemem.notes import removal
 from vibemem.projects import project_name
-from vibemem.store import hosts, ledger, sources, tombstones
+from vibemem.store import hosts, ledger, sessions, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
-from vibemem.store.removal import lift_prunes, purge_sessions
+from vibemem.store.removal import is_pruned, lift_prunes, lift_purges, purge_sessions
 
 _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
 
 
 def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
     with ledger.recording(db) as change:
-        asked = naming.resolve(db, prefixes)
+        asked = sessions.resolve_known(db, prefixes)
         named = [id for id in asked if not _is_deleted_or_purged(db, id)]
         affected = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
         _act(change, settings, _without_descendants(db, named), deleted=True)
@@ -37,7 +37,7 @@ def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteR
 def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
     require_person("purge a session")
     with ledger.recording(db) as change:
-        named = naming.resolve(db, prefixes)
+        named = sessions.resolve_known(db, prefixes)
         _act(change, settings, _without_descendants(db, named), deleted=True, purge=True)
         held = other_copies.of(db, tombstones.with_descendants(db, named))
         affected = purge_sessions(change, named)
@@ -60,24 +60,22 @@ def purge_covered(db: Database, settings: Settings, filters: Filters) -> DeleteR
 
 def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> RestoreReport:
     # A reindex that is under way would go on withholding a purged session, and then call its source read.
-    asked = naming.resolve(db, prefixes)
+    asked = sessions.resolve_known(db, prefixes)
     family = tombstones.with_descendants(db, asked)
     may_lift_a_purge = any(tombstones.is_purged(db, id) for id in family)
     with (
         exclusive(db.path, "reindex", wait=True) if may_lift_a_purge else nullcontext(),
         ledger.recording(db) as change,
     ):
-        pruned = set(db.column("SELECT subject FROM pruned"))
-        named = [id for id in asked if id in pruned or _is_deleted_or_purged(db, id)]
+        named = [id for id in asked if is_pruned(db, id) or _is_deleted_or_purged(db, id)]
         _refuse_under_purged_parent(db, named)
         _act(change, settings, named, deleted=False)
         back = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
         back = list(dict.fromkeys(back + lift_prunes(db, back)))
-        lifted = [id for id in back if db.rows("DELETE FROM purged WHERE subject = ? RETURNING 1", id)]
-        sources.read_afresh(db, sources.withholding(db, lifted))
+        lifted = lift_purges(db, back)
     if lifted:
         reindex(db, settings, full=False, wait=True, progress=None)
-    whole = {id for id in back if db.value("SELECT 1 FROM any_session WHERE id = ?", id)}
+    whole = {id for id in back if sessions.is_stored(db, id)}
     return RestoreReport(
         [id for id in back if id in whole], [id for id in back if id not in whole], sorted(set(asked).difference(back))
     )
@@ -85,20 +83,6 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
 
 def excluded(db: Database) -> list[Excluded]:
     """Latest first. A sub-agent that only follows its parent is not listed."""
-    rows = db.rows(
-        """WITH buried (id) AS (
-               SELECT subject FROM tombstone WHERE deleted
-               UNION SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))
-           SELECT buried.id, iif(covered, '', title), iif(covered, NULL, project_path), s.host,
-                  iif(deleted, clock, purged.time) AS moment,
-                  (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL
-           FROM buried LEFT JOIN tombstone ON tombstone.subject = buried.id
-           LEFT JOIN purged ON purged.subject = buried.id
-           LEFT JOIN (SELECT *, hidden = ? AS covered FROM any_session) s ON s.id = buried.id
-           WHERE buried.id NOT LIKE 'note:%' AND (s.hidden OR s.id IS NULL) ORDER BY moment DESC, buried.id""",
-        db.meta("host"),
-        tombstones.EXCLUDED,
-    )
     readable = sources.readable(db)
     return [
         Excluded(
@@ -112,7 +96,7 @@ def excluded(db: Database) -> list[Excluded]:
             purged=bool(purged),
             restorable=title is not None or id in readable,
         )
-        for id, title, path, host, moment, writer, purged in rows
+        for id, title, path, host, moment, writer, purged in sql.deleted_sessions(db)
     ]
 
 
@@ -125,8 +109,7 @@ def _act(change: Change, settings: Settings, ids: Iterable[str], deleted: bool, 
     host = hosts.register(db, settings.host)
     for id in ids:
         tombstones.write(db, id, host, deleted, purge)
-        for member in tombstones.with_descendants(db, [id]):
-            change.touched.update(db.column("SELECT key FROM session WHERE id = ?", member))
+        change.touch_family(id)
 
 
 def _without_descendants(db: Database, ids: list[str]) -> list[str]:
@@ -142,8 +125,6 @@ def _without_descendants(db: Database, ids: list[str]) -> list[str]:
 
 def _refuse_under_purged_parent(db: Database, ids: list[str]) -> None:
     for id in ids:
-        purged = [
-            up for up in tombstones.ancestry(db, id)[1:] if db.value("SELECT 1 FROM purged WHERE subject = ?", up)
-        ]
+        purged = [up for up in tombstones.ancestry(db, id)[1:] if tombstones.is_marked_purged(db, up)]
         if purged and purged[-1] not in ids:
             raise InvalidInputError(f"{id} was purged with {purged[-1]}, which started it. Restore that session.")

@@ -5,14 +5,12 @@ from collections.abc import Sequence
 from vibemem import exclusion
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
-from vibemem.deletion import naming
+from vibemem.deletion import sql
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
 from vibemem.notes.removal import covered_by_exclude
 from vibemem.store import exclusions, sessions, tombstones
 from vibemem.store.database import Database
-from vibemem.store.filters import select
-from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import DELETED, EXCLUDED, SHOWN
 from vibemem.text.clean import clean
 
@@ -26,9 +24,8 @@ def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bo
         raise InvalidInputError("Either name the sessions to delete or choose them with filters, not both.")
     # Only a purge, or asking for them, reaches the sessions that are kept aside.
     states = [EXCLUDED] if covered else [SHOWN, DELETED, EXCLUDED] if purge else [SHOWN]
-    ids = naming.resolve(db, prefixes) if prefixes else _passing(db, filters, states)
-    stored = f"SELECT key FROM {'any_session' if purge or covered else 'active_session'} WHERE id = ?"
-    keys = [key for id in tombstones.with_descendants(db, ids) for key in db.column(stored, id)]
+    ids = sessions.resolve_known(db, prefixes) if prefixes else sql.passing(db, filters, states)
+    keys = sql.keys_of(db, tombstones.with_descendants(db, ids), hidden_too=purge or covered)
     found = sessions.by_key(db, keys)
     notes = covered_by_exclude(db) if purge and covered and not _narrows(filters) else []
     return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [], notes)
@@ -36,7 +33,7 @@ def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bo
 
 def covered_by(db: Database, rules: Sequence[str]) -> list[str]:
     """The stored sessions, deleted or not, that these `exclude` rules would have kept out."""
-    parsed, ids = exclusion.parse(rules), db.column("SELECT id FROM any_session") if rules else []
+    parsed, ids = exclusion.parse(rules), sql.stored_ids(db) if rules else []
     return [id for id in ids if exclusions.cover(db, parsed, tombstones.ancestry(db, id))]
 
 
@@ -47,10 +44,3 @@ def _narrows(filters: Filters) -> bool:
         if not all(clean(str(item)).strip() for item in (value if isinstance(value, list | tuple) else [value])):
             raise InvalidInputError(f"The {name} to delete by is empty. Give it a value.")
     return bool(given)
-
-
-def _passing(db: Database, filters: Filters, states: list[int]) -> list[str]:
-    selection = select(db, filters).of_whole_sessions()
-    selection.require(f"s.hidden {IN_LIST}", as_json(states))
-    newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
-    return db.column(newest, *selection.values)

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from vibemem.agents.roots import find_roots
 from vibemem.agents.shell import require_person
 from vibemem.config import Settings
+from vibemem.deletion import sql
 from vibemem.ingest.scan import scan
-from vibemem.store import hosts, ledger
+from vibemem.store import ledger, sources
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import prune_sessions
@@ -47,12 +48,7 @@ def prune(db: Database, settings: Settings, only: Collection[str]) -> list[str]:
 
 def _absent(db: Database, settings: Settings) -> list[_Absent]:
     doubts = _absent_sources(db, settings)
-    rows = db.rows(
-        """SELECT s.key, s.id, source FROM active_session s JOIN copy ON copy.session = s.key
-           GROUP BY s.key HAVING count(*) = 1 AND writer = ? ORDER BY s.updated DESC, s.id""",
-        hosts.this_host(db),
-    )
-    return [_Absent(key, id, doubts[source]) for key, id, source in rows if source in doubts]
+    return [_Absent(key, id, doubts[source]) for key, id, source in sql.read_only_here(db) if source in doubts]
 
 
 def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
@@ -62,9 +58,9 @@ def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
     configured = find_roots(settings)
     doubt_about = cache(_doubt_about)
     absent: dict[int, str | None] = {}
-    for key, provider, root, path in db.rows("SELECT key, provider, root, path FROM source"):
+    for key, provider, _, root, path in sources.locations(db):
         if key not in present:
-            root, path = os.fsdecode(root), one_line(os.fsdecode(path))
+            path = one_line(path)
             unreadable = (f"{each.path} cannot be read" for each in found.problems if path.startswith(each.path))
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)
     return absent

@@ -16,11 +16,10 @@ from vibemem.config import Settings
 from vibemem.notes.embeddable import note_digests
 from vibemem.proposals.sql.erasure import forget_quotes
 from vibemem.search.vectors import forget_unused
-from vibemem.store import ledger
+from vibemem.store import fulltext, ledger, traces
 from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
-from vibemem.store.traces import has_traces, set_spared_files, spared_files
 from vibemem.sync.folder import rewrite_own_files
 
 READER_PATIENCE_MS = 5_000
@@ -44,7 +43,7 @@ def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -
 
     A damaged file that may be an only copy stays, unless the user has seen `copies_at_stake` and `consented`.
     """
-    if not has_traces(db):
+    if not traces.has_traces(db):
         return []
     steps: tuple[_Step, ...] = (
         _rewrite_database,
@@ -56,17 +55,16 @@ def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -
     unfinished: list[str] = []
     with exclusive(db.path, "snapshot", wait=True):
         # Another process may have finished the job while this one waited, and another may add to it.
-        [(last, done)] = db.rows("SELECT max(key), coalesce(min(steps_done), ?) FROM erasure", len(steps))
+        last, done = traces.erasure_progress(db, len(steps))
         for number, step in enumerate(steps[done:], done + 1):
             unfinished += _attempt(step, db, settings)
             if not unfinished:  # after a step that failed, the later ones are done now and again next time
                 with db.transaction():
-                    db.execute("UPDATE erasure SET steps_done = ? WHERE key <= ?", (number, last))
-                    db.execute("DELETE FROM erasure WHERE steps_done = ?", (len(steps),))
+                    traces.set_erasure_progress(db, last, number, len(steps))
     ledger.save(db)
     return unfinished + [
         f"The damaged {path} may still hold the text. It may also be the only copy of other text, so it was kept."
-        for path in spared_files(db)
+        for path in traces.spared_files(db)
     ]
 
 
@@ -84,10 +82,9 @@ def _rewrite_database(db: Database, settings: Settings) -> list[str]:
     with db.transaction():
         forget_unused(db, note_digests(db))
         forget_quotes(db)
-        # A contentless table keeps a removed row's words until it is merged.
         for table in (*FULL_TEXT_TABLES, "note_words"):
-            db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-    db.execute("VACUUM")  # another program may have freed pages of this file with secure_delete off
+            fulltext.optimize(db, table)
+    db.vacuum()  # another program may have freed pages of this file with secure_delete off
     return []
 
 
@@ -111,7 +108,7 @@ def _replace_copies(db: Database, settings: Settings, consented: bool) -> list[s
         else:
             spared.append(path)
     with db.transaction():
-        set_spared_files(db, spared)
+        traces.set_spared_files(db, spared)
     needless = [paths.backup_drafts(db.path)] + [paths.set_aside_folder(db.path)] * (not paths.set_aside(db.path))
     for folder in filter(Path.is_dir, needless):
         shutil.rmtree(folder)

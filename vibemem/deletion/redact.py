@@ -10,6 +10,7 @@ from vibemem.base import audit_log
 from vibemem.base.errors import ConfigError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
+from vibemem.deletion import sql
 from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
@@ -45,8 +46,8 @@ def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress
     with ledger.recording(db):
         note_traces(db)
         patterns.set_reached(db, settings, 0)
-    for done, (session, key) in enumerate(affected, 1):
-        _rewrite(db, scrubber, CopyWriter(session, key))
+    for done, copy in enumerate(affected, 1):
+        _rewrite(db, scrubber, copy)
         if progress:
             progress(Progress("Redacting", done, len(affected)))
     with db.transaction():
@@ -91,37 +92,34 @@ def _refuse_if_sweeping(db: Database, pattern: str) -> None:
 
 def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
     started = saved = time.monotonic()
-    copies = db.rows("SELECT session, key FROM copy WHERE key > ? ORDER BY key", patterns.reached(db, settings))
-    for session, key in copies:
+    for _, copy in sql.copies(db, after=patterns.reached(db, settings)):
         with db.snapshot():
-            is_affected = any(_changes(db, scrubber, CopyWriter(session, key)))
+            is_affected = any(_changes(db, scrubber, copy))
         if is_affected:
-            _rewrite(db, scrubber, CopyWriter(session, key))
+            _rewrite(db, scrubber, copy)
         if time.monotonic() > saved + 1:
             if saved == started:
                 _log.warning("Applying new redaction patterns to what is stored.")
             with db.transaction():
-                patterns.set_reached(db, settings, key)
+                patterns.set_reached(db, settings, copy.key)
             saved = time.monotonic()
 
 
-def _survey(
-    db: Database, scrubber: Scrubber, progress: OnProgress | None
-) -> tuple[RedactReport, list[tuple[int, int]]]:
-    """What would change, and the session and key of each copy concerned. It keeps no writer waiting."""
+def _survey(db: Database, scrubber: Scrubber, progress: OnProgress | None) -> tuple[RedactReport, list[CopyWriter]]:
+    """What would change, and in which copies. It keeps no writer waiting."""
     report, affected = RedactReport(), []
     examples = Examples()
     found: Counter[str] = Counter()
-    copies = db.rows("SELECT id, session, copy.key FROM copy JOIN session ON session.key = session ORDER BY copy.key")
-    for done, (id, session, key) in enumerate(copies, 1):
+    copies = sql.copies(db)
+    for done, (id, copy) in enumerate(copies, 1):
         is_affected = False
         with db.snapshot():
-            for in_message, old, new in _changes(db, scrubber, CopyWriter(session, key)):
+            for in_message, old, new in _changes(db, scrubber, copy):
                 report.messages += in_message
                 found += examples.offer(id, old, new)
                 is_affected = True
         if is_affected:
-            affected.append((session, key))
+            affected.append(copy)
         if progress:
             progress(Progress("Looking for secrets", done, len(copies)))
     report.sessions, report.found = list(examples.by_id), dict(found.most_common())
@@ -144,7 +142,7 @@ def _survey_notes(db: Database, settings: Settings, report: RedactReport) -> Non
 
 def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tuple[bool, str, str]]:
     """For each: whether it is in a message rather than a title or a path, and the text before and after."""
-    if not _exists(db, copy):
+    if not copy.writer(db):
         return
     for page in pages_of(db, copy.key):
         for message in page:
@@ -158,14 +156,14 @@ def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tup
 
 def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
     with changing(db) as change:
-        if not _exists(db, copy):
+        if not copy.writer(db):
             return
         copy.set_facts(change, copy.facts(db).scrubbed(scrubber))
         for page in pages_of(db, copy.key):
             affected = [message for message in page if _scrubbed(scrubber, message) != message]
             copy.put(change, make_rows(scrubber, affected))
         # Only its writer counts a copy's generations. The new one replaces the secret on other machines too.
-        if db.value("SELECT writer FROM copy WHERE key = ?", copy.key) == hosts.this_host(db):
+        if copy.writer(db) == hosts.this_host(db):
             copy.advance(db)
         note_traces(db)  # another process may have erased those that were noted so far
 
@@ -183,7 +181,3 @@ def _all_text(message: Draft) -> str:
     return "\n".join(
         [message.text, message.tool or "", *(path for _, path in message.touches if path not in message.text)]
     )
-
-
-def _exists(db: Database, copy: CopyWriter) -> bool:
-    return bool(db.value("SELECT 1 FROM copy WHERE key = ?", copy.key))

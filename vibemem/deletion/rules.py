@@ -8,7 +8,7 @@ from vibemem.config import Settings
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.redact import follow_patterns
 from vibemem.notes import removal
-from vibemem.store import exclusions, ledger, patterns, sources, tombstones
+from vibemem.store import exclusions, ledger, patterns, sources
 from vibemem.store.change import changing
 from vibemem.store.database import Database, explained
 from vibemem.store.relocating import relocate
@@ -33,8 +33,8 @@ def follow_exclusions(db: Database, settings: Settings) -> None:
         return
     with changing(db) as change:
         exclusions.put_in_force(db, rules)
-        change.touched |= tombstones.refresh_hidden(db, db.column("SELECT key FROM session"))
-        sources.read_afresh(db, db.column("SELECT key FROM source WHERE withheld NOTNULL"))
+        change.refresh_all_hidden()
+        sources.read_afresh(db, sources.all_withholding(db))
         removal.follow_exclusions(db)
 
 

@@ -122,7 +122,7 @@ def _recover_from(db: Database, snapshot: Path, settings: Settings) -> list[str]
 
 def _erase_or_compact(db: Database, settings: Settings) -> list[str]:
     if not has_traces(db):
-        db.execute("VACUUM")
+        db.vacuum()
         return []
     aside = paths.set_aside(db.path)
     outcome = erase_traces(db, settings) or ["Erased the traces that a purge or redaction had left."]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from vibemem.store import families, showing, tombstones
 from vibemem.store.arranging import arrange
 from vibemem.store.database import Database
-from vibemem.store.fulltext import FullText
+from vibemem.store.fulltext import FullText, optimize
 from vibemem.store.schema import schema_version
 
 
@@ -21,6 +21,13 @@ class Change:
 
     def touch_children(self, session: str) -> None:
         self.touched.update(self.db.column("SELECT session FROM copy WHERE parent = ?", session))
+
+    def touch_family(self, session: str) -> None:
+        for id in tombstones.with_descendants(self.db, [session]):
+            self.touched.update(self.db.column("SELECT key FROM session WHERE id = ?", id))
+
+    def refresh_all_hidden(self) -> None:
+        self.touched |= tombstones.refresh_hidden(self.db, self.db.column("SELECT key FROM session"))
 
     def settle(self) -> None:
         for session in sorted(self.disordered):
@@ -50,7 +57,7 @@ def filling(db: Database, wait: bool = True) -> Iterator[None]:
     with db.transaction(wait):
         # A search is a tenth quicker in one segment. Only after a doubling, so that the cost follows what was added.
         if last_message_key(db) > 2 * before:
-            db.execute("INSERT INTO talk_words (talk_words) VALUES ('optimize')")
+            optimize(db, "talk_words")
         db.shrink()
 
 

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Iterable, MutableSequence, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -22,6 +22,11 @@ from vibemem.text.scrub import Scrubber
 _INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (6 + len(ROW_COLUMNS)))})"
 _UPDATE = f"UPDATE message SET ({', '.join(ROW_COLUMNS)}) = ({', '.join('?' * len(ROW_COLUMNS))}) WHERE key = ?"
 _SET_FACTS = f"UPDATE copy SET ({', '.join(FACT_COLUMNS)}) = ({', '.join('?' * len(FACT_COLUMNS))}) WHERE key = ?"
+
+
+class CopyId(NamedTuple):
+    session: str
+    writer: str
 
 
 class CopyWriter:
@@ -62,6 +67,11 @@ class CopyWriter:
     def count(self, db: Database) -> int:
         """Of its messages."""
         return db.value("SELECT messages FROM copy WHERE key = ?", self.key) or 0
+
+    def writer(self, db: Database) -> str | None:
+        """None if the copy has been removed."""
+        writer: str | None = db.value("SELECT writer FROM copy WHERE key = ?", self.key)
+        return writer
 
     def source(self, db: Database) -> int | None:
         source: int | None = db.value("SELECT source FROM copy WHERE key = ?", self.key)
@@ -167,6 +177,20 @@ class CopyWriter:
         update = "UPDATE copy SET generation = ?, host = ?, stamped = ? WHERE key = ?"
         change.db.execute(update, (generation, host, stamped, self.key))
         change.touched.add(self.session)
+
+    def outrank(self, db: Database, generation: int) -> None:
+        db.execute("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", (generation, self.key))
+
+    def mark_familiar(self, db: Database, generation: int, messages: int, updated: int) -> None:
+        """Note that this version, found in a file, holds nothing that the copy lacks."""
+        db.execute(
+            "INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", (self.key, generation, messages, updated)
+        )
+
+    def pretend_count(self, db: Database, messages: int) -> None:
+        """For a dry run, which stores no text and is rolled back."""
+        db.execute("UPDATE copy SET messages = ? WHERE key = ?", (messages, self.key))
+        db.execute("UPDATE session SET messages = ? WHERE key = ?", (messages, self.session))
 
     def remove(self, change: Change) -> None:
         self._remove_messages(change, change.db.column("SELECT key FROM message WHERE copy = ?", self.key))

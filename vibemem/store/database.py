@@ -102,6 +102,9 @@ class Database(apsw.Connection):
         if (spare := self.pragma("freelist_count") - _SPARE_PAGES) > _SPARE_PAGES:
             self.rows(f"PRAGMA incremental_vacuum({spare})")
 
+    def vacuum(self) -> None:
+        self.execute("VACUUM")
+
     def _leave_transaction(self) -> None:
         if self.in_transaction:
             try:

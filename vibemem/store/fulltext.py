@@ -18,6 +18,11 @@ def searchable_words(tool: str | None, text: bytes) -> bytes:
     return indexed_utf8(b" ".join((tool.encode(), text)) if tool else text)
 
 
+def optimize(db: Database, table: str) -> None:
+    """Merge its segments. Until then, a contentless table keeps the words of a row that was removed."""
+    db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
 class FullText:
     """Holds changes back so as to write them in rowid order: FTS5 starts a new segment at every step backwards."""
 

@@ -3,6 +3,7 @@
 import os
 import sys
 import zlib
+from pathlib import Path
 
 from vibemem.base import times
 from vibemem.store.database import Database
@@ -15,14 +16,14 @@ def this_host(db: Database, name: str | None = None) -> str | None:
     # host name. A copy changes the inode, and the path or the host name. Clones that pass part when they meet.
     at_path = db.meta("path") == path
     same_file = db.meta("inode") == inode and (at_path or db.meta("machine") == machine)
-    same = same_file or (at_path and name in (None, _label(db)))
+    same = same_file or (at_path and name in (None, label(db, db.meta("host"))))
     return str(db.meta("host")) if same and db.meta("machine") is not None else None
 
 
 def is_registered(db: Database, name: str) -> bool:
     """Whether `register` would change nothing."""
     stored = tuple(map(db.meta, ("machine", "path", "inode")))
-    return stored == _location(db) and _label(db) == name
+    return stored == _location(db) and label(db, db.meta("host")) == name
 
 
 def register(db: Database, name: str) -> str:
@@ -49,6 +50,37 @@ def leave_id_to_clone(db: Database, name: str) -> None:
     shared = register(db, name)
     db.execute("UPDATE copy SET writer = ? WHERE writer = ? AND source IS NOT NULL", (_new_id(db), shared))
     register(db, name)
+    db.execute("UPDATE host SET named = 0 WHERE id = ?", (shared,))  # its label is now the clone's to give
+
+
+def label(db: Database, host: str | None) -> str | None:
+    name: str | None = db.value("SELECT name FROM host WHERE id = ?", host)
+    return name
+
+
+def take_label(db: Database, host: str, name: str, named: int) -> None:
+    """Another machine's, if it is the later one."""
+    db.execute(
+        """INSERT INTO host VALUES (?, ?, ?)
+           ON CONFLICT DO UPDATE SET name = excluded.name, named = excluded.named WHERE excluded.named > named""",
+        (host, name, named),
+    )
+
+
+def sync_folders(db: Database) -> dict[Path, set[str]]:
+    """Those that this database has used, each with the ids that it wrote under."""
+    ids: dict[Path, set[str]] = {}
+    for path, host in db.rows("SELECT path, host FROM sync_folder"):
+        ids.setdefault(Path(os.fsdecode(path)), set()).add(host)
+    return ids
+
+
+def add_sync_folder(db: Database, folder: Path, host: str) -> None:
+    db.execute("INSERT OR IGNORE INTO sync_folder VALUES (?, ?)", (os.fsencode(folder), host))
+
+
+def forget_sync_folder(db: Database, folder: Path) -> None:
+    db.execute("DELETE FROM sync_folder WHERE path = ?", (os.fsencode(folder),))
 
 
 def place(db: Database, name: str) -> str:
@@ -66,11 +98,6 @@ def _new_id(db: Database) -> str:
     host = os.urandom(8).hex()
     db.set_meta("host", host)
     return host
-
-
-def _label(db: Database) -> str | None:
-    name: str | None = db.value("SELECT name FROM host WHERE id = ?", db.meta("host"))
-    return name
 
 
 def _was_moved(db: Database) -> bool:

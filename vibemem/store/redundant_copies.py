@@ -1,11 +1,10 @@
 """Keeping and sending a transcript once, though a lost or copied database has read it again under a new id."""
 
 from vibemem.base import times
+from vibemem.store import rereading
 from vibemem.store.change import Change, changing
-from vibemem.store.copies import CopyWriter
+from vibemem.store.copies import CopyId, CopyWriter
 from vibemem.store.database import Database
-from vibemem.sync import deltas
-from vibemem.sync.format import CopyId
 
 _DUPLICATES = "duplicate JOIN copy ON copy.key = duplicate.copy JOIN session ON session.key = copy.session"
 _CANDIDATES = """SELECT own.session, own.key, other.key FROM copy AS own JOIN copy AS other USING (session)
@@ -39,7 +38,7 @@ def fold(db: Database, host: str) -> None:
 
 def _fold_if_contained(change: Change, own: CopyWriter, other: CopyWriter) -> None:
     db = change.db
-    ours, theirs = deltas.fingerprints(db, own.key), deltas.fingerprints(db, other.key)
+    ours, theirs = rereading.fingerprints(db, own.key), rereading.fingerprints(db, other.key)
     is_equal = ours == theirs and own.facts(db) == other.facts(db)
     if not (is_equal or (len(theirs) < len(ours) and set(theirs) <= set(ours))):
         return

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from vibemem.base import times
 from vibemem.store import sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter
@@ -20,7 +19,7 @@ def purge_sessions(change: Change, ids: Iterable[str]) -> list[str]:
     family = tombstones.with_descendants(db, ids)
     for id in family:
         parent = next(iter(tombstones.ancestry(db, id)[1:]), None)
-        db.execute("INSERT OR IGNORE INTO purged VALUES (?, ?, ?)", (id, parent, times.now()))
+        tombstones.mark_purged(db, id, parent)
         read_from = "SELECT source FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND source NOT NULL"
         for source in db.column(read_from, id):
             sources.withhold(db, source, id)
@@ -50,6 +49,17 @@ def prune_sessions(change: Change, ids: list[str]) -> None:
             db.execute("INSERT OR REPLACE INTO pruned VALUES (?, ?, ?)", (id, parent, generation))
     remove_sessions(change, ids)
     db.shrink()
+
+
+def is_pruned(db: Database, id: str) -> bool:
+    return bool(db.value("SELECT 1 FROM pruned WHERE subject = ?", id))
+
+
+def lift_purges(db: Database, ids: Iterable[str]) -> list[str]:
+    """Let these be stored again, and have the next reindex read their transcripts. Returns those that were purged."""
+    lifted = [id for id in ids if tombstones.lift_purge(db, id)]
+    sources.read_afresh(db, sources.withholding(db, lifted))
+    return lifted
 
 
 def lift_prunes(db: Database, ids: list[str]) -> list[str]:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from xxhash import xxh3_64_digest
+
 from vibemem.base.errors import DamagedError
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
@@ -22,6 +24,17 @@ def sample_of(db: Database, size: int) -> list[Draft]:
     """About `size` messages, spread evenly, or all if there are fewer."""
     keys = db.column("SELECT key FROM message")
     return [draft_of(db, key) for key in keys[:: max(1, len(keys) // size)][:size]]
+
+
+def fingerprints(db: Database, copy: int) -> list[bytes]:
+    """For each message in order, a hash of all that travels of it."""
+    rows = db.execute(
+        """SELECT id, digest, time, call, flags,
+                  (SELECT group_concat(written || path, char(10)) FROM touch WHERE message = message.key)
+           FROM message WHERE copy = ? ORDER BY seq, key""",
+        (copy,),
+    )
+    return [xxh3_64_digest(ascii(row).encode()) for row in rows]
 
 
 def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:

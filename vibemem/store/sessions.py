@@ -21,6 +21,10 @@ _COLUMNS = """
     s.key, s.id, s.provider, s.parent, s.title, s.project_path, s.cwd, s.branch, s.model, s.host, s.started, s.updated,
     s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,
     NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source WHERE copy.session = s.key AND NOT gone)"""
+_KNOWN = """
+    SELECT id FROM any_session UNION SELECT subject FROM pruned
+    UNION SELECT subject FROM tombstone WHERE subject NOT LIKE 'note:%'
+    UNION SELECT subject FROM purged WHERE subject NOT LIKE 'note:%'"""
 
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
@@ -58,16 +62,39 @@ def starting_with(db: Database, prefix: str, among: str = "active_session") -> l
 def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
     """The key of the one session that `prefix` names."""
     found = starting_with(db, prefix, among)
-    if len(found) == 1:
-        return found[0][0]
     if found:
-        names = ", ".join(id for _, id in found[:5]) + (", …" if len(found) > 5 else "")
-        raise NotFoundError(f"{len(found)} sessions start with {prefix!r}: {names}. Give more of the id.")
+        _refuse_several(prefix, [id for _, id in found])
+        return found[0][0]
     if hidden := [key for key, _ in starting_with(db, prefix, "any_session")]:
         if not db.value(f"SELECT 1 FROM session WHERE key {IN_LIST} AND hidden != ?", as_json(hidden), EXCLUDED):
             raise NotFoundError(f"Session {prefix} is in a project that `exclude` in the config covers.")
         raise NotFoundError(f"Session {prefix} is deleted. `vibemem restore {prefix}` brings it back.")
     raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem search` show ids.")
+
+
+def resolve_known(db: Database, prefixes: Iterable[str]) -> list[str]:
+    """Whole ids, among the deleted as well as the stored, so that a repeated command means the same session."""
+    known = set(db.column(_KNOWN))
+    ids = []
+    for prefix in prefixes:
+        if not (found := [prefix] if prefix in known else sessions_named(prefix, known)):
+            raise NotFoundError(
+                f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem excluded` show ids."
+            )
+        _refuse_several(prefix, found)
+        ids += found
+    return list(dict.fromkeys(ids))
+
+
+def _refuse_several(prefix: str, ids: list[str]) -> None:
+    if len(ids) > 1:
+        names = ", ".join(ids[:5]) + (", …" if len(ids) > 5 else "")
+        raise NotFoundError(f"{len(ids)} sessions start with {prefix!r}: {names}. Give more of the id.")
+
+
+def is_stored(db: Database, id: str) -> bool:
+    """With its text, be it shown or kept aside."""
+    return bool(db.value("SELECT 1 FROM any_session WHERE id = ?", id))
 
 
 def short_id(db: Database, id: str) -> str:

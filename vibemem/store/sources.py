@@ -133,6 +133,10 @@ def giving(db: Database, sessions: list[str]) -> set[int]:
     return {*db.column(select, as_json(sessions)), *withholding(db, sessions)}
 
 
+def all_withholding(db: Database) -> list[int]:
+    return db.column("SELECT key FROM source WHERE withheld NOTNULL")
+
+
 def readable(db: Database) -> set[str]:
     """The sessions that are not stored although their transcripts are there."""
     rows = db.rows(f"SELECT held.value, source.path FROM {_WITHHELD} WHERE NOT gone")

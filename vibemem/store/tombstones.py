@@ -86,7 +86,12 @@ def with_descendants(db: Database, sessions: Iterable[str]) -> list[str]:
 
 def is_purged(db: Database, session: str, parent: str | None = None) -> bool:
     """Whether this machine must not store the session's text."""
-    return any(db.value("SELECT 1 FROM purged WHERE subject = ?", id) for id in ancestry(db, session, parent))
+    return any(is_marked_purged(db, id) for id in ancestry(db, session, parent))
+
+
+def is_marked_purged(db: Database, subject: str) -> bool:
+    """Itself, whatever became of its parent."""
+    return bool(db.value("SELECT 1 FROM purged WHERE subject = ?", subject))
 
 
 def mark_purged(db: Database, subject: str, parent: str | None = None) -> None:

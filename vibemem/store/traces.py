@@ -15,6 +15,17 @@ def has_traces(db: Database) -> bool:
     return bool(db.value("SELECT 1 FROM erasure"))
 
 
+def erasure_progress(db: Database, steps: int) -> tuple[int, int]:
+    """The key of the latest erasure that is owed, and how many of the steps are done for all of them."""
+    [(last, done)] = db.rows("SELECT max(key), coalesce(min(steps_done), ?) FROM erasure", steps)
+    return last, done
+
+
+def set_erasure_progress(db: Database, last: int, done: int, steps: int) -> None:
+    db.execute("UPDATE erasure SET steps_done = ? WHERE key <= ?", (done, last))
+    db.execute("DELETE FROM erasure WHERE steps_done = ?", (steps,))
+
+
 def set_spared_files(db: Database, paths: list[Path]) -> None:
     db.set_meta("spared", "\n".join(path.name for path in paths))
 

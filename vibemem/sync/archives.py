@@ -12,9 +12,10 @@ import apsw
 
 from vibemem.base.errors import InvalidInputError
 from vibemem.store import migrations
+from vibemem.store.copies import CopyId
 from vibemem.sync import format
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.format import CopyHeader, CopyId, Turn
+from vibemem.sync.format import CopyHeader, Turn
 from vibemem.sync.sql import untrusted, vibecockpit
 from vibemem.sync.sql.contents import Contents, DatabaseContents, ExportContents, SealedContents
 from vibemem.text.clean import one_line

@@ -10,16 +10,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vibemem.store import hosts
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.sync.archives import Archive
-from vibemem.sync.format import CopyId, Turn
+from vibemem.sync.format import Turn
 from vibemem.sync.planning import IncomingCopy, one_file_at_a_time
+from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import SENDABLE, RowId
 from vibemem.sync.tables import HOSTS
 
-_READ_HERE = """FROM copy JOIN source ON source.key = copy.source
-                WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?"""
 _TOOK_NEW_ID = "Other turns arrived under this machine's id, as from a clone of it. It took a new id and kept both."
 
 
@@ -31,14 +31,11 @@ class Protection(NamedTuple):
 
 def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> list[IncomingCopy]:
     """Versions of what this machine reads that it neither wrote nor has compared. It reads no message."""
-    is_unfamiliar = f"""SELECT 1 {_READ_HERE} AND NOT EXISTS (
-        SELECT 1 FROM familiar_version AS known
-        WHERE known.copy = copy.key AND (known.generation, known.messages, known.updated) = (?, ?, ?))"""
     host, found = hosts.this_host(db, name), []
     with db.snapshot():
         for archive in archives:
             for id, info in archive.catalog.copies.items():
-                if id.writer == host and db.value(is_unfamiliar, *id, *info[1:]):
+                if id.writer == host and queries.is_unfamiliar(db, id, info):
                     found.append(IncomingCopy(archive, archive.header(id), []))
             if len(archives) > 1:
                 archive.close()
@@ -52,12 +49,12 @@ def with_unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive])
 def new_id_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> list[str]:
     """A later label under this machine's id is that of a clone, even if they never read the same session."""
     host = hosts.this_host(db, name) or ""
-    named = db.value("SELECT named FROM host WHERE id = ?", host)
+    named = queries.named_at(db, host)
     labels = (row for archive in archives if (row := archive.catalog.rows.get(RowId(HOSTS, host))))
     if named is None or not any(label != name and since > named for _, label, since in labels):
         return []
     with exclusive(db.path, "reindex", wait=True), db.transaction():
-        _part(db, name)
+        hosts.leave_id_to_clone(db, name)
     return [f"A clone of this machine writes under its id, so {name} took a new one."]
 
 
@@ -66,36 +63,34 @@ def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> 
 
     The index must be up to date, and stay as it is until the copies are taken.
     """
-    outranked, contained, diverged = [], [], False
+    contained, diverged = [], False
     with_other_turns: dict[CopyId, list[IncomingCopy]] = {}
     for offer in one_file_at_a_time(unfamiliar_copies(db, name, archives)):
         offer.archive.verify(offer.id)
         with db.snapshot():
-            for key, gone in db.rows(f"SELECT copy.key, gone {_READ_HERE}", *offer.id):
-                ours, theirs = _message_hashes(SENDABLE.turns(db, key)), _message_hashes(offer.archive.turns(offer.id))
+            for copy, gone in queries.read_here(db, offer.id):
+                ours = _message_hashes(SENDABLE.turns(db, copy.key))
+                theirs = _message_hashes(offer.archive.turns(offer.id))
                 if theirs <= ours:
-                    outranked.append((offer.header.generation + (theirs != ours), key))
-                    contained.append((key, *offer.archive.catalog.copies[offer.id][1:]))
+                    contained.append(
+                        (copy, offer.header.generation + (theirs != ours), offer.archive.catalog.copies[offer.id])
+                    )
                 else:
                     with_other_turns.setdefault(offer.id, []).append(offer)
                     diverged |= not (gone and ours < theirs)  # else it is the rest of a transcript that is gone
     promoted = []
     with db.transaction():
-        db.executemany("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", outranked)
-        db.executemany("INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", contained)
+        for copy, generation, info in contained:
+            copy.outrank(db, generation)
+            copy.mark_familiar(db, info.generation, info.messages, info.updated)
         for id, offers in with_other_turns.items():
             latest = max(offers, key=lambda offer: offer.header.generation)
-            if (own := db.value(f"SELECT generation {_READ_HERE}", *id) or 0) >= latest.header.generation:
+            own = max((copy.generation(db) for copy, _ in queries.read_here(db, id)), default=0)
+            if own >= latest.header.generation:
                 promoted.append(latest._replace(header=latest.header._replace(generation=own + 1)))
         if diverged:
-            _part(db, name)
+            hosts.leave_id_to_clone(db, name)
     return Protection(promoted, [_TOOK_NEW_ID] if diverged else [])
-
-
-def _part(db: Database, name: str) -> None:
-    shared = hosts.this_host(db, name)
-    hosts.leave_id_to_clone(db, name)
-    db.execute("UPDATE host SET named = 0 WHERE id = ?", (shared,))  # its label is now the clone's to give
 
 
 def _message_hashes(turns: Iterable[Turn]) -> set[int]:

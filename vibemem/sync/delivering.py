@@ -5,25 +5,24 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-import apsw
-
 from vibemem import config
 from vibemem.base import files, paths
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
+from vibemem.store import rereading
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
-from vibemem.sync import cipher, deltas, format, layout
+from vibemem.sync import cipher, deltas, layout
 from vibemem.sync.cipher import Key
-from vibemem.sync.exporting import ExportWriter, oldest_first, writing
-from vibemem.sync.format import CopyId
+from vibemem.sync.exporting import oldest_first
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Segment
 from vibemem.sync.publishing import Delivery
-from vibemem.sync.tables import ALL_TABLES
+from vibemem.sync.sql import exchange_file
+from vibemem.sync.sql.exchange_file import ExportWriter
 
 _PACK_BYTES = 8 << 20
-_PAGE_BYTES = 1024  # an empty table takes a page, and most packs hold a few lines
 
 
 class Outbox(NamedTuple):
@@ -75,11 +74,11 @@ def deliver(
 @contextmanager
 def _writing_pack(held: Inventory, outbox: Outbox, draft: Path) -> Iterator[ExportWriter]:
     plain = layout.new_draft(outbox.scratch, outbox.place) if outbox.key else draft
-    schema = format.SEALED_SCHEMA if outbox.key else format.PACK_SCHEMA
-    with writing(held.db, held.catalog, plain, schema, _PAGE_BYTES) as writer:
+    schema = exchange_file.SEALED_SCHEMA if outbox.key else exchange_file.PACK_SCHEMA
+    with exchange_file.writing(held.db, held.catalog, plain, schema, exchange_file.PACK_PAGE_BYTES) as writer:
         yield writer
     if outbox.key:
-        cipher.seal(outbox.key, _index_of(plain, schema), plain, draft)
+        cipher.seal(outbox.key, exchange_file.index_of(plain), plain, draft)
         plain.unlink()
 
 
@@ -90,18 +89,8 @@ def _add_copy(writer: ExportWriter, held: Inventory, id: CopyId, base: Segment |
             writer.add_turns(pack.header(id), pack.turns(id))
         return
     stored = held.catalog.copies[id].key
-    now = deltas.fingerprints(held.db, stored)
+    now = rereading.fingerprints(held.db, stored)
     news, runs = deltas.between(base.fingerprints() if base else [], now)
     key = writer.add_copy(id, news if base else None)
     based_on = (base.state, deltas.pack_runs(runs)) if base else (None, None)
     writer.add_segment(key, deltas.state_of(now), b"".join(now[seq] for seq in news), *based_on)
-
-
-def _index_of(pack: Path, schema: str) -> bytes:
-    """The pack without its messages."""
-    with closing(apsw.Connection(":memory:")) as index:
-        format.create(index, schema, _PAGE_BYTES)
-        index.execute("ATTACH ? AS pack", (str(pack),))
-        for table in ("copy", "segment", *(table.name for table in ALL_TABLES)):
-            index.execute(f"INSERT INTO main.{table} SELECT * FROM pack.{table}")
-        return index.serialize("main")

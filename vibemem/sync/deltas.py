@@ -4,9 +4,8 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from xxhash import xxh3_64_digest, xxh3_128_hexdigest
+from xxhash import xxh3_128_hexdigest
 
-from vibemem.store.database import Database
 from vibemem.sync.checks import MalformedError
 
 FINGERPRINT_BYTES = 8
@@ -27,17 +26,6 @@ class Delta(NamedTuple):
     news: list[int]
     """The places of the messages that the earlier version lacks."""
     runs: list[Run]
-
-
-def fingerprints(db: Database, copy: int) -> list[bytes]:
-    """For each message in order, a hash of all that travels of it."""
-    rows = db.execute(
-        """SELECT id, digest, time, call, flags,
-                  (SELECT group_concat(written || path, char(10)) FROM touch WHERE message = message.key)
-           FROM message WHERE copy = ? ORDER BY seq, key""",
-        (copy,),
-    )
-    return [xxh3_64_digest(ascii(row).encode()) for row in rows]
 
 
 def state_of(version: Sequence[bytes]) -> str:

@@ -1,17 +1,17 @@
 """Erasing from this machine's packs whatever the database no longer holds."""
 
-import os
 from collections.abc import Iterable
 from contextlib import closing
 from pathlib import Path
 
 from vibemem.config import Settings
 from vibemem.store import hosts
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.sync import clones, ignored, keyring, layout, unlocking
 from vibemem.sync.archives import BadFileError
 from vibemem.sync.delivering import Outbox, deliver
-from vibemem.sync.format import CopyId, Turn
+from vibemem.sync.format import Turn
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
@@ -46,7 +46,7 @@ def erase_in(db: Database, settings: Settings, folder: Path, earlier_ids: set[st
     doubts = [*inbox.faults, *(fault for fault in unlisted if fault.path.name in ids)]
     if not (ours or doubts) and folder != settings.sync_folder:
         with db.transaction():
-            db.execute("DELETE FROM sync_folder WHERE path = ?", (os.fsencode(folder),))
+            hosts.forget_sync_folder(db, folder)
     return [
         *(f"{fault.path} {fault.fault}, and may still hold the text. Fetch or remove it." for fault in doubts),
         *(f"{pack.path} may still hold the text, but also what is stored nowhere else." for pack in left),

@@ -9,19 +9,20 @@ from vibemem.base import times
 from vibemem.base.version import __version__
 from vibemem.config import Settings
 from vibemem.store import hosts, redundant_copies
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.tombstones import Action
 from vibemem.sync import clones, ignored, layout, notes, patterns
 from vibemem.sync.archives import BadFileError
 from vibemem.sync.delivering import Outbox, deliver
 from vibemem.sync.exporting import explained_writing
-from vibemem.sync.format import CopyId
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
 from vibemem.sync.packs import Pack
 from vibemem.sync.publishing import plan_delivery
 from vibemem.sync.receiving import Inbox
+from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import Item, RowId
 from vibemem.sync.tables import TOMBSTONES
 
@@ -35,7 +36,7 @@ def make_own_folder(db: Database, name: str, folder: Path) -> Path:
     folder.mkdir(mode=0o700, exist_ok=True)
     with db.transaction():
         host = hosts.register(db, name)
-        db.execute("INSERT OR IGNORE INTO sync_folder VALUES (?, ?)", (os.fsencode(folder), host))
+        hosts.add_sync_folder(db, folder, host)
         (own_folder := folder / host).mkdir(mode=0o700, exist_ok=True)
         if not os.access(own_folder, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
@@ -90,7 +91,7 @@ class Exchange:
         db, settings = self._db, self._settings
         with db.snapshot():
             held = self._inventory().catalog
-            barred = db.rows("SELECT subject FROM purged UNION ALL SELECT subject FROM pruned")
+            barred = queries.barred(db)
         rules = (settings.exclude, settings.redact_patterns, settings.redact_personal, barred)
         place = (__version__, db.meta("host"), self._folder, list(self._keyring.keys), self._keyring.adopted)
         return blake2b(ascii((rules, place, listing, held.copies, list(held.rows.values()))).encode()).digest()

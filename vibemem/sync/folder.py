@@ -1,6 +1,5 @@
 """Syncing through a shared folder: finding it, unlocking it, and exchanging what is new."""
 
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from vibemem.base import paths
 from vibemem.base.errors import InvalidInputError, StoreError
 from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
+from vibemem.store import hosts
 from vibemem.store.database import Database
 from vibemem.sync import keyfiles, keyring, layout, unlocking
 from vibemem.sync.delivering import workspace
@@ -52,8 +52,7 @@ def rewrite_own_files(db: Database, settings: Settings) -> list[str]:
     ids: dict[Path, set[str]] = {}
     if settings.sync_folder and settings.sync_folder.is_dir():
         ids[settings.sync_folder] = set()  # a database that was lost may have used it
-    for path, host in db.rows("SELECT path, host FROM sync_folder"):
-        ids.setdefault(Path(os.fsdecode(path)), set()).add(host)
+    ids |= hosts.sync_folders(db)
     if not ids and not paths.sync_drafts(db.path).exists():
         return []
     unfinished = []
@@ -76,7 +75,8 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
         with explained_writing(folder):
             keys = _unlock(db, folder, request)
     except PlainFolderError:
-        if _was_used(db, folder) and not paths.sync_keys(db.path).exists():  # an earlier version read all that is there
+        # An earlier version read all that is there.
+        if folder in hosts.sync_folders(db) and not paths.sync_keys(db.path).exists():
             Exchange(db, settings, folder, Keyring(), scratch, merge(own=False)).only_receive()
         raise
     # An agent could make a plain folder of its own, and so put words into the user's mouth.
@@ -106,10 +106,8 @@ def _unlock(db: Database, folder: Path, request: Request) -> Keyring:
 
 def _save_keys(db: Database, settings: Settings, folder: Path, keys: Keyring) -> None:
     """The keyring comes first, so that the next run finishes a sealing or a change of passphrase that is cut short."""
-    with explained_writing(folder):
-        make_own_folder(
-            db, settings.host, folder
-        )  # before anything is merged, so that an unwritable folder changes nothing
+    with explained_writing(folder):  # before anything is merged, so that an unwritable folder changes nothing
+        make_own_folder(db, settings.host, folder)
     keyring.save(db.path, folder, keys)
     with explained_writing(folder):
         keyfiles.publish(folder, keys)
@@ -134,8 +132,4 @@ def _check_reach(db: Database, folder: Path, is_current: bool) -> None:
 
 def _is_emptied(db: Database, folder: Path) -> bool:
     """As a mount point looks while nothing is mounted on it."""
-    return _was_used(db, folder) and not layout.machines(folder)
-
-
-def _was_used(db: Database, folder: Path) -> bool:
-    return bool(db.value("SELECT 1 FROM sync_folder WHERE path = ?", os.fsencode(folder)))
+    return folder in hosts.sync_folders(db) and not layout.machines(folder)

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import apsw
 from zstandard import frame_content_size
 
 from vibemem.base.errors import DamagedError
@@ -15,7 +14,6 @@ from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
-from vibemem.sync.tables import SEALED_TABLES, TABLES
 from vibemem.text.clean import clean, one_line
 from vibemem_providers.values import as_count
 
@@ -25,36 +23,11 @@ VERSION = 1
 DELTA_VERSION = 2
 """Of a pack that holds a delta."""
 
-SCHEMA = f"""
-CREATE TABLE copy (
-    key INTEGER PRIMARY KEY,
-    session TEXT NOT NULL, writer TEXT NOT NULL, generation INTEGER NOT NULL,
-    host TEXT NOT NULL, stamped INTEGER NOT NULL, messages INTEGER NOT NULL,
-    {", ".join(FACT_COLUMNS)}
-);
-CREATE TABLE message (
-    key INTEGER PRIMARY KEY,
-    copy INTEGER NOT NULL, seq INTEGER NOT NULL,
-    id TEXT NOT NULL, kind TEXT NOT NULL, time INTEGER, tool TEXT, call INTEGER, flags INTEGER NOT NULL,
-    files_read TEXT, files_written TEXT, body NOT NULL
-);
-CREATE INDEX message_by_copy ON message (copy, seq);
-""" + "".join(table.definition for table in TABLES)
-PACK_SCHEMA = f"""{SCHEMA}
-CREATE TABLE segment (copy INTEGER PRIMARY KEY, state TEXT NOT NULL, fingerprints BLOB NOT NULL, base TEXT, runs BLOB);
-"""
-SEALED_SCHEMA = PACK_SCHEMA + "".join(table.definition for table in SEALED_TABLES)
-
 _KNOWN_FLAGS = flags.FAILED | flags.REWOUND | flags.PREVIEW | flags.DROPPED
 _MAX_MESSAGES = 1 << 24  # what a session's addresses have room for
 _MAX_ID_LENGTH = 2000
 _MAX_MARKS = 64
 _BEST_FIDELITY = 1 << 20
-
-
-class CopyId(NamedTuple):
-    session: str
-    writer: str
 
 
 class CopyInfo(NamedTuple):
@@ -143,11 +116,6 @@ class Turn(NamedTuple):
         if len(id) > _MAX_ID_LENGTH:
             id = f"{id[: _MAX_ID_LENGTH // 2]}{id[-_MAX_ID_LENGTH // 2 :]}"
         return Turn(id, self.kind, checks.moment(self.time), self.tool, self.call, self.flags & _KNOWN_FLAGS, *self[6:])
-
-
-def create(db: apsw.Connection, schema: str, page_bytes: int) -> None:
-    db.execute(f"PRAGMA page_size = {page_bytes}; PRAGMA application_id = {APPLICATION_ID}")
-    db.execute(f"PRAGMA user_version = {VERSION}; {schema}")
 
 
 def verified(turns: Iterable[Turn], expected: int) -> Iterator[Turn]:

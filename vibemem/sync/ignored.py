@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from vibemem.store import hosts
 from vibemem.store.database import Database
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Pack
@@ -41,4 +42,4 @@ def warnings(db: Database, host: str, packs: Sequence[Pack]) -> list[str]:
 def _label(db: Database, group: Sequence[Pack]) -> str:
     owner = group[0].owner
     claimed = (row[1] for pack in group if (row := pack.catalog.rows.get(RowId(HOSTS, owner))))
-    return one_line(db.value("SELECT name FROM host WHERE id = ?", owner) or next(claimed, owner), 64)
+    return one_line(hosts.label(db, owner) or next(claimed, owner), 64)

@@ -5,11 +5,13 @@ from functools import cached_property
 
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
-from vibemem.store import redundant_copies, tombstones
+from vibemem.store import redundant_copies, rereading, tombstones
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
-from vibemem.sync import deltas, patterns
-from vibemem.sync.format import CopyId
+from vibemem.store.removal import is_pruned
+from vibemem.sync import patterns
 from vibemem.sync.packs import Pack, Segment
+from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import SENDABLE, Catalog, DatabaseContents, Item, RowId
 from vibemem.sync.tables import CONFIRMED_PURGES, NOTE_TABLES, PATTERNS
 
@@ -24,7 +26,7 @@ class Inventory:
         """Where to read the copies that are not in the database."""
         self._fingerprints: dict[CopyId, list[bytes]] = {}
         if sealed:
-            for row in db.rows("SELECT subject, clock FROM purge_or_restore JOIN purged USING (subject) WHERE purge"):
+            for row in queries.carried_out(db):
                 self.catalog.add_row(CONFIRMED_PURGES, row)
             for row in patterns.rows(db, settings):
                 self.catalog.add_row(PATTERNS, row)
@@ -81,7 +83,7 @@ class Inventory:
 
     def fingerprints(self, id: CopyId) -> list[bytes]:
         if id not in self._fingerprints:
-            self._fingerprints[id] = deltas.fingerprints(self.db, self.catalog.copies[id].key)
+            self._fingerprints[id] = rereading.fingerprints(self.db, self.catalog.copies[id].key)
         return self._fingerprints[id]
 
     @cached_property
@@ -97,6 +99,6 @@ class Inventory:
 
     def _was_removed(self, segment: Segment, is_own: bool) -> bool:
         session = segment.id.session
-        if is_own and self.db.value("SELECT 1 FROM pruned WHERE subject = ?", session):
+        if is_own and is_pruned(self.db, session):
             return True
         return tombstones.is_purged(self.db, session, segment.pack.header(segment.id).facts.parent)

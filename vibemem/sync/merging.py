@@ -22,14 +22,16 @@ from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import purge_sessions
 from vibemem.store.rows import Row
+from vibemem.store.sessions import is_stored
 from vibemem.sync.archives import Archive
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.clones import protect_own_copies, unfamiliar_copies
 from vibemem.sync.notes import NoteMerge
-from vibemem.sync.outcome import Outcome, purged_elsewhere
+from vibemem.sync.outcome import Outcome
 from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan
 from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
+from vibemem.sync.sql import queries
 from vibemem.sync.tables import CONFIRMED_PURGES, TOMBSTONES, Record
 from vibemem.text.phrases import size
 from vibemem.text.scrub import Scrubber
@@ -91,7 +93,7 @@ class Merge:
                 plan = self._plan(archives, protection.promoted)
             if plan.rows or plan.notes or plan.copies or self._due_purges():
                 self._store(plan)
-        if db.value("SELECT 1 FROM tombstone"):
+        if queries.has_tombstones(db):
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
         self._conclude(plan)
 
@@ -134,10 +136,7 @@ class Merge:
             erased = self._with_text(_sessions(self._due_purges()))
             for incoming in plan.copies:
                 if writer := self._begin_copy(change, incoming):
-                    for table, key in (("copy", writer.key), ("session", writer.session)):
-                        self._db.execute(
-                            f"UPDATE {table} SET messages = ? WHERE key = ?", (incoming.header.messages, key)
-                        )
+                    writer.pretend_count(self._db, incoming.header.messages)
             change.disordered.clear()
             change.settle()
             self._conclude(plan)
@@ -201,17 +200,16 @@ class Merge:
         self._outcome.count_into(self.report)
         self._notes.count_into(self.report)
         self.report.excluded = len(plan.excluded)
-        self.report.purges = self._with_text(_sessions(purged_elsewhere(self._db, self._subjects)))
+        self.report.purges = self._with_text(_sessions(queries.purged_elsewhere(self._db, self._subjects)))
 
     def _due_purges(self) -> list[str]:
         """The subjects that were purged elsewhere and are to be erased here."""
-        standing = purged_elsewhere(self._db, self._subjects)
+        standing = queries.purged_elsewhere(self._db, self._subjects)
         return [each for each, clock in standing.items() if self._apply_purges or (each, clock) in self._confirmed]
 
     def _with_text(self, sessions: list[str]) -> list[str]:
         """Those of the sessions and their sub-agents that are stored."""
-        stored = "SELECT 1 FROM any_session WHERE id = ?"
-        return [id for id in tombstones.with_descendants(self._db, sessions) if self._db.value(stored, id)]
+        return [id for id in tombstones.with_descendants(self._db, sessions) if is_stored(self._db, id)]
 
 
 def _sessions(subjects: Iterable[str]) -> list[str]:

@@ -8,12 +8,13 @@ from vibemem.config import Settings
 from vibemem.notes import changes, exchange, finding, removal
 from vibemem.notes.context import NoteContext
 from vibemem.notes.derived import subject
+from vibemem.notes.sql import rows as note_rows
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
-from vibemem.sync.outcome import purged_elsewhere
 from vibemem.sync.planning import Plan
 from vibemem.sync.reports import MergeReport
+from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import Catalog, Item, RowId
 from vibemem.sync.tables import ACTION_TABLES, NOTE_TABLES, Record
 
@@ -25,9 +26,8 @@ def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
         return set()
     wanted = cast(finding.NoteFilters, {**given, "all_projects": True, "state": ["any", "deleted"]})
     selection = finding.select(NoteContext(db, settings), wanted)
-    if "project" in given:  # one project's export may be meant for someone else
-        selection.require("project != ''")
-    return set(db.column(f"SELECT id FROM note WHERE {selection.where}", *selection.values))
+    # One project's export may be meant for someone else.
+    return queries.notes_in(db, selection, global_too="project" not in given)
 
 
 def revised_in(held: Catalog, items: Iterable[Item]) -> set[str]:
@@ -99,21 +99,21 @@ class NoteMerge:
                 notes.without_text.append(note)
             if after.shown and after.clashes and after.clashes != before.clashes:
                 notes.clashes.append(note)
-        notes.purges = self._stored(_notes(purged_elsewhere(self._db, self._subjects)))
+        notes.purges = self._stored(_notes(queries.purged_elsewhere(self._db, self._subjects)))
         notes.purged = sorted(self._to_erase.difference(notes.purges))
         notes.waiting = sorted({*self._left_out.waiting, *self._stored(list(self._withheld))})
         notes.excluded = len(self._left_out.excluded)
         report.warnings += dict.fromkeys(self._left_out.refusals)
 
     def _stored(self, notes: list[str]) -> list[str]:
-        return [note for note in notes if self._db.value("SELECT 1 FROM note_revision WHERE note = ?", note)]
+        return [note for note in notes if queries.seals(self._db, note)]
 
     def _state(self, note: str) -> _State:
         action = tombstones.latest(self._db, subject(note))
         deleted = bool(action and action.deleted)
-        seals = self._db.value("SELECT group_concat(seal ORDER BY id) FROM note_revision WHERE note = ?", note)
-        clashes = self._db.value("SELECT clashes FROM note WHERE id = ?", note)
-        return _State(bool(seals) and not deleted, deleted, seals, clashes or "")
+        seals = queries.seals(self._db, note)
+        row = note_rows.find(self._db, note)
+        return _State(bool(seals) and not deleted, deleted, seals, row.clashes if row else "")
 
 
 def _note(subject: str) -> str:

@@ -9,18 +9,7 @@ from vibemem.store.showing import SECOND_HAND
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.format import CopyHeader
 from vibemem.sync.reports import MergeReport
-
-_COPIES = "FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages"
-
-
-def purged_elsewhere(db: Database, among: set[str] | None) -> dict[str, int]:
-    """The subjects that another machine purged and this one has not, each with the clock of that purge."""
-    purges = db.rows(
-        """SELECT subject, standing.clock FROM purge_or_restore AS standing JOIN tombstone USING (subject)
-           WHERE standing.purge AND tombstone.deleted
-           AND subject NOT IN (SELECT subject FROM purged) ORDER BY subject"""
-    )
-    return {subject: clock for subject, clock in purges if among is None or subject in among}
+from vibemem.sync.sql import queries
 
 
 class _State(NamedTuple):
@@ -43,8 +32,8 @@ class Outcome:
 
     def expect_copy(self, header: CopyHeader) -> None:
         self._remember([header.session])
-        better = f"SELECT 1 {_COPIES} AND fidelity IS NOT ?"
-        if header.facts.fidelity != SECOND_HAND or not self._db.value(better, header.session, SECOND_HAND):
+        stored = queries.fidelities(self._db, header.session)
+        if header.facts.fidelity != SECOND_HAND or stored <= {SECOND_HAND}:
             self._copied.add(header.session)
 
     def expect_action(self, action: tombstones.Action) -> None:
@@ -69,4 +58,4 @@ class Outcome:
         self._before |= {session: self._state(session) for session in sessions if session not in self._before}
 
     def _state(self, session: str) -> _State:
-        return _State(bool(self._db.value(f"SELECT 1 {_COPIES}", session)), tombstones.is_deleted(self._db, session))
+        return _State(bool(queries.fidelities(self._db, session)), tombstones.is_deleted(self._db, session))

@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 import apsw
 
+from vibemem.store.copies import CopyId
 from vibemem.sync import checks, cipher, deltas, format, layout
 from vibemem.sync.archives import Archive, BadFileError
 from vibemem.sync.cipher import Key
 from vibemem.sync.deltas import FINGERPRINT_BYTES
-from vibemem.sync.format import CopyId, CopyInfo, Turn
+from vibemem.sync.format import CopyInfo, Turn
 from vibemem.sync.sql import untrusted
-from vibemem.sync.sql.contents import ExportContents, Item
+from vibemem.sync.sql.contents import ExportContents, Item, segment_fingerprints, segment_row
 
 MOST_SEGMENTS = 40
 """In one chain, all of whose packs are open while it is read."""
@@ -117,19 +118,16 @@ class Pack(Archive):
         self._is_whole = True
 
     def fingerprints(self, segment: Segment) -> list[bytes]:
-        select = "SELECT fingerprints FROM segment WHERE copy = ?"
         with self._explained(segment.id), closing(self):
-            joined = self._index().execute(select, (segment.info.key,)).fetchall()[0][0]
-            return deltas.split(joined, FINGERPRINT_BYTES)
+            return deltas.split(segment_fingerprints(self._index(), segment.info.key), FINGERPRINT_BYTES)
 
     def _check_text(self) -> None:
         self.check_whole()
 
     def _segment(self, id: CopyId, info: CopyInfo) -> Segment:
-        db, select = self._index(), "SELECT length(fingerprints), state, base, runs FROM segment WHERE copy = ?"
-        if not (db.table_exists("main", "segment") and (rows := db.execute(select, (info.key,)).fetchall())):
+        if not (row := segment_row(self._index(), info.key)):
             return Segment(self, id, info, info.messages)
-        length, state, base, runs = rows[0]
+        length, state, base, runs = row
         size = checks.integer(length) // FINGERPRINT_BYTES
         if base is None:
             format.check_count(size, info.messages)

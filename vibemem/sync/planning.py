@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.store import exclusions, redundant_copies, tombstones
+from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
+from vibemem.store.removal import is_pruned
 from vibemem.sync.archives import Archive
-from vibemem.sync.format import CopyHeader, CopyId, CopyInfo
+from vibemem.sync.format import CopyHeader, CopyInfo
+from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import Catalog, RowId
 from vibemem.sync.tables import NOTE_TABLES, TABLES, Record
 
@@ -70,8 +73,7 @@ def make_plan(
 
 
 def is_barred(db: Database, incoming: IncomingCopy) -> bool:
-    pruned = db.value("SELECT 1 FROM pruned WHERE subject = ?", incoming.header.session)
-    return bool(pruned) or any(tombstones.is_purged(db, id) for id in incoming.family)
+    return is_pruned(db, incoming.header.session) or any(tombstones.is_purged(db, id) for id in incoming.family)
 
 
 def one_file_at_a_time(copies: Sequence[IncomingCopy]) -> Iterator[IncomingCopy]:
@@ -89,7 +91,7 @@ def _later_rows(db: Database, archives: Sequence[Archive]) -> dict[RowId, Record
             offered.add_row(id.table, row)
     later = {}
     for table in (table for table in TABLES if table.take):
-        stored = {row[0]: row[table.version] for row in db.rows(f"SELECT {table.column_list} FROM {table.name}")}
+        stored = {row[0]: row[table.version] for row in queries.rows_of(db, table)}
         for id, row in offered.rows.items():
             if id.table is table and (id.key not in stored or row[table.version] > stored[id.key]):
                 later[id] = row
@@ -101,16 +103,13 @@ def _other_note_rows(db: Database, archives: Sequence[Archive]) -> dict[str, lis
     others = {}
     for table in NOTE_TABLES:
         offered = {row for archive in archives for id, row in archive.catalog.rows.items() if id.table is table}
-        if offered and (rows := offered.difference(db.execute(f"SELECT {table.column_list} FROM {table.name}"))):
+        if offered and (rows := offered.difference(queries.rows_of(db, table))):
             others[table.name] = sorted(rows)
     return others
 
 
 def _later_copies(db: Database, archives: Sequence[Archive]) -> list[IncomingCopy]:
-    rows = db.rows(
-        "SELECT id, writer, copy.key, generation, copy.messages FROM copy JOIN session ON session.key = session"
-    )
-    stored = {CopyId(session, writer): CopyInfo(*info) for session, writer, *info in rows}
+    stored = queries.stored_copies(db)
     newest = redundant_copies.generations(db) | {id: info.generation for id, info in stored.items()}
     holders: dict[CopyId, Archive] = {}
     for archive in archives:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vibemem.store import redundant_copies
-from vibemem.sync.format import CopyId
+from vibemem.store.copies import CopyId
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import MOST_SEGMENTS, Pack, Segment
 from vibemem.sync.sql.contents import Item, RowId

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from vibemem.notes.revisions import Row
-from vibemem.store import tombstones
+from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change
 from vibemem.sync import checks
 from vibemem.text.clean import one_line
@@ -30,17 +30,11 @@ class SyncedTable:
 
     The tables of notes have none: their rows are merged all together, by `sync.notes`.
     """
-    sendable: str = "TRUE"
-    """An SQL condition on the rows that may leave this machine."""
     is_intact: Callable[[Record], bool] = lambda row: True
 
     @property
     def column_list(self) -> str:
         return ", ".join(name for name, _ in self.columns)
-
-    @property
-    def definition(self) -> str:
-        return f"CREATE TABLE {self.name} ({self.column_list});"
 
     def checked(self, row: Record) -> Record:
         row = tuple(check(value) for (_, check), value in zip(self.columns, row, strict=True))
@@ -52,18 +46,13 @@ class SyncedTable:
 def _take_label(change: Change, scrubber: Scrubber, row: Record) -> None:
     host, name, named = row
     if host != change.db.meta("host"):  # a machine names itself
-        change.db.execute(
-            """INSERT INTO host VALUES (?, ?, ?)
-               ON CONFLICT DO UPDATE SET name = excluded.name, named = excluded.named WHERE excluded.named > named""",
-            (host, one_line(scrubber.field(name), 64) or "unnamed", named),
-        )
+        hosts.take_label(change.db, host, one_line(scrubber.field(name), 64) or "unnamed", named)
 
 
 def _take_action(change: Change, scrubber: Scrubber, row: Record) -> None:
     action = tombstones.Action(*row)
     if tombstones.apply(change.db, action):
-        for id in tombstones.with_descendants(change.db, [action.subject]):
-            change.touched.update(change.db.column("SELECT key FROM session WHERE id = ?", id))
+        change.touch_family(action.subject)
 
 
 HOSTS = SyncedTable(
@@ -91,7 +80,7 @@ ACTION_TABLES = (TOMBSTONES, PURGES)
 
 def _of_notes(table: str, columns: str, version: slice = slice(0), **more: Any) -> SyncedTable:
     typed = tuple((name, checks.integer if name in ("time", "recalls") else checks.text) for name in columns.split())
-    return SyncedTable(table, typed, version, sendable="note IN (SELECT id FROM note WHERE NOT deleted)", **more)
+    return SyncedTable(table, typed, version, **more)
 
 
 NOTE_TABLES = (

@@ -17,6 +17,7 @@ _DEFAULT_EXPIRY_DAYS = 30
 class Claude(Provider):
     name = "claude"
     label = "Claude Code"
+    presumed_by_imports = True
     variables = ("CLAUDE_CONFIG_DIR",)
     expiry_setting = "`cleanupPeriodDays` in settings.json"
     resume_elsewhere = ()

@@ -8,9 +8,9 @@ from vibemem.base import paths
 from vibemem.config import Settings
 from vibemem.deletion.preview import covered_by
 from vibemem.deletion.redact import was_cut_short
+from vibemem.health import sql
 from vibemem.health.checks import REPAIR
 from vibemem.health.findings import Finding
-from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.database import Database
 from vibemem.store.ledger import missed
 from vibemem.store.traces import has_traces, spared_files
@@ -22,9 +22,9 @@ _WORTH_RECLAIMING_BYTES = 50_000_000
 
 def size(db: Database, settings: Settings) -> Iterator[Finding]:
     total, free = (db.pragma(pages) * db.pragma("page_size") for pages in ("page_count", "freelist_count"))
-    [(sessions, messages)] = db.rows("SELECT count(*), coalesce(sum(messages), 0) FROM active_session")
+    sessions, messages, notes = sql.totals(db)
     contents = f"{counted(sessions, 'session')}, {counted(messages, 'message')}"
-    if notes := db.value(f"SELECT count(*) FROM note WHERE {LIVING}"):
+    if notes:
         contents += f", {counted(notes, 'note')}"
     yield Finding("database", "ok", f"{db.path} is sound: {contents}.")
     summary = f"{phrases.size(total)}, of which {phrases.size(free)} can be reclaimed."

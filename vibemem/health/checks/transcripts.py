@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from vibemem.agents.roots import find_roots
 from vibemem.config import Settings, config_file
+from vibemem.health import sql
 from vibemem.health.findings import Finding
 from vibemem.ingest.scan import scan
 from vibemem.store.database import Database
@@ -14,13 +15,7 @@ from vibemem.text.phrases import counted
 
 def roots(db: Database, settings: Settings) -> Iterator[Finding]:
     found = scan(db, settings, full=True, retry=False)
-    stored = {
-        (provider, os.fsdecode(root)): sessions
-        for provider, root, sessions in db.rows(
-            """SELECT provider, root, count(*) FROM source JOIN copy ON copy.source = source.key
-               WHERE messages GROUP BY provider, root"""
-        )
-    }
+    stored = sql.sessions_by_root(db)
     configured = [(name, root) for name, paths in find_roots(settings).items() for root in paths]
     absent = []
     for name, root in dict.fromkeys([*configured, *stored]):
@@ -49,15 +44,7 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
 
 
 def problems(db: Database, settings: Settings) -> Iterator[Finding]:
-    unreadable = db.rows(
-        """SELECT count, problem.path || coalesce(':' || line, '') || ': ' || detail
-           FROM problem JOIN source ON source.key = source WHERE kind != 'unknown' AND NOT gone ORDER BY 2"""
-    )
-    unknown = db.rows(
-        """SELECT sum(count), printf('%s record type %Q, as in %s', provider, detail, min(problem.path))
-           FROM problem JOIN source ON source.key = source WHERE kind = 'unknown' AND NOT gone
-           GROUP BY provider, detail"""
-    )
+    unreadable, unknown = sql.unreadable_records(db), sql.unknown_records(db)
     for rows, what, remedy in (
         (
             unreadable,

@@ -7,10 +7,11 @@ from typing import Any, NamedTuple, TypeAlias
 
 import apsw
 
+from vibemem.store.copies import CopyId
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.sync import checks
-from vibemem.sync.format import CopyHeader, CopyId, CopyInfo, Turn
-from vibemem.sync.tables import ALL_TABLES, TABLES, Record, SyncedTable
+from vibemem.sync.format import CopyHeader, CopyInfo, Turn
+from vibemem.sync.tables import ALL_TABLES, NOTE_TABLES, TABLES, Record, SyncedTable
 
 
 class RowId(NamedTuple):
@@ -55,7 +56,7 @@ class Contents(ABC):
     """One way of keeping sessions in SQLite. It holds no connection, so that a file can be closed between reads."""
 
     tables: tuple[str, ...]
-    """All that it reads. A part may be missing."""
+    """All that it reads. A synced table may be missing."""
 
     @abstractmethod
     def catalog(self, db: apsw.Connection) -> Catalog: ...
@@ -130,9 +131,9 @@ class DatabaseContents(ExportContents):
 
     def catalog(self, db: apsw.Connection) -> Catalog:
         """An odd id came from some transcript. It must not keep all other sessions from travelling."""
-        catalog = Catalog()
+        catalog, living = Catalog(), "note IN (SELECT id FROM note WHERE NOT deleted)"
         for table in TABLES:
-            for row in self._rows(db, table, "TRUE" if self._deleted else table.sendable):
+            for row in self._rows(db, table, living if table in NOTE_TABLES and not self._deleted else "TRUE"):
                 try:
                     catalog.add_row(table, table.checked(row))
                 except checks.MalformedError as error:
@@ -146,8 +147,18 @@ class DatabaseContents(ExportContents):
         return catalog
 
 
+def segment_row(db: apsw.Connection, copy: int) -> Any:
+    """The length of its fingerprints, its state, its base and its runs. None in a pack from before deltas."""
+    select = "SELECT length(fingerprints), state, base, runs FROM segment WHERE copy = ?"
+    return next(iter(db.execute(select, (copy,)).fetchall()), None) if db.table_exists("main", "segment") else None
+
+
+def segment_fingerprints(db: apsw.Connection, copy: int) -> object:
+    return db.execute("SELECT fingerprints FROM segment WHERE copy = ?", (copy,)).fetchall()[0][0]
+
+
 def _runs(keys: list[int]) -> list[list[int]]:
-    """The first and the last of each stretch of consecutive numbers. In an export, a copy is one stretch."""
+    """The first and the last of each run of consecutive numbers. In an export, a copy is one run."""
     runs: list[list[int]] = []
     for key in keys:
         if runs and runs[-1][1] == key - 1:

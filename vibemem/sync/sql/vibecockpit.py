@@ -8,13 +8,15 @@ from typing import Any
 
 import apsw
 
+from vibemem.store.copies import CopyId
 from vibemem.store.facts import Facts
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
-from vibemem.sync.format import CopyHeader, CopyId, CopyInfo, Turn
+from vibemem.sync.format import CopyHeader, CopyInfo, Turn
 from vibemem.sync.sql.contents import Catalog, Contents
 from vibemem.sync.tables import HOSTS, TOMBSTONES
 from vibemem.text.clean import one_line
+from vibemem_providers.registry import installed
 from vibemem_providers.values import as_time
 
 VERSION = 3
@@ -72,7 +74,8 @@ class VibecockpitContents(Contents):
 
 
 def _session_id(provider: str, native: str) -> str:
-    agent = "-".join(provider.lower().split()) or "claude"  # a tombstone may not say, and most of its text is Claude's
+    presumed = (name for name, each in installed().providers.items() if each.presumed_by_imports)
+    agent = "-".join(provider.lower().split()) or next(presumed, "unknown")  # a tombstone may not say
     return f"{agent}:{one_line(native)[:300]}"
 
 

@@ -1,0 +1,91 @@
+"""What deleting, pruning and redacting ask of the database."""
+
+from typing import Any
+
+from vibemem.base.filters import Filters
+from vibemem.store import hosts
+from vibemem.store.copies import CopyWriter
+from vibemem.store.database import Database
+from vibemem.store.filters import select
+from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.tombstones import EXCLUDED
+
+_THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))"
+
+
+def stored_ids(db: Database) -> list[str]:
+    return db.column("SELECT id FROM any_session")
+
+
+def keys_of(db: Database, ids: list[str], hidden_too: bool) -> list[int]:
+    stored = f"SELECT key FROM {'any_session' if hidden_too else 'active_session'} WHERE id = ?"
+    return [key for id in ids for key in db.column(stored, id)]
+
+
+def passing(db: Database, filters: Filters, states: list[int]) -> list[str]:
+    selection = select(db, filters).of_whole_sessions()
+    selection.require(f"s.hidden {IN_LIST}", as_json(states))
+    newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
+    return db.column(newest, *selection.values)
+
+
+def copies(db: Database, after: int = 0) -> list[tuple[str, CopyWriter]]:
+    """Each with its session's id, in the order of their keys."""
+    rows = db.rows(
+        """SELECT id, session, copy.key FROM copy JOIN session ON session.key = session
+           WHERE copy.key > ? ORDER BY copy.key""",
+        after,
+    )
+    return [(id, CopyWriter(session, key)) for id, session, key in rows]
+
+
+def read_only_here(db: Database) -> list[tuple[int, str, int]]:
+    """The key, the id and the source of the sessions that no other machine has a copy of, newest first."""
+    return db.rows(
+        """SELECT s.key, s.id, source FROM active_session s JOIN copy ON copy.session = s.key
+           GROUP BY s.key HAVING count(*) = 1 AND writer = ? ORDER BY s.updated DESC, s.id""",
+        hosts.this_host(db),
+    )
+
+
+def deleted_sessions(db: Database) -> list[Any]:
+    """Id, title, project, host, when and by whom it was deleted, and whether it was purged. Latest first."""
+    return db.rows(
+        """WITH buried (id) AS (
+               SELECT subject FROM tombstone WHERE deleted
+               UNION SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))
+           SELECT buried.id, iif(covered, '', title), iif(covered, NULL, project_path), s.host,
+                  iif(deleted, clock, purged.time) AS moment,
+                  (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL
+           FROM buried LEFT JOIN tombstone ON tombstone.subject = buried.id
+           LEFT JOIN purged ON purged.subject = buried.id
+           LEFT JOIN (SELECT *, hidden = ? AS covered FROM any_session) s ON s.id = buried.id
+           WHERE buried.id NOT LIKE 'note:%' AND (s.hidden OR s.id IS NULL) ORDER BY moment DESC, buried.id""",
+        db.meta("host"),
+        EXCLUDED,
+    )
+
+
+def relatives(db: Database, sessions: list[str]) -> list[str]:
+    """Forks, resumes and originals, deleted ones too, that have a message in common with these sessions."""
+    return db.column(
+        f"""WITH RECURSIVE reached (session, mark) AS (
+                SELECT key, NULL FROM ({_THEIRS})
+                UNION SELECT NULL, lineage.mark FROM reached JOIN lineage USING (session)
+                UNION SELECT lineage.session, NULL FROM reached JOIN lineage USING (mark))
+            SELECT id FROM session WHERE key IN (SELECT session FROM reached) AND key NOT IN ({_THEIRS}) AND EXISTS (
+                SELECT 1 FROM message WHERE session = session.key
+                AND digest IN (SELECT digest FROM message WHERE session IN ({_THEIRS})))
+            ORDER BY id""",
+        as_json(sessions),
+    )
+
+
+def other_hosts(db: Database, sessions: list[str]) -> list[tuple[str, bool]]:
+    """The name of each, and whether it wrote a copy of one of these sessions."""
+    return db.rows(
+        f"""SELECT name, max(id IN (SELECT writer FROM copy WHERE session IN ({_THEIRS})))
+            FROM host WHERE id IS NOT ?2 GROUP BY name ORDER BY name""",
+        as_json(sessions),
+        db.meta("host"),
+    )

@@ -1,0 +1,101 @@
+"""What sync asks of this machine's database."""
+
+from collections.abc import Iterable
+
+from vibemem.base.filters import Filters
+from vibemem.store import sessions
+from vibemem.store.copies import CopyId, CopyWriter
+from vibemem.store.database import Database
+from vibemem.store.filters import Selection, select
+from vibemem.sync.format import CopyInfo
+from vibemem.sync.tables import Record, SyncedTable
+
+_READ_HERE = """FROM copy JOIN source ON source.key = copy.source
+                WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?"""
+
+
+def rows_of(db: Database, table: SyncedTable) -> Iterable[Record]:
+    return db.execute(f"SELECT {table.column_list} FROM {table.name}")
+
+
+def stored_copies(db: Database) -> dict[CopyId, CopyInfo]:
+    rows = db.rows(
+        "SELECT id, writer, copy.key, generation, copy.messages FROM copy JOIN session ON session.key = session"
+    )
+    return {CopyId(session, writer): CopyInfo(*info) for session, writer, *info in rows}
+
+
+def read_here(db: Database, id: CopyId) -> list[tuple[CopyWriter, bool]]:
+    """The copy, if this machine read it from a transcript, and whether that is gone."""
+    rows = db.rows(f"SELECT session, copy.key, gone {_READ_HERE}", *id)
+    return [(CopyWriter(session, key), gone) for session, key, gone in rows]
+
+
+def is_unfamiliar(db: Database, id: CopyId, info: CopyInfo) -> bool:
+    select = f"""SELECT 1 {_READ_HERE} AND NOT EXISTS (
+        SELECT 1 FROM familiar_version AS known
+        WHERE known.copy = copy.key AND (known.generation, known.messages, known.updated) = (?, ?, ?))"""
+    return bool(db.value(select, *id, info.generation, info.messages, info.updated))
+
+
+def fidelities(db: Database, session: str) -> set[int | None]:
+    """Of its copies that have messages."""
+    return set(
+        db.column(
+            "SELECT fidelity FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages", session
+        )
+    )
+
+
+def shown_message_counts(db: Database) -> dict[str, int]:
+    return dict(db.rows("SELECT id, messages FROM active_session"))
+
+
+def sessions_passing(db: Database, filters: Filters) -> set[str]:
+    """Hidden ones too."""
+    selection = select(db, filters)
+    keys = set(sessions.newest_keys(db, selection))
+    keys.update(db.column(f"SELECT key FROM any_session s WHERE hidden AND {selection.where}", *selection.values))
+    return {id for key, id in db.rows("SELECT key, id FROM session") if key in keys}
+
+
+def notes_in(db: Database, selection: Selection, global_too: bool) -> set[str]:
+    return set(
+        db.column(
+            f"SELECT id FROM note WHERE (? OR project != '') AND {selection.where}", global_too, *selection.values
+        )
+    )
+
+
+def seals(db: Database, note: str) -> str | None:
+    """Of all its revisions, or None if none is stored."""
+    joined: str | None = db.value("SELECT group_concat(seal ORDER BY id) FROM note_revision WHERE note = ?", note)
+    return joined
+
+
+def named_at(db: Database, host: str) -> int | None:
+    named: int | None = db.value("SELECT named FROM host WHERE id = ?", host)
+    return named
+
+
+def has_tombstones(db: Database) -> bool:
+    return bool(db.value("SELECT 1 FROM tombstone"))
+
+
+def barred(db: Database) -> list[str]:
+    return db.column("SELECT subject FROM purged UNION ALL SELECT subject FROM pruned")
+
+
+def carried_out(db: Database) -> list[tuple[str, int]]:
+    """The subject and the clock of each standing purge that this machine has applied."""
+    return db.rows("SELECT subject, clock FROM purge_or_restore JOIN purged USING (subject) WHERE purge")
+
+
+def purged_elsewhere(db: Database, among: set[str] | None) -> dict[str, int]:
+    """The subjects that another machine purged and this one has not, each with the clock of that purge."""
+    purges = db.rows(
+        """SELECT subject, standing.clock FROM purge_or_restore AS standing JOIN tombstone USING (subject)
+           WHERE standing.purge AND tombstone.deleted
+           AND subject NOT IN (SELECT subject FROM purged) ORDER BY subject"""
+    )
+    return {subject: clock for subject, clock in purges if among is None or subject in among}
