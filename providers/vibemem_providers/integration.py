@@ -37,8 +37,6 @@ class Identity(NamedTuple):
     """Any of them shows that the agent started this process."""
     workspace_variable: str | None = None
     """It lists the open folders, with commas between, for a server that is started in the home folder."""
-    clients: tuple[str, ...] = ()
-    """Words in the name of its MCP client, where that lacks the adapter's `name`."""
     outer: int = 0
     """Variables are inherited, so of several agents the lowest is the caller. Raise it if others often run in it."""
     keeps_servers: bool = False

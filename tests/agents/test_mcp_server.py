@@ -72,7 +72,7 @@ def test_it_asks_for_a_restart_after_an_upgrade(home):
     with connected(home, PYTHONPATH=str(package.parent)) as agent:
         assert agent.client.protocol_version >= "2026"
         assert "No session" in agent.ask("recent_sessions")
-        with (package / "__init__.py").open("a") as module:
+        with (package / "base/version.py").open("a") as module:
             module.write('__version__ = "99"\n')
         assert "restart the agent" in agent.refusal("recent_sessions")
 

@@ -1,19 +1,26 @@
 """vibemem mcp, brief, why and log"""
 
 import os
+import signal
 import sys
-from typing import TYPE_CHECKING
+from functools import partial
+from textwrap import wrap
 
 import click
 
+from vibemem import config
+from vibemem.agents.shell import enclosing_agents
+from vibemem.base import audit_log, times
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.notes.common import notes_of
+from vibemem.cli.notes.printing import print_list
 from vibemem.cli.options import command, json_option, limit_option, project_option, refresh_option
+from vibemem.handoff.refresh import BEHIND
+from vibemem.handoff.results import Origin
+from vibemem.notes.models import Note
+from vibemem.render.frame import CLOSING, source_of
 from vibemem.text.clean import one_line
-
-if TYPE_CHECKING:
-    from vibemem.handoff.results import Origin
-    from vibemem.notes.models import Note
 
 _INDENT = "   "
 _BRIEF_BYTES = 4096
@@ -26,12 +33,6 @@ def mcp(app: App) -> None:
 
     Agents start this themselves, once `vibemem install` has told them of it.
     """
-    import signal
-    from functools import partial
-
-    from vibemem import config
-    from vibemem.base import times
-
     started = times.now()  # before the SDK, which takes a second to import
     from vibemem.mcp.server import serve
 
@@ -57,10 +58,6 @@ def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> Non
     It gives the notes that matter most and hands off the last session, whichever agent ran it, in at most 4 KB.
     For example, start an agent with "$(vibemem brief)" as its first prompt.
     """
-    from vibemem.agents.shell import enclosing_agents
-    from vibemem.handoff.refresh import BEHIND
-    from vibemem.render.frame import CLOSING
-
     asking = [agent.session for agent in enclosing_agents()[:1] if agent.session]
     folder = project or app.folder()
     caveat = "" if no_refresh or app.catch_up_on(folder, asking) else f"\n{BEHIND}"
@@ -110,26 +107,18 @@ def why(app: App, target: str, project: str | None, limit: int, no_refresh: bool
         if origins.total > limit:
             output.tell(f"\n{limit} of {origins.total:,} sessions. For more, raise --limit.")
     if origins.notes:
-        from vibemem.cli.notes.common import notes_of
-
         notes_of(app).recalled(origins.notes)
     click.get_current_context().exit(0 if origins.sessions or origins.notes else 1)
 
 
-def _print_notes(notes: "list[Note]", gap: bool) -> None:
-    from vibemem.cli.notes.printing import print_list
-
+def _print_notes(notes: list[Note], gap: bool) -> None:
     output.echo(output.styled("Notes that cite it", bold=True))
     print_list(notes)
     if gap:
         output.echo()
 
 
-def _print_origin(app: App, origin: "Origin", number: int) -> None:
-    from textwrap import wrap
-
-    from vibemem.render.frame import source_of
-
+def _print_origin(app: App, origin: Origin, number: int) -> None:
     width = output.width() - len(_INDENT)
     output.echo("\n" * (number > 1) + f"{number}. {output.styled(one_line(origin.title, width), bold=True)}")
     agent = output.in_agents_colour(origin.provider, origin.provider)
@@ -149,8 +138,6 @@ def _print_origin(app: App, origin: "Origin", number: int) -> None:
 @json_option
 def log(app: App, limit: int, as_json: bool) -> None:
     """Show what agents have asked of the memory, latest last."""
-    from vibemem.base import audit_log, times
-
     entries = audit_log.recent(app.settings.db, limit)
     if as_json:
         output.print_json({"entries": entries})

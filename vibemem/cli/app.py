@@ -1,22 +1,27 @@
 """What every command shares: the settings, the open memory, and the way to ask for consent."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from vibemem import config
 from vibemem.agents.shell import open_workspace
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.cli import output
+from vibemem.config import Settings
+from vibemem.ingest.report import IndexReport
+from vibemem.render.hints import with_flags
 
 if TYPE_CHECKING:
     from vibemem.api.memory import Memory
-    from vibemem.config import Settings
-    from vibemem.ingest.report import IndexReport
 
 Result = TypeVar("Result")
 
@@ -30,18 +35,13 @@ class App:
         self._cleanup = ExitStack()
 
     @cached_property
-    def settings(self) -> "Settings":
+    def settings(self) -> Settings:
         if self.demo:
             if self.db:
                 raise click.UsageError("Give either --demo or --db.")
-            from pathlib import Path
-            from tempfile import TemporaryDirectory
-
             from vibemem.demo import build
 
             return build(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="vibemem-demo-"))))
-        from vibemem import config
-
         settings = config.load(self.db)
         for name in settings.unknown:
             output.warn(f"`{name}` in {config.config_file()} is not a setting. `vibemem config` lists them.")
@@ -60,7 +60,7 @@ class App:
             if _reindex(memory, wait=False).busy:
                 output.warn("Another process is writing, so the latest sessions may be missing.")
 
-    def catch_up_fully(self) -> "IndexReport":
+    def catch_up_fully(self) -> IndexReport:
         """For a command whose result is relied on as complete: wait for other writers, and let a failure stop it."""
         return _reindex(self.memory, wait=True)
 
@@ -99,16 +99,12 @@ class App:
 
     def command_line(self, *words: str) -> str:
         """A command that the person can paste."""
-        import shlex
-
         return shlex.join(["vibemem", *self.flags, *words])
 
     def aimed(self, advice: str) -> str:
         """With `flags` in each command that it names."""
         if not self.flags:
             return advice
-        from vibemem.render.hints import with_flags
-
         return with_flags(advice, self.flags)
 
     def consent(self, question: str, yes: bool) -> bool:
@@ -127,7 +123,7 @@ class App:
         self._cleanup.close()
 
 
-def _reindex(memory: "Memory", wait: bool) -> "IndexReport":
+def _reindex(memory: "Memory", wait: bool) -> IndexReport:
     with output.progress_bar() as progress:
         report = memory.reindex(wait=wait, progress=progress)
     output.problems([problem for problem in report.problems if problem.kind != "empty"])
@@ -145,7 +141,7 @@ def _tolerating_failure() -> Iterator[None]:
         output.warn(f"The index was not brought up to date. {error}")
 
 
-def fail_if_unread(report: "IndexReport") -> None:
+def fail_if_unread(report: IndexReport) -> None:
     if shortfall := report.shortfall():
         raise click.ClickException(shortfall)
 

@@ -1,7 +1,7 @@
 """vibemem install and uninstall, and the hook that they register"""
 
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -9,19 +9,15 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
+from vibemem.setup.agents import Agent, known_agents
+from vibemem.setup.installation import Installation, Outcome, installing, uninstalling
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.setup.agents import Agent
-    from vibemem.setup.installation import Installation, Outcome
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Removed"}
 
 
 def _complete_agent(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
-    from vibemem.setup.agents import known_agents
-
     return [name for name in known_agents() if name.startswith(typed)]
 
 
@@ -45,8 +41,6 @@ def install(
     It also has cron index every 15 minutes. It shows the change, asks, and keeps a backup.
     For example: vibemem install --hooks
     """
-    from vibemem.setup.installation import installing
-
     agents = [agent for agent in _agents(names) if names or agent.is_here]
     installation = installing(agents, launcher_of(app), app.settings.db, hooks, schedule=not no_schedule)
     outcome = _carry_out(app, installation, dry_run, yes, as_json)
@@ -79,8 +73,6 @@ def uninstall(
 
     Where agents are named, the schedule goes with the last one that is set up.
     """
-    from vibemem.setup.installation import uninstalling
-
     refuse_demo(app)
     outcome = _carry_out(app, uninstalling(_agents(names), hooks, schedule=not no_schedule), dry_run, yes, as_json)
     if outcome.applied and outcome.schedule and outcome.schedule.action == "delete":
@@ -88,9 +80,7 @@ def uninstall(
     return _status(outcome.errors())
 
 
-def _agents(names: tuple[str, ...]) -> list["Agent"]:
-    from vibemem.setup.agents import known_agents
-
+def _agents(names: tuple[str, ...]) -> list[Agent]:
     known = known_agents()
     for name in names:
         if name.lower() not in known:
@@ -98,7 +88,7 @@ def _agents(names: tuple[str, ...]) -> list["Agent"]:
     return [known[name] for name in dict.fromkeys(map(str.lower, names or known))]
 
 
-def _carry_out(app: App, installation: "Installation", dry_run: bool, yes: bool, as_json: bool) -> "Outcome":
+def _carry_out(app: App, installation: Installation, dry_run: bool, yes: bool, as_json: bool) -> Outcome:
     """Show, ask, apply and report."""
     outcome = installation.carry_out(write=False)
     labels = {agent.name: agent.label for agent in installation.agents}
@@ -123,7 +113,7 @@ def _carry_out(app: App, installation: "Installation", dry_run: bool, yes: bool,
     return outcome
 
 
-def _affected(outcome: "Outcome") -> str:
+def _affected(outcome: Outcome) -> str:
     parts = []
     if files := sum(change.action != "none" for change in outcome.changes):
         parts.append(counted(files, "file"))
@@ -132,7 +122,7 @@ def _affected(outcome: "Outcome") -> str:
     return " and ".join(parts)
 
 
-def _show(outcome: "Outcome", labels: dict[str, str], aside: bool) -> None:
+def _show(outcome: Outcome, labels: dict[str, str], aside: bool) -> None:
     diffs = [(labels[change.agent], str(change.path), change.diff) for change in outcome.changes]
     if outcome.schedule:
         diffs.append(("Schedule", "crontab", outcome.schedule.diff))
@@ -143,7 +133,7 @@ def _show(outcome: "Outcome", labels: dict[str, str], aside: bool) -> None:
             (output.aside if aside else output.echo)("\n".join([heading, *lines, ""]))
 
 
-def _show_done(outcome: "Outcome") -> None:
+def _show_done(outcome: Outcome) -> None:
     for change in outcome.changes:
         if change.action != "none":
             backup = f" (backup: {change.backup.name})" if change.backup else ""
@@ -184,7 +174,7 @@ class _Harmless(click.Command):
 @env_option
 def hook(app: App, moment: str, agent: str) -> None:
     """What `install --hooks` has an agent run. It reads the agent's JSON on stdin, and always exits with 0."""
-    from vibemem.setup import hooks
+    from vibemem.setup import hooks  # here, so that a failure to load is harmless too
 
     refuse_demo(app)
     event = hooks.read_event()  # at the end too, or the agent may find its pipe broken

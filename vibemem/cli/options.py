@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 
+import vibemem
 from vibemem.base.typed import unquoted
 from vibemem.cli.app import App
 
@@ -91,8 +93,6 @@ def session_argument(name: str = "session", **attributes: Any) -> Callable[[Deco
 
 
 def _complete_session(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
-    from click.shell_completion import CompletionItem
-
     return [
         CompletionItem(id, help=session.title)
         for session in for_completion(ctx, lambda memory: memory.sessions(limit=500))
@@ -110,8 +110,6 @@ def _complete_filter(ctx: click.Context, param: click.Parameter, typed: str) -> 
 
 def for_completion(ctx: click.Context, read: Callable[["Memory"], list[Any]]) -> list[Any]:
     """Nothing, if the memory cannot be read: an error would land in the line that is being typed."""
-    import vibemem
-
     try:
         with vibemem.open(ctx.ensure_object(App).db) as memory:
             return read(memory)

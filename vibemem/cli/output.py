@@ -6,16 +6,15 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+import orjson
 
+from vibemem.base.progress import OnProgress, Progress
+from vibemem.ingest.report import Problem
 from vibemem.text.clean import clean, one_line
 from vibemem_providers.registry import installed
-
-if TYPE_CHECKING:
-    from vibemem.base.progress import OnProgress, Progress
-    from vibemem.ingest.report import Problem
 
 _PROBLEMS_SHOWN = 10
 _BAR_CELLS = 28
@@ -54,8 +53,6 @@ def in_agents_colour(text: str, agent: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    import orjson
-
     options = orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS | orjson.OPT_INDENT_2 * sys.stdout.isatty()
     echo(orjson.dumps(value, default=lambda other: clean(str(other)), option=options))
 
@@ -84,7 +81,7 @@ def _colour() -> bool | None:
     return False if os.environ.get("NO_COLOR") else None
 
 
-def problems(found: Sequence["Problem"]) -> None:
+def problems(found: Sequence[Problem]) -> None:
     """Name each damaged file, and each unknown record type once."""
     lines, unknown = [], {}
     for problem in found:
@@ -121,14 +118,14 @@ def width() -> int:
 
 
 @contextmanager
-def progress_bar(quiet: bool = False) -> Iterator["OnProgress | None"]:
+def progress_bar(quiet: bool = False) -> Iterator[OnProgress | None]:
     """Draws only on a terminal, and only for a job that turns out to take a while."""
     if quiet or not sys.stderr.isatty():
         yield None
         return
     next_draw, drawn = time.monotonic() + _BAR_DELAY_SECONDS, False
 
-    def draw(progress: "Progress") -> None:
+    def draw(progress: Progress) -> None:
         nonlocal next_draw, drawn
         if time.monotonic() >= next_draw:
             next_draw, drawn = time.monotonic() + 0.1, True

@@ -1,18 +1,16 @@
 """vibemem schedule"""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from vibemem import crontab
+from vibemem.base.times import age, local_time
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
-
-if TYPE_CHECKING:
-    from vibemem.setup.runs import Run
-    from vibemem.setup.status import Status
+from vibemem.setup import runs, scheduling
+from vibemem.setup.runs import Run
+from vibemem.setup.status import Status, look
 
 _EVEN_MINUTES = [str(minutes) for minutes in range(1, 61) if 60 % minutes == 0]
 
@@ -36,8 +34,6 @@ def install(app: App, every: str | None, as_json: bool) -> None:
 
     The entry uses the database, config and agents' folders that this shell does.
     """
-    from vibemem.setup import scheduling
-
     change = scheduling.add(launcher_of(app), app.settings.db, write=True, minutes=int(every) if every else None)
     changed = change.action != "none"
     if as_json:
@@ -56,8 +52,6 @@ def install(app: App, every: str | None, as_json: bool) -> None:
 @json_option
 def status(app: App, as_json: bool) -> None:
     """Show the entry, the last run and its result."""
-    from vibemem.setup.status import look
-
     refuse_demo(app)
     found = look(app.settings)
     if as_json:
@@ -87,8 +81,6 @@ def remove(app: App, as_json: bool) -> None:
 @json_option
 def run(app: App, as_json: bool) -> None:
     """Do now what the entry does."""
-    from vibemem.setup import runs
-
     done = runs.run(app.settings)
     if as_json:
         output.print_json({"busy": done is None, "run": done})
@@ -101,10 +93,8 @@ def run(app: App, as_json: bool) -> None:
         raise click.ClickException(f"The {failed.name} step failed. {failed.outcome}")
 
 
-def _print_status(app: App, found: "Status") -> None:
-    from vibemem.base.times import age, local_time
-
-    def when(run: "Run") -> str:
+def _print_status(app: App, found: Status) -> None:
+    def when(run: Run) -> str:
         return f"{local_time(run.time)} ({age(run.time)})"
 
     if found.entry:
@@ -123,7 +113,7 @@ def _print_status(app: App, found: "Status") -> None:
         output.echo("It has not run yet. If that lasts, check that the cron service is running.")
 
 
-def _print_steps(app: App, run: "Run", indent: str = "") -> None:
+def _print_steps(app: App, run: Run, indent: str = "") -> None:
     rows = (
         [output.styled(step.name), output.styled(app.aimed(step.outcome), fg=None if step.ok else "red")]
         for step in run.steps

@@ -31,6 +31,6 @@ def refuse_demo(app: App) -> None:
         raise click.ClickException("The demo is gone when the command ends, and this would outlast it. Drop --demo.")
 
 
-def launcher_of(app: App) -> "Launcher":
+def launcher_of(app: App) -> Launcher:
     refuse_demo(app)
     return this_launcher(app.settings)

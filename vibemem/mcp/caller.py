@@ -1,6 +1,5 @@
 """Who is calling. A session that found itself would only be told what it has just said."""
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -11,7 +10,6 @@ from vibemem.api.memory import Memory
 from vibemem.base import times
 from vibemem.base.session import Session
 from vibemem.text.clean import one_line
-from vibemem_providers import Provider
 from vibemem_providers.registry import installed
 
 _MID_TURN_MS = 600_000  # long enough for a person to approve the call
@@ -33,7 +31,8 @@ class Caller:
     def agent(self) -> Agent | None:
         """The client's name counts first: variables are inherited, so they may be those of an agent further out."""
         enclosing = enclosing_agents()
-        provider = next((name for name, it in installed().providers.items() if _is_client_of(it, self.client)), None)
+        named = [name for name in installed().providers if name in self.client.lower()]
+        provider = max(named, key=len, default=None)  # one agent's name may lie within another's
         if provider is None:
             return next(iter(enclosing), None)
         return next((agent for agent in enclosing if agent.provider == provider), Agent(provider, None))
@@ -90,12 +89,6 @@ class Caller:
         if last and last[0].kind != "assistant":
             return True
         return remarks and updated >= max(times.now() - _AFTER_A_REMARK_MS, self.server_started)
-
-
-def _is_client_of(provider: Provider, client: str) -> bool:
-    """By whole words, since one agent's name may lie within another's."""
-    words = "|".join(map(re.escape, (provider.name, *provider.identity.clients)))
-    return bool(re.search(rf"(?<![a-z])(?i:{words})(?![a-z])", client))
 
 
 def _millis(moment: datetime | None) -> int:

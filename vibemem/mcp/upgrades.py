@@ -1,20 +1,18 @@
 """Noticing that the package was replaced. Modules load on first use, so going on would mix two versions."""
 
-import re
-from pathlib import Path
+import os
 
+from vibemem.base import version
 from vibemem.base.errors import VibememError
 
 
-def _on_disk() -> object:
-    """An installer writes every file anew, this one included. In a checkout, the version tells."""
-    here = Path(__file__)
+def _on_disk() -> tuple[int, int] | None:
+    """An installer writes every file anew. In a checkout, this one changes with the version."""
     try:
-        status = here.stat()
-        version = re.findall(rb"__version__ = .*", (here.parents[1] / "__init__.py").read_bytes())
+        status = os.stat(version.__file__)
     except OSError:
         return None
-    return status.st_ino, status.st_mtime_ns, version
+    return status.st_ino, status.st_mtime_ns
 
 
 _AT_START = _on_disk()

@@ -1,7 +1,6 @@
 """How cron or an agent starts this vibemem, on this memory, with none of the shell's environment."""
 
 import os
-import pwd
 import re
 import shlex
 import shutil
@@ -108,6 +107,8 @@ def _environment() -> dict[str, str]:
 
 def _login_home() -> str:
     if sys.platform != "win32":
+        import pwd
+
         with suppress(KeyError):
             return pwd.getpwuid(os.getuid()).pw_dir
     return ""

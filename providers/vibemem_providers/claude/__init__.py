@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from vibemem_providers.claude.memory import ClaudeMemory
 from vibemem_providers.claude.names import AGENT_ID, stem_of
 from vibemem_providers.conflicts import is_named, original, with_its_copies
+from vibemem_providers.decode import load_file
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
@@ -41,7 +42,7 @@ class Claude(Provider):
             roots = [moved]
         else:
             # A few 1.0 releases kept their files in the XDG folder.
-            config = machine.environ.get("XDG_CONFIG_HOME") or os.path.join(machine.home, ".config")
+            config = machine.folder("XDG_CONFIG_HOME", ".config")
             roots = [os.path.join(machine.home, ".claude"), os.path.join(config, "claude")]
         if machine.windows_home:
             roots.append(os.path.join(machine.windows_home, ".claude"))
@@ -79,8 +80,6 @@ class Claude(Provider):
         return original(main) + nested + original(agent, AGENT_ID)
 
     def expiry_days(self, root: str) -> int | None:
-        from vibemem_providers.decode import load_file
-
         days = load_file(os.path.join(root, "settings.json")).get("cleanupPeriodDays")
         return days if type(days) is int and days >= 0 else _DEFAULT_EXPIRY_DAYS
 

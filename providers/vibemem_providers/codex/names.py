@@ -5,8 +5,13 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+import apsw
+
+from vibemem_providers.decode import loads
 from vibemem_providers.files import open_regular, path_stamp, unreadable
 from vibemem_providers.model import Json, Problem
+from vibemem_providers.sqlite import database_stamp, read_only
+from vibemem_providers.values import as_object, as_text, checksum
 
 _INDEX = "session_index.jsonl"
 _MAX_INDEX_LINE_BYTES = 1 << 20
@@ -23,8 +28,6 @@ def name_checksums(root: str, memo: Json) -> tuple[Mapping[str, str], Problem | 
     known = memo.get(root, {})
     if not stamp or known.get("stamp") == stamp:
         return known.get("names", {}), None
-    from vibemem_providers.values import checksum
-
     names, problem = _read_names(root, database, stamp)
     checksums = {thread_key(thread): checksum(name) for thread, name in names.items()}
     if not problem:
@@ -46,15 +49,11 @@ def _locate(root: str) -> tuple[str | None, str]:
     states = [name for name in files if name.startswith("state_") and re.fullmatch(r"state_\d+\.sqlite", name)]
     if not states:
         return None, stamp
-    from vibemem_providers.sqlite import database_stamp
-
     database = os.path.join(root, max(states, key=lambda name: (len(name), name)))
     return database, f"{stamp} {database_stamp(database)}"
 
 
 def _read_names(root: str, database: str | None, stamp: str) -> tuple[Mapping[str, str], Problem | None]:
-    import apsw
-
     index = os.path.join(root, _INDEX)
     try:
         indexed = _names_in_index(index, stamp)
@@ -68,9 +67,6 @@ def _read_names(root: str, database: str | None, stamp: str) -> tuple[Mapping[st
 
 @lru_cache(maxsize=4)
 def _names_in_index(path: str, _stamp: str) -> dict[str, str]:
-    from vibemem_providers.decode import loads
-    from vibemem_providers.values import as_object, as_text
-
     names: dict[str, str] = {}
     if not os.path.exists(path):
         return names
@@ -87,8 +83,6 @@ def _names_in_index(path: str, _stamp: str) -> dict[str, str]:
 
 @lru_cache(maxsize=4)
 def _with_database(index: str, path: str, stamp: str) -> dict[str, str]:
-    from vibemem_providers.sqlite import read_only
-
     with read_only(path) as database:
         columns = {name for (name,) in database.execute("SELECT name FROM pragma_table_info('threads')")}
         queries = []

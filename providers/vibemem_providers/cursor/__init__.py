@@ -22,7 +22,7 @@ class Cursor(Provider):
 
     def roots(self, machine: Machine) -> list[str]:
         home, environ = machine.home, machine.environ
-        config = environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
+        config = machine.folder("XDG_CONFIG_HOME", ".config")
         if machine.platform == "darwin":
             applications = os.path.join(home, "Library", "Application Support")
         elif machine.platform == "win32":

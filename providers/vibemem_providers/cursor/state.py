@@ -7,12 +7,12 @@ because they come as text, as blobs and as invalid UTF-8.
 
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 import apsw
 
 from vibemem_providers.catalog import Entries, Entry, has_table, refresh
 from vibemem_providers.model import Json
+from vibemem_providers.records import load_object
 from vibemem_providers.sqlite import bounded, cell_bytes, decoded
 from vibemem_providers.values import as_object, as_objects, as_text, as_time
 
@@ -35,7 +35,7 @@ def item(database: apsw.Connection, key: str) -> Json:
     if not has_table(database, "ItemTable"):
         return {}
     rows = database.execute(f"SELECT {bounded('value')} FROM ItemTable WHERE key = ?", (key,)).fetchall()
-    return as_object(_load(cell_bytes(rows[0][0]))) if rows else {}
+    return as_object(load_object(cell_bytes(rows[0][0]))) if rows else {}
 
 
 def scan_editor(database: apsw.Connection, known: Entries) -> Entries:
@@ -52,7 +52,7 @@ def _examine(database: apsw.Connection, chat: str) -> Entry:
     value = value_of(database, _CHATS + chat) or b""
     query = "SELECT count(*), total(octet_length(value)), total(rowid) FROM cursorDiskKV WHERE key >= ? AND key < ?"
     bubbles, size, rows = database.execute(query, _range(f"bubbleId:{chat}:")).get
-    loaded = _load(value)
+    loaded = load_object(value)
     composer = as_object(loaded)
     if loaded is not None and not (bubbles or composer.get("fullConversationHeadersOnly") or inline_bubbles(composer)):
         return Entry()  # a draft; a damaged row goes on, to be reported by `read`
@@ -99,9 +99,3 @@ def _modified(composer: Json) -> float:
 
 def _range(prefix: str) -> tuple[str, str]:
     return prefix, prefix[:-1] + chr(ord(prefix[-1]) + 1)
-
-
-def _load(value: Any) -> Any:
-    from vibemem_providers.records import load_object  # not needed by a run that finds nothing changed
-
-    return load_object(value)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.gemini.names import stem_of
+from vibemem_providers.gemini.settings import retention_days
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.values import as_text
@@ -61,8 +62,6 @@ class Gemini(Provider):
         return [path.removesuffix("l") for path in source.paths]  # the snapshot that a log was made from
 
     def expiry_days(self, root: str) -> int | None:
-        from vibemem_providers.gemini.settings import retention_days
-
         return retention_days(root)
 
     def setup(self, machine: Machine) -> Setup:

@@ -8,6 +8,7 @@ from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
 from vibemem_providers.integration import Identity, McpEntry, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.opencode.folders import folders_of
 from vibemem_providers.opencode.ids import ID
 
 
@@ -21,7 +22,7 @@ class OpenCode(Provider):
 
     def roots(self, machine: Machine) -> list[str]:
         # It follows the XDG layout on every system.
-        data = machine.environ.get("XDG_DATA_HOME") or os.path.join(machine.home, ".local", "share")
+        data = machine.folder("XDG_DATA_HOME", ".local/share")
         roots = [os.path.join(data, "opencode")]
         if os.path.isabs(database := machine.environ.get("OPENCODE_DB", "")):
             roots.append(os.path.dirname(database))
@@ -41,8 +42,6 @@ class OpenCode(Provider):
         return read_session(source)
 
     def side_files(self, source: Source) -> list[str]:
-        from vibemem_providers.opencode.folders import folders_of
-
         return folders_of(source.hints["messages"], source.hints["parts"]) if source.hints else []
 
     def original_id(self, session: str) -> str:
@@ -53,7 +52,7 @@ class OpenCode(Provider):
 
     def setup(self, machine: Machine) -> Setup:
         usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), "opencode")
-        folder = os.path.expanduser(machine.environ.get("OPENCODE_CONFIG_DIR") or usual)
+        folder = machine.folder("OPENCODE_CONFIG_DIR", usual)
         # It merges both files. The one that already has the entry keeps it.
         files = [os.path.join(folder, name) for name in ("opencode.jsonc", "opencode.json")]
         file = max(filter(os.path.exists, files), key=_names_vibemem, default=files[-1])
