@@ -12,27 +12,26 @@ from vibemem.text.clean import one_line
 _HINTS_AT_COMMITS = ("commit", "cherry-pick", "revert", "merge", "rebase", "release", "bump", "git am", "git ci")
 _ERROR_TAIL = 2000
 
-# A briefing needs few of the rest, and compiling them all would take longer than reading the session.
-_LOOKS_AROUND = r"(?:ls|cat|head|tail|sed -n|find|rg|grep|which|command -v|test) "
-_ERROR_LINE = r"(?i)error|fail|fatal|panic|exception|denied|not found|no such|cannot|reject"
-_EXIT_LINE = r"(?i)\W*(?:command |process )?exit(?:ed with)?(?: exit)? (?:code|status)"
+_LOOKS_AROUND = re.compile(r"(?:ls|cat|head|tail|sed -n|find|rg|grep|which|command -v|test) ")
+_ERROR_LINE = re.compile(r"(?i)error|fail|fatal|panic|exception|denied|not found|no such|cannot|reject")
+_EXIT_LINE = re.compile(r"(?i)\W*(?:command |process )?exit(?:ed with)?(?: exit)? (?:code|status)")
 _GIT = r"""(?mx)
     (?: ^ | [;&|(] | \bbin/ | \b(?:then|do|sudo|env|time|\w+=\S{0,200}+)\s | (?:-l?c|\b(?:cmd|command)"?:)\s*["'`] )
     [ \t]*+  # so far, where a command can start
     git (?:\.exe)? (?: \s++-[Cc]\s++ (?:"[^"]*+"|'[^']*+'|\S)++ | \s++--\S++ )*+ \s++
 """
-_COMMITS = rf"{_GIT} commit (?![\w-]) (?![^\n;&|]*--(?:dry-run|help))"
-_MAKES_COMMITS = rf"{_GIT} (?:commit|cherry-pick|revert|merge|rebase|am) (?![\w-])"
-_READS = r"\b(?:cat|head|tail|less|sed|awk|grep|rg|jq|echo|printf|type|curl|gh|show|log|diff)\b"
-_SUMMARY = r"""(?mx)
+_COMMITS = re.compile(rf"{_GIT} commit (?![\w-]) (?![^\n;&|]*--(?:dry-run|help))")
+_MAKES_COMMITS = re.compile(rf"{_GIT} (?:commit|cherry-pick|revert|merge|rebase|am) (?![\w-])")
+_READS = re.compile(r"\b(?:cat|head|tail|less|sed|awk|grep|rg|jq|echo|printf|type|curl|gh|show|log|diff)\b")
+_SUMMARY = re.compile(r"""(?mx)
     ^ (?:Output:[ ])? \[ [^\n\]]{1,200} [ ] (?P<hash>[0-9a-f]{7,64}) \] [ ] (?P<subject>.*)
-    (?P<counts> \n (?:[ ]\w+:[ ].*\n)* [ ]\d+[ ]files?[ ]changed )?"""
-_SHOWS_TIP = rf"{_GIT} (?:rev-parse|log|show|push) \b"
-_TIP = r"(?m)^(?:commit | +[0-9a-f]+\.\.)?([0-9a-f]{7,64})(?: \(.*\)| +\S+ -> \S+)?$"
-_MESSAGE = r"""(?x)
+    (?P<counts> \n (?:[ ]\w+:[ ].*\n)* [ ]\d+[ ]files?[ ]changed )?""")
+_SHOWS_TIP = re.compile(rf"{_GIT} (?:rev-parse|log|show|push) \b")
+_TIP = re.compile(r"(?m)^(?:commit | +[0-9a-f]+\.\.)?([0-9a-f]{7,64})(?: \(.*\)| +\S+ -> \S+)?$")
+_MESSAGE = re.compile(r"""(?x)
     <<-? \s* ['"]?\w+['"]? [^\n]{0,500}+\n \s* (?P<heredoc>.+)
     | \s (?:-[a-zA-Z]*m|--message) [\s=]* (?!"\$\()
-      (?: "(?P<double>(?:[^"\\\n]|\\.)+) | '(?P<single>[^'\n]+) | (?P<bare>[^\s"';&|]+) )"""
+      (?: "(?P<double>(?:[^"\\\n]|\\.)+) | '(?P<single>[^'\n]+) | (?P<bare>[^\s"';&|]+) )""")
 
 
 def is_shell(call: ToolCall) -> bool:
@@ -56,11 +55,11 @@ def failures(calls: Sequence[ToolCall]) -> list[FailedCommand]:
     folded = [
         FailedCommand(one_line(command, 300), len(runs), runs[-1].index, _error_in(runs[-1].output), command in passed)
         for command, runs in failed.items()
-        if runs[-1].output.strip() or not re.match(_LOOKS_AROUND, command)  # a search that finds nothing exits with 1
+        if runs[-1].output.strip() or not _LOOKS_AROUND.match(command)  # a search that finds nothing exits with 1
     ]
     return sorted(
         folded,
-        key=lambda failure: (bool(re.match(_LOOKS_AROUND, failure.command)), failure.passed_later, -failure.index),
+        key=lambda failure: (bool(_LOOKS_AROUND.match(failure.command)), failure.passed_later, -failure.index),
     )
 
 
@@ -82,8 +81,8 @@ def _runs(calls: Sequence[ToolCall]) -> list[tuple[str, ToolCall]]:
 
 def _error_in(output: str) -> str:
     lines = output[-_ERROR_TAIL:].splitlines()[::-1]
-    telling = (line for line in lines if re.search(_ERROR_LINE, line) and len(line.split()) > 2)
-    said = (line for line in chain(telling, lines) if line.strip() and not re.match(_EXIT_LINE, line))
+    telling = (line for line in lines if _ERROR_LINE.search(line) and len(line.split()) > 2)
+    said = (line for line in chain(telling, lines) if line.strip() and not _EXIT_LINE.match(line))
     return one_line(next(said, ""), 160)
 
 
@@ -93,11 +92,11 @@ def commits_made(call: ToolCall) -> list[Commit]:
     if not (polls or is_shell(call)):
         return []
     command = command_of(call)
-    by_git = "git" in command and re.search(_MAKES_COMMITS, command)
-    if not by_git and re.search(_READS, command.partition("|")[0]):
+    by_git = "git" in command and _MAKES_COMMITS.search(command)
+    if not by_git and _READS.search(command.partition("|")[0]):
         return []
     # From a script or an alias, the line that counts the changed files has to follow.
-    summaries = [found for found in re.finditer(_SUMMARY, call.output) if by_git or found["counts"]]
+    summaries = [found for found in _SUMMARY.finditer(call.output) if by_git or found["counts"]]
     printed = [Commit(found["hash"], found["subject"].strip()) for found in summaries]
     return printed or (_quiet_commit(command, call) if by_git else [])
 
@@ -109,8 +108,8 @@ def may_commit(call: ToolCall) -> bool:
 
 def _quiet_commit(command: str, call: ToolCall) -> list[Commit]:
     """With `-q` git prints nothing, but agents tend to follow it with a command that shows the new tip."""
-    commit = re.search(_COMMITS, command)
-    message = commit and re.compile(_MESSAGE).search(command, commit.end())
+    commit = _COMMITS.search(command)
+    message = commit and _MESSAGE.search(command, commit.end())
     if (
         not commit
         or not message
@@ -120,5 +119,5 @@ def _quiet_commit(command: str, call: ToolCall) -> list[Commit]:
         return []
     subject = re.sub(r'\\(["`$])', r"\1", message[message.lastgroup or 0]).strip()
     listed = re.search(rf"^([0-9a-f]{{7,64}}) (?:\(.*?\) )?{re.escape(subject)}$", call.output, re.MULTILINE)
-    tips = set(re.findall(_TIP, call.output)) if re.compile(_SHOWS_TIP).search(command, commit.end()) else set()
+    tips = set(_TIP.findall(call.output)) if _SHOWS_TIP.search(command, commit.end()) else set()
     return [Commit(listed[1] if listed else tips.pop() if len(tips) == 1 else None, subject)]
