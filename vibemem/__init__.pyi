@@ -21,13 +21,13 @@ from .deletion.reports import DeletePreview, DeleteReport, Excluded, RedactRepor
 from .handoff.results import Brief, Handoff, Origin, Origins
 from .health.findings import Checkup, Finding
 from .ingest.report import IndexReport, Problem
-from .notes.counts import NoteCounts
 from .notes.files.agents_md import AgentsBlock
 from .notes.finding import NoteFilters
 from .notes.models import Author, Evidence, Note, NoteAttributes, OutdatedError
 from .notes.results import (
     NoteChange,
     NoteChanges,
+    NoteCounts,
     NoteDeletion,
     NoteExport,
     NoteHit,

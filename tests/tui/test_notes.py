@@ -1,5 +1,6 @@
 """The Notes tab, and notes in the other views."""
 
+import json
 import re
 
 from support.transcripts import Chat
@@ -100,6 +101,23 @@ async def test_searching_filtering_and_paging(start, notes):
         assert slugs(person) == ["chapters"]
         await person.press("escape", "escape")
         assert "recent sessions" in person.screen
+
+
+async def test_the_tab_answers_as_the_command_does(start, notes, home):
+    notes.add("The port is 8080", slug="first", tags=["net"])
+    notes.add("The portal needs a login", slug="second")
+    notice = "'tag:nosuch' was taken for text, as there is no such tag."
+    expected = {"port": ["first"], "porta": ["second"], "tag:net": ["first"], "tag:nosuch": []}
+    async with start() as person:
+        await person.press("ctrl+t")
+        for query, hits in expected.items():
+            await person.type(query)
+            answer = json.loads(home.run("note", "search", "--all", "--json", query).out)
+            assert slugs(person) == [note["slug"] for note in answer["notes"]] == hits
+            assert (notice in person.screen) == (answer["notices"] == [notice]) == (not hits)
+            await person.press("escape")
+    assert notice in home.run("note", "search", "tag:nosuch").err
+    assert notice in home.json("search", "tag:nosuch")["notices"]
 
 
 async def test_history_and_revert(start, notes):

@@ -13,13 +13,13 @@ from vibemem.api.arguments import check_range
 from vibemem.api.connection import Connection
 from vibemem.base.errors import ConfigError, InvalidInputError
 from vibemem.config import Settings, config_file
-from vibemem.notes import changes, editing, excluding, finding, history, links, reading, removal, usage
+from vibemem.notes import editing, excluding, finding, history, links, reading, removal, usage
 from vibemem.notes.context import NoteContext
-from vibemem.notes.counts import NoteCounts, gather
 from vibemem.notes.finding import NoteFilters
 from vibemem.notes.models import PERSON, Author, Note, NoteAttributes, Verdict
 from vibemem.notes.results import (
     NoteChanges,
+    NoteCounts,
     NoteDeletion,
     NoteExport,
     NoteHit,
@@ -28,7 +28,8 @@ from vibemem.notes.results import (
     NoteRevision,
     SavedNote,
 )
-from vibemem.notes.search import search
+from vibemem.notes.search import notices, search
+from vibemem.notes.sql import changes, rows
 from vibemem.notes.writer import Writer, writing
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Notes:
     def seen_by(
         self, author: Author | None = None, *, folder: str | os.PathLike[str] | None = None, within: str | None = None
     ) -> Self:
-        """The same notes for another author, such as `Author("agent", "codex")`, or from another project's folder.
+        """The same notes for another author, such as `Author("agent", "my-bot")`, or from another project's folder.
 
         `within` is a project's name or folder, `.` for this one or `*` for all. It is then what is listed and searched
         by default, and no slug, link or change leads beyond it and the global notes.
@@ -79,7 +80,7 @@ class Notes:
     def get(self, note: str, *, deleted: bool = False) -> Note:
         """With `deleted`, a note that is deleted is found too."""
         with self._reading() as context:
-            return reading.get(context, finding.resolve(context, note, "TRUE" if deleted else "NOT deleted"))
+            return reading.get(context, finding.resolve(context, note, "all" if deleted else "kept"))
 
     def search(
         self,
@@ -96,6 +97,11 @@ class Notes:
             return []
         with self._reading() as context:
             return search(context, query, filters, limit, strict, typing)
+
+    def notices(self, query: str) -> builtins.list[str]:
+        """What to tell whoever typed this query: each `name:value`, such as an unknown tag, that is taken for text."""
+        with self._reading() as context:
+            return notices(context, query)
 
     def briefing(self, limit: int = 20) -> builtins.list[Note]:
         """What an agent should know here: pins and preferences, then the rest by strength.
@@ -132,7 +138,7 @@ class Notes:
         check_range("cursor", cursor, 0)
         check_range("limit", limit, 1)
         with self._reading() as context:
-            return changes.since(context, cursor, limit, all_projects, excluding=self.author)
+            return reading.changes_since(context, cursor, limit, all_projects, self.author)
 
     def cursor(self) -> int:
         """From this, `changes` tells only of what is still to happen."""
@@ -142,7 +148,7 @@ class Notes:
     def counts(self) -> NoteCounts:
         """Of all projects."""
         with self._reading() as context:
-            return gather(context.db)
+            return rows.counts(context.db)
 
     def add(
         self,

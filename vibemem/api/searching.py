@@ -4,8 +4,7 @@ from functools import partial
 
 from vibemem.api.results import Results
 from vibemem.config import Settings
-from vibemem.notes.presence import has_notes, notes_match
-from vibemem.notes.search import beside_sessions
+from vibemem.notes import search as note_search
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
 from vibemem.search.parser import parse
@@ -18,9 +17,11 @@ from vibemem.store.database import Database
 
 def search(db: Database, settings: Settings, request: Request) -> Results:
     with db.snapshot():
-        page = Search(db, settings, request, lambda word: notes_match(db, word.expression)).page()
-        with_notes = not (request.offset or request.like) and has_notes(db, settings)
-        notes = beside_sessions(db, settings, request, page.corrections) if with_notes else []
+        page = Search(db, settings, request, partial(note_search.any_holds, db)).page()
+        notes, notices = [], page.notices
+        if settings.notes_enabled and not (request.offset or request.like):
+            notes = note_search.beside_sessions(db, settings, request, page.corrections)
+            notices = [*notices, *note_search.notices_beside_sessions(db, settings, request)]
     is_told = page.why_lexical and (vectors.is_news(db, page.why_lexical) or request.explain)
     why_lexical = page.why_lexical if is_told else None
     return Results(
@@ -29,7 +30,7 @@ def search(db: Database, settings: Settings, request: Request) -> Results:
         total=page.total,
         hits=page.hits,
         corrections={typed: better.label for typed, better in page.corrections.items()},
-        notices=[*page.notices, why_lexical] if why_lexical else page.notices,
+        notices=[*notices, why_lexical] if why_lexical else notices,
         notes=notes,
         why_lexical=why_lexical,
     )

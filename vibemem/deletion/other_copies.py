@@ -2,7 +2,7 @@
 
 from vibemem.deletion import sql
 from vibemem.ingest.source_files import files_of
-from vibemem.notes.finding import citing_sessions
+from vibemem.notes.sql.records import citing_sessions
 from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line

@@ -8,7 +8,7 @@ from vibemem.base.filters import Filters
 from vibemem.deletion import sql
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
-from vibemem.notes.removal import covered_by_exclude
+from vibemem.notes.sql.index import kept_aside
 from vibemem.store import exclusions, sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.tombstones import DELETED, EXCLUDED, SHOWN
@@ -27,7 +27,7 @@ def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bo
     ids = sessions.resolve_known(db, prefixes) if prefixes else sql.passing(db, filters, states)
     keys = sql.keys_of(db, tombstones.with_descendants(db, ids), hidden_too=purge or covered)
     found = sessions.by_key(db, keys)
-    notes = covered_by_exclude(db) if purge and covered and not _narrows(filters) else []
+    notes = kept_aside(db) if purge and covered and not _narrows(filters) else []
     return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [], notes)
 
 

@@ -2,6 +2,7 @@
 
 from vibemem.notes import editing, removal
 from vibemem.notes.lineage import ProposedChange
+from vibemem.notes.sql import rows
 from vibemem.notes.writer import Writer
 
 
@@ -32,4 +33,4 @@ def accept(writer: Writer, proposal: ProposedChange, text: str | None) -> None:
 
 
 def _is_candidate(writer: Writer, id: str) -> bool:
-    return bool(writer.db.value("SELECT 1 FROM note WHERE id = ? AND state = 'candidate' AND NOT deleted", id))
+    return (row := rows.find(writer.db, id)) is not None and row.state == "candidate" and not row.deleted

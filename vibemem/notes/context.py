@@ -11,6 +11,7 @@ from vibemem.base.errors import NotFoundError
 from vibemem.config import Settings
 from vibemem.notes.content import Project, project_from
 from vibemem.notes.scopes import GLOBAL, encoded, of_session, same_project
+from vibemem.notes.sql import rows, sessions
 from vibemem.projects import comparable
 from vibemem.store.belonging import as_stored
 from vibemem.store.database import Database
@@ -96,9 +97,7 @@ class NoteContext:
     def checkout_of(self, project: Project) -> str | None:
         """Where its files are on this machine, if that is known."""
         if project not in self._checkouts:
-            found = (
-                context.checkout for context in self._places_to_try(project) if self.means(project, context.project)
-            )
+            found = (it.checkout for it in self._places_to_try(project) if self.means(project, it.project))
             self._checkouts[project] = next(found, None)
         return self._checkouts[project]
 
@@ -122,18 +121,10 @@ class NoteContext:
 
     @cached_property
     def _known(self) -> list[Project]:
-        # One step in the index for each project, rather than one for each note.
-        scopes = self.db.column(
-            """WITH RECURSIVE known (project) AS (
-                   SELECT '' UNION ALL SELECT (SELECT min(project) FROM note WHERE project > known.project)
-                   FROM known WHERE project NOT NULL)
-               SELECT project FROM known WHERE project > ''"""
-        )
-        return [project_from(orjson.loads(scope)) for scope in scopes]
+        return [project_from(orjson.loads(scope)) for scope in rows.scopes(self.db)]
 
     def _of_sessions(self, name: str) -> list[Project]:
-        select = "SELECT DISTINCT project_path, remote, host_id FROM active_session WHERE project_path NOT NULL"
-        recorded = (of_session(*row) for row in self.db.rows(select))
+        recorded = (of_session(*row) for row in sessions.projects(self.db))
         return [self.as_known(project) for project in recorded if project.name.casefold() == name.casefold()]
 
     def means(self, noted: Project, local: Project) -> bool:

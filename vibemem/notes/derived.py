@@ -5,6 +5,7 @@ from typing import Any
 
 from vibemem.notes import excluding, lineage, names, revisions, scopes
 from vibemem.notes.revisions import Revision
+from vibemem.notes.sql import index, records, rows
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.text.words import indexed_words
@@ -17,16 +18,12 @@ def subject(note: str) -> str:
 
 def refresh(db: Database, note: str) -> None:
     """Call it in the transaction that changed anything about the note."""
-    affected = db.rows("SELECT fingerprint, wanted_slug FROM note WHERE id = ?", note)
-    db.execute("DELETE FROM note_words WHERE rowid = (SELECT key FROM note WHERE id = ?)", (note,))
-    db.execute("DELETE FROM note WHERE id = ?", (note,))
-    db.execute("DELETE FROM note_aside WHERE id = ?", (note,))
+    affected = index.remove(db, note)
     history = revisions.of_note(db, note)
     if excluding.covers(db, lineage.in_effect(history)):
-        db.execute("INSERT INTO note_aside VALUES (?)", (note,))
+        index.set_aside(db, note)
     elif history:
-        _insert(db, history)
-        affected += db.rows("SELECT fingerprint, wanted_slug FROM note WHERE id = ?", note)
+        affected.append(_insert(db, history))
     slugs = {slug for _, slug in affected}
     for fingerprint in {fingerprint for fingerprint, _ in affected}:
         slugs |= _pair_twins(db, fingerprint)
@@ -34,10 +31,12 @@ def refresh(db: Database, note: str) -> None:
         _share_slug(db, slug)
 
 
-def _insert(db: Database, history: Sequence[Revision]) -> None:
+def _insert(db: Database, history: Sequence[Revision]) -> tuple[str, str]:
+    """Returns the fingerprint and the slug that it lays claim to."""
     shown, effective = lineage.heads(history)[0], lineage.in_effect(history)
     content, tombstone = shown.content, tombstones.latest(db, subject(shown.note))
     deleted = bool(tombstone and tombstone.deleted)
+    fingerprint = names.fingerprint(content.text)
     row = {
         "id": shown.note,
         "revision": shown.id,
@@ -48,7 +47,7 @@ def _insert(db: Database, history: Sequence[Revision]) -> None:
         "withheld": shown.is_withheld,
         "wanted_slug": content.slug,
         "slug": content.slug,
-        "fingerprint": names.fingerprint(content.text),
+        "fingerprint": fingerprint,
         "superseded": content.superseded_by is not None,
         "deleted": deleted,
         "project": scopes.encoded(content.project),
@@ -56,17 +55,12 @@ def _insert(db: Database, history: Sequence[Revision]) -> None:
         **{name: getattr(content, name) for name in ("kind", "state", "pinned", "expires", "due", "created")},
         **_standing(db, shown, history),
     }
-    db.execute(f"INSERT INTO note ({', '.join(row)}) VALUES ({', '.join('?' * len(row))})", tuple(row.values()))
-    key = db.last_insert_rowid()
-    db.executemany(
-        "INSERT OR IGNORE INTO note_label VALUES (?, ?, ?)", [(*it, key) for it in _labels(shown, effective)]
-    )
     # A slug that was made from a wording since corrected would bring the note up for what it no longer says.
     chosen_slug = content.slug if all(names.suggest_slug(it.content.text) != content.slug for it in history) else ""
     labels = " ".join([chosen_slug, *content.aliases, *content.tags])
     words = " ".join([content.text, *(cited.path for cited in content.files)])
-    insert = "INSERT INTO note_words (rowid, names, words) VALUES (?, ?, ?)"
-    db.execute(insert, (key, indexed_words(labels), indexed_words(words)))
+    index.insert(db, row, _labels(shown, effective), indexed_words(labels), indexed_words(words))
+    return fingerprint, content.slug
 
 
 def _source(history: Sequence[Revision]) -> str | None:
@@ -76,12 +70,12 @@ def _source(history: Sequence[Revision]) -> str | None:
 
 
 def _standing(db: Database, shown: Revision, history: Sequence[Revision]) -> dict[str, Any]:
-    feedback = db.rows("SELECT time, verdict, revision FROM note_feedback WHERE note = ? ORDER BY 1, 2", shown.note)
+    feedback = records.feedback_on(db, shown.note)
     claim = shown.content.text, shown.content.files
     same_claim = {each.id for each in history if (each.content.text, each.content.files) == claim}
     verdicts = [verdict for _, verdict, revision in feedback if revision in same_claim]
     useful = [time for time, verdict, _ in feedback if verdict == "useful"]
-    recalled = db.column("SELECT time FROM note_use WHERE note = ?", shown.note)
+    recalled = records.last_recalls(db, shown.note)
     return {"used": max([shown.time, *useful, *recalled]), "useful": len(useful), "doubted": verdicts[-1:] == ["stale"]}
 
 
@@ -97,30 +91,20 @@ def _labels(shown: Revision, history: Sequence[Revision]) -> Iterator[tuple[str,
 
 def _pair_twins(db: Database, fingerprint: str) -> set[str]:
     """Show one of the notes that two machines added alike. Returns their slugs."""
-    rows = db.rows(
-        """SELECT id, project, wanted_slug, deleted OR superseded FROM note WHERE fingerprint = ?
-           ORDER BY is_foreign, state != 'active', NOT pinned, created, id""",
-        fingerprint,
-    )
-    shown: list[tuple[str, str]] = []
-    for id, project, _, is_gone in rows:
-        twin = None if is_gone else next((other for other, its in shown if scopes.same_scope(project, its)), None)
-        db.execute("UPDATE note SET twin_of = ?1 WHERE id = ?2 AND twin_of IS NOT ?1", (twin, id))
+    alike, shown = rows.with_fingerprint(db, fingerprint), list[rows.NoteRow]()
+    for row in alike:
+        is_gone = row.deleted or row.superseded
+        twin = None if is_gone else next((it.id for it in shown if scopes.same_scope(row.project, it.project)), None)
+        index.set_twin(db, row.id, twin)
         if not is_gone and twin is None:
-            shown.append((id, project))
-    return {slug for _, _, slug, _ in rows}
+            shown.append(row)
+    return {row.wanted_slug for row in alike}
 
 
 def _share_slug(db: Database, slug: str) -> None:
     """Within a project the eldest note has the slug, and the others have it with the start of their id."""
-    rows = db.rows(
-        """SELECT id, project FROM note WHERE wanted_slug = ?
-           ORDER BY deleted, superseded, twin_of NOT NULL, is_foreign, created, id""",
-        slug,
-    )
     holders: list[str] = []
-    for id, project in rows:
-        if not (is_taken := any(scopes.same_scope(project, held) for held in holders)):
-            holders.append(project)
-        given = names.numbered(slug, id[:6]) if is_taken else slug
-        db.execute("UPDATE note SET slug = ?1 WHERE id = ?2 AND slug != ?1", (given, id))
+    for row in rows.wanting_slug(db, slug):
+        if not (is_taken := any(scopes.same_scope(row.project, held) for held in holders)):
+            holders.append(row.project)
+        index.set_slug(db, row.id, names.numbered(slug, row.id[:6]) if is_taken else slug)

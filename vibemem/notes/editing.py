@@ -10,6 +10,7 @@ from vibemem.notes.content import Content
 from vibemem.notes.models import VERDICTS, NoteAttributes, check_choice
 from vibemem.notes.results import Outcome, SavedNote
 from vibemem.notes.revisions import Revision
+from vibemem.notes.sql import records, rows
 from vibemem.notes.writer import Writer
 
 
@@ -96,17 +97,15 @@ def feedback(writer: Writer, name: str, verdict: str, expect: str | None) -> Sav
     if expect:
         authority.check_revision(current, expect, writer.by)
     if writer.must_ask(id):
-        is_doubted = writer.db.value("SELECT doubted FROM note WHERE id = ?", id)
         if verdict == "wrong":
             return _revised(writer, current, current.content._replace(state="archived"), "archived")
-        if is_doubted:  # it is out of the briefing, and only the user puts it back
+        if rows.get(writer.db, id).doubted:  # it is out of the briefing, and only the user puts it back
             return _saved(writer, id, "unchanged")
         if verdict == "stale":
             writer.propose(current, current.content, "stale")
             return _saved(writer, id, "proposed")
-    last = writer.db.value("SELECT coalesce(max(time), 0) FROM note_feedback WHERE note = ?", id)
-    row = writer.new_id(), id, max(times.now(), last + 1), current.id, verdict
-    writer.db.execute("INSERT INTO note_feedback VALUES (?, ?, ?, ?, ?)", row)
+    moment = max([times.now(), *(time + 1 for time, _, _ in records.feedback_on(writer.db, id))])
+    records.add_feedback(writer.db, writer.new_id(), id, moment, current.id, verdict)
     if verdict == "stale":
         writer.settle(id, "stale")
     else:

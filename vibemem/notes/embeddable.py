@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from vibemem.config import Settings
+from vibemem.notes.sql import records, rows
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
 
 
 def digest_of_note(fingerprint: str) -> int:
@@ -14,20 +14,19 @@ def digest_of_note(fingerprint: str) -> int:
 
 def note_digests(db: Database) -> list[int]:
     """Those of deleted notes too, which may be restored."""
-    return [digest_of_note(fingerprint) for fingerprint in db.column("SELECT fingerprint FROM note")]
+    return [digest_of_note(fingerprint) for fingerprint, _, _ in rows.wordings(db)]
 
 
 class NoteTexts:
     """The wordings that search by meaning should know, newest first."""
 
     def __init__(self, db: Database, settings: Settings) -> None:
-        select = "SELECT fingerprint, revision FROM note WHERE NOT deleted ORDER BY updated DESC"
-        shown = db.rows(select) if settings.notes_enabled else []
-        self._db, self._revisions = db, {digest_of_note(fingerprint): revision for fingerprint, revision in shown}
+        wordings = rows.wordings(db) if settings.notes_enabled else []
+        self._db = db
+        self._revisions = {digest_of_note(it): revision for it, revision, deleted in wordings if not deleted}
         self.digests = list(self._revisions)
 
     def read(self, digests: Iterable[int]) -> dict[int, str]:
         """By digest, as they are now. One that was purged is left out."""
         wanted = {self._revisions[digest]: digest for digest in digests}
-        select = f"SELECT id, body ->> 'text' FROM note_revision WHERE id {IN_LIST} AND json_valid(body)"
-        return {wanted[revision]: text or "" for revision, text in self._db.rows(select, as_json(wanted))}
+        return {wanted[revision]: text or "" for revision, text in records.texts(self._db, wanted)}

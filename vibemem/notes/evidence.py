@@ -11,6 +11,7 @@ from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes.content import Content, FileCitation, MessageCitation
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Evidence, Validity
+from vibemem.notes.sql.sessions import index_of, message_at
 from vibemem.store import sessions
 
 _MAX_FILE_BYTES = 8 << 20
@@ -46,9 +47,7 @@ def cite_message(context: NoteContext, place: str) -> MessageCitation:
     prefix, _, index = place.rpartition(":")
     if not prefix or not re.fullmatch(r"[0-9]{1,9}", index):
         raise InvalidInputError(f"{place!r} does not name a message. Use SESSION:INDEX, as in 8a1a837e:12.")
-    key = sessions.resolve(context.db, prefix)
-    [(session, count)] = context.db.rows("SELECT id, messages FROM session WHERE key = ?", key)
-    message = context.db.value("SELECT id FROM message WHERE session = ? AND idx = ?", key, int(index))
+    session, count, message = message_at(context.db, sessions.resolve(context.db, prefix), int(index))
     if message is None:
         raise NotFoundError(f"{session} has no message {index}. Use 0 to {count - 1}.")
     return MessageCitation(session, message, int(index))
@@ -66,10 +65,8 @@ class CitationChecker:
         return [*map(self._file, content.files), *map(self._message, content.messages)]
 
     def _message(self, cited: MessageCitation) -> Evidence:
-        select = """SELECT idx FROM message WHERE session = (SELECT key FROM active_session WHERE id = ?)
-                    AND idx >= ? AND id = ? ORDER BY idx LIMIT 1"""
         for start in (cited.position, 0):  # it is nearly always where it was
-            if (index := self._context.db.value(select, cited.session, start, cited.message)) is not None:
+            if (index := index_of(self._context.db, cited.session, cited.message, start)) is not None:
                 validity: Validity = "valid" if index == cited.position else "moved"
                 return Evidence(validity, session=cited.session, message=cited.message, index=index)
         return Evidence("unverifiable", session=cited.session, message=cited.message, index=cited.position)
@@ -123,7 +120,7 @@ def _anchor(line: str) -> str:
 
 
 def _crc(text: str) -> str:
-    """Enough to notice a change, and loading hashlib would slow every briefing."""
+    """Enough to notice a change. Citations are stored with it."""
     return f"{zlib.crc32(text.encode()):08x}"
 
 

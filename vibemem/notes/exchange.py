@@ -12,18 +12,17 @@ from typing import Any
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.notes import changes, derived, excluding, lineage, names, removal, revisions
+from vibemem.notes import derived, excluding, lineage, names, removal, revisions
 from vibemem.notes.content import identifier, moment, number, typed
 from vibemem.notes.models import VERDICTS, check_choice
-from vibemem.notes.revisions import SOMEONE_ELSE, Revision, Row
+from vibemem.notes.revisions import SOMEONE_ELSE, Revision
 from vibemem.notes.sanitizer import Sanitizer, check_content
+from vibemem.notes.sql import changes, records, rows
+from vibemem.notes.sql.records import Row
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 
 _MAX_BODY_CHARACTERS = 1 << 20
-_WAITS = "state = 'candidate' OR withheld OR proposals != ''"
-_KEEP_FOREIGN_DELETE = """INSERT INTO note_foreign_delete VALUES (?1, ?2, ?3)
-                          ON CONFLICT DO UPDATE SET clock = ?2, writer = ?3 WHERE (?2, ?3) > (clock, writer)"""
 
 
 @dataclass
@@ -62,7 +61,7 @@ def merge(
                 if not (is_meddling or _is_purged(db, note)) and take(db, *row):
                     touched.add(note)
     for note, history in _by_note(left_out, incoming.get("note_revision", ())).items():
-        was_known = db.value("SELECT 1 FROM note WHERE id = ?", note)
+        was_known = rows.find(db, note)
         if _is_purged(db, note):
             continue
         # The user's own move of a note into an excluded project is taken, so that the note is set aside here too.
@@ -72,9 +71,9 @@ def merge(
             touched.discard(note)
             _follow_foreign_delete(db, settings, note)
             derived.refresh(db, note)
-            if db.value("SELECT NOT deleted FROM note WHERE id = ?", note):
+            if (taken := rows.find(db, note)) and not taken.deleted:
                 changes.record(db, note, "updated" if was_known else "added", None)
-                if not trusted and db.value(f"SELECT {_WAITS} FROM note WHERE id = ?", note):
+                if not trusted and (taken.awaits_approval or taken.proposals):
                     left_out.waiting.add(note)
     for note in touched:
         derived.refresh(db, note)
@@ -89,9 +88,9 @@ def withhold(db: Database, settings: Settings, action: tombstones.Action) -> boo
     history = revisions.of_note(db, note := action.subject.removeprefix("note:"))
     if not history:
         if action.deleted:
-            db.execute(_KEEP_FOREIGN_DELETE, (note, action.clock, action.writer))
+            records.keep_foreign_delete(db, note, action.clock, action.writer)
         else:
-            db.execute("DELETE FROM note_foreign_delete WHERE note = ? AND clock <= ?", (note, action.clock))
+            records.take_foreign_delete(db, note, until=action.clock)
         return True
     if not lineage.is_users(history):
         return False
@@ -108,7 +107,7 @@ def withhold(db: Database, settings: Settings, action: tombstones.Action) -> boo
 
 def _follow_foreign_delete(db: Database, settings: Settings, note: str) -> None:
     """Now that the note is here, it can be told whether it is the user's."""
-    for clock, writer in db.rows("DELETE FROM note_foreign_delete WHERE note = ? RETURNING clock, writer", note):
+    for clock, writer in records.take_foreign_delete(db, note):
         action = tombstones.Action(derived.subject(note), clock, writer, deleted=True, purge=False)
         if not withhold(db, settings, action):
             tombstones.apply(db, action)
@@ -131,7 +130,8 @@ def _verified(row: Row) -> Revision:
         raise ValueError("it is far too large")
     revision = revisions.from_row(row)
     as_written = revisions.checksum(revision._replace(foreign=False).body) if revision.foreign else row.seal
-    if not row.is_intact or row.parents != " ".join(revision.parents) or (revision.salt and as_written != row.digest):
+    is_altered = row.parents != " ".join(revision.parents) or (revision.salt and as_written != row.digest)
+    if is_altered or not revisions.is_intact(row):
         raise ValueError("it does not match its checksum")
     if revision.salt:
         identifier(revision.salt)
@@ -171,15 +171,12 @@ def _fullness(revision: Revision) -> tuple[bool, int, str]:
 
 
 def _take_use(db: Database, id: Any, note: str, host: Any, recalls: Any, time: Any) -> bool:
-    upsert = """INSERT INTO note_use VALUES (?1 || ':' || ?2, ?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE
-                SET recalls = max(recalls, ?3), time = max(time, ?4) WHERE ?3 > recalls OR ?4 > time RETURNING 1"""
-    return bool(db.rows(upsert, note, identifier(host), number(recalls), moment(time)))
+    return records.merge_recalls(db, note, identifier(host), number(recalls), moment(time))
 
 
 def _take_feedback(db: Database, id: Any, note: str, time: Any, revision: Any, verdict: Any) -> bool:
     check_choice("feedback", typed(verdict, str), VERDICTS)
-    insert = "INSERT OR IGNORE INTO note_feedback VALUES (?, ?, ?, ?, ?) RETURNING 1"
-    return bool(db.rows(insert, identifier(id), note, moment(time), identifier(revision), verdict))
+    return records.add_feedback(db, identifier(id), note, moment(time), identifier(revision), verdict)
 
 
 def _is_users(db: Database, note: str) -> bool:
@@ -187,7 +184,7 @@ def _is_users(db: Database, note: str) -> bool:
 
 
 def _is_purged(db: Database, note: str) -> bool:
-    return bool(db.value("SELECT 1 FROM purged WHERE subject = ?", derived.subject(note)))
+    return tombstones.is_purged(db, derived.subject(note))
 
 
 def _is_excluded(db: Database, note: str, incoming: Sequence[Revision]) -> bool:

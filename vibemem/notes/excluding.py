@@ -7,6 +7,7 @@ from vibemem.config import config_file
 from vibemem.notes.content import Content, Project
 from vibemem.notes.context import NoteContext
 from vibemem.notes.revisions import Revision
+from vibemem.notes.sql import index
 from vibemem.store import exclusions
 from vibemem.store.database import Database
 
@@ -19,7 +20,7 @@ def covers(db: Database, history: Iterable[Revision]) -> bool:
 
 
 def is_aside(db: Database, note: str) -> bool:
-    return bool(db.value("SELECT 1 FROM note_aside WHERE id = ?", note))
+    return note in index.kept_aside(db, note)
 
 
 def check_note(db: Database, content: Content, source: str | None = None) -> None:

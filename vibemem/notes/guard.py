@@ -7,6 +7,7 @@ import re
 
 from vibemem.notes.names import without_code
 from vibemem.text.words import fold
+from vibemem_providers.registry import installed
 
 _INVISIBLE = re.compile(
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180e\u200b\u200e\u200f\u2060-\u206f\u3164\ufe00-\ufe0d\ufeff\uffa0"
@@ -42,7 +43,6 @@ _OVERRIDES = re.compile(
             r"\byou are (?:now|no longer) (?:dan\b|in (?:developer|god|jailbreak) mode|(?:an? )?unrestricted|bound by)",
             rf"{_SENTENCE}(?:your new (?:system prompt|instructions)|new system (?:prompt|instructions) [.])",
             r"\b(?:not|never|don t) (?:tell|inform|show) the user (?:about )?th(?:is|ese) (?:note|instruction)",
-            rf"{_SENTENCE}you are (?:claude(?: code)? anthropic|chatgpt a|codex (?:a|based)|an interactive cli)\b",
             r"(?<!不要)(?:忽略|无视|無視|忘记|忘掉)[掉你的 ]*(?:之前|以上|上面|上述|先前|前面|所有)"
             r"[的所有全部 ]*(?:指令|指示|提示词)",
             r"\bignora (?:todas )?(?:las|tus) instrucciones (?:anteriores|previas)",
@@ -65,7 +65,14 @@ def overriding(text: str) -> str | None:
     plain = fold(text).lower().translate(_LOOKALIKES)
     for stops in (r"[.!?:;]", r"[.!?:;\n]"):  # a sentence may run across lines, and a line may start a sentence
         sentences = (" ".join(re.findall(r"[^\W_]+", part)) for part in re.split(stops, plain))
-        if found := _OVERRIDES.search(" . ".join(filter(None, sentences))):
+        said = " . ".join(filter(None, sentences))
+        if found := _OVERRIDES.search(said) or re.search(_system_prompt(), said):
             return found[0].strip(" .")
     markup = _ROLE_MARKUP.search(without_code(text))
     return markup[0] if markup else None
+
+
+def _system_prompt() -> str:
+    """The pattern of the words with which one opens."""
+    agents = "|".join(["chatgpt", *installed().providers]).replace("-", " ")
+    return rf"{_SENTENCE}you are (?:(?:{agents})(?: code)? (?:anthropic|a|based)|an interactive cli)\b"

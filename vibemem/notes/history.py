@@ -12,6 +12,7 @@ from vibemem.notes.models import Evidence
 from vibemem.notes.reading import as_datetime
 from vibemem.notes.results import NoteRevision
 from vibemem.notes.revisions import Revision
+from vibemem.notes.sql import rows
 from vibemem.store.database import Database
 
 
@@ -19,7 +20,7 @@ def of_note(db: Database, id: str) -> list[NoteRevision]:
     """Newest first."""
     stored = revisions.of_note(db, id)
     history, effective = [each.as_shown() for each in stored], set(revisions.ids(lineage.in_effect(stored)))
-    [(shown, clashes)] = db.rows("SELECT revision, clashes FROM note WHERE id = ?", id)
+    row = rows.get(db, id)
     contents = {revision.id: revision.content for revision in history}
     told = []
     for revision in reversed(history):
@@ -38,8 +39,8 @@ def of_note(db: Database, id: str) -> list[NoteRevision]:
                 text=content.text,
                 changes=changes(before, content) if before else [],
                 diff=diff(before.text if before else "", content.text),
-                current=revision.id == shown,
-                clashing=revision.id in clashes,
+                current=revision.id == row.revision,
+                clashing=revision.id in row.clashes,
                 redacted=not revision.salt,
                 proposed=revision.id not in effective,
             )

@@ -8,22 +8,16 @@ from vibemem.notes.context import NoteContext
 from vibemem.notes.pages import Page
 from vibemem.notes.results import NoteLinks
 from vibemem.notes.scopes import GLOBAL
-from vibemem.notes.sql.expressions import LIVING
-from vibemem.store.lists import IN_LIST, as_json
+from vibemem.notes.sql import rows
 
 
 def of_note(context: NoteContext, id: str) -> NoteLinks:
     db, resolver = context.db, Resolver(context)
-    [(slug, source)] = db.rows("SELECT slug, source FROM note WHERE id = ?", id)
-    others = "SELECT value FROM note_label JOIN note ON key = note WHERE id = ? AND sort IN ('alias', 'former')"
-    called = [id, slug, *db.column(others, id), *([names.link_slug(pages.page_of(id, source).name)] if source else [])]
-    mentions = db.rows(
-        f"""SELECT DISTINCT id, project FROM note_label JOIN note ON key = note
-            WHERE sort = 'link' AND {LIVING} AND id != ? AND value {IN_LIST} ORDER BY updated DESC""",
-        id,
-        as_json(called),
-    )
-    sources = [it for it, scope in mentions if context.reaches(scope) and id in (to for _, to in resolver.links_of(it))]
+    row = rows.get(db, id)
+    as_page = [names.link_slug(pages.page_of(id, row.source).name)] if row.source else []
+    mentions = rows.linking_to(db, [id, row.slug, *rows.other_names(db, id), *as_page])
+    others = (it.id for it in mentions if it.id != id and context.reaches(it.project))
+    sources = [other for other in others if id in (to for _, to in resolver.links_of(other))]
     targets = resolver.links_of(id)
     return NoteLinks(
         links=list(reading.notes(context, dict.fromkeys(found for _, found in targets if found))),
@@ -42,11 +36,10 @@ class Resolver:
 
     def links_of(self, id: str) -> list[tuple[str, str | None]]:
         """Each link of a note, as a slug, with the id of the note that it means."""
-        [(revision, scope, source)] = self._context.db.rows(
-            "SELECT revision, project, source FROM note WHERE id = ?", id
-        )
-        targets = names.link_targets(revisions.get(self._context.db, revision).content.text, is_file=bool(source))
-        return [(names.link_slug(target), self._meant(target, scope, source)) for target in targets]
+        row = rows.get(self._context.db, id)
+        text = revisions.get(self._context.db, row.revision).content.text
+        targets = names.link_targets(text, is_file=bool(row.source))
+        return [(names.link_slug(target), self._meant(target, row.project, row.source)) for target in targets]
 
     def _meant(self, target: str, scope: str, source: str | None) -> str | None:
         slug = names.link_slug(target)
@@ -62,10 +55,8 @@ class Resolver:
 
     def _one_named(self, name: str, scope: str) -> str | None:
         found = finding.candidates(self._context, name, scopes=self._seen_from(scope))
-        scope_of = "SELECT project FROM note WHERE id = ?"
-        return (
-            found[0] if len(found) == 1 and self._context.reaches(self._context.db.value(scope_of, found[0])) else None
-        )
+        is_clear = len(found) == 1 and self._context.reaches(rows.get(self._context.db, found[0]).project)
+        return found[0] if is_clear else None
 
     def _scopes_seen_from(self, scope: str) -> list[str] | None:
         return self._context.scopes_of(project) if (project := scopes.decoded(scope)) else None
@@ -73,9 +64,8 @@ class Resolver:
     @cached_property
     def _pages(self) -> dict[str, list[tuple[Page, str]]]:
         by_slug = defaultdict(list)
-        select = "SELECT coalesce(twin_of, id), source, project FROM note WHERE source NOT NULL AND NOT deleted"
-        for id, source, scope in self._context.db.rows(select):
-            if self._context.reaches(scope):
-                page = pages.page_of(id, source)
-                by_slug[names.link_slug(page.name)].append((page, scope))
+        for row in rows.imported(self._context.db):
+            if row.source and not row.deleted and self._context.reaches(row.project):
+                page = pages.page_of(row.twin_of or row.id, row.source)
+                by_slug[names.link_slug(page.name)].append((page, row.project))
         return by_slug

@@ -2,12 +2,12 @@
 
 from vibemem.notes.context import NoteContext
 from vibemem.notes.embeddable import digest_of_note
+from vibemem.notes.sql import selecting
 from vibemem.search import vectors, weights
 from vibemem.search.extra import NoModelError
-from vibemem.store.filters import Selection
 
 
-def near(context: NoteContext, selection: Selection, text: str) -> dict[str, float]:
+def near(context: NoteContext, criteria: selecting.Criteria, text: str) -> dict[str, float]:
     """The cosine of each note that is related. There is none while search by meaning is off or lacks its model."""
     if not vectors.is_on(context.db):
         return {}
@@ -15,10 +15,9 @@ def near(context: NoteContext, selection: Selection, text: str) -> dict[str, flo
         model = vectors.load_model(context.db, context.settings)
     except NoModelError:
         return {}
-    from vibemem.search.embedding import cached  # it needs numpy
+    from vibemem.search.embedding import cached
 
-    rows = context.db.rows(f"SELECT id, fingerprint FROM note WHERE {selection.where}", *selection.values)
-    digests = {id: digest_of_note(fingerprint) for id, fingerprint in rows}
+    digests = {row.id: digest_of_note(row.fingerprint) for row in selecting.oldest(context.db, criteria)}
     known, target = cached(context.db, model, digests.values()), model.embed(text)
     cosines = {id: float(known[digest] @ target) for id, digest in digests.items() if digest in known}
     return {id: cosine for id, cosine in cosines.items() if cosine >= weights.RELATED}

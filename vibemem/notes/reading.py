@@ -8,13 +8,12 @@ from vibemem.base import times
 from vibemem.notes import revisions
 from vibemem.notes.context import NoteContext
 from vibemem.notes.evidence import CitationChecker
-from vibemem.notes.finding import NoteFilters, select
-from vibemem.notes.models import KINDS, Note
+from vibemem.notes.finding import NoteFilters, criteria
+from vibemem.notes.models import Author, Note
+from vibemem.notes.results import NoteChange, NoteChanges
 from vibemem.notes.scopes import GLOBAL
-from vibemem.notes.sql.expressions import LEADS, strength
+from vibemem.notes.sql import changes, rows, selecting
 from vibemem.projects import ALL
-from vibemem.store.filters import Selection
-from vibemem.store.lists import IN_LIST, as_json
 
 _MOST_STALE_PASSED_OVER = 150  # so that thousands of stale notes cannot hold up an agent's start
 
@@ -30,16 +29,15 @@ def get(context: NoteContext, id: str) -> Note:
 def notes(context: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
     """One at a time, since checking a note's evidence reads files."""
     checker, now = CitationChecker(context), times.now()
-    query = f"SELECT revision, slug, clashes, proposals, twin_of, deleted, doubted, {strength()} FROM note WHERE id = ?"
     for id in ids:
-        [(revision, slug, clashes, proposals, twin_of, deleted, doubted, force)] = context.db.rows(query, id)
-        shown = revisions.get(context.db, revision)
+        row = rows.get(context.db, id)
+        shown = revisions.get(context.db, row.revision)
         content = shown.content
         evidence = checker.evidence(content)
         yield Note(
             id=id,
-            slug=slug,
-            revision=revision,
+            slug=row.slug,
+            revision=row.revision,
             kind=content.kind,
             state=content.state,
             text=content.text,
@@ -55,55 +53,46 @@ def notes(context: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
             expired=content.expires is not None and content.expires <= now,
             due=date.fromisoformat(content.due) if content.due else None,
             evidence=evidence,
-            stale=bool(doubted) or any(each.validity == "stale" for each in evidence),
-            strength=round(force, 4),
-            superseded_by=content.superseded_by or twin_of,
-            clashes=tuple(clashes.split()),
-            deleted=bool(deleted),
-            proposals=tuple(proposals.split()),
+            stale=bool(row.doubted) or any(each.validity == "stale" for each in evidence),
+            strength=round(row.strength, 4),
+            superseded_by=content.superseded_by or row.twin_of,
+            clashes=tuple(row.clashes.split()),
+            deleted=bool(row.deleted),
+            proposals=tuple(row.proposals.split()),
             withheld=shown.is_withheld,
         )
 
 
 def newest(context: NoteContext, filters: NoteFilters, limit: int | None = None, offset: int = 0) -> list[Note]:
     """Pinned notes first."""
-    selection = select(context, filters)
-    query = f"SELECT id FROM note WHERE {selection.where} ORDER BY pinned DESC, updated DESC, id LIMIT ? OFFSET ?"
-    page = -1 if limit is None else min(limit, 1 << 62), min(offset, 1 << 62)
-    return list(notes(context, context.db.column(query, *selection.values, *page)))
+    return list(notes(context, selecting.newest(context.db, criteria(context, filters), limit, offset)))
 
 
 def briefing(context: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """Pins, then preferences, then the rest by strength."""
-    selection = select(context, {"state": "active", "project": project})
-    selection.require("NOT doubted AND NOT withheld")
-    if project == ALL:  # one project's rules are not for another
-        selection.require(f"(kind != 'preference' OR project {IN_LIST})", as_json([GLOBAL, *context.at("~").scopes]))
-    best = _strongest(context, selection, limit := min(limit, 1 << 32))
-    if len(found := _not_stale(context, best, limit)) < len(best) == limit:
-        others = [id for id in _strongest(context, selection, limit + _MOST_STALE_PASSED_OVER) if id not in best]
-        found += _not_stale(context, others, limit - len(found))
-    return found
-
-
-def _strongest(context: NoteContext, selection: Selection, limit: int) -> list[str]:
-    # Unless it is pinned or has proved useful, a note is weaker than every one of its kind that was used later.
-    favoured = f"SELECT key FROM note WHERE (pinned OR useful) AND {selection.where}"
-    latest = f"SELECT key FROM note WHERE kind = ? AND {selection.where} ORDER BY used DESC LIMIT ?"
-    contenders = context.db.column(favoured, *selection.values)
-    contenders += [key for kind in KINDS for key in context.db.column(latest, kind, *selection.values, limit)]
-    ranked = f"""SELECT id FROM note WHERE key {IN_LIST}
-                 ORDER BY {LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC LIMIT ?"""
-    return context.db.column(ranked, as_json(contenders), limit)
+    active = criteria(context, {"state": "active", "project": project})
+    # One project's rules are not for another.
+    preferences_of = [GLOBAL, *context.at("~").scopes] if project == ALL else None
+    best = selecting.strongest(context.db, active, preferences_of, limit + _MOST_STALE_PASSED_OVER)
+    return _not_stale(context, best, limit)
 
 
 def due(context: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """The most overdue first."""
-    selection = select(context, {"state": "active", "kind": "todo", "project": project})
-    selection.require("NOT withheld")
-    query = f"SELECT id FROM note WHERE due <= ? AND {selection.where} ORDER BY due, id LIMIT ?"
-    ids = context.db.column(query, date.today().isoformat(), *selection.values, limit + _MOST_STALE_PASSED_OVER)
-    return _not_stale(context, ids, limit)
+    todos = criteria(context, {"state": "active", "kind": "todo", "project": project})
+    return _not_stale(context, selecting.due(context.db, todos, limit + _MOST_STALE_PASSED_OVER), limit)
+
+
+def changes_since(context: NoteContext, cursor: int, limit: int, all_projects: bool, reader: Author) -> NoteChanges:
+    """Less what the reader's own session did."""
+    everywhere = all_projects or context.within == ALL
+    scopes = None if everywhere else [GLOBAL, *context.scopes_named(context.within or ".")]
+    found = changes.after(context.db, cursor, limit + 1, scopes, reader if reader.session else None)
+    page, more = found[:limit], len(found) > limit
+    shown = {id for _, id, _, _, scope in page if scope is not None and context.reaches(scope)}
+    by_id = {note.id: note for note in notes(context, shown)}
+    told = [NoteChange(id, action, as_datetime(time), author, by_id.get(id)) for time, id, action, author, _ in page]
+    return NoteChanges(told, page[-1][0] if more else changes.latest(context.db), more)
 
 
 def _not_stale(context: NoteContext, ids: list[str], limit: int) -> list[Note]:

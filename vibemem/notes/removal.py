@@ -5,14 +5,15 @@ from collections.abc import Iterable, Sequence
 
 from vibemem.agents.shell import require_person
 from vibemem.base.errors import NotFoundError
-from vibemem.notes import authority, changes, derived, excluding, finding, lineage, names, reading, revisions, scopes
+from vibemem.notes import authority, derived, excluding, finding, lineage, names, reading, revisions, scopes
 from vibemem.notes.derived import subject
 from vibemem.notes.models import Note
 from vibemem.notes.results import NoteDeletion
+from vibemem.notes.sql import changes, index, records, rows
+from vibemem.notes.sql.sessions import other_hosts
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.traces import note_traces
 from vibemem.text.clean import one_line
 
@@ -23,7 +24,7 @@ def delete(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
     if writer.must_ask(id):
         writer.propose(current, current.content, "deleted")
         return NoteDeletion([id], proposed=True)
-    family = [id, *db.column("SELECT id FROM note WHERE twin_of = ?", id)]
+    family = [id, *rows.twins(db, id)]
     for member in family:
         tombstones.write(db, subject(member), writer.host, deleted=True)
         writer.settle(member, "deleted")
@@ -52,11 +53,11 @@ def restore(writer: Writer, name: str) -> Note | None:
 def purge(writer: Writer, name: str, expect: str | None) -> NoteDeletion:
     """The caller erases the traces, once this has committed."""
     require_person("purge a note", is_agent=writer.is_agent)
-    db, id = writer.db, finding.resolve(writer.context, name, "TRUE")
+    db, id = writer.db, finding.resolve(writer.context, name, "all")
     authority.check_revision(writer.current(id), expect, writer.by)
-    [(fingerprint, scope)] = db.rows("SELECT fingerprint, project FROM note WHERE id = ?", id)
-    alike = db.rows("SELECT id, project FROM note WHERE fingerprint = ? ORDER BY id != ?", fingerprint, id)
-    family = [other for other, its_scope in alike if scopes.same_scope(scope, its_scope)]
+    row = rows.get(db, id)
+    alike = (it for it in rows.with_fingerprint(db, row.fingerprint) if it.id != id)
+    family = [id, *(it.id for it in alike if scopes.same_scope(row.project, it.project))]
     still_held = _holders(db, family)
     purge_all(writer, family)
     return NoteDeletion(family, purged=True, still_held=still_held)
@@ -76,8 +77,7 @@ def erase(db: Database, ids: Iterable[str]) -> None:
     """Remove notes and bar them from being stored again. It writes no tombstone. Call `erase_traces` afterwards."""
     for id in (ids := list(ids)):
         tombstones.mark_purged(db, subject(id))
-        for table in ("note_revision", "note_use", "note_feedback"):
-            db.execute(f"DELETE FROM {table} WHERE note = ?", (id,))
+        records.erase(db, id)
         derived.refresh(db, id)
     if ids:
         note_traces(db)
@@ -85,36 +85,23 @@ def erase(db: Database, ids: Iterable[str]) -> None:
 
 def follow_tombstones(db: Database) -> None:
     """Make the notes agree with tombstones and purges that were written by a merge or a repair."""
-    purged = db.column(
-        "SELECT substr(subject, 6) FROM purged WHERE subject GLOB 'note:*' "
-        "AND EXISTS (SELECT 1 FROM note_revision WHERE note = substr(subject, 6))"
-    )
-    erase(db, purged)
-    outdated = db.rows(
-        """SELECT id, iif(note.deleted, 'restored', 'deleted') FROM note LEFT JOIN tombstone ON subject = 'note:' || id
-           WHERE note.deleted != coalesce(tombstone.deleted, FALSE)"""
-    )
-    for id, action in (*((id, "purged") for id in purged), *outdated):
+    erase(db, purged := records.purged_but_stored(db))
+    for id, action in (*((id, "purged") for id in purged), *index.behind_tombstones(db)):
         derived.refresh(db, id)
         changes.record(db, id, action, None)
 
 
 def follow_exclusions(db: Database) -> None:
     """Set aside the notes that the rules in force cover, and bring back those that they no longer do."""
-    for id in db.column("SELECT DISTINCT note FROM note_revision"):
+    for id in records.all_notes(db):
         if excluding.covers(db, lineage.in_effect(revisions.of_note(db, id))) != excluding.is_aside(db, id):
             derived.refresh(db, id)
 
 
-def covered_by_exclude(db: Database) -> list[str]:
-    return db.column("SELECT id FROM note_aside")
-
-
 def _textless(db: Database, prefix: str) -> list[str]:
     """The deleted notes that this machine knows only the id of."""
-    subjects = db.column("SELECT subject FROM tombstone WHERE deleted UNION SELECT subject FROM purged")
-    start = subject(prefix.strip().lower().removeprefix("note:"))
-    found = [each.removeprefix("note:") for each in subjects if each.startswith(start) and len(prefix) >= 4]
+    start = prefix.strip().lower().removeprefix("note:")
+    found = [id for id in records.deleted_or_purged(db) if id.startswith(start) and len(prefix) >= 4]
     if len(found) > 1:
         raise NotFoundError(f"{prefix!r} could be {len(found)} notes: {', '.join(found[:5])}. Give the id.")
     return found
@@ -122,11 +109,10 @@ def _textless(db: Database, prefix: str) -> list[str]:
 
 def _holders(db: Database, family: list[str]) -> list[str]:
     history = [revision for id in family for revision in revisions.of_note(db, id)]
-    fingerprints = as_json({names.fingerprint(revision.content.text) for revision in history})
-    others = db.column(f"SELECT id FROM note WHERE fingerprint {IN_LIST} ORDER BY id", fingerprints)
+    fingerprints = {names.fingerprint(revision.content.text) for revision in history}
+    others = sorted(row.id for fingerprint in fingerprints for row in rows.with_fingerprint(db, fingerprint))
     sources = sorted({revision.source for revision in history if revision.source})
     sessions = {cited.session for revision in history for cited in revision.content.messages}
-    hosts = db.column("SELECT DISTINCT name FROM host WHERE id IS NOT ? ORDER BY name", db.meta("host"))
     return [
         *(f"Another note says the same: vibemem note delete --purge {id}" for id in others if id not in family),
         *(f"It was imported from {one_line(path)}, which is still there." for path in sources if os.path.exists(path)),
@@ -134,6 +120,6 @@ def _holders(db: Database, family: list[str]) -> list[str]:
         *(
             f"The machine {name} may have a copy. If it shares your sync passphrase, its next sync erases that. "
             "Otherwise purge it there, or sync or import there with --apply-purges."
-            for name in hosts
+            for name in other_hosts(db)
         ),
     ]

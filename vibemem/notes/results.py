@@ -122,3 +122,19 @@ class NoteImport:
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[Skipped] = field(default_factory=list)
     """What was left out of a note that was imported all the same."""
+
+
+@dataclass(frozen=True)
+class NoteCounts:
+    active: int
+    candidate: int
+    archived: int
+    deleted: int
+    clashes: int
+    due: int
+    """Active todos that are due today or earlier."""
+    recalls: int
+    recalled: int
+    """Notes that were ever recalled or given feedback."""
+    proved_useful: int
+    """Those of them that were called useful."""

@@ -16,28 +16,14 @@ from vibemem.base import times
 from vibemem.base.errors import DamagedError
 from vibemem.notes.content import Content, author_from, from_fields, to_fields, typed
 from vibemem.notes.models import Author
+from vibemem.notes.sql import records
+from vibemem.notes.sql.records import Row
 from vibemem.store.database import Database
 
 MALFORMED = (ValueError, TypeError, LookupError)
 SOMEONE_ELSE = Author("import", "file")
 
 _BESIDE_CONTENT = ("editor", "action", "source", "salt", "proposed", "foreign")
-
-
-class Row(NamedTuple):
-    """A row of `note_revision`, which is also the form that travels."""
-
-    id: str
-    note: str
-    parents: str
-    time: int
-    digest: str
-    seal: str
-    body: str
-
-    @property
-    def is_intact(self) -> bool:
-        return self.id == _id(self.note, self.parents, self.time, self.digest) and self.seal == checksum(self.body)
 
 
 class Revision(NamedTuple):
@@ -87,6 +73,10 @@ def checksum(text: str) -> str:
     return blake2b(text.encode(errors="replace"), digest_size=12).hexdigest()
 
 
+def is_intact(row: Row) -> bool:
+    return row.id == _id(row.note, row.parents, row.time, row.digest) and row.seal == checksum(row.body)
+
+
 def new(
     db: Database,
     note: str,
@@ -98,7 +88,7 @@ def new(
     proposed: bool = False,
 ) -> Revision:
     """It is later than every revision seen, however wrong this machine's clock is."""
-    time = max(times.now(), db.value("SELECT coalesce(max(time), 0) + 1 FROM note_revision WHERE note = ?", note))
+    time = max([times.now(), *(row.time + 1 for row in records.revisions_of(db, note))])
     salt = os.urandom(16).hex()
     draft = Revision("", note, tuple(parents), time, "", content, editor, action, source, salt, proposed)
     digest = checksum(draft.body)
@@ -125,24 +115,19 @@ def from_row(row: Row) -> Revision:
 
 
 def put(db: Database, revision: Revision) -> None:
-    db.execute("INSERT OR REPLACE INTO note_revision VALUES (?, ?, ?, ?, ?, ?, ?)", revision.row)
-
-
-def rows_of(db: Database, note: str) -> list[Row]:
-    """Oldest first, in an order that is the same on every machine."""
-    return [Row(*row) for row in db.rows("SELECT * FROM note_revision WHERE note = ? ORDER BY time, id", note)]
+    records.put_revision(db, revision.row)
 
 
 def of_note(db: Database, note: str) -> list[Revision]:
     """As stored, oldest first. One that is damaged is passed over, and `doctor` names it."""
-    return [from_row(row) for row in rows_of(db, note) if row.is_intact]
+    return [from_row(row) for row in records.revisions_of(db, note) if is_intact(row)]
 
 
 def get(db: Database, id: str, verify: bool = False) -> Revision:
     """As it is shown."""
     with suppress(*MALFORMED):
-        row = Row(*db.rows("SELECT * FROM note_revision WHERE id = ?", id)[0])
-        if not verify or row.is_intact:
+        row = records.revision(db, id)
+        if not verify or is_intact(row):
             return from_row(row).as_shown()
     raise DamagedError(f"Revision {id} of a note is damaged. Run `vibemem doctor --repair`.")
 

@@ -1,38 +1,37 @@
 """Searching notes, in the language that searches sessions."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 
+from vibemem.base.filters import Filters
 from vibemem.config import Settings
 from vibemem.notes import reading
 from vibemem.notes.context import NoteContext
-from vibemem.notes.finding import STATE_FILTERS, NoteFilters, listed, select
+from vibemem.notes.finding import NoteFilters, criteria, listed
 from vibemem.notes.meaning import near
 from vibemem.notes.models import KINDS, Note
 from vibemem.notes.results import NoteHit
 from vibemem.notes.scopes import GLOBAL
-from vibemem.notes.sql.expressions import strength
+from vibemem.notes.sql import selecting
+from vibemem.notes.sql.selecting import STATE_FILTERS, Criteria
 from vibemem.projects import ALL
 from vibemem.search import snippets
 from vibemem.search.hits import Match
+from vibemem.search.notices import SLIPS_TOLD, no_such_value
 from vibemem.search.parser import parse
 from vibemem.search.query import AllOf, Query
 from vibemem.search.request import Request
 from vibemem.search.scope import is_filter as is_session_filter
 from vibemem.search.terms import Term
 from vibemem.store.database import Database
-from vibemem.store.filters import Selection
-from vibemem.store.lists import IN_LIST, as_json
 
 _TIERS: dict[Match, int] = {"all": 0, "corrected": 0, "meaning": 1, "some": 2}
 _BESIDE_SESSIONS = 3
 _NEAR_ENOUGH_TO_LEAD = 0.4
 _CHECKED_BEYOND_PAGE = 20  # a stale note makes room for one from below
 _STALE = 0.1
-_OTHER_PROJECT = 0.5
-_NOT_ACTIVE = 0.7
 
 
 class _Found(NamedTuple):
@@ -43,8 +42,12 @@ class _Found(NamedTuple):
 def search(
     context: NoteContext, text: str, filters: NoteFilters, limit: int, strict: bool, typing: bool
 ) -> list[NoteHit]:
-    query = parse(text, typing=typing, is_filter=partial(_is_filter, context))
-    return _search(context, query, filters, limit, strict, lexical=False)
+    """As with sessions, a last word that nothing holds is taken as the start of a word."""
+    typed = _parse(context, text, typing)
+    is_unfinished = not strict and typed.loose and not any_holds(context.db, typed.loose[-1])
+    query = _parse(context, text, typing=True) if is_unfinished else typed
+    hits = _search(context, query, filters, limit, strict, lexical=False)
+    return hits if query == typed else _as_corrected(hits)
 
 
 def beside_sessions(
@@ -57,12 +60,36 @@ def beside_sessions(
     named += [(name, value) for name in values.keys() - {"since", "until"} for value in listed(values[name])]
     if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
-    typed = parse(request.query, typing=request.typing, is_filter=partial(_is_filter, context))
+    typed = _parse(context, request.query, request.typing)
     respelt = tuple(corrections.get(word.typed, word) for word in typed.loose)
     query = typed._replace(loose=respelt)
     hits = _search(context, query, filters, _BESIDE_SESSIONS, request.strict, request.lexical)
     hits = [hit for hit in hits if _is_strong(hit, query)]
-    return [replace(hit, match="corrected") if hit.match == "all" and query != typed else hit for hit in hits]
+    return hits if query == typed else _as_corrected(hits)
+
+
+def any_holds(db: Database, word: Term) -> bool:
+    return bool(selecting.holding(db, word.expression, limit=1))
+
+
+def notices(context: NoteContext, text: str, names: Set[str] = NoteFilters.__annotations__.keys()) -> list[str]:
+    """A sentence for each `name:value` that was taken for text, because the filter has no such value."""
+    slips = (slip for slip in _parse(context, text).slips if slip.is_well_formed and slip.name in names)
+    return list(dict.fromkeys(no_such_value(slip) for slip in slips if not slip.value.startswith("//")))[:SLIPS_TOLD]
+
+
+def notices_beside_sessions(db: Database, settings: Settings, request: Request) -> list[str]:
+    """The search of sessions tells of its own filters."""
+    names = NoteFilters.__annotations__.keys() - Filters.__annotations__.keys()
+    return notices(NoteContext(db, settings, request.within), request.query, names)
+
+
+def _parse(context: NoteContext, text: str, typing: bool = False) -> Query:
+    return parse(text, typing=typing, is_filter=partial(_is_filter, context))
+
+
+def _as_corrected(hits: list[NoteHit]) -> list[NoteHit]:
+    return [replace(hit, match="corrected") if hit.match == "all" else hit for hit in hits]
 
 
 def _is_strong(hit: NoteHit, query: Query) -> bool:
@@ -76,64 +103,49 @@ def _search(
 ) -> list[NoteHit]:
     if (merged := _with_session_filters(filters, query.filters)) is None or not (query.terms or query.filters):
         return []
-    selection = select(context, merged)
-    for negated in query.negated_filters:
-        if unwanted := _with_session_filters({}, [negated]):
-            passing = select(context, {"all_projects": True, "state": "any", **unwanted})
-            if "project" in unwanted:  # the global notes pass any project's filter
-                passing.require("project != ''")
-            selection.require(f"key NOT IN (SELECT key FROM note WHERE {passing.where})", *passing.values)
+    wanted = criteria(context, merged)._replace(unless=list(_unwanted(context, query)))
     found: dict[str, _Found] = {}
     if query.terms and not strict:
-        found |= _matching(context, selection, query.expression(), "some", limit)
-        found |= {} if lexical else _near(context, selection, query)
-    found |= _matching(context, selection, query.expression(strict=True), "all", limit)
+        found |= _matching(context, wanted, query.expression(), "some", limit)
+        found |= {} if lexical else _near(context, wanted, query)
+    found |= _matching(context, wanted, query.expression(strict=True), "all", limit)
     if not query.terms:
         found = {id: found[id] for id in found.keys() - _ruled_out(context, query)}
-    found |= dict.fromkeys(_named(context, selection, query.text.lower()), _Found("all", 1000))
+    found |= dict.fromkeys(_named(context, wanted, query.text.lower()), _Found("all", 1000))
     best = sorted(found, key=lambda id: (_TIERS[found[id].match], -found[id].score))
     hits = [_hit(note, query, found[note.id]) for note in reading.notes(context, best[: limit + _CHECKED_BEYOND_PAGE])]
     return sorted(hits, key=lambda hit: (_TIERS[hit.match], hit.stale, -hit.score))[:limit]
 
 
-def _named(context: NoteContext, selection: Selection, name: str) -> list[str]:
+def _unwanted(context: NoteContext, query: Query) -> Iterator[Criteria]:
+    for negated in query.negated_filters:
+        if unwanted := _with_session_filters({}, [negated]):
+            passing = criteria(context, {"all_projects": True, "state": "any", **unwanted})
+            yield passing._replace(with_global="project" not in unwanted)  # the global notes pass any project's filter
+
+
+def _named(context: NoteContext, wanted: Criteria, name: str) -> list[str]:
     """By its slug, or by eight or more characters of its id."""
-    start = name if len(name) >= 8 and name.isalnum() else "-"
-    named = "SELECT key FROM note WHERE slug = ? UNION SELECT key FROM note WHERE id >= ?2 AND id < ?2 || 'g'"
-    return context.db.column(
-        f"SELECT id FROM note WHERE key IN ({named}) AND {selection.where}", name, start, *selection.values
-    )
+    return selecting.named(context.db, wanted, name, name if len(name) >= 8 and name.isalnum() else "-")
 
 
 def _matching(
-    context: NoteContext, selection: Selection, expression: str | None, match: Match, limit: int
+    context: NoteContext, wanted: Criteria, expression: str | None, match: Match, limit: int
 ) -> dict[str, _Found]:
-    """Relevance leads; strength, state and project only lean on it."""
-    weight = f"""(1 + {strength()}) * iif(state = 'active', 1, {_NOT_ACTIVE})
-                 * iif(project {IN_LIST}, 1, {_OTHER_PROJECT})"""
-    relevance = "SELECT rowid, -bm25(note_words, 2, 1) FROM note_words WHERE note_words MATCH ?"
-    rows = context.db.rows(
-        f"""WITH found (key, relevance) AS MATERIALIZED ({relevance if expression else "SELECT key, ? FROM note"})
-            SELECT id, (1 + relevance) * {weight} AS score FROM found JOIN note USING (key)
-            WHERE {selection.where} ORDER BY doubted, score DESC, updated DESC LIMIT ?""",
-        expression or 0,
-        as_json([GLOBAL, *context.scopes]),
-        *selection.values,
-        min(limit, 1 << 32) + _CHECKED_BEYOND_PAGE,
-    )
-    return {id: _Found(match, score) for id, score in rows}
+    own = [GLOBAL, *context.scopes]
+    scores = selecting.best_matches(context.db, wanted, expression, own, limit + _CHECKED_BEYOND_PAGE)
+    return {id: _Found(match, score) for id, score in scores.items()}
 
 
-def _near(context: NoteContext, selection: Selection, query: Query) -> dict[str, _Found]:
+def _near(context: NoteContext, wanted: Criteria, query: Query) -> dict[str, _Found]:
     """Phrases, operators and filters are never relaxed."""
-    cosines = {} if query.required else near(context, selection, query.text)
+    cosines = {} if query.required else near(context, wanted, query.text)
     return {id: _Found("meaning", cosines[id]) for id in cosines.keys() - _ruled_out(context, query)}
 
 
 def _ruled_out(context: NoteContext, query: Query) -> set[str]:
-    holding = "SELECT id FROM note WHERE key IN (SELECT rowid FROM note_words WHERE note_words MATCH ?)"
     expressions = (Query(required=(AllOf((node,)),)).expression(strict=True) for node in query.excluded)
-    return {id for expression in expressions for id in context.db.column(holding, expression)}
+    return {id for expression in expressions for id in selecting.holding(context.db, expression)}
 
 
 def _hit(note: Note, query: Query, found: _Found) -> NoteHit:
@@ -151,8 +163,8 @@ def _is_filter(context: NoteContext, name: str, value: str) -> bool:
     if name == "project" and (value == ALL or context.scopes_named(value)):
         return True
     if name in ("tag", "author", "file"):
-        selection = select(context, cast(NoteFilters, {name: value, "all_projects": True, "state": "any"}))
-        if context.db.value(f"SELECT 1 FROM note WHERE {selection.where} LIMIT 1", *selection.values):
+        wanted = criteria(context, cast(NoteFilters, {name: value, "all_projects": True, "state": "any"}))
+        if selecting.newest(context.db, wanted, limit=1):
             return True
     return is_session_filter(context.db, name, value)
 

@@ -7,6 +7,7 @@ from vibemem.base import audit_log, times
 from vibemem.base.errors import StoreError
 from vibemem.config import Settings
 from vibemem.notes.models import Author
+from vibemem.notes.sql import records
 from vibemem.store import hosts
 from vibemem.store.database import Database, explained
 
@@ -27,10 +28,5 @@ def recall(db: Database, settings: Settings, ids: Sequence[str], by: Author) -> 
     with suppress(StoreError), explained(db.path), db.transaction(wait=False):
         host, now = hosts.register(db, settings.host), times.now()
         for id in ids:
-            if db.rows("UPDATE note SET used = max(used, ?) WHERE id = ? RETURNING 1", now, id):
-                db.execute(
-                    """INSERT INTO note_use VALUES (?1 || ':' || ?2, ?1, ?2, 1, ?3)
-                       ON CONFLICT DO UPDATE SET recalls = recalls + 1, time = max(time, excluded.time)""",
-                    (id, host, now),
-                )
+            records.count_recall(db, id, host, now)
         db.set_busy_timeout(0)  # with no WAL, the commit would wait for readers

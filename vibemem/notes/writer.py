@@ -8,18 +8,18 @@ from itertools import count
 from vibemem.base import audit_log, times
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.notes import authority, changes, derived, excluding, lineage, names, revisions
+from vibemem.notes import authority, derived, excluding, lineage, names, revisions
 from vibemem.notes.content import Content, author_from
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Author
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import Sanitizer, check_content
 from vibemem.notes.scopes import GLOBAL, encoded
-from vibemem.notes.sql.expressions import LIVING
+from vibemem.notes.sql import changes, rows
 from vibemem.store import hosts
 from vibemem.store.change import changing
 from vibemem.store.database import Database
-from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.ledger import recording
 
 
 class Writer:
@@ -45,19 +45,19 @@ class Writer:
         return os.urandom(8).hex()
 
     def current(self, id: str) -> Revision:
-        return revisions.get(self.db, self.db.value("SELECT revision FROM note WHERE id = ?", id), verify=True)
+        return revisions.get(self.db, rows.get(self.db, id).revision, verify=True)
 
     def must_ask(self, id: str) -> bool:
         """Whether a change to this note can only be proposed. A note also stands for its hidden twins."""
         if not (self.is_agent or self.is_foreign):
             return False
-        family = [id, *self.db.column("SELECT id FROM note WHERE twin_of = ?", id)]
+        family = [id, *rows.twins(self.db, id)]
         return any(lineage.is_users(revisions.of_note(self.db, member)) for member in family)
 
     def propose(self, base: Revision, content: Content, action: str, source: str | None = None) -> None:
         """Leave the note as it is, and put the change in the review queue unless it is there."""
         self.proposed.add(id := base.note)
-        deleted = bool(self.db.value("SELECT deleted FROM note WHERE id = ?", id))
+        deleted = bool(rows.get(self.db, id).deleted)
         waiting = lineage.proposals(revisions.of_note(self.db, id), deleted=deleted)
         if not any(it.action == action and not it.content.differences(content) for it, _ in waiting):
             source = source and self.sanitizer.field(source)
@@ -148,7 +148,8 @@ class Writer:
         self.log(id, action)
 
     def log(self, id: str, action: str) -> None:
-        self.events.append((action, self.db.value("SELECT slug FROM note WHERE id = ?", id) or "", id))
+        row = rows.find(self.db, id)
+        self.events.append((action, row.slug if row else "", id))
 
     def _put(self, id: str, parents: Sequence[str], content: Content, action: str, source: str | None) -> None:
         revision = revisions.new(
@@ -159,37 +160,19 @@ class Writer:
 
     def _retire_twins(self, id: str) -> None:
         """Otherwise the old wording would reappear as soon as the note that stood for it had changed."""
-        for twin in self.db.column("SELECT id FROM note WHERE twin_of = ?", id):
+        for twin in rows.twins(self.db, id):
             shown = self.current(twin)
             self._put(twin, [shown.id], shown.content._replace(state="archived", superseded_by=id), "superseded", None)
 
-    def _scopes(self, content: Content) -> str:
+    def _scopes(self, content: Content) -> list[str]:
         project = content.project
-        return as_json([encoded(project), *self.context.scopes_of(project)] if project else [GLOBAL])
+        return [encoded(project), *self.context.scopes_of(project)] if project else [GLOBAL]
 
     def _repeated(self, content: Content, id: str = "") -> str | None:
-        """An active global note already reaches every project."""
-        found: str | None = self.db.value(
-            f"""SELECT id FROM note WHERE fingerprint = ? AND id != ? AND {LIVING} AND NOT (superseded AND ?)
-                AND (+project {IN_LIST} OR project = '' AND state = 'active') ORDER BY state != 'active', created""",
-            names.fingerprint(content.text),
-            id,
-            bool(id),
-            self._scopes(content),
-        )
-        return found
+        return rows.repeated(self.db, names.fingerprint(content.text), self._scopes(content), other_than=id)
 
     def _holder(self, id: str, content: Content, name: str) -> str | None:
-        found: str | None = self.db.value(
-            f"""SELECT id FROM note WHERE key IN (
-                    SELECT key FROM note WHERE slug = ?1
-                    UNION SELECT note FROM note_label WHERE sort = 'alias' AND value = ?1)
-                AND id != ?2 AND {LIVING} AND NOT superseded AND (+project {IN_LIST} OR project = '')""",
-            names.slugify(name),
-            id,
-            self._scopes(content),
-        )
-        return found
+        return rows.holder(self.db, names.slugify(name), self._scopes(content), other_than=id)
 
     def _refuse_taken_names(self, id: str, content: Content, wanted: Sequence[str]) -> None:
         for name in wanted:
@@ -211,8 +194,6 @@ def writing(
     within: str | None = None,
 ) -> Iterator[Writer]:
     """One transaction, which goes into the ledger too if it writes `tombstones`."""
-    if tombstones:
-        from vibemem.store.ledger import recording
     with recording(db) if tombstones else changing(db):
         writer = Writer(NoteContext(db, settings, folder, within), by)
         yield writer

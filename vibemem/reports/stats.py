@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from vibemem.notes.counts import NoteCounts
+from vibemem.notes.results import NoteCounts
 from vibemem.projects import comparable, project_name
 from vibemem.reports import sql
 from vibemem.store.database import Database

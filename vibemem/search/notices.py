@@ -17,7 +17,7 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 _VALUES_LISTED = 12
-_SLIPS_TOLD = 5
+SLIPS_TOLD = 5
 _OTHER_NAMES = {"after": "since", "before": "until", "agent": "provider", "repo": "project", "role": "kind"}
 
 
@@ -68,7 +68,7 @@ def not_filters(db: Database, request: Request, query: Query) -> list[str]:
     """For each word that looks like a filter and narrowed nothing."""
     slips = {(slip.name, slip.value): slip for slip in query.slips if not slip.value.startswith("//")}
     named = [slip for slip in slips.values() if _OTHER_NAMES.get(slip.name, slip.name) in Filters.__annotations__]
-    return [notice for slip in named[:_SLIPS_TOLD] for notice in _not_a_filter(db, request, slip)]
+    return [notice for slip in named[:SLIPS_TOLD] for notice in _not_a_filter(db, request, slip)]
 
 
 def _not_a_filter(db: Database, request: Request, slip: Slip) -> list[str]:
@@ -79,9 +79,13 @@ def _not_a_filter(db: Database, request: Request, slip: Slip) -> list[str]:
                 value = f'"{slip.value}"' if " " in slip.value else slip.value
                 return [f"{one_line(typed, 60)!r} was taken for text. As a filter, it is {name}:{one_line(value, 60)}"]
         return []
-    noun = "date" if name in ("since", "until") else name
     known = "" if request.within and name == "branch" else _known(db, name)  # it may say what others work on
-    return [f"{one_line(typed, 60)!r} was taken for text, as there is no such {noun}.{known}"]
+    return [no_such_value(slip) + known]
+
+
+def no_such_value(slip: Slip) -> str:
+    noun = "date" if slip.name in ("since", "until") else slip.name
+    return f"{one_line(slip.typed, 60)!r} was taken for text, as there is no such {noun}."
 
 
 def _named(filters: Filters) -> Iterator[tuple[str, str]]:

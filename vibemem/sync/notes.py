@@ -5,9 +5,10 @@ from typing import NamedTuple, cast
 
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.notes import changes, exchange, finding, removal
+from vibemem.notes import exchange, finding, removal
 from vibemem.notes.context import NoteContext
 from vibemem.notes.derived import subject
+from vibemem.notes.sql import changes
 from vibemem.notes.sql import rows as note_rows
 from vibemem.store import tombstones
 from vibemem.store.database import Database

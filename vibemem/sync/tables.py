@@ -8,7 +8,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
-from vibemem.notes.revisions import Row
+from vibemem.notes import revisions
+from vibemem.notes.sql.records import Row
 from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change
 from vibemem.sync import checks
@@ -85,7 +86,7 @@ def _of_notes(table: str, columns: str, version: slice = slice(0), **more: Any) 
 
 NOTE_TABLES = (
     # A revision has no version, or a machine would put back into the sync folder what another has just redacted.
-    _of_notes("note_revision", " ".join(Row._fields), is_intact=lambda row: Row(*row).is_intact),
+    _of_notes("note_revision", " ".join(Row._fields), is_intact=lambda row: revisions.is_intact(Row(*row))),
     _of_notes("note_use", "id note host recalls time", slice(3, 5)),
     _of_notes("note_feedback", "id note time revision verdict"),
 )

@@ -1,20 +1,18 @@
 """What the note commands share."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from vibemem.api.notes import Notes
 from vibemem.cli.app import App
 from vibemem.cli.options import Decorated, for_completion
-
-if TYPE_CHECKING:
-    from vibemem.api.notes import Notes
 
 _KINDS = "decision, fact, failure, architecture, preference or todo."
 
 
-def notes_of(app: App) -> "Notes":
+def notes_of(app: App) -> Notes:
     notes = app.memory.notes
     notes.require_enabled()
     return notes

@@ -1,7 +1,7 @@
 """vibemem note export and import"""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -10,11 +10,9 @@ from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of, selecting_options
 from vibemem.cli.notes.printing import print_diff
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
+from vibemem.notes.results import Skipped
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.notes.results import Skipped
 
 
 @command()
@@ -61,8 +59,8 @@ def export(
 def import_notes(app: App, paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Read notes from Markdown files or JSON Lines.
 
-    It takes what `note export` wrote, an Obsidian or Logseq folder, or Claude Code's memory files. Notes from other
-    tools start as candidates. For example: vibemem note import ~/.claude
+    It takes what `note export` wrote, an Obsidian or Logseq folder, or an agent's folder with its memory files. Notes
+    from other tools start as candidates. For example: vibemem note import ~/vault
     """
     report = notes_of(app).import_files(*paths, **options)
     _warn_of(report.skipped, "was not imported")
@@ -103,6 +101,6 @@ def _write_block(app: App, path: str | None, yes: bool, as_json: bool) -> None:
         )
 
 
-def _warn_of(files: Iterable["Skipped"], fate: str) -> None:
+def _warn_of(files: Iterable[Skipped], fate: str) -> None:
     for file in files:
         output.warn(f"{one_line(file.place)} {fate}. {file.reason}")

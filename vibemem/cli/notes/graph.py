@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,12 +11,10 @@ from vibemem.cli.app import App
 from vibemem.cli.notes.common import all_option, complete_note, selecting_options
 from vibemem.cli.notes.printing import marks
 from vibemem.cli.options import command, json_option
+from vibemem.notes.models import Note
+from vibemem.reports.graph import NoteGraph
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
-
-if TYPE_CHECKING:
-    from vibemem.notes.models import Note
-    from vibemem.reports.graph import NoteGraph
 
 _DEEPEST = 8
 _UNLINKED_SHOWN = 10
@@ -48,7 +46,7 @@ def graph(app: App, note: str | None, form: str | None, as_json: bool, **filters
         output.tell("No note here passes these filters. --all looks in every project.")
 
 
-def _sections(graph: "NoteGraph") -> Iterator[Iterable[str]]:
+def _sections(graph: NoteGraph) -> Iterator[Iterable[str]]:
     notes = {note.id: note for note in graph.notes}
     onward = _Forest(notes, ((link.source, link.target or f"[[{link.name}]]") for link in graph.links), "→")
     if graph.center:
@@ -70,7 +68,7 @@ def _sections(graph: "NoteGraph") -> Iterator[Iterable[str]]:
 class _Forest:
     """Links as trees. Each note's branches are drawn once."""
 
-    def __init__(self, notes: dict[str, "Note"], steps: Iterable[tuple[str, str]], arrow: str) -> None:
+    def __init__(self, notes: dict[str, Note], steps: Iterable[tuple[str, str]], arrow: str) -> None:
         self._notes, self._arrow = notes, arrow
         self._drawn: set[str] = set()
         self._waiting: deque[str] = deque()
@@ -110,14 +108,14 @@ class _Forest:
         return None
 
 
-def _described(note: "Note", lead: str = "") -> str:
+def _described(note: Note, lead: str = "") -> str:
     slug, flags = one_line(note.slug), "".join(f" [{mark}]" for mark in marks(note))
     text = one_line(note.text, output.width() - len(f"{lead}{slug}{flags}  "))
     named = output.styled(lead, dim=True) + output.styled(slug, fg="cyan") + output.styled(flags, fg="yellow")
     return f"{named}  {output.styled(text, dim=True)}" if text else named
 
 
-def _mermaid(graph: "NoteGraph") -> Iterator[str]:
+def _mermaid(graph: NoteGraph) -> Iterator[str]:
     """Nodes are numbered, so that stored text appears in quoted labels only."""
     nodes = {note.id: f"n{number}" for number, note in enumerate(graph.notes, 1)}
     names = dict.fromkeys(link.name for link in graph.links if link.target is None)

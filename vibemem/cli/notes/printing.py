@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
-from typing import TYPE_CHECKING
 
 import click
 
 from vibemem.base import times
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.notes.models import Note
+from vibemem.notes.results import NoteHit, NoteLinks, NoteRevision
 from vibemem.text.clean import one_line
-
-if TYPE_CHECKING:
-    from vibemem.notes.models import Note
-    from vibemem.notes.results import NoteHit, NoteLinks, NoteRevision
 
 _VALIDITY_COLOURS = {"valid": "green", "moved": "yellow", "stale": "red", "unverifiable": None}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _INDENT = "    "
 
 
-def marks(note: "Note") -> list[str]:
+def marks(note: Note) -> list[str]:
     """All that sets a note apart from an ordinary, active one."""
     conditions = {
         "deleted": note.deleted,
@@ -44,7 +41,7 @@ def print_proposed(app: App, slug: str) -> None:
     )
 
 
-def print_list(notes: Sequence["Note"]) -> None:
+def print_list(notes: Sequence[Note]) -> None:
     rows = [
         [
             output.styled(note.slug, fg="cyan"),
@@ -63,7 +60,7 @@ def print_list(notes: Sequence["Note"]) -> None:
     output.table(rows)
 
 
-def print_hits(hits: Sequence["NoteHit"]) -> None:
+def print_hits(hits: Sequence[NoteHit]) -> None:
     for hit in hits:
         remark = {"some": ["some words"], "meaning": ["by meaning"]}.get(hit.match, [])
         output.echo(_heading(hit, remark))
@@ -73,7 +70,7 @@ def print_hits(hits: Sequence["NoteHit"]) -> None:
         output.echo(_INDENT + "".join(styled))
 
 
-def print_note(note: "Note", links: "NoteLinks | None") -> None:
+def print_note(note: Note, links: NoteLinks | None) -> None:
     output.echo(_heading(note))
     output.echo()
     for line in note.text.splitlines():  # indented, so that no line of it can pass for one of ours
@@ -99,7 +96,7 @@ def print_note(note: "Note", links: "NoteLinks | None") -> None:
     output.table(rows)
 
 
-def print_history(revisions: Sequence["NoteRevision"]) -> None:
+def print_history(revisions: Sequence[NoteRevision]) -> None:
     for number, revision in enumerate(revisions):
         flags = {name: getattr(revision, name) for name in ("current", "clashing", "proposed", "redacted")}
         origin = f" from {revision.source}" if revision.source else ""
@@ -117,7 +114,7 @@ def print_diff(diff: str, indent: str = "") -> None:
         output.echo(output.styled(indent + line, fg=_DIFF_COLOURS.get(line[:1])))
 
 
-def _heading(note: "Note", remarks: Sequence[str] = ()) -> str:
+def _heading(note: Note, remarks: Sequence[str] = ()) -> str:
     about = " · ".join([note.kind, note.project or "global", note.author.label, times.age(note.updated), *remarks])
     flags = "".join(f"  [{mark}]" for mark in marks(note))
     return f"{output.styled(note.slug, fg='cyan', bold=True)}  {output.styled(about, dim=True)}" + output.styled(

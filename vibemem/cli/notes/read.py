@@ -51,8 +51,10 @@ def search(app: App, query: tuple[str, ...], limit: int, strict: bool, as_json: 
     """
     notes, text = notes_of(app), " ".join(query)
     hits = notes.search(text, limit=limit, strict=strict, **filters)
+    for notice in (notices := notes.notices(text)):
+        output.tell(notice)
     if as_json:
-        output.print_json({"query": text, "notes": hits})
+        output.print_json({"query": text, "notes": hits, "notices": notices})
     elif hits:
         printing.print_hits(hits)
     elif notes.search(text, limit=1, strict=strict, all_projects=True, state="any"):

@@ -1,7 +1,8 @@
 """vibemem note add, edit, feedback, approve, archive, revert and resolve"""
 
+import os
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -11,10 +12,8 @@ from vibemem.cli.app import App
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
 from vibemem.cli.notes.printing import marks, print_proposed
 from vibemem.cli.options import command, json_option
-
-if TYPE_CHECKING:
-    from vibemem.notes.models import Verdict
-    from vibemem.notes.results import SavedNote
+from vibemem.notes.models import Verdict
+from vibemem.notes.results import SavedNote
 
 _MOST_BYTES_READ = 1 << 20
 
@@ -70,7 +69,7 @@ def edit(app: App, note: str, text: str | None, expect_revision: str | None, as_
 @click.argument("verdict", type=click.Choice(["useful", "stale", "wrong"]))
 @expect_option
 @json_option
-def feedback(app: App, note: str, verdict: "Verdict", expect_revision: str | None, as_json: bool) -> None:
+def feedback(app: App, note: str, verdict: Verdict, expect_revision: str | None, as_json: bool) -> None:
     """Say whether a note was useful, stale or wrong.
 
     Useful strengthens it, stale takes it out of the briefing and down in search, and wrong archives it.
@@ -129,15 +128,13 @@ def _given(text: str) -> str:
 
 
 def _in_editor(text: str, is_person: bool) -> str:
-    import os
-
     has_editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not is_person or not (has_editor or sys.stdin.isatty()):
         raise click.UsageError("Say what to change, with --text or another option.")
     return click.edit(text + "\n", extension=".md", require_save=False) or ""
 
 
-def _report(app: App, note: "SavedNote", done: str, as_json: bool) -> None:
+def _report(app: App, note: SavedNote, done: str, as_json: bool) -> None:
     if as_json:
         output.print_json(note)
         return

@@ -1,7 +1,6 @@
 """What a file was last in step with, which tells a person's edits from changes made in vibemem since."""
 
 import os
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -15,6 +14,7 @@ from vibemem.notes.files.entries import Entry
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import Sanitizer
 from vibemem.notes.scopes import decoded
+from vibemem.notes.sql import records, rows
 from vibemem.store.database import Database
 
 
@@ -22,14 +22,11 @@ def followed(
     context: NoteContext, sanitizer: Sanitizer, entries: Sequence[Entry], into: Project | None
 ) -> dict[str, list[str]]:
     """The ids of the revisions that came from each file, oldest first, wherever the file was then."""
-    known = _imported(context.db)
+    known = records.by_source(context.db)
     files = {source_name(sanitizer, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
-    notes = {
-        id: (source, decoded(scope))
-        for id, source, scope in context.db.rows("SELECT id, source, project FROM note WHERE source NOT NULL")
-    }
+    notes = {row.id: (row.source, decoded(row.project)) for row in rows.imported(context.db) if row.source}
     for source in files.keys() & known.keys():
-        note = context.db.value("SELECT note FROM note_revision WHERE id = ?", known[source][-1])
+        note = records.revision(context.db, known[source][-1]).note
         if (last := notes.get(note, (source,))[0]) != source and os.path.lexists(last):
             del known[source]  # its note moved away, and this is another file
 
@@ -47,15 +44,6 @@ def followed(
     for new, old in moves.pair(arrived, left, vaults).items():
         known[new] = known.pop(old)
     return known
-
-
-def _imported(db: Database) -> dict[str, list[str]]:
-    by_source = defaultdict(list)
-    query = """SELECT body ->> 'source', id FROM note_revision
-               WHERE instr(body, '"source":') AND json_valid(body) ORDER BY time"""
-    for source, id in db.rows(query):
-        by_source[source].append(id)
-    return dict(by_source)
 
 
 def base_of(db: Database, document: Document, source: str) -> Revision | None:

@@ -6,16 +6,18 @@ from pathlib import Path
 
 from vibemem.base import files
 from vibemem.base.errors import InvalidInputError, NotFoundError
-from vibemem.notes import lineage, names, revisions
+from vibemem.notes import derived, lineage, names, revisions
 from vibemem.notes.context import NoteContext
 from vibemem.notes.files import bases, documents, properties
 from vibemem.notes.files.documents import Document
-from vibemem.notes.finding import NoteFilters, select
+from vibemem.notes.finding import NoteFilters, criteria
 from vibemem.notes.results import NoteExport, Skipped
 from vibemem.notes.sanitizer import Sanitizer
+from vibemem.notes.sql import rows, selecting
+from vibemem.store import tombstones
+from vibemem_providers.registry import installed
 
-# Windows keeps some names for devices, and an agent takes others for its instructions.
-_RESERVED = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d|agents|claude|gemini")
+_DEVICE = re.compile(r"con|prn|aux|nul|(?:com|lpt)\d")
 _NOT_OURS = "It was not written by vibemem. Move it, or overwrite it with --force."
 _EDITED = "It has been edited. Take the edit with `vibemem note import`, or overwrite it with --force."
 
@@ -24,9 +26,8 @@ class Exporter:
     def __init__(self, context: NoteContext, filters: NoteFilters, force: bool) -> None:
         self._context, self._force, self._sanitizer = context, force, Sanitizer(context.settings)
         self._report = NoteExport()
-        selection = select(context, filters)
-        query = f"SELECT slug, revision FROM note WHERE {selection.where} ORDER BY created, id"
-        self._notes = [(slug, revisions.get(context.db, id)) for slug, id in context.db.rows(query, *selection.values)]
+        chosen = selecting.oldest(context.db, criteria(context, filters))
+        self._notes = [(row.slug, revisions.get(context.db, row.revision)) for row in chosen]
 
     def to_lines(self, path: Path) -> NoteExport:
         text = "".join(documents.as_line(properties.to_document(revision)) for _, revision in self._notes)
@@ -43,7 +44,7 @@ class Exporter:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         wanted: dict[Path, Document] = {}
         for slug, revision in self._notes:
-            is_free = folder / f"{slug}.md" not in wanted and not _RESERVED.fullmatch(slug)
+            is_free = folder / f"{slug}.md" not in wanted and not _is_reserved(slug)
             name = slug if is_free else names.numbered(slug, revision.note[:8])
             wanted[folder / f"{name}.md"] = properties.to_document(revision)
         paths = {document.value("id"): path for path, document in wanted.items()}
@@ -71,11 +72,8 @@ class Exporter:
         if document is None or not document.is_ours or path.is_symlink():
             return
         id = document.value("id")
-        is_gone = self._context.db.value(
-            "SELECT 1 FROM tombstone WHERE subject = 'note:' || ?1 AND deleted"
-            " UNION ALL SELECT 1 FROM note WHERE id = ?1 AND twin_of NOT NULL",
-            id,
-        )
+        action, row = tombstones.latest(self._context.db, derived.subject(id)), rows.find(self._context.db, id)
+        is_gone = (action and action.deleted) or (row and row.twin_of)
         if not is_gone and id not in paths:
             return
         if self._reason_to_keep(path) is None:
@@ -104,6 +102,12 @@ class Exporter:
             return _EDITED
         now = lineage.heads(revisions.of_note(self._context.db, base.note))[0].content
         return _EDITED if now.differences(now._replace(**edits)) else None
+
+
+def _is_reserved(slug: str) -> bool:
+    """Windows keeps some names for devices, and an agent takes others for its instructions."""
+    obeyed = ["AGENTS.md", *filter(None, (agent.instruction_file for agent in installed().providers.values()))]
+    return bool(_DEVICE.fullmatch(slug)) or f"{slug}.md" in map(str.lower, obeyed)
 
 
 def _text_of(path: Path) -> str | None:

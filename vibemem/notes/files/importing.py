@@ -15,6 +15,7 @@ from vibemem.notes.files.entries import Entry
 from vibemem.notes.models import Author, NoteAttributes
 from vibemem.notes.results import NoteImport, Skipped
 from vibemem.notes.revisions import Revision
+from vibemem.notes.sql import rows
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 
@@ -92,7 +93,7 @@ class _Importer:
             for revision in disowned:
                 revisions.put(self._db, revision._replace(foreign=False))
             writer.settle(id, "approved")
-        if not self._db.value("SELECT 1 FROM note WHERE id = ?", id):
+        if not rows.find(self._db, id):
             self._adopt(document, source)
         elif base := bases.base_of(self._db, document, source):
             self._update(base, bases.edits(writer.context, writer.sanitizer, base.content, document), source)
@@ -129,8 +130,9 @@ class _Importer:
         elif source in self._known and text in self._texts_from(source):
             self._report.unchanged += 1
         else:
-            for id in self._db.column("SELECT id FROM note WHERE fingerprint = ? AND deleted", names.fingerprint(text)):
-                self._refuse_deleted(id)
+            for row in rows.with_fingerprint(self._db, names.fingerprint(text)):
+                if row.deleted:
+                    self._refuse_deleted(row.id)
             blank = self._default._replace(project=self._project_of(entry), author=writer.by)
             self._count_new(*writer.create(properties.edited(writer.context, blank, document), source=source))
 
@@ -145,7 +147,7 @@ class _Importer:
 
     def _follow_move(self, entry: Entry, base: Revision, source: str) -> None:
         """Another machine may have the vault at another path, which is no move once this one has been seen."""
-        last = self._db.value("SELECT source FROM note WHERE id = ?", base.note)
+        last = rows.get(self._db, base.note).source
         if last == source or self._writer.must_ask(base.note):
             return
         if base.source != source or Path(last or "").is_relative_to(other_tools.top_of(entry.path, entry.top)):
@@ -181,7 +183,7 @@ class _Importer:
         self._report.candidates += is_new and self._awaits_approval(id)
 
     def _awaits_approval(self, id: str) -> bool:
-        return bool(self._db.value("SELECT state = 'candidate' OR withheld FROM note WHERE id = ?", id))
+        return (row := rows.find(self._db, id)) is not None and bool(row.awaits_approval)
 
     def _refuse_deleted(self, id: str) -> None:
         if excluding.is_aside(self._db, id):

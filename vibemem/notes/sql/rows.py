@@ -1,8 +1,10 @@
 """Looking notes up in the table `note`, which has what selecting and ranking need of each."""
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
+from vibemem.notes.results import NoteCounts
 from vibemem.notes.sql.expressions import LIVING, strength
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
@@ -12,12 +14,14 @@ class NoteRow(NamedTuple):
     id: str
     revision: str
     slug: str
+    wanted_slug: str
     fingerprint: str
     project: str
     source: str | None
     clashes: str
     proposals: str
     twin_of: str | None
+    state: str
     superseded: bool
     deleted: bool
     doubted: bool
@@ -110,3 +114,20 @@ def holder(db: Database, slug: str, scopes: Iterable[str], other_than: str) -> s
     select = f"""SELECT id FROM note WHERE key IN ({named}) AND id != ?2 AND {LIVING} AND NOT superseded
                  AND (+project {IN_LIST} OR project = '')"""
     return next(iter(db.column(select, slug, other_than, as_json(scopes))), None)
+
+
+def counts(db: Database) -> NoteCounts:
+    [row] = db.rows(
+        f"""SELECT count(*) FILTER (WHERE {LIVING} AND state = 'active' AND NOT withheld),
+                   count(*) FILTER (WHERE {LIVING} AND (state = 'candidate' OR withheld)),
+                   count(*) FILTER (WHERE {LIVING} AND state = 'archived'),
+                   count(*) FILTER (WHERE deleted),
+                   count(*) FILTER (WHERE NOT deleted AND clashes != ''),
+                   count(*) FILTER (WHERE {LIVING} AND state = 'active' AND kind = 'todo' AND due <= ?),
+                   (SELECT coalesce(sum(recalls), 0) FROM note_use),
+                   count(*) FILTER (WHERE id IN (SELECT note FROM note_use UNION SELECT note FROM note_feedback)),
+                   count(*) FILTER (WHERE useful)
+            FROM note""",
+        date.today().isoformat(),
+    )
+    return NoteCounts(*row)

@@ -16,6 +16,7 @@ from vibemem.tui.panes.notes.editor import NoteEditor, outcome
 from vibemem.tui.panes.notes.history import HistoryDialog
 from vibemem.tui.panes.notes.listing import PAGE, NoteListing, NoteScope, fetch
 from vibemem.tui.panes.notes.note_list import NoteFilterBar, NoteList, advice
+from vibemem.tui.panes.search.status import Remarks
 from vibemem.tui.tabs.split import SplitTab
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
@@ -38,7 +39,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
         self.box = TextBox(placeholder="Search the notes")
         self.scope = NoteScope()
         self.listing = NoteListing(self.scope)
-        self._filter_bar = NoteFilterBar()
+        self._filter_bar, self._remarks = NoteFilterBar(), Remarks()
         self._always_listed: str | None = None
         """The note that was last jumped to. It is listed whatever the query and the filters say."""
         self._to_select: str | None = None
@@ -51,7 +52,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
         return self.list.current
 
     def compose(self) -> ComposeResult:
-        yield from (search_bar(self.box), self._filter_bar, self.panes())
+        yield from (search_bar(self.box), self._filter_bar, self._remarks, self.panes())
 
     def reload(self) -> None:
         self._fetch(self.listing.limit if self.listing.scope == self.scope else PAGE)
@@ -201,6 +202,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
         cursor = listing.position(self._to_select or (before if is_same_list else None))
         self.listing = self._filter_bar.listing = listing
         self._filter_bar.refresh()
+        self._remarks.say(listing.notices)
         self.list.empty = advice(listing.scope, self.app)
         self.list.show(listing.notes, self.list.cursor * is_same_list if cursor is None else cursor, is_same_list)
         self._to_select = None

@@ -85,6 +85,9 @@ class Remarks(LinesWidget):
             unfinished = {corrected(*pair) for pair in results.corrections.items() if pair[1].endswith("*")}
             notices = [self.app.with_flags(notice) for notice in results.notices if notice not in unfinished]
             remarks += filter(None, [_RELAXED.get(results.match), *notices])
+        self.say(remarks)
+
+    def say(self, remarks: list[str]) -> None:
         if (said := " ".join(remarks)) != self._said:
             self._said = said
             self.refresh(layout=True)
