@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
+from vibemem.base import times
 from vibemem.notes.results import NoteCounts
 from vibemem.notes.sql.expressions import LIVING, strength
 from vibemem.store.database import Database
@@ -32,8 +33,8 @@ class NoteRow(NamedTuple):
 
 def where(db: Database, clauses: str, *values: Any) -> list[NoteRow]:
     """For the modules beside this one."""
-    columns = f"{', '.join(NoteRow._fields[:-2])}, state = 'candidate' OR withheld, {strength()} AS strength"
-    return list(map(NoteRow._make, db.rows(f"SELECT {columns} FROM note WHERE {clauses}", *values)))
+    columns = f"{', '.join(NoteRow._fields[:-2])}, state = 'candidate' OR withheld, {strength(now='?')}"
+    return list(map(NoteRow._make, db.rows(f"SELECT {columns} FROM note WHERE {clauses}", times.now(), *values)))
 
 
 def get(db: Database, id: str) -> NoteRow:
