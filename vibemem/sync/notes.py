@@ -26,9 +26,8 @@ def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
     if given.keys() - {"project", "file", "since", "until"}:
         return set()
     wanted = cast(finding.NoteFilters, {**given, "all_projects": True, "state": ["any", "deleted"]})
-    selection = finding.select(NoteContext(db, settings), wanted)
     # One project's export may be meant for someone else.
-    return queries.notes_in(db, selection, global_too="project" not in given)
+    return set(finding.ids(NoteContext(db, settings), wanted, with_global="project" not in given))
 
 
 def revised_in(held: Catalog, items: Iterable[Item]) -> set[str]:

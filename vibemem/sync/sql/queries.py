@@ -6,7 +6,7 @@ from vibemem.base.filters import Filters
 from vibemem.store import sessions
 from vibemem.store.copies import CopyId, CopyWriter
 from vibemem.store.database import Database
-from vibemem.store.filters import Selection, select
+from vibemem.store.filters import select
 from vibemem.sync.format import CopyInfo
 from vibemem.sync.tables import Record, SyncedTable
 
@@ -57,14 +57,6 @@ def sessions_passing(db: Database, filters: Filters) -> set[str]:
     keys = set(sessions.newest_keys(db, selection))
     keys.update(db.column(f"SELECT key FROM any_session s WHERE hidden AND {selection.where}", *selection.values))
     return {id for key, id in db.rows("SELECT key, id FROM session") if key in keys}
-
-
-def notes_in(db: Database, selection: Selection, global_too: bool) -> set[str]:
-    return set(
-        db.column(
-            f"SELECT id FROM note WHERE (? OR project != '') AND {selection.where}", global_too, *selection.values
-        )
-    )
 
 
 def seals(db: Database, note: str) -> str | None:
