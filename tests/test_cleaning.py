@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support.transcripts import Chat
+from vibemem.text import limits
 
 KIB = 1024
 NOISE = base64.b64encode(random.Random(1).randbytes(3000)).decode()
@@ -76,7 +77,8 @@ def test_an_image_does_not_use_up_the_size_limit(home):
 
 
 @pytest.mark.parametrize("filler", ["log line\n", "日志", "🙂"])
-def test_tool_output_keeps_both_ends_and_says_what_is_missing(home, filler):
+def test_text_over_the_limit_keeps_both_ends_and_says_what_is_missing(home, monkeypatch, filler):
+    monkeypatch.setattr(limits, "MESSAGE", limits.Limit(64 * KIB))
     output = f"first {filler * 100_000} last"
     head, left_out, tail = CUT.split(stored_output(home, output))
     assert output.startswith(head)
@@ -87,15 +89,12 @@ def test_tool_output_keeps_both_ends_and_says_what_is_missing(home, filler):
 
 def test_a_huge_coloured_log_is_cleaned_to_its_end(home):
     stored = stored_output(home, "\x1b[32mpassed\x1b[0m\r\n" * 200_000 + "\x1b[31mfailed")
-    assert stored.endswith("passed\nfailed")
-    assert f"{7 * 200_000 + 6 - 128 * KIB:,} bytes left out" in stored
+    assert stored == "passed\n" * 200_000 + "failed"
 
 
-def test_a_prompt_may_be_a_mebibyte(home):
-    long, too_long = "word " * 200_000 + "end", "word " * 300_000 + "end"
-    chat = Chat(home).user(long).user(too_long)
-    home.run("reindex")
-    (_, whole), (_, cut) = home.turns(chat.id)
-    assert whole == long
-    assert CUT.search(cut)
-    assert 1023 * KIB < len(cut.encode()) <= 1024 * KIB
+def test_sixteen_mebibytes_are_kept_whole_and_found_in_the_middle(home):
+    half = ("." * 1023 + "\n") * (8 * KIB - 1)
+    output = f"{half}{'wombat'.center(2048, '.')}{half}"
+    assert len(output) == 16 * KIB * KIB
+    assert stored_output(home, output) == output
+    assert len(home.found("wombat")) == 1

@@ -19,6 +19,7 @@ from support.effort import examples
 from support.examples import FOLDER, read_examples
 from support.home import Home
 from support.transcripts import Chat
+from vibemem.text import limits
 
 KIB = 1024
 
@@ -261,7 +262,8 @@ def test_cleaning_makes_no_token_of_the_end_of_a_word(home, code, name):
     assert stored(home, [f"* {code}{name}\x1b[m"]) == [f"* {name}"]
 
 
-def test_a_secret_across_the_cut_does_not_survive(home):
+def test_a_secret_across_the_cut_does_not_survive(home, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE", limits.Limit(64 * KIB))
     edge = "." * (64 * KIB - 20)
     [text] = stored(home, [f"{edge}{GITHUB}{'.' * 9000}{GITHUB}{edge}"])
     assert "bytes left out" in text

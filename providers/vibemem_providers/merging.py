@@ -12,6 +12,7 @@ from vibemem_providers.model import (
     Message,
     Problem,
     Provider,
+    Request,
     Restart,
     Rewind,
     SessionInfo,
@@ -66,7 +67,7 @@ class _Extras:
     """What copies hold and their original does not. Of the original, only hashes are kept."""
 
     def __init__(self, original: Iterable[Event]) -> None:
-        self.opening: list[SessionInfo | Problem] = []
+        self.opening: list[SessionInfo | Request | Problem] = []
         """It goes first, so that the original has the last word on titles and the like."""
         self.branches: list[list[Message | Rewind]] = []
         """For each copy, the turns that it went on with."""
@@ -83,7 +84,7 @@ class _Extras:
 
     def add_copy(self, events: Iterable[Event]) -> None:
         new: dict[_Name | int, Message | Rewind] = {}
-        news: list[SessionInfo] = []
+        news: list[SessionInfo | Request] = []
         is_poorer = is_known_turn = False
         for number, event in enumerate(events):
             if isinstance(event, Problem):
@@ -91,6 +92,8 @@ class _Extras:
             elif isinstance(event, SessionInfo):
                 is_poorer |= (event.fidelity or self._fidelity) < self._fidelity
                 news.append(replace(event, fidelity=None) if is_poorer else event)
+            elif isinstance(event, Request):
+                news += [] if is_poorer else [event]
             elif isinstance(event, Rewind):
                 if (name := (event.session, event.first)) in new and name not in self._latest:
                     new[number] = event
@@ -103,7 +106,9 @@ class _Extras:
                 else:
                     new[event.session, event.id] = event
         # Where a file's time stands in for its messages', that of a mere copy says only when it was made.
-        self.opening += news if new else [replace(info, started=None, updated=None) for info in news]
+        self.opening += news if new else map(_timeless, news)
+        for session in {each.session for each in news}:  # the original starts afresh
+            self.opening.append(SessionInfo(session, branch="", model="", folder=""))
         self._keep(list(new.values()))
 
     def _keep(self, events: list[Message | Rewind]) -> None:
@@ -138,6 +143,10 @@ class _Extras:
                 others.append(_renamed(wording))
         yield message
         yield from others
+
+
+def _timeless(event: SessionInfo | Request) -> SessionInfo | Request:
+    return replace(event, started=None, updated=None) if isinstance(event, SessionInfo) else event
 
 
 def _words(message: Message) -> int:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
+from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
 from vibemem_providers.integration import Colour, Identity, MemoryFiles, SessionStart, Setup, Tools
 
 Json: TypeAlias = dict[str, Any]
@@ -47,6 +48,14 @@ class Source(NamedTuple):
     """Copies of its files, such as a sync program's. Each is given to `read`, and adds the turns that only it holds."""
 
 
+class Image(NamedTuple):
+    """A picture in a message."""
+
+    media_type: str
+    base64: str = ""
+    """Empty if the transcript only mentions it."""
+
+
 @dataclass(slots=True)
 class Message:
     """One turn. Yielding an id again replaces that message and keeps its place.
@@ -67,16 +76,53 @@ class Message:
     call: str | None = None
     """The same on a tool call and on its result."""
     failed: bool = False
-    """On a result: the tool reported an error, or the command exited with another status than 0."""
+    """On a result, short for the `outcome` of that name."""
     reads: tuple[str, ...] = ()
     writes: tuple[str, ...] = ()
-    """Files that a call touched: absolute, or relative to the session's folder."""
+    """Files that a call touched: absolute, or relative to the session's folder. Those of `edits` go without saying."""
     preview: bool = False
     """It stands in for a text that is gone or yet to come. It never replaces that one, nor is it kept beside it."""
+    input: Json | None = None
+    """On a call: its arguments as the agent gave them. With no `text`, they make the text too."""
+    command: str | None = None
+    """On a call: the command line that it gives a shell."""
+    folder: str | None = None
+    """On a call: where it runs, if it names a folder. Absolute, or relative to the session's."""
+    polls: bool = False
+    """On a call: it only waits for more of a running command. It and its result have that command's `call`."""
+    outcome: Outcome | None = None
+    exit_status: int | None = None
+    """On a result. Of several with one `call`, the last counts."""
+    edits: tuple[Edit, ...] = ()
+    whole_file: WholeFile | None = None
+    plan: tuple[Task, ...] | None = None
+    """On a call: the whole to-do list from now on."""
+    task: Task | None = None
+    """One item to add, or by its id to change. A result may give the id of the item that its call added."""
+    images: tuple[Image, ...] = ()
+
+
+class Request(NamedTuple):
+    """One request to a model, with its tokens. Yielding an id again replaces it."""
+
+    session: str
+    id: str
+    """The same on every read, and in every fork that repeats the request, so that it is counted once."""
+    time: int | None
+    model: str | None = None
+    """If it is not the one that `SessionInfo` last named."""
+    input: int = 0
+    """Neither read from the cache nor written to it."""
+    output: int = 0
+    """With the thinking."""
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0
+    """The part of `cache_write` that is kept for an hour, at a higher price."""
 
 
 class Usage(NamedTuple):
-    """Tokens that a session has used so far. `input` leaves out `cached`."""
+    """Tokens that a session has used so far, where its requests are not recorded. `input` leaves out `cached`."""
 
     input: int = 0
     output: int = 0
@@ -85,7 +131,11 @@ class Usage(NamedTuple):
 
 @dataclass(slots=True)
 class SessionInfo:
-    """News about a session, at any point of a read. A field left as None keeps its value."""
+    """News about a session, at any point of a read. A field left as None keeps its value.
+
+    The folder, the branch and the model also hold for the messages that follow, in later reads too. An empty string
+    ends that, as when no branch is checked out.
+    """
 
     session: str
     name: str | None = None
@@ -93,6 +143,7 @@ class SessionInfo:
     title: str | None = None
     """A title that the agent made. With neither, the first prompt serves."""
     cwd: str | None = None
+    """The folder that it started in, which decides its project."""
     branch: str | None = None
     model: str | None = None
     parent: str | None = None
@@ -109,6 +160,8 @@ class SessionInfo:
     """A few ids that every copy of this history shares and no other session has. They add up."""
     fidelity: int | None = None
     """Where an agent keeps a chat in several forms: a lower one never replaces a higher. Precedes the messages."""
+    folder: str | None = None
+    """Where it works from now on, once that is not `cwd`."""
 
 
 class Rewind(NamedTuple):
@@ -145,7 +198,7 @@ class Problem(NamedTuple):
     line: int | None = None
 
 
-Event: TypeAlias = Message | SessionInfo | Rewind | Checkpoint | Restart | Blank | Problem
+Event: TypeAlias = Message | Request | SessionInfo | Rewind | Checkpoint | Restart | Blank | Problem
 
 
 class Launch(NamedTuple):

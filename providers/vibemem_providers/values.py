@@ -12,7 +12,7 @@ from vibemem_providers.limits import pass_over
 from vibemem_providers.model import Json
 
 PLAUSIBLE_TIMES = range(946_684_800_000, 4_102_444_800_000)  # 2000 to 2100; earlier is a zero or a time since launch
-_SIDE_FILE_END_BYTES = 1 << 20
+_SIDE_FILE_END_BYTES = 9 << 20
 _MAX_REPEATED_LABEL = 64  # or a long name over a long list would multiply
 
 # What a call is about, in the words of the various agents. It leads the text, with no label.

@@ -145,8 +145,7 @@ def test_a_long_line_is_read_and_one_over_the_limit_is_skipped(home, monkeypatch
 
     assert [problem["kind"] for problem in report["problems"]] == ["oversize"]
     _, result, after = prompts(home, chat)
-    assert (result[:5], result[-6:], after) == ("start", "finish", "after")
-    assert len(result) < 140_000
+    assert (result, after) == ("start " + "word " * (1 << 20) + "finish", "after")
 
 
 def test_times_come_from_the_transcript_and_order_from_the_file(home):

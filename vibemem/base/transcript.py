@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from vibemem.base.session import Session
-from vibemem_providers.model import Kind
+from vibemem_providers.calls import Outcome
+from vibemem_providers.model import Json, Kind
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Message:
     files_written: tuple[str, ...]
     is_center: bool
     """The message that a context window was asked for."""
+    input: Json | None
+    """A tool call's arguments. None if they were not recorded, or its transcript went before they were kept."""
+    outcome: Outcome | None
+    exit_status: int | None
+    """Of a tool call or its result."""
+    branch: str | None
+    folder: str | None
+    model: str | None
 
 
 @dataclass(frozen=True)

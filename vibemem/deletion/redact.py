@@ -20,11 +20,13 @@ from vibemem.store import hosts, ledger, patterns
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
+from vibemem.store.environments import Environments
 from vibemem.store.locks import exclusive
 from vibemem.store.rereading import pages_of, sample_of
 from vibemem.store.rows import Draft, make_rows
 from vibemem.store.traces import note_traces
 from vibemem.text.scrub import Scrubber
+from vibemem.text.structured import scrubbed_json, strings_in
 
 _log = logging.getLogger("vibemem")
 
@@ -82,7 +84,7 @@ def _refuse_if_sweeping(db: Database, pattern: str) -> None:
     """A slip in a pattern must not wipe out the archive, and the text must not be served as it is either."""
     with_it, without = Scrubber([pattern]), Scrubber()
     sample = sample_of(db, _SAMPLE)
-    hit = sum(with_it.message(m.kind, m.text) != without.message(m.kind, m.text) for m in sample)
+    hit = sum(with_it.message(m.text) != without.message(m.text) for m in sample)
     if hit >= _SUSPICIOUS:
         raise ConfigError(
             f"The new redaction pattern {pattern!r} would erase text for good in {hit / len(sample):.0%} of the "
@@ -149,9 +151,10 @@ def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tup
             if (clean := _scrubbed(scrubber, message)) != message:
                 yield True, _all_text(message), _all_text(clean)
     facts = copy.facts(db)
-    for old, new in zip(facts.values(), facts.scrubbed(scrubber).values(), strict=True):
-        if old != new:
-            yield False, old, new or ""
+    fields = dict(zip(facts.values(), facts.scrubbed(scrubber).values(), strict=True))
+    for environment in Environments(db, copy.key).listed.values():
+        fields |= zip(environment, environment.scrubbed(scrubber), strict=True)
+    yield from ((False, old, new or "") for old, new in fields.items() if old != new)
 
 
 def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
@@ -159,6 +162,7 @@ def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
         if not copy.writer(db):
             return
         copy.set_facts(change, copy.facts(db).scrubbed(scrubber))
+        copy.scrub_environments(change, scrubber)
         for page in pages_of(db, copy.key):
             affected = [message for message in page if _scrubbed(scrubber, message) != message]
             copy.put(change, make_rows(scrubber, affected))
@@ -171,13 +175,13 @@ def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
 def _scrubbed(scrubber: Scrubber, message: Draft) -> Draft:
     """Much cheaper than making a row, which few messages need."""
     return message._replace(
-        text=scrubber.message(message.kind, message.text),
+        text=scrubber.message(message.text),
+        details=message.details and scrubbed_json(scrubber, message.details),
         tool=message.tool and scrubber.field(message.tool),
         touches=tuple((written, scrubber.field(path)) for written, path in message.touches),
     )
 
 
 def _all_text(message: Draft) -> str:
-    return "\n".join(
-        [message.text, message.tool or "", *(path for _, path in message.touches if path not in message.text)]
-    )
+    others = dict.fromkeys([*(path for _, path in message.touches), *strings_in(message.details)])
+    return "\n".join([message.text, message.tool or "", *(text for text in others if text not in message.text)])

@@ -1,16 +1,19 @@
 """Reading one source into bounded batches that are ready to store. All that can be done in parallel is here."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from vibemem import projects
+from vibemem.ingest import drafts
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
 from vibemem.ingest.scan import dump_state, reported
-from vibemem.store import flags
-from vibemem.store.addresses import KIND_BITS
+from vibemem.store import details
+from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
-from vibemem.store.rows import Draft, Row, Touches, make_rows, short_hash
+from vibemem.store.requests import RequestRow
+from vibemem.store.rows import Draft, Row, make_rows
 from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
@@ -18,7 +21,7 @@ from vibemem_providers.decode import loads
 from vibemem_providers.limits import passed_over
 from vibemem_providers.merging import read_with_copies
 from vibemem_providers.registry import installed
-from vibemem_providers.values import PLAUSIBLE_TIMES, as_count, as_time, checksum
+from vibemem_providers.values import as_count, as_time, checksum
 
 _BATCH_BYTES = 4 << 20
 _DRAFTED_BYTES = 1 << 20  # rows are quicker to make many at a time
@@ -36,9 +39,12 @@ class Job(NamedTuple):
 class Part:
     """News of one session."""
 
-    def __init__(self, session: str) -> None:
+    def __init__(self, session: str, environment: Environment) -> None:
         self.session, self.facts = session, Facts()
         self.rows: list[Row] = []
+        self.requests: dict[int, RequestRow] = {}
+        self.environment = environment
+        """After `rows`. Like theirs, it has only what this read was told."""
         self.rewind: str | None = None
         """Applies after `rows`."""
 
@@ -101,6 +107,7 @@ class _Builder:
         self.own_calls = own_calls
         self.batch = Batch(job.number)
         self.open_parts: dict[str, Part] = {}
+        self.environments: defaultdict[str, Environment] = defaultdict(Environment)
         self.drafts: list[Draft] = []
         self.drafted_for: list[Part] = []
         self.drafted_bytes = 0
@@ -110,6 +117,7 @@ class _Builder:
         batch, self.batch, self.open_parts = self.batch, Batch(self.job.number), {}
         for part in batch.parts:
             part.facts = part.facts.scrubbed(self.scrubber)
+            part.environment = part.environment.scrubbed(self.scrubber)
         return batch
 
     def add(self, event: model.Event) -> None:
@@ -119,9 +127,10 @@ class _Builder:
             match event:
                 case model.Message():
                     self._add_message(event)
+                case model.Request():
+                    self._add_request(event)
                 case model.SessionInfo():
-                    part = self._part(event.session)
-                    part.facts = part.facts.merged(self._facts(event))
+                    self._add_info(event)
                 case model.Rewind():
                     self._part(event.session).rewind = storable(event.first)
                     del self.open_parts[event.session]
@@ -150,27 +159,38 @@ class _Builder:
         if self.own_calls.include(message):
             self.batch.blank = True
             return
-        if (not message.text or message.text.isspace()) and not message.tool and not message.failed:
+        if drafts.says_nothing(message):
             return
-        draft, part = _draft(message), self._part(message.session)
+        draft, part = drafts.draft(message, self.environments[message.session]), self._part(message.session)
         self.drafts.append(draft)
         self.drafted_for.append(part)
-        self.drafted_bytes += len(draft.text) + _ROW_BYTES
+        self.drafted_bytes += len(draft.text) + details.size(draft.details) + _ROW_BYTES
         if time := draft.time:
             facts = part.facts
             facts.started = min(time, facts.started or time)
             facts.updated = max(time, facts.updated or time)
 
+    def _add_request(self, request: model.Request) -> None:
+        if row := drafts.request_row(request, self.environments[request.session]):
+            scrubbed = row._replace(environment=row.environment.scrubbed(self.scrubber))
+            self._part(request.session).requests[row.id] = scrubbed
+
+    def _add_info(self, info: model.SessionInfo) -> None:
+        facts, part = self._facts(info), self._part(info.session)
+        part.facts = part.facts.merged(facts)
+        news = Environment(info.branch, (info.cwd or None) if info.folder is None else info.folder, info.model)
+        part.environment = self.environments[info.session] = news.over(self.environments[info.session])
+
     def make_rows(self) -> None:
-        drafts, parts = self.drafts, self.drafted_for
+        drafted, parts = self.drafts, self.drafted_for
         self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
-        for part, row in zip(parts, make_rows(self.scrubber, drafts), strict=True):
+        for part, row in zip(parts, make_rows(self.scrubber, drafted), strict=True):
             part.rows.append(row)
-            self.batch.size += len(row.words) + len(row.body) + _ROW_BYTES
+            self.batch.size += len(row.words) + len(row.body) + len(row.details or ()) + _ROW_BYTES
 
     def _part(self, session: str) -> Part:
         if session not in self.open_parts:
-            self.open_parts[session] = Part(self._qualified(session))
+            self.open_parts[session] = Part(self._qualified(session), self.environments[session])
             self.batch.parts.append(self.open_parts[session])
         return self.open_parts[session]
 
@@ -178,9 +198,8 @@ class _Builder:
         return f"{self.job.provider}:{one_line(native_id)[:300] or checksum(native_id)}"
 
     def _facts(self, info: model.SessionInfo) -> Facts:
-        for text in (info.name, info.title, info.cwd, info.branch, info.model):
-            if not isinstance(text, str | None):
-                raise TypeError(text)
+        texts = info.name, info.title, info.cwd, info.folder, info.branch, info.model
+        drafts.require_text(*(text for text in texts if text is not None))
         times = [time for time in map(as_time, (info.started, info.updated)) if time]
         facts = Facts(
             name=info.name or None,
@@ -201,19 +220,3 @@ class _Builder:
         if info.usage:
             facts.input_tokens, facts.output_tokens, facts.cached_tokens = map(as_count, info.usage)
         return facts
-
-
-def _draft(message: model.Message) -> Draft:
-    """Any field may have any type. Found out here, a wrong one costs this message and not those drafted with it."""
-    id, kind, text, tool = message.id, message.kind, message.text, message.tool or None
-    if kind not in KIND_BITS or not (isinstance(id, str) and isinstance(text, str) and isinstance(tool or "", str)):
-        raise TypeError(kind)
-    touches: Touches = ()
-    if message.reads or message.writes:
-        touches = (*((True, path) for path in message.writes), *((False, path) for path in message.reads))
-        if not all(isinstance(path or "", str) for _, path in touches):
-            raise TypeError(touches)
-    time = message.time if type(message.time) is int and message.time in PLAUSIBLE_TIMES else None
-    call = short_hash(message.call) if message.call else None
-    bits = (flags.FAILED if message.failed else 0) | (flags.PREVIEW if message.preview else 0)
-    return Draft(id, kind, text, time, tool, call, bits, touches)

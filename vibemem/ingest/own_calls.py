@@ -22,7 +22,7 @@ class OwnCalls:
         """The latest such calls, since an answer may come in a later read."""
 
     def include(self, message: Message) -> bool:
-        if message.kind == "tool_result":
+        if message.kind == "tool_result" or message.polls:
             return message.call in self.calls
         if message.kind != "tool_call":
             return False

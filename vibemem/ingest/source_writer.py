@@ -12,6 +12,7 @@ from vibemem.store import exclusions, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
+from vibemem.store.environments import Environment, Environments
 from vibemem.store.facts import Facts
 from vibemem.store.leftovers import Keep
 from vibemem.text.clean import one_line
@@ -47,6 +48,9 @@ class SourceWriter:
         self._replaces_earlier = False
         self._withheld: set[str] = set()
         self._copies: dict[str, CopyWriter] = {}
+        self._resumed_in: dict[int, Environment] = {}
+        """By copy, what held where this read began. The adapter does not tell it again."""
+        self._environments: dict[int, Environment] = {}
         self._rewrites: dict[int, _Rewrite] = {}
         self._problems: dict[tuple[str, str], Problem] = {}
         self._said_something = False
@@ -74,6 +78,9 @@ class SourceWriter:
                 db.set_meta(f"rewrite:{copy}", orjson.dumps(tuple(rewrite)))
         elif batch.checkpoint:
             sources.set_checkpoint(db, self._source, batch.checkpoint, batch.done)
+            for writer in self._copies.values():
+                if writer.writer(db):  # it may have been purged meanwhile
+                    Environments(db, writer.key).set_latest(self._environments[writer.key])
         elif any(part.rewind for part in batch.parts):
             # Met again, a rewind would also take back what was said after it.
             sources.set_checkpoint(db, self._source, None)
@@ -110,6 +117,8 @@ class SourceWriter:
                 self._take_up(db, copy, richer=(facts.fidelity or 0) > (before.fidelity or 0))
             copy.set_source(db, self._source)
         copy.set_facts(change, facts)
+        self._complete_environments(db, copy, part)
+        copy.put_requests(change, list(part.requests.values()))
         if (rewrite := self._rewrites.get(copy.key)) and rewrite.keep != "all":
             copy.put(change, part.rows)  # a better parser or a richer source has the same message in a better form
         else:
@@ -118,6 +127,15 @@ class SourceWriter:
             copy.rewind(change, part.rewind)
         if part.rows or (copy.changed and copy.count(db)):
             run.indexed.add(part.session)
+
+    def _complete_environments(self, db: Database, copy: CopyWriter, part: Part) -> None:
+        if copy.key not in self._resumed_in:
+            self._resumed_in[copy.key] = Environment() if self._from_start else Environments(db, copy.key).latest()
+        if any(earlier := self._resumed_in[copy.key]):
+            part.rows = [row._replace(environment=row.environment.over(earlier)) for row in part.rows]
+            for id, request in part.requests.items():
+                part.requests[id] = request._replace(environment=request.environment.over(earlier))
+        self._environments[copy.key] = part.environment.over(earlier)
 
     def _take_up(self, db: Database, copy: CopyWriter, richer: bool) -> None:
         if (source := copy.source(db)) and source != self._source:

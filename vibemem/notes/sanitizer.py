@@ -50,7 +50,7 @@ class Sanitizer:
 
     def text(self, text: str) -> str:
         # Invisible characters go first, since they could hide a secret from the rules.
-        return self._scrubber.message("user", guard.visible(clean_around_tokens(text))).strip("\n").rstrip()
+        return self._scrubber.message(guard.visible(clean_around_tokens(text))).strip("\n").rstrip()
 
     def field(self, text: str) -> str:
         return self._scrubber.field(guard.visible(clean_around_tokens(text)))

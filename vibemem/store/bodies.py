@@ -8,7 +8,7 @@ import zstandard
 from vibemem.base.errors import DamagedError
 
 _WORTH_PACKING_BYTES = 200
-_MAX_UNPACKED_BYTES = 4 << 20
+MAX_UNPACKED_BYTES = 40 << 20  # room for a file before and after an edit
 _LEVEL = 3
 _PLAIN_KINDS = ("user", "assistant")
 
@@ -42,7 +42,7 @@ def unpack_frame(frame: bytes) -> bytes:
     if _codecs.unpacker is None:
         _codecs.unpacker = zstandard.ZstdDecompressor()
     try:
-        if not 0 <= zstandard.frame_content_size(frame) <= _MAX_UNPACKED_BYTES:
+        if not 0 <= zstandard.frame_content_size(frame) <= MAX_UNPACKED_BYTES:
             raise zstandard.ZstdError("its size is not plausible")
         return bytes(_codecs.unpacker.decompress(frame, allow_extra_data=False))
     except zstandard.ZstdError as error:

@@ -36,7 +36,7 @@ class Change:
             showing.summarise(self.db, self.fulltext, session)
         self.fulltext.flush()
         self.touched |= tombstones.refresh_hidden(self.db, self.touched)
-        families.mark_copied_text(self.db, self.touched)
+        families.mark_copied(self.db, self.touched)
         self.touched, self.disordered = set(), set()
 
 

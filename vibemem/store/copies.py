@@ -8,19 +8,21 @@ from typing import Any, NamedTuple
 import orjson
 
 from vibemem.base import times
-from vibemem.store import flags
+from vibemem.store import flags, requests
 from vibemem.store.addresses import Addresser
 from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
+from vibemem.store.environments import Environments
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.leftovers import Keep, Placed, sort_out
+from vibemem.store.requests import RequestRow
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import ROW_COLUMNS, Row, make_rows, short_hash
 from vibemem.store.wordings import Wordings
 from vibemem.text.scrub import Scrubber
 
-_INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (6 + len(ROW_COLUMNS)))})"
-_UPDATE = f"UPDATE message SET ({', '.join(ROW_COLUMNS)}) = ({', '.join('?' * len(ROW_COLUMNS))}) WHERE key = ?"
+_INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (7 + len(ROW_COLUMNS)))})"
+_UPDATE = f"UPDATE message SET {' = ?, '.join(ROW_COLUMNS)} = ?, environment = ? WHERE key = ?"
 _SET_FACTS = f"UPDATE copy SET ({', '.join(FACT_COLUMNS)}) = ({', '.join('?' * len(FACT_COLUMNS))}) WHERE key = ?"
 
 
@@ -41,6 +43,8 @@ class CopyWriter:
         self.key = key
         self.changed = False
         self._order: MutableSequence[int] | None = None
+        self._requested: set[int] = set()
+        """The ids of the requests that a rewrite has put."""
 
     @classmethod
     def find(cls, db: Database, session_id: str, writer: str) -> "CopyWriter | None":
@@ -86,7 +90,7 @@ class CopyWriter:
             self._touch(change, disorder=self._has_rivals(change.db))
 
     def start_over(self) -> None:
-        self._order = array("q")
+        self._order, self._requested = array("q"), set()
 
     def put(self, change: Change, rows: Iterable[Row]) -> None:
         """Store `rows`. One whose id is known replaces that message."""
@@ -94,10 +98,11 @@ class CopyWriter:
         count = self.count(change.db)
         stored = self._stored(change.db, by_id.values()) if count else {}
         new = [row for row in by_id.values() if row.id not in stored]
+        environments = Environments(change.db, self.key)
         for id, old in stored.items():
             if id in by_id:
-                self._replace(change, old, by_id[id])
-        keys = iter(self._append(change, new, count))
+                self._replace(change, old, by_id[id], environments)
+        keys = iter(self._append(change, new, count, environments))
         if self._order is not None:
             self._order.extend(stored[id][0] if id in stored else next(keys) for id in by_id)
 
@@ -121,7 +126,18 @@ class CopyWriter:
         rewritten = {row.id: row for id, said in wordings.items() for row in said.earlier[: known[id]]}
         for id, old in self._stored(db, rewritten.values()).items():
             if id in rewritten:
-                self._replace(change, old, rewritten[id])
+                self._replace(change, old, rewritten[id], Environments(db, self.key))
+
+    def put_requests(self, change: Change, rows: Sequence[RequestRow]) -> None:
+        """One whose id is known replaces that request."""
+        if self._order is not None:
+            self._requested.update(row.id for row in rows)
+        if rows and requests.put(change.db, self.key, rows):
+            self._touch(change)
+
+    def scrub_environments(self, change: Change, scrubber: Scrubber) -> None:
+        if Environments(change.db, self.key).scrub(scrubber):
+            self._touch(change)
 
     def wordings(self, db: Database, id: str, scrubber: Scrubber) -> Wordings:
         return Wordings(id, partial(self._scrubbed_row, db, scrubber))
@@ -143,6 +159,8 @@ class CopyWriter:
             return
         order, self._order = dict.fromkeys(self._order), None
         db = change.db
+        if keep != "all" and requests.keep_only(db, self.key, self._requested):
+            self._touch(change)
         select = f"SELECT {', '.join(Placed._fields)} FROM message WHERE copy = ? ORDER BY seq"
         stored = db.rows(select, self.key)
         seq_of = {key: seq for key, seq, *_ in stored}
@@ -199,8 +217,8 @@ class CopyWriter:
 
     def _stored(self, db: Database, rows: Iterable[Row]) -> dict[str, Any]:
         found = db.rows(
-            """SELECT id, key, address, kind, time, call, flags, digest FROM message
-               WHERE copy = ? AND id_hash IN (SELECT value FROM json_each(?))""",
+            """SELECT id, key, address, kind, time, call, flags, exit_status, details, environment, digest
+               FROM message WHERE copy = ? AND id_hash IN (SELECT value FROM json_each(?))""",
             self.key,
             orjson.dumps([row.id_hash for row in rows]).decode(),
         )
@@ -212,7 +230,7 @@ class CopyWriter:
         )
         return None if key is None else make_rows(scrubber, [draft_of(db, key)])[0]
 
-    def _append(self, change: Change, rows: list[Row], count: int) -> range:
+    def _append(self, change: Change, rows: list[Row], count: int, environments: Environments) -> range:
         if not rows:
             return range(0)
         db = change.db
@@ -233,7 +251,7 @@ class CopyWriter:
         db.executemany(
             _INSERT,
             [
-                (key, self.key, seq, self.session, *place, *row[: len(ROW_COLUMNS)])
+                (key, self.key, seq, self.session, *place, *_values(row, environments))
                 for seq, (key, place, row) in enumerate(zip(keys, places, rows, strict=True), count)
             ],
         )
@@ -242,17 +260,20 @@ class CopyWriter:
         db.execute("UPDATE copy SET messages = ? WHERE key = ?", (count + len(rows), self.key))
         return keys
 
-    def _replace(self, change: Change, old: tuple[Any, ...], row: Row) -> None:
+    def _replace(self, change: Change, old: tuple[Any, ...], row: Row, environments: Environments) -> None:
         db = change.db
-        key, address, kind, time, call, bits, digest = old
-        if row.flags & flags.PREVIEW and not bits & flags.PREVIEW:
-            return
+        key, address, kind, time, call, bits, exit_status, details, environment, digest = old
+        if row.flags & flags.PREVIEW and not bits & flags.PREVIEW:  # the whole text stays, with what refers to it
+            body = db.value("SELECT body FROM message WHERE key = ?", key)
+            row = row._replace(flags=row.flags & ~flags.PREVIEW, digest=digest, body=body, details=details)
         if self._order is None:
             row = row._replace(flags=row.flags | bits & flags.REWOUND)
         touches = tuple(db.rows("SELECT written, path FROM touch WHERE message = ?", key))
-        if (time, call, bits, digest, touches) == (row.time, row.call, row.flags, row.digest, row.touches):
+        number = environments.number(row.environment)
+        before = time, call, bits, digest, touches, exit_status, details, environment
+        if before == (row.time, row.call, row.flags, row.digest, row.touches, row.exit_status, row.details, number):
             return
-        db.execute(_UPDATE, (*row[: len(ROW_COLUMNS)], key))
+        db.execute(_UPDATE, (*_values(row, environments), key))
         db.execute("DELETE FROM touch WHERE message = ?", (key,))
         db.executemany("INSERT INTO touch VALUES (?, ?, ?)", [(key, *touch) for touch in row.touches])
         if address is not None and digest != row.digest:
@@ -281,3 +302,7 @@ class CopyWriter:
         change.touched.add(self.session)
         if disorder:
             change.disordered.add(self.session)
+
+
+def _values(row: Row, environments: Environments) -> tuple[Any, ...]:
+    return *row[: len(ROW_COLUMNS)], environments.number(row.environment)

@@ -2,19 +2,22 @@
 
 from collections.abc import Iterable
 
+from vibemem.store import requests
 from vibemem.store.database import Database
 from vibemem.store.forks import mark_family
 
 
-def mark_copied_text(db: Database, sessions: Iterable[int]) -> None:
-    """Refill `copied` for `sessions` and all their relatives."""
+def mark_copied(db: Database, sessions: Iterable[int]) -> None:
+    """Work out anew which text and which requests `sessions` and all their relatives repeat."""
     pending = set(sessions)
     while pending:
         family = _family(db, pending.pop())
         pending -= family
         db.executemany("DELETE FROM copied WHERE session = ?", [(member,) for member in family])
-        if len(family) > 1:
-            mark_family(db, family)
+        eldest_first = mark_family(db, family) if len(family) > 1 else []
+        requests.count_once(db, eldest_first)
+        for session in family.difference(eldest_first):
+            requests.count_once(db, [session])
 
 
 def _family(db: Database, session: int) -> set[int]:

@@ -19,6 +19,9 @@ from vibemem.text.clean import clean
 from vibemem_providers.registry import installed
 
 _LONGEST_VALUE = 4096
+_EVER_ON = "SELECT session FROM environment JOIN copy ON copy.key = copy WHERE environment.branch"
+_EARLIER_BRANCHES = """SELECT DISTINCT environment.branch FROM environment JOIN session ON shown = copy
+                       WHERE environment.branch NOT NULL AND NOT hidden"""
 
 
 @dataclass
@@ -83,7 +86,9 @@ def known_values(db: Database, name: str) -> list[str]:
         return sorted({*installed().providers, *db.column("SELECT DISTINCT provider FROM session")})
     column = {"project": "project_path", "host": "host", "branch": "branch"}[name]
     values = db.column(f"SELECT DISTINCT {column} FROM active_session WHERE {column} IS NOT NULL")
-    return sorted({projects.project_name(value) or value for value in values} if name == "project" else values)
+    if name == "branch":
+        values += db.column(_EARLIER_BRANCHES)
+    return sorted({projects.project_name(value) or value for value in values} if name == "project" else set(values))
 
 
 def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
@@ -94,7 +99,7 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
     if hosts := _listed(filters.get("host")):
         selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
     if branches := _listed(filters.get("branch")):
-        selection.require(f"s.branch {IN_LIST}", as_json(branches))
+        selection.require(f"(s.branch {IN_LIST} OR s.key IN ({_EVER_ON} {IN_LIST}))", *[as_json(branches)] * 2)
     if (names := _listed(filters.get("project"))) and projects.ALL not in names:
         selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
     if files := _listed(filters.get("file")):

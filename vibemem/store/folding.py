@@ -5,7 +5,7 @@ from dataclasses import replace
 import orjson
 
 from vibemem.config import Settings
-from vibemem.store import flags, tombstones
+from vibemem.store import flags, requests, tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -83,6 +83,7 @@ def _move_turns(change: Change, duplicate: CopyWriter, original: str, scrubber: 
             elif not row.flags & flags.PREVIEW:
                 rows.append(_renamed(row, duplicate.key))
         target.put(change, rows)
+    target.put_requests(change, requests.lacking(db, duplicate.key, target.key))
     target.advance(db)
 
 

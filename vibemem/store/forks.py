@@ -18,10 +18,11 @@ class _Member(NamedTuple):
     times: "array[int]"
 
 
-def mark_family(db: Database, family: Iterable[int]) -> None:
-    """Fill `copied` for these relatives."""
+def mark_family(db: Database, family: Iterable[int]) -> list[int]:
+    """Fill `copied` for these relatives. Returns those that are not hidden, eldest first."""
     said_in: dict[int, int] = {}
-    for key, addresses, digests, _ in _eldest_first(db, family):
+    members = _eldest_first(db, family)
+    for key, addresses, digests, _ in members:
         runs: dict[int, list[list[int]]] = {0: [], TOOL_BIT: []}
         for address, digest in zip(addresses, digests, strict=True):
             if (origin := said_in.get(digest)) is not None:
@@ -30,6 +31,7 @@ def mark_family(db: Database, family: Iterable[int]) -> None:
                 break  # the fork's own life begins
         db.executemany("INSERT INTO copied VALUES (?, ?, ?, ?)", [(key, *run) for run in runs[0] + runs[TOOL_BIT]])
         said_in.update(dict.fromkeys(set(digests).difference(said_in), key))
+    return [member.key for member in members]
 
 
 def _extend(runs: list[list[int]], address: int, origin: int) -> None:

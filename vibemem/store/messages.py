@@ -1,47 +1,64 @@
 """Reading a session's messages."""
 
+from typing import Any, NamedTuple
+
 from vibemem.base.times import to_datetime
 from vibemem.base.transcript import Message
-from vibemem.store import flags
+from vibemem.store import details, flags
+from vibemem.store.addresses import TOOL_KINDS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
-from vibemem.store.sessions import PARALLEL_CALLS
+from vibemem.store.environments import WITH_ENVIRONMENT
+from vibemem.store.pairing import pair
+
+_IN_RANGE = "session = ? AND idx >= ? AND idx < ?"
+
+
+class _Stored(NamedTuple):
+    id: str
+    idx: int
+    kind: Any
+    time: int | None
+    body: str | bytes
+    tool: str | None
+    flags: int
+    exit_status: int | None
+    details: str | bytes | None
+    branch: str | None
+    folder: str | None
+    model: str | None
 
 
 def messages(db: Database, session: int, start: int, stop: int, center: int | None = None) -> list[Message]:
     """The messages with an index from `start` up to `stop`."""
-    in_range = "session = ? AND idx >= ? AND idx < ?"
     files: dict[tuple[int, int], list[str]] = {}
-    touched = f"SELECT idx, written, path FROM message JOIN touch ON touch.message = key WHERE {in_range}"
+    touched = f"SELECT idx, written, path FROM message JOIN touch ON touch.message = key WHERE {_IN_RANGE}"
     for index, written, path in db.rows(touched, session, start, stop):
         files.setdefault((index, written), []).append(path)
-    failed_calls = _failed_calls(db, session, start, stop)
-    select = f"SELECT id, idx, kind, time, body, tool, flags FROM message WHERE {in_range} ORDER BY idx"
-    return [
-        Message(
-            id=id,
-            index=index,
-            kind=kind,
-            time=to_datetime(time),
-            text=unpack(body),
-            tool=tool,
-            failed=bool(bits & flags.FAILED) or index in failed_calls,
-            rewound=bool(bits & (flags.REWOUND | flags.DROPPED)),
-            files_read=tuple(files.get((index, False), ())),
-            files_written=tuple(files.get((index, True), ())),
-            is_center=index == center,
+    endings = {call.idx: results[-1] for call, results in pair(db, session, start, stop) if results}
+
+    def message(row: _Stored) -> Message:
+        text, ending = unpack(row.body), endings.get(row.idx, row)
+        arguments = (details.unpack(row.details, text) or {}).get("input") if row.kind == "tool_call" else None
+        return Message(
+            id=row.id,
+            index=row.idx,
+            kind=row.kind,
+            time=to_datetime(row.time),
+            text=text,
+            tool=row.tool,
+            failed=bool(ending.flags & flags.FAILED),
+            rewound=bool(row.flags & (flags.REWOUND | flags.DROPPED)),
+            files_read=tuple(files.get((row.idx, False), ())),
+            files_written=tuple(files.get((row.idx, True), ())),
+            is_center=row.idx == center,
+            input=arguments if isinstance(arguments, dict) else None,
+            outcome=flags.outcome(ending.flags) if row.kind in TOOL_KINDS else None,
+            exit_status=ending.exit_status,
+            branch=row.branch,
+            folder=row.folder,
+            model=row.model,
         )
-        for id, index, kind, time, body, tool, bits in db.rows(select, session, start, stop)
-    ]
 
-
-def _failed_calls(db: Database, session: int, start: int, stop: int) -> set[int]:
-    select = """SELECT idx, kind, call, flags FROM message
-                WHERE session = ? AND idx >= ? AND idx < ? AND call IS NOT NULL ORDER BY idx"""
-    asked, failed = {}, set()
-    for index, kind, call, bits in db.rows(select, session, start, stop + PARALLEL_CALLS):
-        if kind == "tool_call":
-            asked[call] = index
-        elif bits & flags.FAILED and call in asked:
-            failed.add(asked[call])
-    return failed
+    select = f"SELECT {', '.join(_Stored._fields)} FROM {WITH_ENVIRONMENT} WHERE {_IN_RANGE} ORDER BY idx"
+    return [message(_Stored(*row)) for row in db.rows(select, session, start, stop)]

@@ -5,19 +5,30 @@ from collections.abc import Iterator
 from xxhash import xxh3_64_digest
 
 from vibemem.base.errors import DamagedError
+from vibemem.store import details
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
+from vibemem.store.environments import WITH_ENVIRONMENT, Environment
 from vibemem.store.rows import Draft, digest_of
 
 _PAGE = 200
+_PAGE_BYTES = 4 << 20
 
 
 def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
     """A copy's messages in order. No cursor is open between two pages, so the caller may write."""
     keys = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", copy)
-    for start in range(0, len(keys), _PAGE):
-        yield [draft_of(db, key) for key in keys[start : start + _PAGE]]
+    page: list[Draft] = []
+    size = 0
+    for key in keys:
+        page.append(draft_of(db, key))
+        size += len(page[-1].text) + details.size(page[-1].details)
+        if len(page) >= _PAGE or size > _PAGE_BYTES:
+            yield page
+            page, size = [], 0
+    if page:
+        yield page
 
 
 def sample_of(db: Database, size: int) -> list[Draft]:
@@ -48,8 +59,11 @@ def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
 
 
 def draft_of(db: Database, key: int) -> Draft:
-    [(id, kind, body, time, tool, call, flags)] = db.rows(
-        "SELECT id, kind, body, time, tool, call, flags FROM message WHERE key = ?", key
+    [(id, kind, body, time, tool, call, flags, exit_status, packed, *environment)] = db.rows(
+        f"""SELECT id, kind, body, time, tool, call, flags, exit_status, details, branch, folder, model
+            FROM {WITH_ENVIRONMENT} WHERE key = ?""",
+        key,
     )
-    touches = db.rows("SELECT written, path FROM touch WHERE message = ?", key)
-    return Draft(id, kind, unpack(body), time, tool, call, flags, tuple(touches))
+    text, touches = unpack(body), tuple(db.rows("SELECT written, path FROM touch WHERE message = ?", key))
+    data = details.unpack(packed, text)
+    return Draft(id, kind, text, time, tool, call, flags, touches, exit_status, data, Environment(*environment))

@@ -6,10 +6,13 @@ from typing import NamedTuple, TypeAlias
 
 from xxhash import xxh3_64_intdigest
 
-from vibemem.store import bodies
+from vibemem.store import bodies, details
+from vibemem.store.environments import UNKNOWN, Environment
 from vibemem.store.fulltext import searchable_words
 from vibemem.text.clean import storable
 from vibemem.text.scrub import Scrubber
+from vibemem.text.structured import scrubbed_json
+from vibemem_providers.model import Json
 
 _MAX_FILES = 200
 
@@ -28,6 +31,9 @@ class Draft(NamedTuple):
     call: int | None
     flags: int
     touches: Touches
+    exit_status: int | None = None
+    details: Json | None = None
+    environment: Environment = UNKNOWN
     frame: bytes | None = None
     """The text, if it came packed."""
 
@@ -44,11 +50,15 @@ class Row(NamedTuple):
     flags: int
     digest: int
     body: str | bytes
+    exit_status: int | None
+    details: str | bytes | None
+    environment: Environment
     words: bytes
     touches: Touches
 
 
-ROW_COLUMNS = Row._fields[: Row._fields.index("words")]
+ROW_COLUMNS = Row._fields[: Row._fields.index("environment")]
+"""Those that are stored as they are."""
 
 
 def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> list[Row]:
@@ -59,16 +69,18 @@ def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> list[Row]:
     """
     if not drafts:
         return []
-    ids, kinds, given, times, tools, calls, flags, touched, frames = zip(*drafts, strict=True)
+    ids, kinds, given, times, tools, calls, flags, touched, statuses, data, places, frames = zip(*drafts, strict=True)
     stored_ids = list(map(storable, ids))
     names = [scrubber.name(tool) if tool else None for tool in tools]
-    texts = scrubber.messages(kinds, given)
+    texts = scrubber.messages(given)
     digests = list(map(digest_of, kinds, names, texts))
     packed = list(map(bodies.pack, kinds, texts, map(_if_unchanged, frames, given, texts)))
     words = list(map(searchable_words, names, texts))
     touches = [_scrubbed(scrubber, each) if each else () for each in touched]
-    hashes = map(short_hash, stored_ids)
-    return list(map(Row, hashes, stored_ids, kinds, times, names, calls, flags, digests, packed, words, touches))
+    kept = [each and details.pack(scrubbed_json(scrubber, each), text) for each, text in zip(data, texts, strict=True)]
+    environments = {place: place.scrubbed(scrubber) for place in set(places)}
+    columns = names, calls, flags, digests, packed, statuses, kept, map(environments.get, places), words, touches
+    return list(map(Row._make, zip(map(short_hash, stored_ids), stored_ids, kinds, times, *columns, strict=True)))
 
 
 def short_hash(text: str) -> int:

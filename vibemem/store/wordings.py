@@ -37,7 +37,7 @@ class Wordings:
         elif covers(text := unpack(new.body), old_text := unpack(old.body)):
             self.current = new
         elif _is_part(text, old_text):
-            self.current = old._replace(flags=new.flags, time=new.time, call=new.call)
+            self.current = old._replace(flags=new.flags, time=new.time, call=new.call, exit_status=new.exit_status)
         elif new.digest in self._places or not any(
             _is_part(text, unpack(row.body)) for row in self.earlier[-_COMPARED:]
         ):

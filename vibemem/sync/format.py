@@ -23,7 +23,6 @@ VERSION = 1
 DELTA_VERSION = 2
 """Of a pack that holds a delta."""
 
-_KNOWN_FLAGS = flags.FAILED | flags.REWOUND | flags.PREVIEW | flags.DROPPED
 _MAX_MESSAGES = 1 << 24  # what a session's addresses have room for
 _MAX_ID_LENGTH = 2000
 _MAX_MARKS = 64
@@ -115,7 +114,7 @@ class Turn(NamedTuple):
         id = clean(self.id)
         if len(id) > _MAX_ID_LENGTH:
             id = f"{id[: _MAX_ID_LENGTH // 2]}{id[-_MAX_ID_LENGTH // 2 :]}"
-        return Turn(id, self.kind, checks.moment(self.time), self.tool, self.call, self.flags & _KNOWN_FLAGS, *self[6:])
+        return Turn(id, self.kind, checks.moment(self.time), self.tool, self.call, self.flags & flags.KNOWN, *self[6:])
 
 
 def verified(turns: Iterable[Turn], expected: int) -> Iterator[Turn]:

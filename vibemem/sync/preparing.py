@@ -53,7 +53,7 @@ def _draft(turn: Turn) -> Draft:
         lists = ((True, turn.files_written or ""), (False, turn.files_read or ""))
         touches = tuple((written, path) for written, paths in lists for path in paths.split("\n", 200) if path)
     frame = turn.body if isinstance(turn.body, bytes) else None
-    return Draft(turn.id, turn.kind, turn.text, turn.time, turn.tool, turn.call, turn.flags, touches, frame)
+    return Draft(turn.id, turn.kind, turn.text, turn.time, turn.tool, turn.call, turn.flags, touches, frame=frame)
 
 
 def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[MessageBatch[Turn]]]:
@@ -67,7 +67,7 @@ def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[MessageBatch[Turn]]]
                 yield load
                 load, room = [MessageBatch(number)], _LOAD_BYTES
             if (size := turn.size) > _OVERSIZE_BYTES:  # cut at once, or many such would be waiting in memory
-                turn = turn._replace(body=scrubber.message(turn.kind, turn.text))
+                turn = turn._replace(body=scrubber.message(turn.text))
                 size = turn.size
             load[-1].messages.append(turn)
             load[-1].size += size + _ROW_BYTES

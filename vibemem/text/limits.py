@@ -25,8 +25,7 @@ class Limit(NamedTuple):
         return self.around_mark.join((data[:start], marks.cut(min(left_out, 10**15)), data[end:]))
 
 
-TOOL_TEXT = Limit(64 * _KIB)
-CONVERSATION = Limit((1024 * _KIB - _ROOM_FOR_MARKS) // 2)
+MESSAGE = Limit(8 * 1024 * _KIB)
 FIELD = Limit((4 * _KIB - _ROOM_FOR_MARKS) // 2, around_mark=b" ")
 
 

@@ -4,6 +4,7 @@ One scan tells which rules occur in a text at all, and for most texts that is th
 """
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import count
@@ -42,6 +43,15 @@ class Redactor:
                 spans = list(_outside_marks(data, _merged(wider)))
             data = _replaced(data, spans)
         return data
+
+    def redact_parts(self, parts: list[bytes]) -> list[bytes]:
+        """The parts of one text. A secret that spans several leaves a mark in each."""
+        for _ in range(_EXACT_ROUNDS):
+            if not (spans := self._find(b"".join(parts))):
+                # A user's pattern may be anchored to the start of a value.
+                return list(map(self.redact, parts)) if self._user_patterns else parts
+            parts = list(_replaced_in_each(parts, spans))
+        return list(map(self.redact, parts))
 
     def _find(self, data: bytes) -> list[Span]:
         spans: list[Span] = []
@@ -120,3 +130,17 @@ def _replaced(data: bytes, spans: Iterable[Span]) -> bytes:
         pieces += view[position:start], mark
         position = end
     return b"".join((*pieces, view[position:]))
+
+
+def _replaced_in_each(parts: list[bytes], spans: list[Span]) -> Iterator[bytes]:
+    waiting, start = deque(spans), 0
+    for part in parts:
+        inside, end = [], start + len(part)
+        while waiting and waiting[0].start < end:
+            span = waiting[0]
+            inside.append(Span(max(span.start, start) - start, min(span.end, end) - start, span.mark))
+            if span.end > end:
+                break
+            waiting.popleft()
+        yield _replaced(part, _outside_marks(part, inside)) if inside else part
+        start = end

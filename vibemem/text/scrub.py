@@ -6,8 +6,6 @@ from functools import lru_cache
 from vibemem.text import limits
 from vibemem.text.edges import clean_around_tokens
 
-_TOOL_KINDS = frozenset({"tool_call", "tool_result"})
-
 
 class Scrubber:
     """Cleans text, redacts it and limits its size. Scrubbing the result again changes nothing.
@@ -23,15 +21,28 @@ class Scrubber:
         self.name = lru_cache(maxsize=256)(lambda text: self.field(text) or None)
         """`field`, for the few values that recur in every other message, such as a tool's name. None if empty."""
 
-    def message(self, kind: str, text: str) -> str:
-        """The text of a message of this kind, as it may be stored."""
-        return self.messages([kind], [text])[0].decode()
+    def message(self, text: str) -> str:
+        """The text of a message, as it may be stored."""
+        return self.messages([text])[0].decode()
 
-    def messages(self, kinds: Sequence[str], texts: Sequence[str]) -> list[bytes]:
+    def messages(self, texts: Sequence[str]) -> list[bytes]:
         """The same for many, in UTF-8."""
         cleaned = [clean_around_tokens(text).encode() for text in texts]
-        sizes = [limits.TOOL_TEXT if kind in _TOOL_KINDS else limits.CONVERSATION for kind in kinds]
-        return list(map(self._redact_and_cut, cleaned, sizes))
+        return [self._redact_and_cut(data, limits.MESSAGE) for data in cleaned]
+
+    def verbatim(self, parts: Sequence[str]) -> list[str]:
+        """Parts of one text, such as the names and values of arguments, redacted by what stands around them.
+
+        A file cannot be rebuilt without its carriage returns and control characters, so they stay, unless they hide a
+        secret. Whoever shows a part has to `clean` it.
+        """
+        given = [part.encode(errors="replace") for part in parts]
+        kept = self._redactor.redact_parts(given)
+        if (cleaned := [clean_around_tokens(part.decode()).encode() for part in kept]) != kept:
+            redacted = self._redactor.redact_parts(cleaned)
+            kept = [raw if new == old else new for raw, old, new in zip(kept, cleaned, redacted, strict=True)]
+        fitting = (part if limits.MESSAGE.fits(part) else self._redact_and_cut(part, limits.MESSAGE) for part in kept)
+        return [part.decode() for part in fitting]
 
     def field(self, text: str) -> str:
         """A title, path, branch or other metadata, as it may be stored: on one line, with its spaces unchanged."""

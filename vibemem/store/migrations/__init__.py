@@ -10,6 +10,7 @@ from vibemem.store.migrations import (
     m7_projects,
     m8_duplicates,
     m9_approvals,
+    m10_structure,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -24,4 +25,5 @@ MIGRATIONS = (
     m7_projects.SQL,
     m8_duplicates.SQL,
     m9_approvals.SQL,
+    m10_structure.SQL,
 )

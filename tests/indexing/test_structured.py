@@ -1,0 +1,162 @@
+"""What is kept as data beside the text: arguments, outcomes, requests, and each message's branch, folder and model."""
+
+import json
+
+import pytest
+
+from support.scripted import Scripted
+from vibemem_providers import Edit, Image, Message, Request, SessionInfo
+
+NOON = 1_772_366_400_000
+TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
+
+
+@pytest.fixture
+def agent(home, monkeypatch):
+    return Scripted(home, monkeypatch)
+
+
+def said(id, text, session="one", time=NOON):
+    return Message(session, id, "user", text, time)
+
+
+def call(id, arguments, **more):
+    return Message("one", id, "tool_call", "", NOON, "tool", more.pop("call", id), input=arguments, **more)
+
+
+def result(of, text="done", id=None, **more):
+    return Message("one", id or f"{of}-result", "tool_result", text, NOON, call=of, **more)
+
+
+def tokens(home):
+    return {
+        each["session"]: (each["input_tokens"], each["output_tokens"], each["cached_tokens"])
+        for each in home.json("sessions")["sessions"]
+    }
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {},
+        {"command": "make the whole thing", "timeout": 30, "quiet": True, "ratio": 0.5, "shell": None},
+        {"content": "première ligne\r\n\x1b[1m日本語\x0c\r\n", "empty": "", "list": [1, ["a", "b"], {}]},
+        {"text": "@0:4", "also": "@@ -1 +1 @@ and a long way on", "@key": "@"},
+    ],
+)
+def test_arguments_come_back_as_they_were_given(agent, arguments):
+    agent.say(call("1", arguments))
+    assert json.dumps(agent.messages()[0]["input"]) == json.dumps(arguments)
+
+
+def test_arguments_make_the_text_and_are_not_stored_again(home, agent):
+    agent.say(call("1", {"command": "grep -r wombatfeed src"}, command="grep -r wombatfeed src"))
+    assert home.turns("scripted:one") == [("tool_call", "grep -r wombatfeed src")]
+    assert home.stored_bytes().count(b"grep -r wombatfeed src") == 2  # the message, and the session's title
+
+
+@pytest.mark.parametrize(
+    ("arguments", "secret"),
+    [
+        ({"password": "hunter2-Xq9"}, "hunter2-Xq9"),
+        ({"env": {"DB_PASSWORD": "hunter2-Xq9"}}, "hunter2-Xq9"),
+        ({"env": [{"name": "DB_PASSWORD", "value": "hunter2-Xq9"}]}, "hunter2-Xq9"),
+        ({"argv": ["mysql", "-u", "app", "--password", "hunter2-Xq9"]}, "hunter2-Xq9"),
+        ({"password": 83920174655}, "83920174655"),
+        ({TOKEN: "allowed"}, TOKEN),
+        ({"content": f"a\r\n{TOKEN[:20]}\x1b[0m{TOKEN[20:]}\r\n"}, TOKEN[20:]),
+    ],
+)
+def test_arguments_are_redacted_by_key_and_value(home, agent, arguments, secret):
+    agent.say(Message("one", "1", "tool_call", "worded otherwise", NOON, "tool", input=arguments))
+    stored = json.dumps(agent.messages()[0]["input"])
+    assert "[redacted:" in stored
+    assert secret not in stored
+    assert secret.encode() not in home.stored_bytes()
+
+
+def test_a_new_pattern_reaches_arguments_edits_and_branches(home, agent):
+    edit = Edit("a.txt", original="was ACME-2")
+    agent.say(
+        SessionInfo("one", branch="fix-ACME-3"),
+        Message("one", "1", "tool_call", "worded otherwise", NOON, "tool", "1", input={"note": "ACME-1"}),
+        result("1", edits=(edit,)),
+        SessionInfo("one", branch="main"),
+    )
+    assert b"ACME-2" in home.stored_bytes()
+
+    home.configure("[redact]\npatterns = ['^ACME-1', 'ACME-[23]']")
+
+    first = agent.messages()[0]
+    assert (first["input"], first["branch"]) == ({"note": "[redacted:custom]"}, "fix-[redacted:custom]")
+    assert b"ACME-" not in home.stored_bytes().replace(b"^ACME-1", b"").replace(b"ACME-[23]", b"")
+
+
+def test_odd_arguments_cost_nothing_else(agent):
+    deep = {"end": 1}
+    for _ in range(500):
+        deep = {"next": deep}
+    agent.say(call("1", {"deep": deep, "huge": 1 << 70, "half": "\ud83d"}), said("2", "and on"))
+    first, second = agent.messages()
+    assert (first["input"]["huge"], second["text"]) == (str(1 << 70), "and on")
+    assert "nested too deeply" in json.dumps(first["input"])
+
+
+def test_a_call_has_the_outcome_of_its_last_result(agent):
+    filler = [said(f"f{number}", "meanwhile") for number in range(100)]
+    agent.say(
+        *(call("slow", {"command": "make"}), result("slow", "started", outcome="unknown")),
+        *(call("quick", {"command": "true"}), result("quick", "", outcome="ok", exit_status=0)),
+        *(call("refused", {}), result("refused", outcome="denied"), call("unanswered", {})),
+        *filler,
+        *(call("poll", {}, call="slow", polls=True), result("slow", id="end", outcome="failed", exit_status=2)),
+    )
+    calls = [each for each in agent.messages() if each["kind"] == "tool_call"]
+    assert [(each["outcome"], each["exit_status"], each["failed"]) for each in calls] == [
+        *[("failed", 2, True), ("ok", 0, False), ("denied", None, False), ("unknown", None, False)],
+        ("failed", 2, True),
+    ]
+    assert agent.home.json("context", "scripted:one", "0")["messages"][0]["outcome"] == "failed"
+
+
+def test_a_message_keeps_its_branch_folder_and_model_across_reads(home, agent):
+    agent.say(SessionInfo("one", cwd="/shop", branch="main", model="small"), said("1", "quince"))
+    agent.say(SessionInfo("one", branch="fix"), said("2", "b"), call("3", {}, folder="/shop/web"))
+    agent.say(SessionInfo("one", branch="", folder="/shop/api", model="large"))
+    agent.say(said("4", "c"))
+
+    read_in_steps = agent.messages()
+    home.run("reindex", "--full")
+
+    assert agent.messages() == read_in_steps
+    assert [(each["branch"], each["folder"], each["model"]) for each in read_in_steps] == [
+        *[("main", "/shop", "small"), ("fix", "/shop", "small"), ("fix", "/shop/web", "small")],
+        (None, "/shop/api", "large"),
+    ]
+    assert [home.found("quince", "--branch", name) for name in ("main", "fix", "other")] == [
+        *(["scripted:one"], ["scripted:one"], [])
+    ]
+
+
+def test_a_request_is_counted_once_across_its_lines_and_forks(home, agent):
+    def history(session):
+        return (
+            said("1", "plant the quince", session),
+            Request(session, "r1", NOON, input=5, output=1),
+            Request(session, "r1", NOON, input=5, output=100, cache_read=1000, cache_write=20),
+        )
+
+    agent.say(*history("one"))
+    agent.say(*history("two"), SessionInfo("two", copied_from="one"), said("2", "and water it", "two", NOON + 1))
+    assert tokens(home) == {"scripted:one": (25, 100, 1000), "scripted:two": (0, 0, 0)}
+
+    agent.say(Request("two", "r2", NOON, output=7))
+    assert tokens(home)["scripted:two"] == (0, 7, 0)
+
+    home.run("delete", "--yes", "scripted:one")
+    assert tokens(home) == {"scripted:two": (25, 107, 1000)}
+
+
+def test_an_image_leaves_a_line(home, agent):
+    agent.say(Message("one", "1", "user", "why is it red?", images=(Image("image/png", "A" * 16_000),)))
+    assert home.turns("scripted:one") == [("user", "why is it red?\n[image: png, 12 kB]")]
