@@ -100,13 +100,15 @@ def translated(document: Document, path: Path) -> Document | None:
     return Document(text, properties, " ".join(filter(None, warnings)) or None)
 
 
-def agents_project(here: NoteContext, path: Path) -> Project | None:
+def agents_project(context: NoteContext, path: Path) -> Project | None:
     """The project that one of an agent's memory files is about. None for any other file."""
     if (agent := agent_of(path)) is None:
         return None
     memory = _memories()[agent]
-    if folder := memory.project_folder(path, [here.project.path, here.folder, *locations.recorded_folders(here.db)]):
-        return here.at(folder).project
+    if folder := memory.project_folder(
+        path, [context.project.path, context.folder, *locations.recorded_folders(context.db)]
+    ):
+        return context.at(folder).project
     key = memory.project_key(path)
     raise InvalidInputError(f"The project that {key} stands for is not on this machine. Give --project or --global.")
 
