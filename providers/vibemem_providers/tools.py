@@ -1,0 +1,84 @@
+"""Reading what the tools of several agents have in common: patches, diffs, to-do lists and pictures."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from xxhash import xxh3_64_hexdigest
+
+from vibemem_providers.calls import Edit, Task
+from vibemem_providers.model import Image
+from vibemem_providers.tally import remember
+from vibemem_providers.values import as_object, as_objects, as_text
+
+_PATCHED_FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?")
+_END_OF_PATCH = re.compile(r"(?m)^\*\*\* End Patch")
+_FIRST_HUNK = re.compile(r"(?m)^@@ ")
+_DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
+_STATUSES: dict[str, Any] = {
+    **dict.fromkeys(("pending", "todo", "not_started"), "pending"),
+    **dict.fromkeys(("in_progress", "active"), "in_progress"),
+    **dict.fromkeys(("completed", "done"), "completed"),
+    **dict.fromkeys(("cancelled", "canceled", "deleted"), "cancelled"),
+}
+
+
+def edits_in_patch(patch: str) -> tuple[Edit, ...]:
+    """Those of a text that starts with `*** Begin Patch`. Its hunks have no line numbers."""
+    _, *parts = _PATCHED_FILE.split(_END_OF_PATCH.split(patch, maxsplit=1)[0])
+    return tuple(
+        Edit(
+            path.strip(),
+            diff=hunks or None,
+            created=verb == "Add",
+            deleted=verb == "Delete",
+            moved_to=moved_to and moved_to.strip(),
+        )
+        for verb, path, moved_to, hunks in zip(*[iter(parts)] * 4, strict=True)
+    )
+
+
+def hunks_of(diff: Any) -> str | None:
+    """One file's unified diff, less its header."""
+    return diff[first.start() :] if (first := _FIRST_HUNK.search(as_text(diff))) else None
+
+
+def without_known_original(edit: Edit, after: str | None, left: dict[str, str]) -> Edit:
+    """An agent that records the whole file at each edit would have it stored again and again.
+
+    `left` belongs in the checkpoint. It has hashes of the paths and of what the latest edits made of them.
+    """
+    before = left.pop(path := _hash(edit.path), None)
+    if after is not None:
+        remember(left, path, _hash(after))
+    is_known = edit.original and before == _hash(edit.original)
+    return replace(edit, original=None, as_left=True) if is_known else edit
+
+
+def task_of(text: Any, status: Any, id: Any = None) -> Task:
+    known = _STATUSES.get(as_text(status).lower().replace("-", "_"))
+    return Task(as_text(text) or None, known, str(id) if isinstance(id, str | int) else None)
+
+
+def plan_of(items: Any, text_field: str) -> tuple[Task, ...]:
+    return tuple(task_of(item.get(text_field), item.get("status")) for item in as_objects(items))
+
+
+def images_in(blocks: Any) -> tuple[Image, ...]:
+    """The pictures among content blocks, in the forms of Anthropic's, OpenAI's and Google's APIs, and of MCP."""
+    return tuple(image for block in as_objects(blocks) for image in _images(block))
+
+
+def _images(block: dict[str, Any]) -> Iterator[Image]:
+    inner = as_object(block.get("source") or block.get("inlineData") or block.get("image_url")) or block
+    url = as_text(inner.get("url") or inner.get("image_url"))
+    media_type = as_text(inner.get("media_type") or inner.get("mimeType") or inner.get("mime"))
+    if inline := _DATA_URL.match(url):
+        yield Image(inline[1], url[inline.end() :])
+    elif media_type.startswith("image/") or block.get("type") in ("image", "input_image", "image_url"):
+        yield Image(media_type, as_text(inner.get("data")))
+
+
+def _hash(text: str) -> str:
+    return xxh3_64_hexdigest(text.encode(errors="surrogatepass"))
