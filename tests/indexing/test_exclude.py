@@ -123,6 +123,19 @@ def test_what_is_kept_aside_can_be_purged_and_other_machines_keep_theirs(home, m
     assert ids(home) == {public.id}
 
 
+@pytest.mark.parametrize("command", ["doctor", "reindex"])
+@pytest.mark.parametrize("indexed, covered", [(True, "1 stored session and 1 note"), (False, "1 note")])
+def test_the_notes_that_a_new_rule_covers_are_counted_too(home, private, command, indexed, covered):
+    home.run("note", "add", "The zeppelin lands in May", "--project", private.cwd)
+    if indexed:
+        home.run("reindex")
+    home.configure("exclude = ['acme']")
+
+    _, out, errors = home.run(command)
+
+    assert f"An `exclude` rule covers {covered}." in out + errors
+
+
 def test_the_title_of_a_deleted_session_is_covered_too(home, private):
     home.run("delete", private.id)
     home.configure("exclude = ['acme']")

@@ -15,7 +15,7 @@ from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, json_option, yes_option
 from vibemem.cli.read import list_sessions
 from vibemem.ingest.report import IndexReport
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, counted_each
 
 
 @command()
@@ -82,8 +82,10 @@ def _prune(
 def _advise(app: App, report: "IndexReport") -> None:
     if not (report.indexed or report.skipped or report.excluded or report.removed):
         output.tell(f"No transcripts were found. {where_it_looks(app.settings)}")
-    if app.settings.exclude and (covered := app.memory.preview_delete(purge=True, covered_by_exclude=True).sessions):
-        stored = counted(len(covered), "stored session")
+    if not app.settings.exclude:
+        return
+    covered = app.memory.preview_delete(purge=True, covered_by_exclude=True)
+    if stored := counted_each({"stored session": len(covered.sessions), "note": len(covered.notes)}):
         purge = app.command_line("delete", "--purge", "--covered-by-exclude")
         output.tell(f"An `exclude` rule covers {stored}. To erase what is already stored: {purge}")
 

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-from vibemem import exclusion
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.deletion import sql
 from vibemem.deletion.purge import copies_at_stake
 from vibemem.deletion.reports import DeletePreview
 from vibemem.notes.sql.index import kept_aside
-from vibemem.store import exclusions, sessions, tombstones
+from vibemem.store import sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.tombstones import DELETED, EXCLUDED, SHOWN
 from vibemem.text.clean import clean
@@ -29,12 +28,6 @@ def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bo
     found = sessions.by_key(db, keys)
     notes = kept_aside(db) if purge and covered and not _narrows(filters) else []
     return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [], notes)
-
-
-def covered_by(db: Database, rules: Sequence[str]) -> list[str]:
-    """The stored sessions, deleted or not, that these `exclude` rules would have kept out."""
-    parsed, ids = exclusion.parse(rules), sql.stored_ids(db) if rules else []
-    return [id for id in ids if exclusions.cover(db, parsed, tombstones.ancestry(db, id))]
 
 
 def _narrows(filters: Filters) -> bool:

@@ -13,10 +13,6 @@ from vibemem.store.tombstones import EXCLUDED
 _THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))"
 
 
-def stored_ids(db: Database) -> list[str]:
-    return db.column("SELECT id FROM any_session")
-
-
 def keys_of(db: Database, ids: list[str], hidden_too: bool) -> list[int]:
     stored = f"SELECT key FROM {'any_session' if hidden_too else 'active_session'} WHERE id = ?"
     return [key for id in ids for key in db.column(stored, id)]

@@ -5,6 +5,11 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def counted_each(numbers: dict[str, int]) -> str:
+    """As in "2 sessions and 1 note". A noun of which there are none is left out."""
+    return " and ".join(counted(number, noun) for noun, number in numbers.items() if number)
+
+
 def size(count: float) -> str:
     for unit in ("B", "kB", "MB"):
         if count < 1000:

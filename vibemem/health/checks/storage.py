@@ -6,16 +6,18 @@ from vibemem.backup import snapshots
 from vibemem.backup.integrity import damage_to_index
 from vibemem.base import paths
 from vibemem.config import Settings
-from vibemem.deletion.preview import covered_by
+from vibemem.deletion.preview import preview
 from vibemem.deletion.redact import was_cut_short
+from vibemem.deletion.rules import follow_exclusions
 from vibemem.health import sql
 from vibemem.health.checks import REPAIR
 from vibemem.health.findings import Finding
+from vibemem.notes.derived import subject
 from vibemem.store.database import Database
 from vibemem.store.ledger import missed
 from vibemem.store.traces import has_traces, spared_files
 from vibemem.text import phrases
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, counted_each
 
 _WORTH_RECLAIMING_BYTES = 50_000_000
 
@@ -73,7 +75,9 @@ def deletions(db: Database, settings: Settings) -> Iterator[Finding]:
 
 
 def exclusions(db: Database, settings: Settings) -> Iterator[Finding]:
-    if covered := covered_by(db, settings.exclude):
-        summary = f"An `exclude` rule covers {counted(len(covered), 'stored session')}."
+    follow_exclusions(db, settings)
+    covered = preview(db, (), {}, covered=True, purge=True)
+    if stored := counted_each({"stored session": len(covered.sessions), "note": len(covered.notes)}):
+        ids = [*(each.session for each in covered.sessions), *map(subject, covered.notes)]
         remedy = "To erase what is already stored: vibemem delete --purge --covered-by-exclude"
-        yield Finding("exclusions", "warning", summary, remedy, covered)
+        yield Finding("exclusions", "warning", f"An `exclude` rule covers {stored}.", remedy, ids)
