@@ -233,8 +233,6 @@ class Provider(ABC):
     instruction_file: ClassVar[str | None] = None
     """The name of a file that it obeys wherever it finds one. No note is exported under it."""
     memory_files: ClassVar[MemoryFiles | None] = None
-    presumed_by_imports: ClassVar[bool] = False
-    """A record of vibecockpit's that names no agent is taken to be this one's. Only one adapter may say so."""
 
     @abstractmethod
     def roots(self, machine: Machine) -> list[str]:

@@ -17,6 +17,8 @@ _BUILT_IN = (
     "vibemem_providers.opencode:OpenCode",
     "vibemem_providers.copilot:Copilot",
 )
+VIBECOCKPIT_DEFAULT = "claude"
+"""Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""
 
 
 class Registry(NamedTuple):

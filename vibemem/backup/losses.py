@@ -10,6 +10,7 @@ from vibemem.notes.derived import subject
 from vibemem.store import tombstones
 from vibemem.store.change import changing
 from vibemem.store.database import Database
+from vibemem.store.removal import is_pruned
 from vibemem.text.phrases import counted
 
 # The tables that hold no text and cannot be worked out again. The ledger has the deletes.
@@ -89,8 +90,7 @@ class Losses:
     def _messages(self, db: Database) -> Iterator[str]:
         for id, (total, indexes) in self.sessions.items():
             missing = total - (db.value("SELECT messages FROM session WHERE id = ?", id) or 0)
-            is_dropped = tombstones.is_purged(db, id) or db.value("SELECT 1 FROM pruned WHERE subject = ?", id)
-            if missing > 0 and not is_dropped:
+            if missing > 0 and not (tombstones.is_purged(db, id) or is_pruned(db, id)):
                 where = f" (index {_ranges(indexes)})" if missing == sum(map(len, indexes)) else ""
                 yield f"{missing:,} of the {counted(total, 'message')} of {id} could not be read{where}."
 

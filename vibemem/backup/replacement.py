@@ -17,7 +17,6 @@ from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.base import files, paths
 from vibemem.base.errors import BusyError
-from vibemem.base.files import scratch_folder
 from vibemem.config import Settings
 from vibemem.store import ledger
 from vibemem.store.change import changing
@@ -44,7 +43,7 @@ def replace_damaged(path: Path, settings: Settings) -> Replaced:
     for leftover in paths.drafts(real):
         leftover.unlink()
     base = next(filter(snapshots.is_sound, paths.snapshots(path)), None)
-    with scratch_folder(paths.backup_drafts(path)) as scratch, files.replacing(real) as new_path:
+    with files.scratch_folder(paths.backup_drafts(path)) as scratch, files.replacing(real) as new_path:
         if base:
             shutil.copyfile(base, new_path)
         with draft(new_path) as new, rescued(real, scratch, paths.snapshots(path)) as (old, losses):

@@ -3,7 +3,7 @@
 from vibemem.backup.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
 from vibemem.config import Settings
 from vibemem.notes import exchange
-from vibemem.store import tombstones
+from vibemem.store import hosts, tombstones
 from vibemem.store.change import Change, changing, last_message_key
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -20,7 +20,6 @@ _TABLES_KEPT = ("sync_folder", "decided")
 
 def salvage(db: Database, rescued: Database, settings: Settings) -> None:
     """The caller then replays the ledger, with the rescued tombstones merged into it."""
-    _hosts(db, rescued)
     _state_of_this_machine(db, rescued)
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
     for theirs in copies_in(rescued):
@@ -28,17 +27,10 @@ def salvage(db: Database, rescued: Database, settings: Settings) -> None:
     _notes(db, rescued, settings)
 
 
-def _hosts(db: Database, rescued: Database) -> None:
-    with db.transaction():
-        db.executemany(
-            """INSERT INTO host VALUES (?, ?, ?) ON CONFLICT DO UPDATE
-               SET name = excluded.name, named = excluded.named WHERE excluded.named > named""",
-            rescued.rows("SELECT id, name, named FROM host"),
-        )
-
-
 def _state_of_this_machine(db: Database, rescued: Database) -> None:
     with db.transaction():
+        for row in rescued.rows("SELECT id, name, named FROM host"):
+            hosts.take_label(db, *row)
         for table, condition in {"meta": _META_KEPT, **dict.fromkeys(_TABLES_KEPT, "TRUE")}.items():
             for row in rescued.rows(f"SELECT * FROM {table} WHERE {condition}"):
                 db.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
@@ -71,12 +63,12 @@ def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> 
         else:
             _add_lacking(change, writer, rescued, theirs, scrubber, is_later)
             if whole and theirs.generation and theirs.writer == db.meta("host"):
-                db.rows("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", theirs.generation, writer.key)
+                writer.outrank(db, theirs.generation)
                 writer.advance(db)
         if whole:
             history = "SELECT generation, messages, updated FROM familiar_version WHERE copy = ?"
-            versions = [(writer.key, *version) for version in rescued.rows(history, theirs.key)]
-            db.executemany("INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", versions)
+            for version in rescued.rows(history, theirs.key):
+                writer.mark_familiar(db, *version)
 
 
 def _add_lacking(
@@ -110,4 +102,4 @@ def _link_source(db: Database, writer: CopyWriter, rescued: Database, theirs: Co
                ON CONFLICT DO UPDATE SET stamp = NULL RETURNING key""",
             *source,
         )
-        db.execute("UPDATE copy SET source = ? WHERE key = ?", (key, writer.key))
+        writer.set_source(db, key)

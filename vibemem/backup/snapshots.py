@@ -23,7 +23,7 @@ from vibemem.store import ledger, tombstones
 from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
 from vibemem.store.schema import migrate, schema_version
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted_each
 from vibemem.text.scrub import Scrubber
 
 KEPT = 2
@@ -107,11 +107,8 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
     sessions = []
     with _opened(snapshot) as old:
         for theirs in copies_in(old):
-            if theirs.id in removed.pruned or removed.purged.keys() & {
-                theirs.id,
-                theirs.parent,
-                original_of(theirs.id),
-            }:
+            family = (theirs.id, theirs.parent, original_of(theirs.id))
+            if theirs.id in removed.pruned or removed.purged.keys() & family:
                 continue
             if (ours := counterpart(db, theirs)) and descends(db, ours, theirs):
                 continue
@@ -125,7 +122,7 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
 
 def in_words(subjects: list[str]) -> str:
     notes = sum(each.startswith(subject("")) for each in subjects)
-    return " and ".join(counted(*pair) for pair in ((len(subjects) - notes, "session"), (notes, "note")) if pair[0])
+    return counted_each({"session": len(subjects) - notes, "note": notes})
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
 from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport
 from vibemem.text.clean import one_line
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, counted_each
 
 _PREVIEWED = 20
 
@@ -210,5 +210,5 @@ def _redacted_in_words(verb: str, report: RedactReport) -> str:
         return "Today's patterns find nothing in what is stored."
     kinds = ", ".join(f"{count:,} {kind}" for kind, count in report.found.items())
     secrets = counted(sum(report.found.values()), "secret")
-    places = (counted(len(ids), noun) for ids, noun in ((report.sessions, "session"), (report.notes, "note")) if ids)
-    return f"{verb} {secrets} in {' and '.join(places)}" + (f": {kinds}." if kinds else ".")
+    places = counted_each({"session": len(report.sessions), "note": len(report.notes)})
+    return f"{verb} {secrets} in {places}" + (f": {kinds}." if kinds else ".")

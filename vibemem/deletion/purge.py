@@ -50,7 +50,7 @@ def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -
         _clear_logs_and_drafts,
         partial(_replace_copies, consented=consented),
         _empty_wal,
-        _rewrite_sync_files,
+        rewrite_own_files,
     )
     unfinished: list[str] = []
     with exclusive(db.path, "snapshot", wait=True):
@@ -124,7 +124,3 @@ def _empty_wal(db: Database, settings: Settings) -> list[str]:
     finally:
         db.wait_for_locks()
     return []
-
-
-def _rewrite_sync_files(db: Database, settings: Settings) -> list[str]:
-    return rewrite_own_files(db, settings)

@@ -1,7 +1,7 @@
 """How a merge is summed up, on the command line, in the search UI and in the scheduled run's log."""
 
 from vibemem.sync.reports import Merged, MergeReport
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, counted_each
 
 
 def summary(report: MergeReport, *, roomy: bool = False) -> str:
@@ -11,8 +11,7 @@ def summary(report: MergeReport, *, roomy: bool = False) -> str:
     if any(vars(report.notes).values()):
         notes = _counts(report.notes, report.dry_run, "note" if roomy else None)
         sentences.append(f"{notes}." if roomy else f"Notes: {notes}.")
-    actions = ((report.sent_deletes, "delete"), (report.sent_restores, "restore"))
-    if sent := " and ".join(counted(number, noun) for number, noun in actions if number):
+    if sent := counted_each({"delete": report.sent_deletes, "restore": report.sent_restores}):
         sentences.append(f"{'Would send' if report.dry_run else 'Sent'} {sent}.")
     if report.dry_run:
         sentences.append("This was a dry run, and nothing was changed.")
@@ -20,7 +19,7 @@ def summary(report: MergeReport, *, roomy: bool = False) -> str:
 
 
 def _counts(merged: Merged, dry_run: bool, noun: str | None) -> str:
-    deeds = [
+    parts = [
         (True, counted(merged.added, noun) if noun else f"{merged.added:,}", "added", "add"),
         (merged.updated or noun, f"{merged.updated:,}", "updated", "update"),
         (merged.deleted or noun, f"{merged.deleted:,}", "deleted", "delete"),
@@ -30,5 +29,5 @@ def _counts(merged: Merged, dry_run: bool, noun: str | None) -> str:
         (merged.sent, f"{merged.sent:,}", "sent", "send"),
     ]
     if dry_run:
-        return "would " + ", ".join(f"{verb} {amount}" for told, amount, _, verb in deeds if told)
-    return ", ".join(f"{amount} {done}" for told, amount, done, _ in deeds if told)
+        return "would " + ", ".join(f"{verb} {amount}" for told, amount, _, verb in parts if told)
+    return ", ".join(f"{amount} {done}" for told, amount, done, _ in parts if told)

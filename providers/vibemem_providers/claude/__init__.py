@@ -18,7 +18,6 @@ _DEFAULT_EXPIRY_DAYS = 30
 class Claude(Provider):
     name = "claude"
     label = "Claude Code"
-    presumed_by_imports = True
     variables = ("CLAUDE_CONFIG_DIR",)
     expiry_setting = "`cleanupPeriodDays` in settings.json"
     resume_elsewhere = ()

@@ -16,7 +16,7 @@ from vibemem.sync.format import CopyHeader, CopyInfo, Turn
 from vibemem.sync.sql.contents import Catalog, Contents
 from vibemem.sync.tables import HOSTS, TOMBSTONES
 from vibemem.text.clean import one_line
-from vibemem_providers.registry import installed
+from vibemem_providers.registry import VIBECOCKPIT_DEFAULT
 from vibemem_providers.values import as_time
 
 VERSION = 3
@@ -74,8 +74,7 @@ class VibecockpitContents(Contents):
 
 
 def _session_id(provider: str, native: str) -> str:
-    presumed = (name for name, each in installed().providers.items() if each.presumed_by_imports)
-    agent = "-".join(provider.lower().split()) or next(presumed, "unknown")  # a tombstone may not say
+    agent = "-".join(provider.lower().split()) or VIBECOCKPIT_DEFAULT  # a tombstone may not say
     return f"{agent}:{one_line(native)[:300]}"
 
 
