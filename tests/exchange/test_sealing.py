@@ -375,6 +375,73 @@ def test_a_purge_from_a_file_gains_no_force_by_passing_through_the_folder(home, 
         assert (report["purged"], report["purges"]) == ([], [chat.id])
 
 
+def purged_everywhere(folder, chat, first, *others):
+    for each in (first, *others, first):
+        each.json("sync", folder)
+    first.json("delete", "--purge", "--yes", chat.id)
+    for each in (first, *others):
+        each.json("sync")
+        assert b"xyzzyplugh" not in each.stored_bytes()
+
+
+@pytest.mark.parametrize("reader", ["home", "desktop", "server"])
+def test_a_later_restore_undoes_a_purge_on_every_machine_with_the_key(home, desktop, server, folder, reader, request):
+    chat = Chat(request.getfixturevalue(reader)).user("xyzzyplugh")
+    purged_everywhere(folder, chat, home, desktop, server)
+    desktop.json("restore", chat.id)
+
+    for each in (desktop, home, server, home, desktop):
+        assert each.json("sync")["warnings"] == []
+
+    for each in (home, desktop, server):
+        assert each.found("xyzzyplugh") == [chat.id]
+        assert each.json("doctor")["healthy"]
+    assert shown(home) == shown(desktop) == shown(server)
+
+
+def test_a_restored_note_comes_back_from_a_machine_that_missed_the_purge(home, desktop, server, folder):
+    note = home.json("note add", "The gateway is quuxgrault", "--global")["id"]
+    for each in (home, desktop, server):
+        each.json("sync", folder)
+    home.json("note delete", "--purge", "--yes", note)
+    for each in (home, desktop):
+        each.json("sync")
+    home.run("note", "restore", note)
+
+    for each in (home, server, desktop, home):
+        each.json("sync")
+
+    assert all("quuxgrault" in each.run("note", "show", note).out for each in (home, desktop, server))
+
+
+def test_a_restore_reports_itself_and_spares_a_sub_agent_that_was_purged_by_its_own_id(home, desktop, folder):
+    chat = Chat(desktop).user("xyzzyplugh")
+    follower, apart = (Chat(desktop, name, parent=chat).user("helping") for name in ("follower", "apart"))
+    desktop.json("reindex")
+    desktop.json("delete", "--purge", "--yes", apart.id)
+    purged_everywhere(folder, chat, desktop, home)
+    desktop.json("restore", chat.id)
+    desktop.json("sync")
+
+    assert home.json("sync", "--dry-run")["restored"] == home.json("sync")["restored"] == 2
+    assert set(shown(home)) == {chat.id, follower.id}
+    assert [(each["session"], each["purged"]) for each in home.json("excluded")["sessions"]] == [(apart.id, True)]
+
+
+def test_a_restore_from_a_file_gains_no_force_by_passing_through_the_folder(home, desktop, folder):
+    chat = Chat(home).user("xyzzyplugh")
+    purged_everywhere(folder, chat, home, desktop)
+    file = export(desktop)
+    for table in ("tombstone", "purge_or_restore"):
+        execute(file, f"UPDATE {table} SET clock = clock + 1, writer = ?, deleted = 0, purge = 0", host_id(desktop))
+    execute(file, "CREATE TABLE confirmed_restore AS SELECT subject, clock FROM tombstone")
+    desktop.json("import", file)
+
+    for each in (desktop, home, desktop):
+        each.json("sync")
+        assert b"xyzzyplugh" not in each.stored_bytes()
+
+
 def test_a_pattern_holds_on_every_machine_with_the_key_until_it_is_withdrawn(home, desktop, folder):
     chat = Chat(desktop).user("the badge is ACME-123456")
     desktop.json("note add", "The spare is ACME-654321", "--global")

@@ -448,10 +448,10 @@ def test_the_summary_tells_of_deletes_sent_and_of_what_a_dry_run_would_do(home, 
     assert home.run("sync").out == "Sessions: 0 added. Sent 1 delete.\n"
 
 
-def test_a_restore_from_elsewhere_names_the_command_that_lifts_a_purge_here(home, desktop, folder):
+def test_a_restore_from_a_plain_folder_names_the_command_that_lifts_a_purge_here(home, desktop, folder):
     chat = Chat(desktop).user("walrus")
     for each in (desktop, home):
-        each.json("sync", folder)
+        each.json("sync", folder, "--no-encrypt")
     desktop.json("delete", "--purge", "--yes", chat.id)
     desktop.json("sync")
     home.json("sync", "--apply-purges")

@@ -13,7 +13,7 @@ from vibemem.sync import patterns
 from vibemem.sync.packs import Pack, Segment
 from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import SENDABLE, Catalog, DatabaseContents, Item, RowId
-from vibemem.sync.tables import CONFIRMED_PURGES, NOTE_TABLES, PATTERNS
+from vibemem.sync.tables import CONFIRMED_PURGES, CONFIRMED_RESTORES, NOTE_TABLES, PATTERNS
 
 
 class Inventory:
@@ -26,8 +26,10 @@ class Inventory:
         """Where to read the copies that are not in the database."""
         self._fingerprints: dict[CopyId, list[bytes]] = {}
         if sealed:
-            for row in queries.carried_out(db):
+            for row in queries.applied_purges(db):
                 self.catalog.add_row(CONFIRMED_PURGES, row)
+            for row in queries.own_restores(db):
+                self.catalog.add_row(CONFIRMED_RESTORES, row)
             for row in patterns.rows(db, settings):
                 self.catalog.add_row(PATTERNS, row)
 

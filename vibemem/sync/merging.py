@@ -20,7 +20,7 @@ from vibemem.store.change import Change, changing, filling
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
-from vibemem.store.removal import purge_sessions
+from vibemem.store.removal import lift_purges, purge_sessions
 from vibemem.store.rows import Row
 from vibemem.store.sessions import is_stored
 from vibemem.sync.archives import Archive
@@ -28,7 +28,7 @@ from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.clones import protect_own_copies, unfamiliar_copies
 from vibemem.sync.notes import NoteMerge
 from vibemem.sync.outcome import Outcome
-from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan
+from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan, rows_in
 from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.sql import queries
@@ -77,28 +77,26 @@ class Merge:
     def take(self, archives: Sequence[Archive], wait: bool = True) -> None:
         """After a BadFileError it may be called again without that file. `wait` is for a reindex that is running."""
         db = self._db
-        self._confirmed = {
-            row for archive in archives for id, row in archive.catalog.rows.items() if id.table is CONFIRMED_PURGES
-        }
-        plan = self._plan(archives)
+        self._confirmed = rows_in(archives, CONFIRMED_PURGES)
+        plan = make_plan(db, archives, self.progress)
         if self.report.dry_run:
             self._dry_run(plan)
             return
         with ExitStack() as locks:
-            if self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
+            # A reindex that is under way would go on withholding what is lifted, and then call its source read.
+            if plan.lifted or self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
                 reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
                 locks.enter_context(exclusive(db.path, "reindex", wait))
                 protection = protect_own_copies(db, self._settings.host, archives)
                 self.report.warnings += protection.warnings
-                plan = self._plan(archives, protection.promoted)
+                plan = make_plan(db, archives, self.progress, protection.promoted)
             if plan.rows or plan.notes or plan.copies or self._due_purges():
                 self._store(plan)
         if queries.has_tombstones(db):
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
+        if plan.lifted:
+            reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
         self._conclude(plan)
-
-    def _plan(self, archives: Sequence[Archive], promoted: Sequence[IncomingCopy] = ()) -> Plan:
-        return make_plan(self._db, archives, self.progress, promoted)
 
     def _own(self, plan: Plan) -> list[IncomingCopy]:
         host = hosts.this_host(self._db, self._settings.host)
@@ -154,6 +152,7 @@ class Merge:
         for id, row in rows.items():
             if id.table.take:
                 id.table.take(change, self._scrubber, row)
+        lift_purges(self._db, plan.lifted)
         self._notes.take(plan, self._due_purges())
 
     def _take_purges(self, change: Change) -> list[str]:

@@ -1,6 +1,6 @@
 """Deciding what to take from some files. It reads all of that through, and writes nothing."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from vibemem.sync.archives import Archive
 from vibemem.sync.format import CopyHeader, CopyInfo
 from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import Catalog, RowId
-from vibemem.sync.tables import NOTE_TABLES, TABLES, Record
+from vibemem.sync.tables import CONFIRMED_RESTORES, NOTE_TABLES, PURGES, TABLES, Record, SyncedTable
 
 
 class IncomingCopy(NamedTuple):
@@ -42,6 +42,8 @@ class Plan:
     copies: list[IncomingCopy] = field(default_factory=list)
     """Oldest first, as the indexer has it."""
     excluded: set[str] = field(default_factory=set)
+    lifted: set[str] = field(default_factory=set)
+    """What was purged here, and has since been restored on a machine with the key."""
 
     @property
     def size(self) -> int:
@@ -49,18 +51,16 @@ class Plan:
 
 
 def make_plan(
-    db: Database,
-    archives: Sequence[Archive],
-    progress: OnProgress | None,
-    promoted: Sequence[IncomingCopy],
+    db: Database, archives: Sequence[Archive], progress: OnProgress | None, promoted: Sequence[IncomingCopy] = ()
 ) -> Plan:
     """`promoted` are taken instead of whichever versions of those copies the generations would choose."""
     with db.snapshot():
         plan = Plan(_later_rows(db, archives), _other_note_rows(db, archives))
+        plan.lifted = _lifted(db, plan.rows, rows_in(archives, CONFIRMED_RESTORES))
         offers = list({offer.id: offer for offer in (*_later_copies(db, archives), *promoted)}.values())
         parents = {header.session: header.facts.parent for _, header, *_ in offers if header.facts.parent}
         offers = [offer._replace(family=_family(db, parents, offer.header.session)) for offer in offers]
-        offers = [offer for offer in offers if not is_barred(db, offer)]
+        offers = [offer for offer in offers if not is_barred(db, offer, plan.lifted)]
         covered = _covered(db, offers)
     plan.excluded = {offer.header.session for offer in offers if not covered.isdisjoint(offer.family)}
     offers = [offer for offer in offers if offer.header.session not in plan.excluded]
@@ -72,8 +72,13 @@ def make_plan(
     return plan
 
 
-def is_barred(db: Database, incoming: IncomingCopy) -> bool:
-    return is_pruned(db, incoming.header.session) or any(tombstones.is_purged(db, id) for id in incoming.family)
+def is_barred(db: Database, incoming: IncomingCopy, lifted: Collection[str] = ()) -> bool:
+    line = {up for id in incoming.family for up in tombstones.ancestry(db, id) if up not in lifted}
+    return is_pruned(db, incoming.header.session) or any(tombstones.is_marked_purged(db, id) for id in line)
+
+
+def rows_in(archives: Sequence[Archive], table: SyncedTable) -> set[Record]:
+    return {row for archive in archives for id, row in archive.catalog.rows.items() if id.table is table}
 
 
 def one_file_at_a_time(copies: Sequence[IncomingCopy]) -> Iterator[IncomingCopy]:
@@ -98,11 +103,23 @@ def _later_rows(db: Database, archives: Sequence[Archive]) -> dict[RowId, Record
     return later
 
 
+def _lifted(db: Database, rows: dict[RowId, Record], confirmed: set[Record]) -> set[str]:
+    """A restore undoes the purge that it follows, but not that of a parent or of a sub-agent by its own id."""
+    actions = [tombstones.Action(*row) for id, row in rows.items() if id.table is PURGES]
+    restored = {each.subject for each in actions if not each.purge and (each.subject, each.clock) in confirmed}
+    before = queries.standing_purges(db)
+    after = before - restored | {each.subject for each in actions if each.purge}
+    family = tombstones.with_descendants(db, before & restored)
+    return {
+        id for id in family if tombstones.is_marked_purged(db, id) and after.isdisjoint(tombstones.ancestry(db, id))
+    }
+
+
 def _other_note_rows(db: Database, archives: Sequence[Archive]) -> dict[str, list[Record]]:
     """Every row that is not stored to the byte: another form of a revision may have lost less to redaction."""
     others = {}
     for table in NOTE_TABLES:
-        offered = {row for archive in archives for id, row in archive.catalog.rows.items() if id.table is table}
+        offered = rows_in(archives, table)
         if offered and (rows := offered.difference(queries.rows_of(db, table))):
             others[table.name] = sorted(rows)
     return others

@@ -97,12 +97,14 @@ TABLES = (HOSTS, *ACTION_TABLES, *NOTE_TABLES)
 
 CONFIRMED_PURGES = SyncedTable("confirmed_purge", (("subject", checks.subject), ("clock", checks.clock)), slice(1, 2))
 """Those that the pack's writer has carried out. A purge that it only relays may come from anyone's file."""
+CONFIRMED_RESTORES = replace(CONFIRMED_PURGES, name="confirmed_restore")
+"""Those that were made on the pack's writer."""
 PATTERNS = SyncedTable(
     "pattern",
     (("id", checks.text), ("clock", checks.clock), ("kind", checks.text), ("source", checks.text)),
     slice(1, 4),
 )
-SEALED_TABLES = (CONFIRMED_PURGES, PATTERNS)
-"""They erase text, so they are written to sealed packs and read from them only. The database has no such tables."""
+SEALED_TABLES = (CONFIRMED_PURGES, CONFIRMED_RESTORES, PATTERNS)
+"""They erase text or let it back in, so only sealed packs have them. The database has no such tables."""
 
 ALL_TABLES = (*TABLES, *SEALED_TABLES)

@@ -78,9 +78,22 @@ def barred(db: Database) -> list[str]:
     return db.column("SELECT subject FROM purged UNION ALL SELECT subject FROM pruned")
 
 
-def carried_out(db: Database) -> list[tuple[str, int]]:
+def applied_purges(db: Database) -> list[tuple[str, int]]:
     """The subject and the clock of each standing purge that this machine has applied."""
     return db.rows("SELECT subject, clock FROM purge_or_restore JOIN purged USING (subject) WHERE purge")
+
+
+def own_restores(db: Database) -> list[tuple[str, int]]:
+    """The same of each standing restore that was made here. One that a file only claims for us lifted no purge."""
+    return db.rows(
+        """SELECT subject, clock FROM purge_or_restore
+           WHERE NOT purge AND writer = ? AND subject NOT IN (SELECT subject FROM purged)""",
+        db.meta("host"),
+    )
+
+
+def standing_purges(db: Database) -> set[str]:
+    return set(db.column("SELECT subject FROM purge_or_restore WHERE purge"))
 
 
 def purged_elsewhere(db: Database, among: set[str] | None) -> dict[str, int]:
