@@ -14,6 +14,7 @@ from vibemem.base import audit_log, paths
 from vibemem.base.errors import DamagedError, StoreError
 from vibemem.config import Settings
 from vibemem.notes.embeddable import note_digests
+from vibemem.notes.sql import index as note_index
 from vibemem.proposals.sql.erasure import forget_quotes
 from vibemem.search.vectors import forget_unused
 from vibemem.store import fulltext, ledger, traces
@@ -82,7 +83,8 @@ def _rewrite_database(db: Database, settings: Settings) -> list[str]:
     with db.transaction():
         forget_unused(db, note_digests(db))
         forget_quotes(db)
-        for table in (*FULL_TEXT_TABLES, "note_words"):
+        note_index.optimize(db)
+        for table in FULL_TEXT_TABLES:
             fulltext.optimize(db, table)
     db.vacuum()  # another program may have freed pages of this file with secure_delete off
     return []

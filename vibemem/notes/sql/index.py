@@ -28,6 +28,11 @@ def clear(db: Database) -> None:
     db.execute("INSERT INTO note_words (note_words) VALUES ('delete-all')")
 
 
+def optimize(db: Database) -> None:
+    """Afterwards it keeps no word of a note that was removed."""
+    db.execute("INSERT INTO note_words (note_words) VALUES ('optimize')")
+
+
 def set_twin(db: Database, id: str, twin_of: str | None) -> None:
     db.execute("UPDATE note SET twin_of = ?1 WHERE id = ?2 AND twin_of IS NOT ?1", (twin_of, id))
 
