@@ -72,6 +72,14 @@ def test_no_core_file_names_an_agent(package):
     assert {path: names for path, names in found.items() if names} == {}
 
 
+def test_few_imports_are_deferred():
+    adapters = [ast.parse(path.read_text()) for path in (TOP / "providers").rglob("*.py")]
+    nodes = (node for tree in (*CORE.values(), *adapters) for node in ast.walk(tree))
+    functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
+    deferred = {node for each in functions for node in ast.walk(each) if isinstance(node, ast.Import | ast.ImportFrom)}
+    assert 0 < len(deferred) < 120
+
+
 def test_no_module_lies_in_an_import_cycle():
     graph = grimp.build_graph("vibemem", "vibemem_providers", cache_dir=None)
     in_cycles = {

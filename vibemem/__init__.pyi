@@ -1,111 +1,64 @@
-from .api.memory import Memory, doctor, open
-from .api.notes import Notes
-from .api.results import Results
+# ruff: noqa: I001 - `A as A` is how a stub exports a name, and isort would give each a statement of its own
+from .api.memory import Memory as Memory, doctor as doctor, open as open
+from .api.notes import Notes as Notes
+from .api.results import Results as Results
 from .base.errors import (
-    BusyError,
-    CancelledError,
-    ConfigError,
-    DamagedError,
-    InvalidInputError,
-    NotFoundError,
-    ResumeError,
-    StoreError,
-    VibememError,
+    BusyError as BusyError,
+    CancelledError as CancelledError,
+    ConfigError as ConfigError,
+    DamagedError as DamagedError,
+    InvalidInputError as InvalidInputError,
+    NotFoundError as NotFoundError,
+    ResumeError as ResumeError,
+    StoreError as StoreError,
+    VibememError as VibememError,
 )
-from .base.filters import Filters
-from .base.progress import Progress
-from .base.session import Session
-from .base.transcript import Message, Transcript
+from .base.filters import Filters as Filters
+from .base.progress import Progress as Progress
+from .base.session import Session as Session
+from .base.transcript import Message as Message, Transcript as Transcript
 from .base.version import __version__ as __version__
-from .deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
-from .handoff.results import Brief, Handoff, Origin, Origins
-from .health.findings import Checkup, Finding
-from .ingest.report import IndexReport, Problem
-from .notes.files.agents_md import AgentsBlock
-from .notes.finding import NoteFilters
-from .notes.models import Author, Evidence, Note, NoteAttributes, OutdatedError
-from .notes.results import (
-    NoteChange,
-    NoteChanges,
-    NoteCounts,
-    NoteDeletion,
-    NoteExport,
-    NoteHit,
-    NoteImport,
-    NoteLinks,
-    NoteRevision,
-    SavedNote,
+from .deletion.reports import (
+    DeletePreview as DeletePreview,
+    DeleteReport as DeleteReport,
+    Excluded as Excluded,
+    RedactReport as RedactReport,
+    RestoreReport as RestoreReport,
 )
-from .proposals.models import DreamReport, Proposal
-from .reports.graph import NoteGraph
-from .reports.results import MapNode, ProjectMap
-from .reports.stats import Stats, Tally
-from .resume import Resumption
-from .search.hits import Hit
-from .sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
-
-__all__ = [
-    "AgentsBlock",
-    "Author",
-    "Brief",
-    "BusyError",
-    "CancelledError",
-    "Checkup",
-    "ConfigError",
-    "DamagedError",
-    "DeletePreview",
-    "DeleteReport",
-    "DreamReport",
-    "Evidence",
-    "Excluded",
-    "ExportReport",
-    "FileInTheWayError",
-    "Filters",
-    "Finding",
-    "Handoff",
-    "Hit",
-    "IndexReport",
-    "InvalidInputError",
-    "MapNode",
-    "Memory",
-    "MergeReport",
-    "Message",
-    "NotFoundError",
-    "Note",
-    "NoteAttributes",
-    "NoteChange",
-    "NoteChanges",
-    "NoteCounts",
-    "NoteDeletion",
-    "NoteExport",
-    "NoteFilters",
-    "NoteGraph",
-    "NoteHit",
-    "NoteImport",
-    "NoteLinks",
-    "NoteRevision",
-    "Notes",
-    "Origin",
-    "Origins",
-    "OutdatedError",
-    "PassphraseError",
-    "PlainFolderError",
-    "Problem",
-    "Progress",
-    "ProjectMap",
-    "Proposal",
-    "RedactReport",
-    "RestoreReport",
-    "Results",
-    "ResumeError",
-    "Resumption",
-    "SavedNote",
-    "Session",
-    "Stats",
-    "StoreError",
-    "Tally",
-    "Transcript",
-    "VibememError",
-    "doctor",
-    "open",
-]
+from .handoff.results import Brief as Brief, Handoff as Handoff, Origin as Origin, Origins as Origins
+from .health.findings import Checkup as Checkup, Finding as Finding
+from .ingest.report import IndexReport as IndexReport, Problem as Problem
+from .notes.files.agents_md import AgentsBlock as AgentsBlock
+from .notes.finding import NoteFilters as NoteFilters
+from .notes.models import (
+    Author as Author,
+    Evidence as Evidence,
+    Note as Note,
+    NoteAttributes as NoteAttributes,
+    OutdatedError as OutdatedError,
+)
+from .notes.results import (
+    NoteChange as NoteChange,
+    NoteChanges as NoteChanges,
+    NoteCounts as NoteCounts,
+    NoteDeletion as NoteDeletion,
+    NoteExport as NoteExport,
+    NoteHit as NoteHit,
+    NoteImport as NoteImport,
+    NoteLinks as NoteLinks,
+    NoteRevision as NoteRevision,
+    SavedNote as SavedNote,
+)
+from .proposals.models import DreamReport as DreamReport, Proposal as Proposal
+from .reports.graph import NoteGraph as NoteGraph
+from .reports.results import MapNode as MapNode, ProjectMap as ProjectMap
+from .reports.stats import Stats as Stats, Tally as Tally
+from .resume import Resumption as Resumption
+from .search.hits import Hit as Hit
+from .sync.reports import (
+    ExportReport as ExportReport,
+    FileInTheWayError as FileInTheWayError,
+    MergeReport as MergeReport,
+    PassphraseError as PassphraseError,
+    PlainFolderError as PlainFolderError,
+)

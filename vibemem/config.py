@@ -116,7 +116,7 @@ def check_current(settings: Settings) -> None:
 
 def save(option: str, value: str | bool) -> None:
     """Set one option in the config file, keeping its comments and all else."""
-    import tomlkit
+    import tomlkit  # noqa: PLC0415 - slow to import, and seldom needed
 
     file = config_file()
     _read(file)  # refuses a file that does not parse

@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
+import zstandard
+
 from vibemem_providers.decode import loads, salvage
 from vibemem_providers.files import open_regular, path_stamp, stamp_of
 from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, max_lines, max_unpacked
@@ -172,8 +174,6 @@ def _open(path: str, offset: int = 0) -> Any:
     """Unbuffered, and unpacked if it is an archive."""
     file: Any = open_regular(path, buffering=0)
     if _is_packed(path):
-        import zstandard
-
         file = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     file.seek(offset)
     return file

@@ -1,6 +1,7 @@
 """What enters and leaves the queue, and who may decide."""
 
 import os
+import time
 from datetime import UTC, datetime, timedelta
 from unittest import mock
 
@@ -227,8 +228,7 @@ def test_on_a_terminal_one_key_decides(desk):
 
 def wait_until_raw(keyboard):
     """A key that is pressed before the program asks for one is thrown away."""
-    import termios
-    import time
+    import termios  # noqa: PLC0415
 
     while termios.tcgetattr(keyboard)[3] & termios.ICANON:
         time.sleep(0.01)

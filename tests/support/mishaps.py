@@ -91,7 +91,7 @@ def reader(home):
 @contextmanager
 def files_limited_to(size):
     """No file can grow past `size`, as on a full disk."""
-    import resource
+    import resource  # noqa: PLC0415
 
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))

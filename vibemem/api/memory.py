@@ -1,6 +1,6 @@
 """`Memory`, and the two functions that lead to one.
 
-A feature's package is imported by the method that needs it, since most commands need one or two.
+A feature's package that is slow to load is imported by the method that needs it, since most commands need one or two.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from vibemem import config
 from vibemem.agents.shell import require_person
+from vibemem.api import embedding
 from vibemem.api.arguments import MAX_WINDOW, check_page, check_range
 from vibemem.api.connection import Connection
 from vibemem.base import audit_log
@@ -23,9 +24,12 @@ from vibemem.base.progress import OnProgress
 from vibemem.base.session import Session
 from vibemem.base.transcript import Transcript
 from vibemem.config import RulesChangedError, Settings
+from vibemem.handoff.refresh import catch_up_if_quick
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
+from vibemem.reports.stats import Stats, gather
+from vibemem.resume import Resumption, plan
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
 from vibemem.store import belonging, sessions
@@ -42,8 +46,6 @@ if TYPE_CHECKING:
     from vibemem.proposals.models import DreamReport, Proposal
     from vibemem.reports.graph import NoteGraph
     from vibemem.reports.results import ProjectMap
-    from vibemem.reports.stats import Stats
-    from vibemem.resume import Resumption
     from vibemem.sync.reports import ExportReport, MergeReport
 
 _ERASING = "erase what was purged elsewhere"
@@ -99,8 +101,6 @@ class Memory:
         With `folder` and `without` as for `brief`, it otherwise spends up to 8 seconds on that project's latest
         transcripts, ahead of any other reindex, and says whether a briefing now has the real last session.
         """
-        from vibemem.handoff.refresh import catch_up_if_quick
-
         with self._using() as db:
             return catch_up_if_quick(db, self._settings, folder, _ids(without))
 
@@ -129,8 +129,6 @@ class Memory:
         Calling it is the consent to download the model. It goes newest first, and may be stopped and called again.
         Raises ConfigError if the `semantic` extra or the model cannot be had.
         """
-        from vibemem.api import embedding
-
         with self._using() as db:
             return embedding.embed_all(db, self._settings, progress)
 
@@ -139,16 +137,12 @@ class Memory:
 
         It never downloads, and does nothing if search by meaning is off, lacks its model or is being embedded already.
         """
-        from vibemem.api import embedding
-
         with suppress(BusyError), self._using() as db:
             return embedding.embed_new(db, self._settings, seconds)
         return 0
 
     def stop_embedding(self) -> None:
         """Turn off search by meaning, and delete the vectors."""
-        from vibemem.api import embedding
-
         with self._using() as db:
             embedding.stop(db)
 
@@ -265,15 +259,11 @@ class Memory:
 
     def resumption(self, session: str) -> Resumption:
         """How to reopen a session in its agent. Raises ResumeError with the reason if that cannot be done."""
-        from vibemem.resume import plan
-
         with self._reading() as db:
             return plan(db, sessions.resolve(db, session), is_demo=self._settings.is_demo)
 
     def stats(self, **filters: Unpack[Filters]) -> Stats:
         """Totals of the sessions that pass the filters, and of all notes."""
-        from vibemem.reports.stats import gather
-
         notes = self.notes.counts() if self.notes.enabled else None
         with self._reading() as db:
             return gather(db, select(db, filters), notes)

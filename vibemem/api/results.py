@@ -19,7 +19,7 @@ class Results:
     """Each misspelt or unfinished word, and what was searched for in its place, such as `kube*` for `kube`."""
     notices: list[str] = field(default_factory=list)
     """Sentences for the reader, such as why nothing was found."""
-    notes: "list[NoteHit]" = field(default_factory=list)
+    notes: list[NoteHit] = field(default_factory=list)
     """Up to three that match, on the first page. `match` and `total` are of the sessions alone."""
     why_lexical: str | None = None
     """The notice, if there is one, that search by meaning could not be used. It is given once only."""

@@ -13,6 +13,7 @@ from vibemem.base.version import __version__
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import db_option
+from vibemem.cli.tui import tui
 
 # heading: {command: the module that has it}. A module is imported only when one of its commands is needed.
 COMMANDS = {
@@ -103,8 +104,6 @@ def cli(ctx: click.Context, demo: bool) -> None:
     if demo and ctx.invoked_subcommand in _CHANGING:
         output.aside("Each command gets a new demo, so changes and new ids do not last. Its search UI keeps them.")
     if ctx.invoked_subcommand is None and sys.stdin.isatty() and sys.stdout.isatty():
-        from vibemem.cli.tui import tui
-
         ctx.invoke(tui)
     elif ctx.invoked_subcommand is None:
         output.echo(ctx.get_help())

@@ -34,7 +34,7 @@ def mcp(app: App) -> None:
     Agents start this themselves, once `vibemem install` has told them of it.
     """
     started = times.now()  # before the SDK, which takes a second to import
-    from vibemem.mcp.server import serve
+    from vibemem.mcp.server import serve  # noqa: PLC0415 - heavy
 
     if sys.stdin.isatty():
         output.tell("Waiting for an MCP client on stdin. `vibemem install` sets your agents up; Ctrl+C stops this.")

@@ -8,20 +8,18 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import click
 
-from vibemem import config
+from vibemem import config, demo
 from vibemem.agents.shell import open_workspace
+from vibemem.api.memory import Memory
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.cli import output
 from vibemem.config import Settings
 from vibemem.ingest.report import IndexReport
 from vibemem.render.hints import with_flags
-
-if TYPE_CHECKING:
-    from vibemem.api.memory import Memory
 
 Result = TypeVar("Result")
 
@@ -39,18 +37,14 @@ class App:
         if self.demo:
             if self.db:
                 raise click.UsageError("Give either --demo or --db.")
-            from vibemem.demo import build
-
-            return build(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="vibemem-demo-"))))
+            return demo.build(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="vibemem-demo-"))))
         settings = config.load(self.db)
         for name in settings.unknown:
             output.warn(f"`{name}` in {config.config_file()} is not a setting. `vibemem config` lists them.")
         return settings
 
     @cached_property
-    def memory(self) -> "Memory":
-        from vibemem.api.memory import Memory
-
+    def memory(self) -> Memory:
         return self._cleanup.enter_context(Memory(self.settings))
 
     def catch_up(self) -> None:
@@ -73,7 +67,7 @@ class App:
             output.warn("The latest sessions may be missing. `vibemem reindex` catches up.")
         return False
 
-    def read(self, reader: Callable[["Memory"], Result]) -> Result:
+    def read(self, reader: Callable[[Memory], Result]) -> Result:
         """Read a session by its id, catching up only if that is not indexed yet."""
         try:
             return reader(self.memory)
@@ -123,7 +117,7 @@ class App:
         self._cleanup.close()
 
 
-def _reindex(memory: "Memory", wait: bool) -> IndexReport:
+def _reindex(memory: Memory, wait: bool) -> IndexReport:
     with output.progress_bar() as progress:
         report = memory.reindex(wait=wait, progress=progress)
     output.problems([problem for problem in report.problems if problem.kind != "empty"])

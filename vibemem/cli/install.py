@@ -10,6 +10,7 @@ from vibemem.cli.app import App
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
 from vibemem.setup.agents import Agent, known_agents
+from vibemem.setup.hooks import briefing_for, read_event, reindex_behind
 from vibemem.setup.installation import Installation, Outcome, installing, uninstalling
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
@@ -174,11 +175,9 @@ class _Harmless(click.Command):
 @env_option
 def hook(app: App, moment: str, agent: str) -> None:
     """What `install --hooks` has an agent run. It reads the agent's JSON on stdin, and always exits with 0."""
-    from vibemem.setup import hooks  # here, so that a failure to load is harmless too
-
     refuse_demo(app)
-    event = hooks.read_event()  # at the end too, or the agent may find its pipe broken
+    event = read_event()  # at the end too, or the agent may find its pipe broken
     if moment == "end":
-        hooks.reindex_behind(app.settings)
-    elif answer := hooks.briefing_for(agent, event, app.settings):
+        reindex_behind(app.settings)
+    elif answer := briefing_for(agent, event, app.settings):
         output.print_json(answer)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import click
-from rich.cells import cell_len
 
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
@@ -105,29 +104,31 @@ def _unseen_line(node: MapNode) -> str:
 
 
 def _print_tree(part: ProjectMap, fold: bool) -> None:
+    from rich.cells import cell_len  # noqa: PLC0415 - `--help` loads this module, and has no use for Rich
+
     top = part.root
     room = max(_FEWEST_ROWS, shutil.get_terminal_size((0, 48)).lines - _LINES_AROUND)
     heading = Row("", (top.path or top.name) + "/" * top.is_folder, (top,))
     listed = [heading, *rows(top, room if fold else None)]
-    column = min(max(cell_len(row.guide + row.label) for row in listed), output.width() // 2)
+    widths = [cell_len(row.guide + row.label) for row in listed]
+    column = min(max(widths), output.width() // 2)
     # With only the touched files to go by, every folder would seem fully covered.
     coverage = [_coverage(row.nodes) if part.source != "sessions" else "" for row in listed]
     widest = max(map(len, coverage))
     output.echo(f"{output.styled(one_line(part.project), bold=True)}  {_dim(one_line(part.path))}")
-    for row, covered in zip(listed, coverage, strict=True):
-        cells = _named(row, column), covered.rjust(widest), _facts(row.nodes)
+    for row, width, covered in zip(listed, widths, coverage, strict=True):
+        cells = _named(row) + " " * (column - width), covered.rjust(widest), _facts(row.nodes)
         output.echo("  ".join(filter(None, cells)).rstrip())
     shades = "".join(output.styled(mark, fg=colour) for _, mark, colour in _SHADES[1:])
     output.echo("\n" + _dim("· unseen   ") + shades + _dim(" more, and more lately   ! stale notes"))
 
 
-def _named(row: Row, column: int) -> str:
-    """The mark, the guide and the name, `column` cells wide unless the name needs more."""
+def _named(row: Row) -> str:
+    """The mark, the guide and the name."""
     heat = max(node.heat for node in row.nodes)
     mark, colour = next((mark, colour) for most, mark, colour in _SHADES if heat <= most)
     name = output.styled(row.label, fg=colour, dim=not heat, bold=row.label.endswith("/") or None)
-    gap = " " * (column - cell_len(row.guide + row.label))
-    return f"{output.styled(mark, fg=colour, dim=not heat)} {_dim(row.guide)}{name}{gap}"
+    return f"{output.styled(mark, fg=colour, dim=not heat)} {_dim(row.guide)}{name}"
 
 
 def _coverage(nodes: Sequence[MapNode]) -> str:

@@ -1,17 +1,15 @@
 """Declaring a command, and the options that several have, with their completions."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
 
 import vibemem
+from vibemem.api.memory import Memory
 from vibemem.base.typed import unquoted
 from vibemem.cli.app import App
-
-if TYPE_CHECKING:
-    from vibemem.api.memory import Memory
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
 
@@ -108,7 +106,7 @@ def _complete_filter(ctx: click.Context, param: click.Parameter, typed: str) -> 
     ]
 
 
-def for_completion(ctx: click.Context, read: Callable[["Memory"], list[Any]]) -> list[Any]:
+def for_completion(ctx: click.Context, read: Callable[[Memory], list[Any]]) -> list[Any]:
     """Nothing, if the memory cannot be read: an error would land in the line that is being typed."""
     try:
         with vibemem.open(ctx.ensure_object(App).db) as memory:

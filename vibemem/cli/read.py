@@ -53,7 +53,7 @@ def show(app: App, session: str, form: str, fold: bool, as_json: bool) -> None:
     elif form == "text":
         print_transcript(transcript, fold)
     else:
-        from vibemem.render import html, markdown
+        from vibemem.render import html, markdown  # noqa: PLC0415 - markdown-it is slow to import
 
         output.echo((html if form == "html" else markdown).render(transcript).encode(), end="")
 
@@ -83,7 +83,7 @@ def sessions(app: App, limit: int, no_refresh: bool, as_json: bool, **filters: A
         output.tell(f"Nothing is indexed. {where_it_looks(app.settings)}")
 
 
-def list_sessions(app: App, found: list["Session"]) -> None:
+def list_sessions(app: App, found: list[Session]) -> None:
     rows = [
         [
             output.in_agents_colour(app.memory.short_id(session.session), session.provider),

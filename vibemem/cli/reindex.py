@@ -53,16 +53,14 @@ def reindex(
             fail_if_unread(report)
 
 
-def _in_words(report: "IndexReport") -> str:
+def _in_words(report: IndexReport) -> str:
     others = {"unchanged": report.skipped, "left out": report.excluded, "removed": report.removed}
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
     errors = [counted(report.errors, "error")] if report.errors else []
     return ", ".join([f"Indexed {counted(report.indexed, 'session')}", *parts, *errors]) + "."
 
 
-def _prune(
-    app: App, report: "IndexReport", dry_run: bool, yes: bool, quiet: bool, as_json: bool
-) -> dict[str, list[str]]:
+def _prune(app: App, report: IndexReport, dry_run: bool, yes: bool, quiet: bool, as_json: bool) -> dict[str, list[str]]:
     """Counts into `report`, and returns what the JSON has besides."""
     orphans, spared = app.memory.prunable(), app.memory.spared_by_prune()
     ids, count = [session.session for session in orphans], counted(len(orphans), "session")
@@ -79,7 +77,7 @@ def _prune(
     return {"prunable": ids, "spared": spared}
 
 
-def _advise(app: App, report: "IndexReport") -> None:
+def _advise(app: App, report: IndexReport) -> None:
     if not (report.indexed or report.skipped or report.excluded or report.removed):
         output.tell(f"No transcripts were found. {where_it_looks(app.settings)}")
     if not app.settings.exclude:
@@ -90,8 +88,8 @@ def _advise(app: App, report: "IndexReport") -> None:
         output.tell(f"An `exclude` rule covers {stored}. To erase what is already stored: {purge}")
 
 
-def _watch(app: App, first: "IndexReport", quiet: bool, as_json: bool) -> None:
-    def on_report(report: "IndexReport") -> None:
+def _watch(app: App, first: IndexReport, quiet: bool, as_json: bool) -> None:
+    def on_report(report: IndexReport) -> None:
         if not quiet:
             output.problems([problem for problem in report.problems if problem not in first.problems])
         if report.indexed and as_json:

@@ -11,6 +11,8 @@ from vibemem.api.results import Results
 from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.notes.common import notes_of
+from vibemem.cli.notes.printing import print_hits
 from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option
 from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
@@ -72,18 +74,14 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
     else:
         _print_results(app, results, options["offset"])
     if results.notes:
-        from vibemem.cli.notes.common import notes_of
-
         notes_of(app).recalled(note for note in results.notes if note.match != "some")
     click.get_current_context().exit(0 if results.hits or results.notes else 1)
 
 
-def _print_results(app: App, results: "Results", offset: int) -> None:
+def _print_results(app: App, results: Results, offset: int) -> None:
     for notice in results.notices:
         output.tell(notice)
     if results.notes:
-        from vibemem.cli.notes.printing import print_hits
-
         output.echo(output.styled("Notes", bold=True))
         print_hits(results.notes)
     for number, hit in enumerate(results.hits, offset + 1):
@@ -94,7 +92,7 @@ def _print_results(app: App, results: "Results", offset: int) -> None:
         output.tell(f"\n{len(results.hits)} of {counted(results.total, 'session')}. For more, raise --limit.")
 
 
-def _print_hit(app: App, hit: "Hit", number: int, match: str | None) -> None:
+def _print_hit(app: App, hit: Hit, number: int, match: str | None) -> None:
     label = f"  [{match}]" if match else ""
     title = one_line(hit.title, output.width() - len(f"{number}. {label}"))
     output.echo(f"{number}. {output.styled(title, bold=True)}{output.styled(label, fg='yellow')}")
@@ -112,7 +110,7 @@ def _print_hit(app: App, hit: "Hit", number: int, match: str | None) -> None:
     output.echo(_INDENT + output.styled(read_on, dim=True))
 
 
-def _snippet_lines(hit: "Hit", heading: str) -> list[str]:
+def _snippet_lines(hit: Hit, heading: str) -> list[str]:
     """Wrapped before it is styled, since escape codes have no width."""
     text = heading + hit.snippet
     styles: list[dict[str, Any]] = [{"dim": True}] * len(heading) + [{"reset": False}] * len(hit.snippet)

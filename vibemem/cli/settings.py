@@ -40,7 +40,7 @@ def show_config(app: App, as_json: bool) -> None:
     output.table([name, output.styled(value), output.styled(origin, dim=True)] for name, value, origin in rows)
 
 
-def _roots(settings: "Settings") -> list[dict[str, Any]]:
+def _roots(settings: Settings) -> list[dict[str, Any]]:
     return [
         {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}
         for name, paths in find_roots(settings).items()

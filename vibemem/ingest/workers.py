@@ -161,7 +161,7 @@ def _attend(todo: deque[Job], mailbox: _Mailbox, settings: Settings) -> None:
 def _widen(pipe: IO[bytes]) -> None:
     """Each time a pipe fills, the worker sleeps and the reader has to win the GIL back from the writer."""
     if sys.platform == "linux":
-        import fcntl
+        import fcntl  # noqa: PLC0415 - not on Windows
 
         with suppress(OSError):  # the user's quota of pipe memory may be spent
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)

@@ -90,19 +90,19 @@ def judge_note(
     return Answer(f"Forgotten. The user can undo that with `vibemem note restore {id[:8]}`.", f"forgot {id}")
 
 
-def _notes(call: Call, project: str = "") -> "Notes":
+def _notes(call: Call, project: str = "") -> Notes:
     """Those of the caller's project and the global ones, unless another is asked for or it is in none."""
     is_own = own_folder(call, project) or project.strip() == "."
     return call.notes.seen_by(within="." if is_own else project.strip() or ALL)
 
 
-def _saved(note: "SavedNote") -> Answer:
+def _saved(note: SavedNote) -> Answer:
     waits = "It is searchable, but is briefed only once the user approves it in `vibemem review`."
     advice = sentences(_OUTCOMES[note.outcome], waits if note.state == "candidate" or note.withheld else "")
     return Answer(framed([wording.note(note)], USUAL_BYTES, advice), f"{note.outcome} {note.id}")
 
 
-def _whole(notes: "Notes", name: str, offset: int) -> Answer:
+def _whole(notes: Notes, name: str, offset: int) -> Answer:
     note = notes.get(name)
     if offset >= len(note.text):
         raise InvalidInputError(f"The note has {len(note.text)} characters. Give a smaller offset.")
@@ -120,7 +120,7 @@ def _whole(notes: "Notes", name: str, offset: int) -> Answer:
     return Answer(framed(sections, MOST_BYTES // 2, advice), f"1 note {note.id}")
 
 
-def _history(notes: "Notes", name: str, offset: int) -> Answer:
+def _history(notes: Notes, name: str, offset: int) -> Answer:
     revisions = notes.history(name)
     page = revisions[offset : offset + _PAGE]
     more = f"For older ones, pass offset={offset + _PAGE}." if len(revisions) > offset + _PAGE else ""
@@ -129,7 +129,7 @@ def _history(notes: "Notes", name: str, offset: int) -> Answer:
     return Answer(text or advice, counted(len(page), "revision"))
 
 
-def _listed(notes: "Notes", offset: int, narrowed: str) -> Answer:
+def _listed(notes: Notes, offset: int, narrowed: str) -> Answer:
     cursor = notes.cursor()  # first, so that a note written meanwhile is told twice rather than never
     found = notes.list(limit=_PAGE + 1, offset=offset)
     more = f"For older ones, pass offset={offset + _PAGE}." if len(found) > _PAGE else ""
@@ -140,7 +140,7 @@ def _listed(notes: "Notes", offset: int, narrowed: str) -> Answer:
     return Answer(text or advice, counted(len(found[:_PAGE]), "note"))
 
 
-def _changes(notes: "Notes", cursor: int, narrowed: str) -> Answer:
+def _changes(notes: Notes, cursor: int, narrowed: str) -> Answer:
     page = notes.changes(cursor, limit=_PAGE)
     onward = f"{'There are more:' if page.more else 'For later changes,'} pass cursor={page.cursor}."
     advice = sentences("" if page.changes else "No other session has changed a note.", narrowed, onward)

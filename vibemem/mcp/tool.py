@@ -47,7 +47,7 @@ class Call:
         return self.caller.sessions(self.memory)
 
     @cached_property
-    def notes(self) -> "Notes":
+    def notes(self) -> Notes:
         """As the agent that asks, from its folder."""
         author = Author("agent", self.caller.name, next(iter(self.own_sessions), None))
         return self.memory.notes.seen_by(author, folder=self.caller.folder)

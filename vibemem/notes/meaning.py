@@ -15,7 +15,7 @@ def near(context: NoteContext, criteria: selecting.Criteria, text: str) -> dict[
         model = vectors.load_model(context.db, context.settings)
     except NoModelError:
         return {}
-    from vibemem.search.embedding import cached  # it needs numpy
+    from vibemem.search.embedding import cached  # noqa: PLC0415 - it needs numpy
 
     digests = {row.id: digest_of_note(row.fingerprint) for row in selecting.oldest(context.db, criteria)}
     known, target = cached(context.db, model, digests.values()), model.embed(text)

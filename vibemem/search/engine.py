@@ -117,7 +117,7 @@ class Search:
         except NoModelError as error:
             self._why_lexical = f"This search went by words alone. {error}"
             return None
-        from vibemem.search import meaning  # it needs numpy
+        from vibemem.search import meaning  # noqa: PLC0415 - it needs numpy
 
         if self._like:
             return meaning.around_session(self._db, self._scope, model, self._like)

@@ -24,8 +24,8 @@ _MOST_THREADS = 4
 
 class Model:
     def __init__(self, name: str, tokenizer: Path, weights: Path) -> None:
-        import onnxruntime
-        import tokenizers
+        import onnxruntime  # noqa: PLC0415 - only after `import_extra`
+        import tokenizers  # noqa: PLC0415 - only after `import_extra`
 
         self.name = name
         settings = tokenizers.Tokenizer.from_file(str(tokenizer))
@@ -76,8 +76,8 @@ def fetch(name: str) -> str:
     if folder.is_dir() or os.path.isabs(name) or name.startswith(("~", ".")):
         return str(folder)
     try:
-        from huggingface_hub import hf_hub_download
-        from huggingface_hub.errors import EntryNotFoundError
+        from huggingface_hub import hf_hub_download  # noqa: PLC0415 - optional
+        from huggingface_hub.errors import EntryNotFoundError  # noqa: PLC0415 - optional
     except ImportError as error:
         raise missing_extra(error) from None
     try:

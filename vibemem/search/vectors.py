@@ -24,7 +24,7 @@ def is_on(db: Database) -> bool:
 def turn_on(db: Database, settings: Settings) -> "Model":
     """Download the model if need be. This is the only step that may use the network."""
     import_extra()
-    from vibemem.search.model import fetch, load
+    from vibemem.search.model import fetch, load  # noqa: PLC0415 - it needs numpy
 
     name = settings.semantic_model
     folder = fetch(name)
@@ -48,7 +48,7 @@ def load_model(db: Database, settings: Settings) -> "Model":
     if db.meta(_NAME) != settings.semantic_model:
         raise NoModelError(f"The model is now {settings.semantic_model}. Run `vibemem embed` to start using it.")
     import_extra()
-    from vibemem.search.model import load
+    from vibemem.search.model import load  # noqa: PLC0415 - it needs numpy
 
     return load(settings.semantic_model, db.meta(_FOLDER))
 

@@ -107,7 +107,7 @@ def _environment() -> dict[str, str]:
 
 def _login_home() -> str:
     if sys.platform != "win32":
-        import pwd
+        import pwd  # noqa: PLC0415 - not on Windows
 
         with suppress(KeyError):
             return pwd.getpwuid(os.getuid()).pw_dir

@@ -4,15 +4,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import apsw
 
 from vibemem.base import paths
 from vibemem.base.errors import BusyError, CancelledError, DamagedError, StoreError
-
-if TYPE_CHECKING:
-    from vibemem.store.waiting import Wait
 
 # Messages of a few kB waste less of a large page. Both can only be chosen while the file is empty.
 PAGE_BYTES = 16384
@@ -34,6 +31,8 @@ class Database(apsw.Connection):
         else:
             super().__init__(os.fspath(path), flags=apsw.SQLITE_OPEN_READWRITE)
         self.path = path
+        self.holding = f"has {path} locked"
+        """What a wait says of the process that it waits for."""
         self.cancelled = False
         """SQLite forgets an interrupt that comes between two statements. This remembers it."""
         self.wait_for_locks()
@@ -46,7 +45,9 @@ class Database(apsw.Connection):
         if self.cancelled:
             raise apsw.InterruptError
         if not attempts:
-            self._wait = new_wait(self._files, f"has {self.path} locked")
+            from vibemem.store.waiting import Wait  # noqa: PLC0415 - psutil is slow to import, and few commands wait
+
+            self._wait = Wait(self._files, self.holding)
         self._wait.pause()
         return True
 
@@ -111,12 +112,6 @@ class Database(apsw.Connection):
                 self.execute("ROLLBACK")
             except apsw.InterruptError:
                 self.execute("ROLLBACK")
-
-
-def new_wait(files: list[Path], doing: str) -> "Wait":
-    from vibemem.store.waiting import Wait  # psutil is slow to import, and few commands ever wait
-
-    return Wait(files, doing)
 
 
 @contextmanager

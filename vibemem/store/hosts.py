@@ -1,5 +1,6 @@
 """This machine's identity: a stored random id, with the host name as its label."""
 
+import ctypes
 import os
 import sys
 import zlib
@@ -111,13 +112,11 @@ def _location(db: Database) -> tuple[int, bytes, str]:
 
 def _machine_id() -> bytes:
     if sys.platform == "win32":
-        import winreg
+        import winreg  # noqa: PLC0415 - only on Windows
 
         with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SOFTWARE\Microsoft\Cryptography") as key:
             return str(winreg.QueryValueEx(key, "MachineGuid")[0]).encode()
     if sys.platform == "darwin":
-        import ctypes
-
         uuid, forever = ctypes.create_string_buffer(16), (ctypes.c_long * 2)()
         ctypes.CDLL(None).gethostuuid(uuid, forever)
         return uuid.raw

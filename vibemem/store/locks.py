@@ -1,7 +1,7 @@
 """Jobs that one process does at a time."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import apsw
@@ -9,7 +9,7 @@ import apsw
 from vibemem.base import paths
 from vibemem.base.errors import BusyError
 from vibemem.base.files import create_private
-from vibemem.store.database import Database, new_wait
+from vibemem.store.database import Database
 
 
 @contextmanager
@@ -20,19 +20,12 @@ def exclusive(path: Path, job: str, wait: bool) -> Iterator[None]:
     """
     file = paths.lock(path, job)
     create_private(file)
-    lock = Database(file)
-    try:
-        lock.set_busy_timeout(0)
-        waiting = None
-        while True:
-            try:
-                lock.execute("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE").fetchall()
-                break
-            except apsw.BusyError:
-                if not wait:
-                    raise BusyError(f"Another vibemem is already running `{job}`. Try again when it ends.") from None
-                waiting = waiting or new_wait([file], f"holds vibemem's `{job}` lock")
-                waiting.pause()
+    with closing(Database(file)) as lock:
+        lock.holding = f"holds vibemem's `{job}` lock"
+        if not wait:
+            lock.set_busy_timeout(0)
+        try:
+            lock.rows("PRAGMA journal_mode = OFF; BEGIN IMMEDIATE")
+        except apsw.BusyError:
+            raise BusyError(f"Another vibemem is already running `{job}`. Try again when it ends.") from None
         yield
-    finally:
-        lock.close()

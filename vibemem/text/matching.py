@@ -46,7 +46,7 @@ class Reader(NamedTuple):
 
 
 def options() -> Any:
-    import re2  # slow to load, and most commands store nothing
+    import re2  # noqa: PLC0415 - slow to load, and most commands store nothing
 
     chosen = re2.Options()
     chosen.log_errors = False
@@ -56,7 +56,7 @@ def options() -> Any:
 
 @cache
 def compiled(pattern: str) -> Any:
-    import re2
+    import re2  # noqa: PLC0415
 
     return re2.compile(pattern.encode(), options())
 

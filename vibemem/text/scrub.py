@@ -15,7 +15,7 @@ class Scrubber:
     """
 
     def __init__(self, patterns: Sequence[str] = (), personal: Sequence[str] = ()) -> None:
-        from vibemem.text.redactor import Redactor  # RE2 is slow to load, and most commands store nothing
+        from vibemem.text.redactor import Redactor  # noqa: PLC0415 - RE2 is slow to load, and few commands need it
 
         self._redactor = Redactor(patterns, personal)
         self.name = lru_cache(maxsize=256)(lambda text: self.field(text) or None)
