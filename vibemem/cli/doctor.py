@@ -20,7 +20,7 @@ def doctor(app: App, repair: bool, verbose: bool, as_json: bool) -> None:
 
     It exits with 2 if it finds an error. A repair undoes no delete, and keeps a damaged file under another name.
     """
-    from vibemem.health.doctor import examine  # `vibemem --help` loads this module, and would take a fifth longer
+    from vibemem.health.doctor import examine  # noqa: PLC0415 - `--help` would take a seventh longer
 
     with output.progress_bar() as progress:
         checkup = examine(app.settings, repair, progress)
