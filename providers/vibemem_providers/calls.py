@@ -32,6 +32,8 @@ class Edit:
     """The file is known not to have been there."""
     deleted: bool = False
     moved_to: str | None = None
+    tabs_as_spaces: bool = False
+    """`diff` may show a leading tab as two spaces. Its numbers are right, and the call has the exact text."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +41,7 @@ class WholeFile:
     """A result's text shows all of a file. This says how to take it out, so that it need not be stored twice."""
 
     path: str
+    """Empty if it is only known as the one file that the call reads."""
     head: int = 0
     foot: int = 0
     """How many lines before and after the file's are the tool's own."""

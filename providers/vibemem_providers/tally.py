@@ -1,7 +1,6 @@
 """Logs in which facts about the session pile up record by record, and are told once per checkpoint."""
 
 import marshal
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
@@ -12,9 +11,9 @@ T = TypeVar("T")
 
 
 class TallyingParser(LogParser):
-    @abstractmethod
     def tally(self) -> Iterable[SessionInfo]:
         """What would be wasteful to tell at every record, such as token totals."""
+        return ()
 
 
 def read_tallied(

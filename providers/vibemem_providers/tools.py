@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from itertools import dropwhile
+from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_hexdigest
 
-from vibemem_providers.calls import Edit, Task
+from vibemem_providers.calls import Edit, Outcome, Task
 from vibemem_providers.model import Image
 from vibemem_providers.tally import remember
-from vibemem_providers.values import as_object, as_objects, as_text
+from vibemem_providers.values import as_object, as_objects, as_text, checksum
 
 _PATCHED_FILE = re.compile(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?")
 _END_OF_PATCH = re.compile(r"(?m)^\*\*\* End Patch")
@@ -22,6 +23,15 @@ _STATUSES: dict[str, Any] = {
     **dict.fromkeys(("completed", "done"), "completed"),
     **dict.fromkeys(("cancelled", "canceled", "deleted"), "cancelled"),
 }
+
+
+class Ending(NamedTuple):
+    outcome: Outcome
+    exit_status: int | None = None
+
+
+def ending_of(exit_status: int) -> Ending:
+    return Ending("failed" if exit_status else "ok", exit_status)
 
 
 def edits_in_patch(patch: str) -> tuple[Edit, ...]:
@@ -63,6 +73,19 @@ def task_of(text: Any, status: Any, id: Any = None) -> Task:
 
 def plan_of(items: Any, text_field: str) -> tuple[Task, ...]:
     return tuple(task_of(item.get(text_field), item.get("status")) for item in as_objects(items))
+
+
+def options_offered(questions: Any) -> list[str]:
+    """Checksums of the answers that the person could pick. Several picks are joined by commas."""
+    labels = [
+        as_text(option.get("label")) for each in as_objects(questions) for option in as_objects(each.get("options"))
+    ]
+    return [checksum(part) for label in labels for part in label.split(", ")]
+
+
+def typed_answer(answer: str, offered: list[str]) -> str:
+    """What the person wrote. An option that they only picked is in the model's words."""
+    return ", ".join(dropwhile(lambda part: checksum(part) in offered, answer.split(", ")))
 
 
 def images_in(blocks: Any) -> tuple[Image, ...]:

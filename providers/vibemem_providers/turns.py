@@ -22,6 +22,11 @@ def headline(task: str) -> str | None:
     return task.strip().partition("\n")[0].strip("#* \r") or None
 
 
+def plan_title(plan: str) -> str | None:
+    """The first heading of a plan, or else its first line."""
+    return headline(heading[0] if (heading := re.search(r"(?m)^#+ .+", plan)) else plan)
+
+
 def tagged(text: str, tag: str) -> str:
     """What lies between the first `<tag>` and the last `</tag>`."""
     _, _, rest = text.partition(f"<{tag}>")

@@ -12,6 +12,8 @@ from vibemem_providers.claude import Claude
 CWD = "/home/dev/code/tide-table"
 PROJECT = ".claude/projects/-home-dev-code-tide-table"
 ORIGINAL, FORK, WITH_AGENTS, EARLY, RESUMED = (f"claude:{c * 8}-{c * 4}-4{c * 3}-8{c * 3}-{c * 12}" for c in "abcef")
+CI_EVENT = "<ci-monitor-event>The build is red.</ci-monitor-event>"
+TEAMMATE = 'Another Claude session sent a message:\n<teammate-message teammate_id="a">Done.</teammate-message>'
 
 
 def problems(home):
@@ -123,7 +125,10 @@ def test_a_side_file_is_only_looked_for_in_the_project(home):
         ("<bash-stdout>a</bash-stdout><bash-stderr>b</bash-stderr>", {}, ("tool_result", "a\nb")),
         ("<task-notification><result>Nine.</result></task-notification>", {}, ("tool_result", "Nine.")),
         ("The build is green.", {"origin": {"kind": "channel"}}, ("tool_result", "The build is green.")),
-        ([{"type": "image", "source": {"data": "aW1n"}}, {"type": "text", "text": "This."}], {}, ("user", "This.")),
+        ('<system-reminder id="1">Be brief.</system-reminder>\nFix it.', {}, ("user", "Fix it.")),
+        ("Operation stopped by hook: not now", {}, None),
+        (CI_EVENT, {"origin": {"kind": "human"}}, ("tool_result", CI_EVENT)),
+        (TEAMMATE, {}, ("tool_result", TEAMMATE)),
     ],
 )
 def test_what_is_written_under_the_user_role(home, content, marks, expected):

@@ -18,6 +18,7 @@ _DEFAULT_EXPIRY_DAYS = 30
 class Claude(Provider):
     name = "claude"
     label = "Claude Code"
+    version = 2
     variables = ("CLAUDE_CONFIG_DIR",)
     expiry_setting = "`cleanupPeriodDays` in settings.json"
     resume_elsewhere = ()

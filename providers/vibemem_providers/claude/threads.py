@@ -3,10 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from vibemem_providers.model import Json, SessionInfo, Usage
+from vibemem_providers.model import Json, Request, SessionInfo
 from vibemem_providers.tally import remember
 from vibemem_providers.turns import lineage_of
-from vibemem_providers.values import as_count, as_object, as_text
+from vibemem_providers.values import as_count, as_object, as_objects, as_text
+
+_NOT_IN_THE_TOTAL = ("advisor_message", "compaction")
 
 
 @dataclass(eq=False)
@@ -15,7 +17,6 @@ class Thread:
 
     session: str
     parent: str | None = None
-    opened: bool = False
     placed: bool = False
     muted: bool = False
     """A warm-up run, which nobody asked for."""
@@ -24,29 +25,40 @@ class Thread:
     lineage_wanted: list[str] = field(default_factory=lambda: ["user", "assistant"])
     prompts: dict[str, str] = field(default_factory=dict)
     """The latest prompts, each with the record that it follows."""
+    prompted: bool = False
     response: str = ""
-    response_tokens: list[int] = field(default_factory=lambda: [0, 0, 0])
-    earlier_tokens: list[int] = field(default_factory=lambda: [0, 0, 0])
+    request: str = ""
+    requested: int | None = None
+    """The id of the latest response, and the id and the time of its request."""
 
-    def count(self, message: Json) -> None:
+    def requests(self, message: Json, record_id: str, time: int | None) -> list[Request]:
         """Each block of a response is a record that repeats its usage, and the last has the final count."""
-        response = as_text(message.get("id"))
+        response, usage = as_text(message.get("id")), as_object(message.get("usage"))
         if response != self.response or not response:
-            self.response, self.earlier_tokens = response, self._tokens()
-        usage = as_object(message.get("usage"))
-        self.response_tokens = [
-            as_count(usage.get("input_tokens")) + as_count(usage.get("cache_creation_input_tokens")),
-            as_count(usage.get("output_tokens")),
-            as_count(usage.get("cache_read_input_tokens")),
-        ]
+            self.response, self.request, self.requested = (
+                response,
+                response if lineage_of(response) else record_id,
+                time,
+            )
+        requests = [self._request(self.request, message.get("model"), usage)]
+        for number, step in enumerate(as_objects(usage.get("iterations"))):
+            if step.get("type") in _NOT_IN_THE_TOTAL:
+                requests.append(self._request(f"{self.request}.{number}", step.get("model"), step))
+        return requests
 
-    def tally(self) -> SessionInfo:
-        tokens = self._tokens()
-        return SessionInfo(self.session, usage=Usage(*tokens) if any(tokens) else None)
-
-    def _tokens(self) -> list[int]:
-        earlier, latest = self.earlier_tokens, self.response_tokens
-        return [earlier[0] + latest[0], earlier[1] + latest[1], earlier[2] + latest[2]]
+    def _request(self, id: str, model: Any, usage: Json) -> Request:
+        for_an_hour = as_count(as_object(usage.get("cache_creation")).get("ephemeral_1h_input_tokens"))
+        return Request(
+            self.session,
+            id,
+            self.requested,
+            as_text(model) or None,
+            input=as_count(usage.get("input_tokens")),
+            output=as_count(usage.get("output_tokens")),
+            cache_read=as_count(usage.get("cache_read_input_tokens")),
+            cache_write=max(as_count(usage.get("cache_creation_input_tokens")), for_an_hour),
+            cache_write_1h=for_an_hour,
+        )
 
     def lineage(self, role: str, identifier: Any) -> list[SessionInfo]:
         """The first id of each role. A fork keeps both; an early resume renews the uuids and keeps `message.id`."""

@@ -3,25 +3,29 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
+from typing import Any
 
 from vibemem_providers.claude import side_files
-from vibemem_providers.claude.content import call_text, classify, files_touched, result_text
+from vibemem_providers.claude.content import classify, title_of_plan
 from vibemem_providers.claude.threads import Thread
+from vibemem_providers.claude.tool_use import ToolUse
 from vibemem_providers.conflicts import split_at
 from vibemem_providers.files import open_regular
 from vibemem_providers.model import Blank, Event, Json, Message, Problem, Rewind, SessionInfo, Source
 from vibemem_providers.records import load_object, type_name
 from vibemem_providers.tally import TallyingParser, read_tallied, remember, state_of
+from vibemem_providers.tools import images_in
 from vibemem_providers.turns import headline, id_in, text_of
 from vibemem_providers.values import as_object, as_objects, as_text, as_time, checksum
 
 # fmt: off
 _BOOKKEEPING = frozenset({
     "agent-color", "agent-name", "agent-setting", "api-request", "api-request-blob", "api-request-route",
-    "api-request-shape", "atis-latch", "attribution-snapshot", "bridge-session", "call-started", "content-replacement",
-    "cost-state", "file-history-delta", "file-history-snapshot", "fork-context-ref", "history-suppression",
-    "isolation-latch", "last-prompt", "marble-origami-commit", "marble-origami-reset", "marble-origami-snapshot",
-    "mode", "permission-mode", "pr-link", "progress", "queue-operation", "speculation-accept", "tag", "task-summary",
+    "api-request-shape", "artifact-autoreact-ledger", "artifact-comment-monitor", "atis-latch", "attribution-snapshot",
+    "bridge-session", "call-started", "content-replacement", "continued-in", "cost-state", "file-history-delta",
+    "file-history-snapshot", "fork-context-ref", "frame-link", "history-suppression", "isolation-latch", "last-prompt",
+    "marble-origami-commit", "marble-origami-reset", "marble-origami-snapshot", "mode", "permission-mode", "pr-link",
+    "progress", "queue-operation", "relocated", "session-owner", "speculation-accept", "tag", "task-summary",
     "tools-used", "worktree-state",
 })
 # fmt: on
@@ -59,6 +63,8 @@ class _Transcript(TallyingParser):
         # The main session's id. A sub-agent that lies beside the sessions only learns it from its first record.
         self._owner: str = state.get("owner") or (folder if _is_nested(source) else "" if self._agent else stem)
         self._threads = {agent: Thread(**saved) for agent, saved in state.get("threads", [])}
+        self._tools = ToolUse(**state.get("tools", {}))
+        self._may_be_fork = bool(self._agent) and _is_nested(source)
         self._inline_agents: dict[str, str] = dict(state.get("inline", []))
         self._latest: deque[str] = deque(state.get("latest", []), maxlen=16)
         self._titles: Mapping[str, str] | None = None
@@ -68,12 +74,10 @@ class _Transcript(TallyingParser):
         return {
             "owner": self._owner,
             "threads": [[agent, state_of(thread)] for agent, thread in self._threads.items()],
+            "tools": state_of(self._tools),
             "inline": [list(pair) for pair in self._inline_agents.items()],
             "latest": list(self._latest),
         }
-
-    def tally(self) -> list[SessionInfo]:
-        return [thread.tally() for thread in self._threads.values() if thread.opened]
 
     def parse(self, record: Json, path: str, line: int) -> Iterable[Event]:
         kind = record.get("type")
@@ -128,11 +132,12 @@ class _Transcript(TallyingParser):
         id = id_in(uuid) or f"{line}-{checksum(repr(record.get('message')))}"
         original = self._original_of(record)
         if kind == "assistant":
-            events = list(self._reply(record, thread, id, path, copied=bool(original)))
+            events = list(self._reply(record, thread, id, path))
         elif kind == "user":
-            events = list(_from_user(record, thread, id, path))
+            thread.prompted = True
+            events = list(_from_user(record, thread, self._tools, id, path))
         else:
-            events = list(_aside(record, thread, id, path))
+            events = list(_aside(record, thread, self._tools, id, path))
         if thread.muted:
             return []
         if not thread.parent:
@@ -158,8 +163,9 @@ class _Transcript(TallyingParser):
         if not self._is_news(thread.session, "setting", facts):
             return []
         branch, entrypoint, _, cwd = map(as_text, facts)
-        info = SessionInfo(thread.session, parent=thread.parent, branch=branch if branch not in ("", "HEAD") else None)
-        thread.opened = True
+        info = SessionInfo(thread.session, parent=thread.parent, folder=cwd or None)
+        if "gitBranch" in record:
+            info.branch = "" if branch == "HEAD" else branch
         if cwd and not thread.placed:  # later records follow every `cd`
             info.cwd, thread.placed = cwd, True
         if entrypoint:
@@ -169,22 +175,23 @@ class _Transcript(TallyingParser):
             info.copied_from = original + thread.session.removeprefix(self._owner)
         return [info]
 
-    def _reply(self, record: Json, thread: Thread, id: str, path: str, copied: bool) -> Iterator[Event]:
+    def _reply(self, record: Json, thread: Thread, id: str, path: str) -> Iterator[Event]:
         message, session = record["message"], thread.session
         model = as_text(message.get("model"))
         if thread.muted or model == "<synthetic>" or record.get("isApiErrorMessage"):
             return
-        if not copied:
-            thread.count(message)
         if model and self._is_news(session, "model", model):
             yield SessionInfo(session, model=model)
         if thread.lineage_wanted:
             yield from thread.lineage("assistant", message.get("id"))
         time, content = as_time(record.get("timestamp")), message["content"]
+        if thread.prompted or not self._may_be_fork:  # a forked sub-agent opens with the reply that started it
+            requests = thread.requests(message, id, time)
+            yield from requests if self._is_news(session, "requests", requests) else ()
         for number, block in enumerate([{"type": "text", "text": content}] if isinstance(content, str) else content):
             block_id, kind = f"{id}.{number}" if number else id, as_text(as_object(block).get("type"))
             if kind.endswith("tool_use"):
-                yield _call(block, session, block_id, time)
+                yield self._tools.call(block, session, block_id, time)
             elif kind == "text":
                 text = as_text(block.get("text"))
                 if thread.parent:
@@ -193,43 +200,45 @@ class _Transcript(TallyingParser):
             elif kind == "thinking":
                 yield Message(session, block_id, "thinking", as_text(block.get("thinking")), time)
             elif kind.endswith("tool_result"):
-                yield _result(block, record, session, block_id, path)
+                yield from self._tools.result(block, record, Message(session, block_id, "tool_result", "", time), path)
             elif kind not in _WORDLESS_BLOCKS:
                 yield Problem("unknown", path, f"assistant/{type_name(kind)}")
 
 
-def _from_user(record: Json, thread: Thread, id: str, path: str) -> Iterator[Event]:
+def _from_user(record: Json, thread: Thread, tools: ToolUse, id: str, path: str) -> Iterator[Event]:
     content = record["message"]["content"]
     if not isinstance(content, str | list):
         raise TypeError("content is neither text nor blocks")
-    wordy = isinstance(content, str)
+    wordy, time = isinstance(content, str), as_time(record.get("timestamp"))
     for number, block in enumerate(as_objects(content)):
         kind = block.get("type")
         if kind == "tool_result":
-            yield _result(block, record, thread.session, f"{id}.{number}" if number else id, path)
-        elif kind == "text":
+            result = Message(thread.session, f"{id}.{number}" if number else id, "tool_result", "", time)
+            yield from tools.result(block, record, result, path)
+        elif kind in ("text", "image"):
             wordy = True
         elif kind not in _WORDLESS_BLOCKS:
             yield Problem("unknown", path, f"user/{type_name(kind)}")
     if wordy:
         shared = isinstance(content, list) and as_object(content[0]).get("type") == "tool_result"
-        yield from _words(text_of(content), record, thread, f"{id}.t" if shared else id, path)
+        yield from _words(content, record, thread, tools, f"{id}.t" if shared else id, path)
 
 
-def _aside(record: Json, thread: Thread, id: str, path: str) -> Iterator[Event]:
+def _aside(record: Json, thread: Thread, tools: ToolUse, id: str, path: str) -> Iterator[Event]:
     """The few attachments and system records that are not injected context."""
     attachment = as_object(record.get("attachment"))
     if attachment.get("type") == "queued_command":
         # A prompt typed while a tool runs gets no `user` record.
         queued = attachment | {"timestamp": record.get("timestamp")}
-        yield from _words(text_of(attachment.get("prompt")), queued, thread, id, path)
+        yield from _words(attachment.get("prompt"), queued, thread, tools, id, path)
     elif record.get("subtype") == "away_summary":
         recap = as_text(record.get("content")).removesuffix(" (disable recaps in /config)")
         yield Message(thread.session, id, "summary", recap, as_time(record.get("timestamp")))
 
 
-def _words(text: str, record: Json, thread: Thread, id: str, path: str) -> Iterator[Event]:
-    said = classify(text, record)
+def _words(content: Any, record: Json, thread: Thread, tools: ToolUse, id: str, path: str) -> Iterator[Event]:
+    text, images = text_of(content), images_in(content)
+    said = classify(text, record, bool(images))
     if said is None:
         return
     session, time = thread.session, as_time(record.get("timestamp"))
@@ -239,12 +248,24 @@ def _words(text: str, record: Json, thread: Thread, id: str, path: str) -> Itera
     if thread.parent and (said.kind == "user" or (said.kind == "tool_result" and not thread.titled)):
         thread.muted = said.text == "Warmup"
         yield from _entitle(thread, said.text, path)
-        yield Message(session, id, "tool_call", said.text, time, tool="Agent")
+        yield Message(
+            session, id, "tool_call", said.text, time, tool="Agent", input={"prompt": said.text}, images=images
+        )
         return
-    if said.kind == "user" and (displaced := thread.displaced_by(id, id_in(record.get("parentUuid")))):
-        yield Rewind(session, displaced)
-    tool = "Bash" if said.kind == "tool_call" else None
-    yield Message(session, id, said.kind, said.text, time, tool, said.call, said.failed)
+    message = Message(session, id, said.kind, said.text, time, call=said.call, images=images)
+    if said.kind == "user":
+        if displaced := thread.displaced_by(id, id_in(record.get("parentUuid"))):
+            yield Rewind(session, displaced)
+        if not thread.titled and (title := title_of_plan(said.text)):
+            yield SessionInfo(session, title=title)
+        thread.titled = True
+    elif said.kind == "tool_call":
+        message.tool, message.command, message.input = "Bash", said.text, {"command": said.text}
+    elif said.is_notification:
+        tools.settle(message, text)
+    elif said.kind == "tool_result":
+        message.outcome = "unknown"
+    yield message
 
 
 def _entitle(agent: Thread, first_words: str, path: str) -> Iterator[SessionInfo]:
@@ -253,22 +274,3 @@ def _entitle(agent: Thread, first_words: str, path: str) -> Iterator[SessionInfo
     if title := side_files.agent_description(path) or headline(first_words):
         agent.titled = True
         yield SessionInfo(agent.session, title=title)
-
-
-def _call(block: Json, session: str, id: str, time: int | None) -> Message:
-    tool, arguments = as_text(block.get("name")), block.get("input")
-    if server := as_text(block.get("server_name")):
-        tool = f"mcp__{server}__{tool}"
-    reads, writes = files_touched(tool, arguments)
-    call = as_text(block.get("id")) or None
-    return Message(session, id, "tool_call", call_text(tool, arguments), time, tool, call, reads=reads, writes=writes)
-
-
-def _result(block: Json, record: Json, session: str, id: str, path: str) -> Message:
-    text, preview = result_text(block.get("content")), False
-    if text.startswith("<persisted-output>"):
-        text, preview = side_files.full_output(text, record, path)
-    elif text.startswith("Async agent launched"):
-        text = text.partition("\n")[0].partition(" (")[0]  # the rest is instructions for the model
-    time, call = as_time(record.get("timestamp")), as_text(block.get("tool_use_id")) or None
-    return Message(session, id, "tool_result", text, time, None, call, bool(block.get("is_error")), preview=preview)
