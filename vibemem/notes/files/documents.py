@@ -1,6 +1,6 @@
 """Reading and writing the files that hold notes. A document is a text with flat properties."""
 
-import codecs
+import json
 import re
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -22,12 +22,6 @@ _OUR_MARK = re.compile(r"^[ \t]*revision[ \t]*:[ \t]*['\"]?[0-9a-f]{24}\b", re.M
 _TAG_LIST = re.compile(r"^tags?:.*(?:\n[ \t]*-.*)*", re.MULTILINE | re.IGNORECASE)
 _ID = re.compile(r"[0-9a-f]{16}")
 _REVISION = re.compile(r"[0-9a-f]{24}")
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 class _TooIntricate(yaml.YAMLError):
@@ -56,14 +50,13 @@ class Document(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    """Whatever its line endings, if it is UTF-8 or says that it is UTF-16 or UTF-32."""
+    """Whatever its line endings, if it is UTF-8, UTF-16 or UTF-32."""
     most = _MAX_LINES_BYTES if is_lines(path) else _MAX_MARKDOWN_BYTES
     try:
         if not path.is_file() or path.stat().st_size > most:
             raise InvalidInputError(f"It is not an ordinary file of at most {most >> 20} MiB.")
         data = path.read_bytes()
-        encoding = next((name for mark, name in _BYTE_ORDER_MARKS.items() if data.startswith(mark)), "utf-8")
-        text = data.decode(encoding)
+        text = data.decode(json.detect_encoding(data))
     except OSError as error:
         raise InvalidInputError(f"It cannot be read: {error.strerror}.") from None
     except UnicodeError:
