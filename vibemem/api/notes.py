@@ -280,10 +280,7 @@ class Notes:
     @contextmanager
     def _writing(self, tombstones: bool = False) -> Iterator[Writer]:
         self.require_enabled()
-        with (
-            self._connection.using() as db,
-            writing(
-                db, self._settings, self._folder, self.author, tombstones=tombstones, within=self._within
-            ) as writer,
-        ):
-            yield writer
+        with self._connection.using() as db:
+            context = NoteContext(db, self._settings, self._folder, self._within)
+            with writing(context, self.author, tombstones=tombstones) as writer:
+                yield writer

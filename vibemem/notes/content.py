@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
-from vibemem.notes.models import KINDS, PERSON, STATES, Author, NoteKind, NoteState, check_choice
+from vibemem.notes.models import KINDS, PERSON, STATES, Author, Evidence, NoteKind, NoteState, check_choice
 
 LAST_TIME = 221_845_392_000_000  # the year 9000, which leaves room for any time zone
 _LARGEST_NUMBER = 1 << 31
@@ -29,6 +29,10 @@ class FileCitation(NamedTuple):
     """With 0 the file is cited as a whole, and need only exist."""
     last: int
     hash: str
+
+    @property
+    def place(self) -> str:
+        return Evidence("valid", self.path, self.first, self.last).place
 
 
 class MessageCitation(NamedTuple):

@@ -2,15 +2,13 @@
 
 import os
 from collections.abc import Iterable
-from functools import cached_property
-
-import orjson
+from functools import cache, cached_property
 
 from vibemem import projects
 from vibemem.base.errors import NotFoundError
 from vibemem.config import Settings
-from vibemem.notes.content import Project, project_from
-from vibemem.notes.scopes import GLOBAL, encoded, of_session, same_project
+from vibemem.notes.content import Project
+from vibemem.notes.scopes import GLOBAL, decoded, encoded, of_session, same_project
 from vibemem.notes.sql import rows, sessions
 from vibemem.projects import comparable
 from vibemem.store.belonging import as_stored
@@ -30,7 +28,7 @@ class NoteContext:
         self.folder = os.path.realpath(os.path.expanduser(folder or "."))
         self._place = projects.locate(self.folder)
         self.checkout = self._place.checkout
-        self._checkouts: dict[Project, str | None] = {}
+        self.checkout_of = cache(self._checkout_of)
 
     @cached_property
     def project(self) -> Project:
@@ -94,12 +92,9 @@ class NoteContext:
         """A session's project, with the git remote by which other machines know it, if its folder is here."""
         return self.at(project.path).project if self._is_at_hand(project) and not project.remote else project
 
-    def checkout_of(self, project: Project) -> str | None:
+    def _checkout_of(self, project: Project) -> str | None:
         """Where its files are on this machine, if that is known."""
-        if project not in self._checkouts:
-            found = (it.checkout for it in self._places_to_try(project) if self.means(project, it.project))
-            self._checkouts[project] = next(found, None)
-        return self._checkouts[project]
+        return next((it.checkout for it in self._places_to_try(project) if self.means(project, it.project)), None)
 
     def _places_to_try(self, project: Project) -> Iterable["NoteContext"]:
         yield self
@@ -121,7 +116,7 @@ class NoteContext:
 
     @cached_property
     def _known(self) -> list[Project]:
-        return [project_from(orjson.loads(scope)) for scope in rows.scopes(self.db)]
+        return [project for scope in rows.scopes(self.db) if (project := decoded(scope))]
 
     def _of_sessions(self, name: str) -> list[Project]:
         recorded = (of_session(*row) for row in sessions.projects(self.db))

@@ -22,29 +22,22 @@ def add(writer: Writer, text: str, given: NoteAttributes, supersedes: str | None
     content = attributes.applied(writer.context, Content(text, project=writer.context.project, author=writer.by), given)
     old = _checked(writer, supersedes, expect) if supersedes else None
     if old and writer.must_ask(old.note):
-        return _propose_heir(writer, old, content)
-    id = writer.new_id()
-    if old:  # first, so that the new note may take over its slug
-        writer.revise(old, old.content._replace(state="archived", superseded_by=id), "superseded")
-    id, is_new = writer.create(content, id=id)
-    if old and not is_new:
-        _check_heir(old, id)
-        old = writer.current(old.note)
-        writer.revise(old, old.content._replace(superseded_by=id), "superseded")
+        id, is_new = writer.create(content._replace(state="candidate"))  # it waits too, or the briefing would hold both
+        _supersede(writer, old, id)
+    elif old:
+        _supersede(writer, old, heir := writer.new_id())  # first, so that the new note may take over its slug
+        id, is_new = writer.create(content, id=heir)
+        if not is_new:
+            _supersede(writer, writer.current(old.note), id)
+    else:
+        id, is_new = writer.create(content)
     return _saved(writer, id, "added" if is_new else "repeat")
 
 
-def _propose_heir(writer: Writer, old: Revision, content: Content) -> SavedNote:
-    """The new note waits too, or the briefing would hold both."""
-    id, is_new = writer.create(content._replace(state="candidate"))
-    _check_heir(old, id)
-    writer.revise(old, old.content._replace(state="archived", superseded_by=id), "superseded")
-    return _saved(writer, id, "added" if is_new else "repeat")
-
-
-def _check_heir(old: Revision, heir: str) -> None:
+def _supersede(writer: Writer, old: Revision, heir: str) -> None:
     if heir == old.note:
         raise InvalidInputError("This says the same as the note that it would supersede. Edit that note instead.")
+    writer.revise(old, old.content._replace(state="archived", superseded_by=heir), "superseded")
 
 
 def edit(
@@ -52,8 +45,7 @@ def edit(
 ) -> SavedNote:
     current = _checked(writer, name, expect)
     content = attributes.applied(writer.context, attributes.cleared(current.content, clear), given)
-    if text is not None and writer.sanitizer.text(text) != content.text:
-        content = content._replace(text=text, author=writer.by)
+    content = writer.reworded(content, text)
     return _revised(writer, current, content, "edited", settles=content.text != current.content.text)
 
 

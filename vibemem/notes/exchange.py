@@ -57,15 +57,16 @@ def merge(
             with _skipping(left_out, row[1]):
                 note = identifier(row[1])
                 # Someone else's `stale` would take the user's note out of the briefing.
-                is_meddling = take is _take_feedback and not trusted and _is_users(db, note)
-                if not (is_meddling or _is_purged(db, note)) and take(db, *row):
+                is_meddling = take is _take_feedback and not trusted and lineage.is_users(revisions.of_note(db, note))
+                if not (is_meddling or tombstones.is_purged(db, derived.subject(note))) and take(db, *row):
                     touched.add(note)
     for note, history in _by_note(left_out, incoming.get("note_revision", ())).items():
         was_known = rows.find(db, note)
-        if _is_purged(db, note):
+        if tombstones.is_purged(db, derived.subject(note)):
             continue
         # The user's own move of a note into an excluded project is taken, so that the note is set aside here too.
-        if not (salvaging or (was_known and trusted)) and _is_excluded(db, note, history):
+        is_exempt = salvaging or (was_known and trusted)
+        if not is_exempt and (excluding.is_aside(db, note) or excluding.covers(db, history)):
             left_out.excluded.add(note)
         elif _take_revisions(db, left_out, sanitizer.history(history), trusted, salvaging):
             touched.discard(note)
@@ -177,18 +178,6 @@ def _take_use(db: Database, id: Any, note: str, host: Any, recalls: Any, time: A
 def _take_feedback(db: Database, id: Any, note: str, time: Any, revision: Any, verdict: Any) -> bool:
     check_choice("feedback", typed(verdict, str), VERDICTS)
     return records.add_feedback(db, identifier(id), note, moment(time), identifier(revision), verdict)
-
-
-def _is_users(db: Database, note: str) -> bool:
-    return lineage.is_users(revisions.of_note(db, note))
-
-
-def _is_purged(db: Database, note: str) -> bool:
-    return tombstones.is_purged(db, derived.subject(note))
-
-
-def _is_excluded(db: Database, note: str, incoming: Sequence[Revision]) -> bool:
-    return excluding.is_aside(db, note) or excluding.covers(db, incoming)
 
 
 @contextmanager

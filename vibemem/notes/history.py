@@ -8,7 +8,6 @@ from vibemem.base import times
 from vibemem.base.errors import NotFoundError
 from vibemem.notes import lineage, revisions
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
-from vibemem.notes.models import Evidence
 from vibemem.notes.reading import as_datetime
 from vibemem.notes.results import NoteRevision
 from vibemem.notes.revisions import Revision
@@ -89,7 +88,7 @@ def _told(name: str, value: Any) -> str:
         case Project():
             return value.name
         case FileCitation():
-            return Evidence("valid", value.path, value.first, value.last).place
+            return value.place
         case MessageCitation():
             return f"{value.session}:{value.position}"
         case bool():

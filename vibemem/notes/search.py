@@ -9,15 +9,16 @@ from vibemem.base.filters import Filters
 from vibemem.config import Settings
 from vibemem.notes import reading
 from vibemem.notes.context import NoteContext
+from vibemem.notes.embeddable import digest_of_note
 from vibemem.notes.finding import NoteFilters, criteria, listed
-from vibemem.notes.meaning import near
 from vibemem.notes.models import KINDS, Note
 from vibemem.notes.results import NoteHit
 from vibemem.notes.scopes import GLOBAL
 from vibemem.notes.sql import selecting
 from vibemem.notes.sql.selecting import STATE_FILTERS, Criteria
 from vibemem.projects import ALL
-from vibemem.search import snippets
+from vibemem.search import snippets, vectors, weights
+from vibemem.search.extra import NoModelError
 from vibemem.search.hits import Match
 from vibemem.search.notices import SLIPS_TOLD, no_such_value
 from vibemem.search.parser import parse
@@ -111,7 +112,7 @@ def _search(
     found |= _matching(context, wanted, query.expression(strict=True), "all", limit)
     if not query.terms:
         found = {id: found[id] for id in found.keys() - _ruled_out(context, query)}
-    found |= dict.fromkeys(_named(context, wanted, query.text.lower()), _Found("all", 1000))
+    found |= dict.fromkeys(selecting.named(context.db, wanted, query.text.lower()), _Found("all", 1000))
     best = sorted(found, key=lambda id: (_TIERS[found[id].match], -found[id].score))
     hits = [_hit(note, query, found[note.id]) for note in reading.notes(context, best[: limit + _CHECKED_BEYOND_PAGE])]
     return sorted(hits, key=lambda hit: (_TIERS[hit.match], hit.stale, -hit.score))[:limit]
@@ -124,11 +125,6 @@ def _unwanted(context: NoteContext, query: Query) -> Iterator[Criteria]:
             yield passing._replace(with_global="project" not in unwanted)  # the global notes pass any project's filter
 
 
-def _named(context: NoteContext, wanted: Criteria, name: str) -> list[str]:
-    """By its slug, or by eight or more characters of its id."""
-    return selecting.named(context.db, wanted, name, name if len(name) >= 8 and name.isalnum() else "-")
-
-
 def _matching(
     context: NoteContext, wanted: Criteria, expression: str | None, match: Match, limit: int
 ) -> dict[str, _Found]:
@@ -138,9 +134,20 @@ def _matching(
 
 
 def _near(context: NoteContext, wanted: Criteria, query: Query) -> dict[str, _Found]:
-    """Phrases, operators and filters are never relaxed."""
-    cosines = {} if query.required else near(context, wanted, query.text)
-    return {id: _Found("meaning", cosines[id]) for id in cosines.keys() - _ruled_out(context, query)}
+    """None while search by meaning is off or lacks its model. Phrases, operators and filters are never relaxed."""
+    if query.required or not vectors.is_on(context.db):
+        return {}
+    try:
+        model = vectors.load_model(context.db, context.settings)
+    except NoModelError:
+        return {}
+    from vibemem.search.embedding import cached  # noqa: PLC0415 - it needs numpy
+
+    digests = {row.id: digest_of_note(row.fingerprint) for row in selecting.oldest(context.db, wanted)}
+    known, target = cached(context.db, model, digests.values()), model.embed(query.text)
+    cosines = {id: float(known[digest] @ target) for id, digest in digests.items() if digest in known}
+    related = cosines.keys() - _ruled_out(context, query)
+    return {id: _Found("meaning", cosines[id]) for id in related if cosines[id] >= weights.RELATED}
 
 
 def _ruled_out(context: NoteContext, query: Query) -> set[str]:

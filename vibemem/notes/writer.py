@@ -3,11 +3,10 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
+from itertools import chain, count
 
 from vibemem.base import audit_log, times
 from vibemem.base.errors import InvalidInputError
-from vibemem.config import Settings
 from vibemem.notes import authority, derived, excluding, lineage, names, revisions
 from vibemem.notes.content import Content, author_from
 from vibemem.notes.context import NoteContext
@@ -18,7 +17,6 @@ from vibemem.notes.scopes import GLOBAL, encoded
 from vibemem.notes.sql import changes, rows
 from vibemem.store import hosts
 from vibemem.store.change import changing
-from vibemem.store.database import Database
 from vibemem.store.ledger import recording
 
 
@@ -46,6 +44,12 @@ class Writer:
 
     def current(self, id: str) -> Revision:
         return revisions.get(self.db, rows.get(self.db, id).revision, verify=True)
+
+    def reworded(self, content: Content, text: str | None) -> Content:
+        """Whoever changes the wording becomes its author."""
+        if text is None or self.sanitizer.text(text) == content.text:
+            return content
+        return content._replace(text=text, author=self.by)
 
     def must_ask(self, id: str) -> bool:
         """Whether a change to this note can only be proposed. A note also stands for its hidden twins."""
@@ -76,9 +80,7 @@ class Writer:
             return repeated, False
         id = id or self.new_id()
         if not slug_was_chosen or self.by.kind == "import":
-            options = (
-                content.slug if number == 1 else names.numbered(content.slug, str(number)) for number in count(1)
-            )
+            options = chain([content.slug], (names.numbered(content.slug, str(number)) for number in count(2)))
             content = content._replace(slug=next(slug for slug in options if not self._holder(id, content, slug)))
         if not source:
             self._refuse_taken_names(id, content, [content.slug, *content.aliases])
@@ -152,9 +154,8 @@ class Writer:
         self.events.append((action, row.slug if row else "", id))
 
     def _put(self, id: str, parents: Sequence[str], content: Content, action: str, source: str | None) -> None:
-        revision = revisions.new(
-            self.db, id, parents, content, self.by, action, source and self.sanitizer.field(source)
-        )
+        source = source and self.sanitizer.field(source)
+        revision = revisions.new(self.db, id, parents, content, self.by, action, source)
         revisions.put(self.db, revision._replace(foreign=self.is_foreign))
         self.settle(id, action)
 
@@ -184,18 +185,9 @@ class Writer:
 
 
 @contextmanager
-def writing(
-    db: Database,
-    settings: Settings,
-    folder: str | None,
-    by: Author,
-    *,
-    tombstones: bool = False,
-    within: str | None = None,
-) -> Iterator[Writer]:
+def writing(context: NoteContext, by: Author, *, tombstones: bool) -> Iterator[Writer]:
     """One transaction, which goes into the ledger too if it writes `tombstones`."""
-    with recording(db) if tombstones else changing(db):
-        writer = Writer(NoteContext(db, settings, folder, within), by)
-        yield writer
+    with (recording if tombstones else changing)(context.db):
+        yield (writer := Writer(context, by))
     for action, slug, id in writer.events:
-        audit_log.record(db.path, writer.by.label, f"note {action}", slug, id)
+        audit_log.record(context.db.path, writer.by.label, f"note {action}", slug, id)

@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import TypeVar
 
 from vibemem.base.errors import InvalidInputError
-from vibemem.notes import answering, editing
+from vibemem.notes import editing, removal
 from vibemem.notes.content import Content
 from vibemem.notes.lineage import ProposedChange
 from vibemem.notes.revisions import Revision
@@ -64,11 +64,26 @@ def _offered(proposal: Proposal, choice: str, text: str | None) -> str:
 
 
 def _settle_change(writer: Writer, change: ProposedChange, choice: str, text: str | None) -> str:
+    """What was proposed is done to the note as it is now, with `text` in place of the proposed wording."""
+    proposed, changes = change
+    current = writer.current(note := proposed.note)
     if choice == "dismiss":
-        answering.decline(writer, change)
-        return f"Kept {_slug(writer, change.revision.note)} as it is."
-    answering.accept(writer, change, text)
-    return f"Made the change to {_slug(writer, change.revision.note)}."
+        writer.revise(current, current.content, "declined", answers=proposed)
+        return f"Kept {_slug(writer, note)} as it is."
+    author = proposed.content.author if "text" in changes else current.content.author
+    content = writer.reworded(current.content._replace(**changes, author=author), text)
+    writer.revise(current, content, "accepted", answers=proposed)
+    heir = rows.find(writer.db, changes.get("superseded_by") or "")
+    if heir and heir.state == "candidate" and not heir.deleted:
+        editing.approve(writer, heir.id, None)
+    match proposed.action if proposed.proposed else None:
+        case "deleted":
+            removal.delete(writer, note, None)
+        case "restored":
+            removal.restore(writer, note)
+        case "stale":
+            editing.feedback(writer, note, "stale", None)
+    return f"Made the change to {_slug(writer, note)}."
 
 
 def _settle_candidate(writer: Writer, versions: list[Revision], choice: str, text: str | None) -> str:
@@ -76,14 +91,14 @@ def _settle_candidate(writer: Writer, versions: list[Revision], choice: str, tex
     if choice == "dismiss":
         return f"Archived {editing.archive(writer, note, None, None).slug}."
     current = writer.current(note)
-    writer.revise(current, _reworded(writer, current.content, text)._replace(state="active"), "approved")
+    writer.revise(current, writer.reworded(current.content, text)._replace(state="active"), "approved")
     return f"Approved {_slug(writer, note)}."
 
 
 def _settle_clash(writer: Writer, versions: list[Revision], choice: str, text: str | None) -> str:
     note = versions[0].note
     kept = versions[0 if choice == "both" else int(_PLACES.get(choice, choice)) - 1]
-    writer.revise(writer.current(note), _reworded(writer, kept.content, text), "resolved", settles=True)
+    writer.revise(writer.current(note), writer.reworded(kept.content, text), "resolved", settles=True)
     if choice != "both":
         return f"Settled {_slug(writer, note)}. The other wording stays in its history."
     others = [writer.create(each.content._replace(slug="", aliases=(), created=0))[0] for each in versions[1:]]
@@ -122,7 +137,7 @@ def _keep_one(writer: Writer, finding: Finding, notes: list[Revision], wording: 
 
 def _merge(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
     kept, *others = notes
-    content, archived = _reworded(writer, kept.content, wording), []
+    content, archived = writer.reworded(kept.content, wording), []
     for other in others:  # first, so that their names and their wording are free
         archived.append(_slug(writer, other.note))
         editing.archive(writer, other.note, None, superseded_by=kept.note)
@@ -160,12 +175,6 @@ _ACCEPT: dict[str, Callable[[Writer, Finding, list[Revision], str], str]] = {
     "topic": _tag,
     "link": _link,
 }
-
-
-def _reworded(writer: Writer, content: Content, text: str | None) -> Content:
-    if text is None or writer.sanitizer.text(text) == content.text:
-        return content
-    return content._replace(text=text, author=writer.by)
 
 
 def _absorbing(content: Content, other: Content) -> Content:

@@ -6,18 +6,20 @@ from typing import NamedTuple
 
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
-from vibemem.notes import revisions
+from vibemem.notes import history, lineage, revisions
 from vibemem.notes.content import Content
 from vibemem.notes.lineage import ProposedChange
 from vibemem.notes.revisions import Revision
-from vibemem.proposals import changes, findings
+from vibemem.notes.sql import rows
+from vibemem.proposals import findings
 from vibemem.proposals.findings import ID_LENGTH, KEEP_BOTH, KEEP_FIRST, KEEP_SECOND, Finding, excerpt, mark, quote
 from vibemem.proposals.models import Choice, Proposal, ProposalEvidence
 from vibemem.proposals.sql import queue, sessions
-from vibemem.proposals.sql.notes import awaiting_a_person
+from vibemem.proposals.sql.notes import awaiting_a_person, with_proposed_changes
 from vibemem.store.database import Database
 
 _SHORTEST_PREFIX = 4
+_VERBS = {"deleted": "Delete", "restored": "Restore", "stale": "Mark as stale"}
 
 
 class Entry(NamedTuple):
@@ -58,7 +60,7 @@ def _entries(db: Database, prefix: str = "") -> Iterator[Entry]:
             shown, *others = versions = [revisions.get(db, each) for each in (revision, *clashes.split())]
             candidate = _candidate(db, id, slug, shown)
             yield Entry(_clash(candidate, slug, shown, others) if others else candidate, versions)
-    yield from map(Entry._make, changes.waiting(db))
+    yield from _changes(db)
 
 
 def _candidate(db: Database, id: str, slug: str, shown: Revision) -> Proposal:
@@ -115,3 +117,43 @@ def _cited_messages(db: Database, content: Content) -> Iterator[ProposalEvidence
         if found := sessions.cited(db, cited.session, cited.message):
             index, text = found
             yield ProposalEvidence(quote(text), cited.session, index)
+
+
+def _changes(db: Database) -> Iterator[Entry]:
+    """Those that an agent, or someone else's file, proposed for the user's notes."""
+    for note, slug, revision, deleted in with_proposed_changes(db):
+        current = revisions.get(db, revision).content
+        for change in lineage.proposals(revisions.of_note(db, note), deleted=bool(deleted)):
+            proposed, after = change.revision, current._replace(**change.changes)
+            wordings = dict.fromkeys([current.text, after.text])
+            evidence = [ProposalEvidence(quote(text), note=note, slug=slug) for text in wordings]
+            origin = "Someone else's file" if proposed.foreign or proposed.editor.kind == "import" else "An agent"
+            proposal = Proposal(
+                id=mark(revision, proposed.id)[:ID_LENGTH],
+                kind="change",
+                text=_told(proposed.action, current, after),
+                reason=f"{origin} ({proposed.editor.label}) proposed this. {slug} stays as it is until you accept.",
+                project=current.project.name if current.project else None,
+                evidence=[*evidence, *_successor(db, change.changes.get("superseded_by"))],
+                notes=[note],
+                choices=findings.choices_of("change"),
+                wording=change.changes.get("text"),
+            )
+            yield Entry(proposal, change)
+
+
+def _told(action: str, before: Content, after: Content) -> str:
+    note = f"your {before.kind} {excerpt(before.text)}"
+    changed = before.differences(after).keys()
+    if not changed:
+        return f"{_VERBS[action]} {note}"
+    if after.state == "archived" and changed <= {"state", "superseded_by"}:
+        return f"Archive {note}" + (" in favour of another" if after.superseded_by else "")
+    wording = f" to {excerpt(after.text)}" if "text" in changed else ""
+    others = "; ".join(history.changes(before, after))
+    return f"Change {note}{wording}" + (f" ({others})" if others else "")
+
+
+def _successor(db: Database, note: str | None) -> Iterator[ProposalEvidence]:
+    if note and (row := rows.find(db, note)) and not row.deleted:
+        yield ProposalEvidence(quote(revisions.get(db, row.revision).content.text), note=note, slug=row.slug)

@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ _SESSIONS_CITED = 3
 
 
 class _Titled(NamedTuple):
+    path: str
+    remote: str | None
     key: int
     id: str
     title: str
@@ -35,7 +37,8 @@ class _Titled(NamedTuple):
 class Topics:
     def __init__(self, note_set: NoteSet) -> None:
         self._note_set = note_set
-        self._titles: dict[Project, dict[str, list[_Titled]]] = {}
+        self._sessions = cache(lambda: [_Titled(*row) for row in in_projects(note_set.db)])
+        self._titles = cache(self._sessions_by_word)
 
     def around(self, notes: Iterable[NoteSummary], new_titles: Iterable[str]) -> Iterator[Finding]:
         """The topics that these notes, or the titles of new sessions, have a part in. A note joins one only."""
@@ -51,12 +54,9 @@ class Topics:
     def _groups(self, word: str) -> list[list[NoteSummary]]:
         holders = self._note_set.index.holders.get(word, ())
         groups: dict[str, list[NoteSummary]] = defaultdict(list)
-        for note in map(self._note_set.get, holders if 2 <= len(holders) <= _COMMON else ()):
-            if (
-                self._note_set.is_open(note.id)
-                and note.content.state == "active"
-                and len(note.content.tags) < MAX_ITEMS
-            ):
+        open_holders = filter(self._note_set.is_open, holders if 2 <= len(holders) <= _COMMON else ())
+        for note in map(self._note_set.get, open_holders):
+            if note.content.state == "active" and len(note.content.tags) < MAX_ITEMS:
                 scope = next((known for known in groups if self._note_set.same_scope(known, note.scope)), note.scope)
                 groups[scope].append(note)
         return [eldest_first(group) for group in groups.values() if 2 <= len(group) <= _MOST_NOTES]
@@ -65,7 +65,7 @@ class Topics:
         project = notes[0].content.project
         if set.intersection(*(set(note.content.tags) for note in notes)) or (project and word == stem(project.name)):
             return None
-        sessions = self._sessions_titled(project, word) if project else []
+        sessions = self._titles(project)[word] if project else []
         claims = [claim_of(note.text) for note in notes]
         subjects = sum(_is_about(claim, word) for claim in claims)
         tag_in_use = next((tag for note in notes for tag in note.content.tags if stem(tag) == word), None)
@@ -92,20 +92,14 @@ class Topics:
             weight=len(notes) + subjects + min(len(sessions), _SESSIONS_CITED) + 3 * bool(tag_in_use),
         )
 
-    def _sessions_titled(self, project: Project, word: str) -> list[_Titled]:
-        if project not in self._titles:
-            by_word = self._titles[project] = {}
-            own = (it for path, remote, it in self._sessions if same(path, remote, project.path, project.remote))
-            for session in own:
-                for each in claim_of(session.title).words:
-                    by_word.setdefault(each, []).append(session)
-        return self._titles[project].get(word, [])
-
-    @cached_property
-    def _sessions(self) -> list[tuple[str, str | None, _Titled]]:
-        """Each with its project's path and remote, the newest first."""
-        rows = in_projects(self._note_set.db)
-        return [(path, remote, _Titled(key, id, title)) for path, remote, key, id, title in rows]
+    def _sessions_by_word(self, project: Project) -> dict[str, list[_Titled]]:
+        """The words are those of their titles. The newest first."""
+        by_word = defaultdict(list)
+        for session in self._sessions():
+            if same(session.path, session.remote, project.path, project.remote):
+                for word in claim_of(session.title).words:
+                    by_word[word].append(session)
+        return by_word
 
     def _cited(self, sessions: list[_Titled]) -> Iterator[ProposalEvidence]:
         for session in sessions:

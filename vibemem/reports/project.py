@@ -24,7 +24,8 @@ _NOT_HERE = "The project is not on this machine, so these are only the files tha
 
 def project_map(db: Database, settings: Settings, folder: str | os.PathLike[str] | None) -> ProjectMap:
     repository = repository_at(db, settings, folder)
-    top = _on_disk(repository)
+    # The main working tree stands in for a worktree that was removed.
+    top = first_on_disk(repository.checkout, repository.project_path)
     if top is None:
         repository, top = _as_sessions_knew_it(db, settings, repository)
     path = top or repository.project_path or repository.name
@@ -47,11 +48,6 @@ def _cited(context: NoteContext, repository: Repository, on_disk: bool) -> list[
     return list(citations(context, cache(lambda project: any(context.means(project, it) for it in ours))))
 
 
-def _on_disk(repository: Repository) -> str | None:
-    """The main working tree stands in for a worktree that was removed."""
-    return first_on_disk(repository.checkout, repository.project_path)
-
-
 def _as_sessions_knew_it(db: Database, settings: Settings, repository: Repository) -> tuple[Repository, str | None]:
     """For a bare name or a folder that is not here: the project, and where this machine has it if it does."""
     if not (recorded := recorded_projects(db, repository.sessions)):
@@ -61,6 +57,6 @@ def _as_sessions_knew_it(db: Database, settings: Settings, repository: Repositor
         return repository, None
     if local := first_on_disk(*(path for path, _, _ in recorded)):
         repository = repository_at(db, settings, local)
-        return repository, _on_disk(repository)
+        return repository, first_on_disk(repository.checkout, repository.project_path)
     path, remote, _ = recorded[0]  # of several that have the name, a map is of one
     return repository._replace(sessions=belonging.to_project(db, Place(path, path, remote)), project_path=path), None

@@ -1,9 +1,11 @@
 """From a list of files, and what was done to them, to a tree with its counts and heat."""
 
 import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from vibemem.base import times
 from vibemem.reports.citations import Citation
@@ -46,35 +48,28 @@ class _Activity:
 class Tree:
     def __init__(self, paths: Iterable[str]) -> None:
         self._files = {path: _legible(path) for path in paths}
-        self._activity: dict[str, _Activity] = {}
+        self._activity: dict[str, _Activity] = defaultdict(_Activity)
         self._held: dict[str, set[str]] = {"": set()}
         """The paths in each folder."""
-        for path in self._files.values():
-            self._add_path(path)
+        for file in self._files.values():
+            for path, folder in pairwise(_upwards(file)):
+                self._held.setdefault(folder, set()).add(path)
 
     def add_touch(self, touch: Touch) -> None:
         file = self._file_at(touch.place) or (touch.any_case and self._by_folded.get(_folded(touch.place)))
         # Some agents record a folder that they listed as read, which shows them none of its files.
         if file and file not in self._held:
-            for activity in self._activity_from(file):
-                activity.add_touch(touch)
+            for path in _upwards(file):
+                self._activity[path].add_touch(touch)
 
     def add_citation(self, citation: Citation) -> None:
-        path = self._file_at(citation.place)
-        path = path or next(folder for folder in _upwards(_legible(citation.place)) if folder in self._held)
-        for activity in self._activity_from(path):
-            activity.add_citation(citation)
+        place = self._file_at(citation.place)
+        place = place or next(folder for folder in _upwards(_legible(citation.place)) if folder in self._held)
+        for path in _upwards(place):
+            self._activity[path].add_citation(citation)
 
     def root(self, name: str) -> MapNode:
         return self._node("", _escaped(name))
-
-    def _add_path(self, path: str) -> None:
-        while path:
-            folder = path.rpartition("/")[0]
-            if folder in self._held:
-                self._held[folder].add(path)
-                return
-            self._held[folder], path = {path}, folder
 
     def _file_at(self, place: str) -> str | None:
         return self._files.get(place) or self._by_stored.get(_as_stored(place))
@@ -86,12 +81,6 @@ class Tree:
     @cached_property
     def _by_folded(self) -> dict[str, str]:
         return {_folded(path): shown for path, shown in self._files.items()}
-
-    def _activity_from(self, path: str) -> Iterator[_Activity]:
-        for each in _upwards(path):
-            if each not in self._activity:
-                self._activity[each] = _Activity()
-            yield self._activity[each]
 
     def _node(self, path: str, name: str) -> MapNode:
         is_folder, activity = path in self._held, self._activity.get(path)

@@ -31,7 +31,7 @@ class Exporter:
 
     def to_lines(self, path: Path) -> NoteExport:
         text = "".join(documents.as_line(properties.to_document(revision)) for _, revision in self._notes)
-        if path.exists() and _text_of(path) == text:
+        if _text_of(path) == text:
             return NoteExport(unchanged=len(self._notes))
         if path.exists() and not self._force and (reason := self._reason_to_keep(path)):
             raise InvalidInputError(f"{path} was left as it is. {reason}")
@@ -58,7 +58,7 @@ class Exporter:
     def _write(self, path: Path, text: str) -> None:
         if path.is_symlink() or path.is_dir():
             self._report.skipped.append(Skipped(str(path), "It is a link or a folder. Move it."))
-        elif path.exists() and _text_of(path) == text:
+        elif _text_of(path) == text:
             self._report.unchanged += 1
         elif path.exists() and not self._force and (reason := self._reason_to_keep(path)):
             self._report.skipped.append(Skipped(str(path), reason))
@@ -111,6 +111,7 @@ def _is_reserved(slug: str) -> bool:
 
 
 def _text_of(path: Path) -> str | None:
+    """None if it is not there, or cannot be read."""
     try:
         return documents.read_text(path)
     except InvalidInputError:

@@ -95,13 +95,12 @@ class _Importer:
             writer.settle(id, "approved")
         if not rows.find(self._db, id):
             self._adopt(document, source)
-        elif base := bases.base_of(self._db, document, source):
-            self._update(base, bases.edits(writer.context, writer.sanitizer, base.content, document), source)
-        else:  # exported by a machine that has seen more, so there is no telling which side changed what
-            base = writer.current(id)._replace(id=stated)
-            self._update(
-                base, bases.edits(writer.context, writer.sanitizer, base.content, document), source, known=False
-            )
+            return
+        known = bases.base_of(self._db, document, source)
+        # With none, it was exported by a machine that has seen more, so there is no telling which side changed what.
+        base = known or writer.current(id)._replace(id=stated)
+        edits = bases.edits(writer.context, writer.sanitizer, base.content, document)
+        self._update(base, edits, source, known=bool(known))
 
     def _adopt(self, document: Document, source: str) -> None:
         """The first revision is the file as it is, so that importing it again shows no difference."""

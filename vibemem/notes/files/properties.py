@@ -11,9 +11,9 @@ from vibemem.notes import attributes, evidence
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
 from vibemem.notes.context import NoteContext
 from vibemem.notes.files.documents import Document
-from vibemem.notes.models import KINDS, STATES, Author, Evidence, check_choice
+from vibemem.notes.models import KINDS, STATES, check_choice
 from vibemem.notes.reading import as_datetime
-from vibemem.notes.revisions import Revision
+from vibemem.notes.revisions import SOMEONE_ELSE, Revision
 
 NAMES = frozenset(
     ("id", "revision", "slug", "kind", "state", "scope", "project", "aliases", "tags", "pinned", "expires", "due")
@@ -56,9 +56,7 @@ def provenance(document: Document) -> dict[str, Any]:
     kind, _, name = document.value("author").partition(" ")
     session = document.value("session") or None
     known = kind in ("person", "agent", "import")
-    author = (
-        author_from({"kind": kind, "name": name or None, "session": session}) if known else Author("import", "file")
-    )
+    author = author_from({"kind": kind, "name": name or None, "session": session}) if known else SOMEONE_ELSE
     return {"author": author, "created": _time(created) if (created := document.value("created")) else 0}
 
 
@@ -75,7 +73,7 @@ def _of(content: Content) -> dict[str, Any]:
         "pinned": content.pinned,
         "expires": content.expires and _iso(content.expires),
         "due": content.due,
-        "cites": [_place(cited) + (f" @{cited.hash}" if cited.hash else "") for cited in content.files],
+        "cites": [cited.place + (f" @{cited.hash}" if cited.hash else "") for cited in content.files],
         "messages": [f"{cited.session}:{cited.position} @{cited.message}" for cited in content.messages],
         "superseded_by": content.superseded_by,
         "author": " ".join(filter(None, (content.author.kind, content.author.name))),
@@ -104,7 +102,7 @@ def _project(context: NoteContext, before: Content, document: Document, origin: 
 
 def _file(context: NoteContext, before: Content, origin: Project | None, entry: str) -> FileCitation:
     for cited in before.files:
-        if entry in (_place(cited), f"{_place(cited)} @{cited.hash}"):
+        if entry in (cited.place, f"{cited.place} @{cited.hash}"):
             return cited
     if lines := _HASHED_LINES.fullmatch(entry):
         return FileCitation(origin or context.project, lines[1], int(lines[2]), int(lines[3] or lines[2]), lines[4])
@@ -119,10 +117,6 @@ def _file(context: NoteContext, before: Content, origin: Project | None, entry: 
 def _message(context: NoteContext, entry: str) -> MessageCitation:
     known = _KNOWN_MESSAGE.fullmatch(entry)
     return MessageCitation(known[1], known[3], int(known[2])) if known else evidence.cite_message(context, entry)
-
-
-def _place(cited: FileCitation) -> str:
-    return Evidence("valid", cited.path, cited.first, cited.last).place
 
 
 def _choice(name: str, value: str, known: tuple[str, ...]) -> str:

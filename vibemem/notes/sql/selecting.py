@@ -46,9 +46,7 @@ class Criteria(NamedTuple):
 
 def newest(db: Database, criteria: Criteria, limit: int | None = None, offset: int = 0) -> list[str]:
     """Pinned notes first."""
-    selection = _selection(criteria)
-    select = f"SELECT id FROM note WHERE {selection.where} ORDER BY pinned DESC, updated DESC, id LIMIT ? OFFSET ?"
-    return db.column(select, *selection.values, -1 if limit is None else min(limit, _MOST), min(offset, _MOST))
+    return _ids(db, _selection(criteria), "pinned DESC, updated DESC, id", limit, offset)
 
 
 def oldest(db: Database, criteria: Criteria) -> list[rows.NoteRow]:
@@ -59,25 +57,24 @@ def oldest(db: Database, criteria: Criteria) -> list[rows.NoteRow]:
 def strongest(db: Database, criteria: Criteria, preferences_of: Sequence[str] | None, limit: int) -> list[str]:
     """Pins, then preferences, then the rest. `preferences_of` narrows the preferences to some scopes."""
     selection = _selection(criteria)
+    selection.require("NOT doubted AND NOT withheld")
     if preferences_of is not None:
         selection.require(f"(kind != 'preference' OR project {IN_LIST})", as_json(preferences_of))
-    select = f"""SELECT id FROM note WHERE NOT doubted AND NOT withheld AND {selection.where}
-                 ORDER BY {LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC LIMIT ?"""
-    return db.column(select, *selection.values, min(limit, _MOST))
+    return _ids(db, selection, f"{LEADS} DESC, pinned DESC, {strength()} DESC, updated DESC", limit)
 
 
 def due(db: Database, criteria: Criteria, limit: int) -> list[str]:
     """The most overdue first."""
     selection = _selection(criteria)
-    select = f"SELECT id FROM note WHERE due <= ? AND NOT withheld AND {selection.where} ORDER BY due, id LIMIT ?"
-    return db.column(select, date.today().isoformat(), *selection.values, limit)
+    selection.require("due <= ? AND NOT withheld", date.today().isoformat())
+    return _ids(db, selection, "due, id", limit)
 
 
-def named(db: Database, criteria: Criteria, slug: str, id_start: str) -> list[str]:
-    selection = _selection(criteria)
-    keys = "SELECT key FROM note WHERE slug = ? UNION SELECT key FROM note WHERE id >= ?2 AND id < ?2 || 'g'"
-    select = f"SELECT id FROM note WHERE key IN ({keys}) AND {selection.where}"
-    return db.column(select, slug, id_start, *selection.values)
+def named(db: Database, criteria: Criteria, name: str) -> list[str]:
+    """By its slug, or by eight or more characters of its id."""
+    selection, id_start = _selection(criteria), name if len(name) >= 8 and name.isalnum() else "-"
+    selection.require("(slug = ? OR id >= ? AND id < ? || 'g')", name, id_start, id_start)
+    return _ids(db, selection, "id")
 
 
 def best_matches(
@@ -97,6 +94,11 @@ def best_matches(
 def holding(db: Database, expression: str | None, limit: int = -1) -> list[str]:
     """Of all notes."""
     return db.column("SELECT id FROM note_words(?) JOIN note ON key = note_words.rowid LIMIT ?", expression, limit)
+
+
+def _ids(db: Database, selection: Selection, order: str, limit: int | None = None, offset: int = 0) -> list[str]:
+    select = f"SELECT id FROM note WHERE {selection.where} ORDER BY {order} LIMIT ? OFFSET ?"
+    return db.column(select, *selection.values, -1 if limit is None else min(limit, _MOST), min(offset, _MOST))
 
 
 def _selection(criteria: Criteria) -> Selection:
