@@ -54,6 +54,8 @@ class McpEntry(NamedTuple):
     env_key: str = "env"
     has_args: bool = True
     """Otherwise `command` is the list of all the words."""
+    other_table: tuple[str, ...] = ()
+    """The keys that lead to a second table of servers. An entry that is already there stays there."""
 
 
 class Hooks(NamedTuple):

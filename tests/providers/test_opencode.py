@@ -3,7 +3,7 @@ import json
 import pytest
 
 from support.databases import execute, install_with_databases
-from vibemem_providers import Machine
+from vibemem_providers import Edit, Machine, Message, Request, WholeFile
 from vibemem_providers.opencode import OpenCode
 
 CWD = "/home/dev/code/seed-bank"
@@ -30,10 +30,17 @@ def tool(name, arguments, **state):
     return {"type": "tool", "tool": name, "state": {"status": "completed", "input": arguments, **state}}
 
 
+def events(home, kind):
+    """What the adapter yields for the main session."""
+    sources = OpenCode().discover([str(home.path / ".local/share/opencode")], {})
+    main = next(source for source in sources if source.key == "ses_main")
+    return [event for event in OpenCode().read(main, None) if isinstance(event, kind)]
+
+
 def test_a_session(home, database):
     transcript = home.everything()[MAIN]
     assert turns(transcript) == [
-        ("user", 'Why is the "stock" count negative?'),
+        ("user", 'Why is the "stock" count negative?\n[image: png, 3 B]'),
         ("thinking", "Returns may be counted twice."),
         ("tool_call", "pytest -k stock"),
         ("tool_result", "1 failed"),
@@ -114,12 +121,93 @@ def test_plans_patches_and_reports(home, database):
         database, tool("todowrite", {"todos": [{"content": "Recount", "status": "pending"}]}, output="[]"), "prt_x2"
     )
     put_part(database, tool("task", {"prompt": "Look."}, output="<task_result>\nNothing.\n</task_result>"), "prt_x3")
-    assert turns(home.everything()[MAIN])[-3:] == [
+    assert turns(home.everything()[MAIN])[-4:] == [
         ("tool_call", "[pending] Recount"),
+        ("tool_result", ""),
         ("tool_call", "Look."),
         ("tool_result", "Nothing."),
     ]
     assert home.found("zero", "--file", "floor.py") == [MAIN]
+
+
+@pytest.mark.parametrize(
+    ("state", "outcome"),
+    [
+        ({"metadata": {"exit": 0}}, "ok"),
+        ({"metadata": {"exit": 2}}, "failed"),
+        ({}, "unknown"),
+        ({"output": "so far\n<shell_metadata>\nUser aborted the command\n</shell_metadata>"}, "cancelled"),
+        ({"output": "<bash_metadata>\nterminated command after exceeding timeout\n</bash_metadata>"}, "failed"),
+        ({"status": "error", "error": "Tool execution aborted"}, "cancelled"),
+        ({"status": "error", "error": "Error: The user rejected permission to use this specific tool call."}, "denied"),
+    ],
+)
+def test_how_a_command_ended(home, database, state, outcome):
+    put_part(database, tool("bash", {"command": "make", "workdir": "lib"}, **state))
+    call, result = events(home, Message)[-2:]
+    assert (call.command, call.folder, call.input) == ("make", "lib", {"command": "make", "workdir": "lib"})
+    assert (result.outcome, result.exit_status) == (outcome, state.get("metadata", {}).get("exit"))
+
+
+def test_a_refusals_reason_and_an_answer_are_the_persons_words(home, database):
+    refusal = "The user rejected permission to use this specific tool call"
+    state = {"status": "error", "error": f"{refusal} with the following feedback: Keep it."}
+    put_part(database, tool("bash", {"command": "rm stock.db"}, **state), "prt_x1")
+    put_part(database, tool("question", {}, output="Answered.", metadata={"answers": [["Kale", "Leek"]]}), "prt_x2")
+    said = turns(home.everything()[MAIN])
+    assert (said[-5:-3], said[-1]) == ([("tool_result", refusal), ("user", "Keep it.")], ("user", "Kale, Leek"))
+
+
+@pytest.mark.parametrize(
+    ("new", "metadata", "recorded"),
+    [
+        ("if a:\n        c", {"diff": "--- f\n+++ f\n@@ -7,2 +7,2 @@\n if a:\n-    b\n+    c\n"},
+         [Edit("f", diff="@@ -7,2 +7,2 @@\n     if a:\n-        b\n+        c\n")]),
+        ("c", {"diff": "@@ -7,1 +7,1 @@\n-b\n+c\n"}, []),
+        ("c", {"diff": "@@ -1,1 +1,1 @@\n-b\n+c\n"}, [Edit("f", diff="@@ -1,1 +1,1 @@\n-b\n+c\n")]),
+        ("c", {"diff": "@@ -1,1 +1,1 @@\n-b\n+c\n", "filediff": {"before": "b\n"}}, [Edit("f", original="b\n")]),
+    ],
+)  # fmt: skip
+def test_a_diff_is_kept_only_with_its_true_indentation(home, database, new, metadata, recorded):
+    put_part(database, tool("edit", {"filePath": "f", "oldString": "b", "newString": new}, metadata=metadata))
+    call, result = events(home, Message)[-2:]
+    assert (call.edits, list(result.edits)) == ((Edit("f", old="b", new=new),), recorded)
+
+
+def test_a_whole_read_is_marked_and_its_instructions_are_left_out(home, database):
+    shown = "<path>f</path>\n<type>file</type>\n<content>\n{}\n\n(End of file - total 2 lines)\n</content>"
+    whole = shown.format("1: a\n2: b")
+    put_part(database, tool("read", {"filePath": "f"}, output=f"{whole}\n\n<system-reminder>\nObey."), "prt_x1")
+    put_part(database, tool("read", {"filePath": "f", "offset": 2}, output=shown.format("2: b")), "prt_x2")
+    _, first, _, second = events(home, Message)[-4:]
+    assert (first.text, first.whole_file, second.whole_file) == (whole, WholeFile("f", 3, 3, ": "), None)
+
+
+def test_each_step_of_a_message_is_a_request(home, database):
+    put_part(database, {"type": "step-finish", "tokens": {"input": 7, "output": 1}})
+    counts = [(each.input, each.output, each.cache_read, each.cache_write) for each in events(home, Request)]
+    assert counts == [(100, 25, 400, 10), (7, 1, 0, 0)]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "table"),
+    [
+        ("opencode.db", "CREATE TABLE session_v3 AS SELECT 'ses_1' AS id", "session_v3"),
+        ("opencode.db", "ALTER TABLE session ADD tokens_output DEFAULT 9", "session"),
+        ("opencode-next.db", "CREATE TABLE ledger AS SELECT 'ses_1' AS id", "ledger"),
+    ],
+)
+def test_sessions_in_an_unknown_form_are_reported_every_time(home, database, name, change, table):
+    execute(database.with_name(name), change)
+    for _ in range(2):
+        assert [(p["kind"], p["detail"]) for p in home.json("reindex")["problems"]] == [("unknown", table)]
+    assert "unknown form" in home.run("doctor").out
+    assert home.found("subtracted") == [MAIN]
+
+
+def test_a_database_of_any_name_is_read_where_the_variable_says(home, database):
+    home.env["OPENCODE_DB"] = str(database.rename(home.path / "work.sqlite"))
+    assert home.found("subtracted") == [MAIN]
 
 
 def test_damage_costs_one_part_and_unknown_types_are_reported(home, database):

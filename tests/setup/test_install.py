@@ -172,6 +172,16 @@ def test_the_server_gets_the_shells_settings_and_nothing_else(home):
     assert env == {"CLAUDE_CONFIG_DIR": "/srv/claude", "HOME": str(home.path), "VIBEMEM_HOST": "laptop"}
 
 
+def test_an_entry_that_opencode_2_added_is_updated_and_removed_where_it_is(home):
+    entry = {"type": "local", "command": ["old", "mcp"]}
+    file = home.write(".config/opencode/opencode.json", json.dumps({"mcp": {"servers": {"vibemem": entry}}}))
+    home.run("install", "opencode", "--yes")
+    servers = json.loads(file.read_text())["mcp"]
+    assert list(servers) == ["servers"] and servers["servers"]["vibemem"]["command"][0] != "old"
+    home.run("uninstall", "opencode", "--yes")
+    assert "vibemem" not in file.read_text()
+
+
 def test_opencodes_jsonc_is_used_where_it_is(home):
     file = home.write(".config/opencode/opencode.jsonc", "// mine\n{}\n")
     home.run("install", "--yes")

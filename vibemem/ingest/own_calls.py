@@ -12,7 +12,7 @@ _OWN_COMMAND = re.compile(r"""(?xm)
         (?: \w+=\S{0,500}+\s++ | (?:uvx|uv\s+run|pipx\s+run|python3?\s+-m|timeout\s+\d+)\s+ ){0,8}
         (?: [^\s;&|(]{0,200}/ )? vibemem \s+ (?: --(?:demo|db[=\s]\S+)\s+ )*
         (?: search|context|show|sessions|excluded|brief|why|note|log|review|dream|map ) \b
-      | \btools\.mcp__vibemem__""")
+      | \btools (?: \.mcp__vibemem__ | \.vibemem\. | \[["']vibemem["']\] )""")
 _REMEMBERED = 64
 
 

@@ -61,36 +61,47 @@ class Server:
         return self.form.table, "vibemem"
 
     def read(self, document: Document) -> list[Json]:
-        """Only the fields that vibemem writes: the others may be secrets."""
-        if (entry := document.get(self.path, dict)) is None:
-            return []
-        shown = {key: entry[key] for key in (*self.form.defaults, "command", "args") if key in entry}
-        env = {name: value for name, value in self._env(document).items() if is_carried(name) or name == "PATH"}
-        return [shown | {self.form.env_key: env} if env else shown]
+        return [self._shown(document, place) for place in self._places(document)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
+        for place in self._places(document) or [self.path]:
+            self._put(document, place, launcher)
+
+    def remove(self, document: Document) -> None:
+        while places := self._places(document):
+            document.drop(places[0])
+
+    def has_additions(self, document: Document) -> bool:
+        return any(self._shown(document, place) != document.get(place, dict) for place in self._places(document))
+
+    def _places(self, document: Document) -> list[KeyPath]:
+        """Where it is listed."""
+        others = [(*self.form.other_table, "vibemem")] if self.form.other_table else []
+        return [place for place in (self.path, *others) if document.get(place, dict) is not None]
+
+    def _shown(self, document: Document, place: KeyPath) -> Json:
+        """Only the fields that vibemem writes: the others may be secrets."""
+        entry = document.get(place, dict)
+        shown = {key: entry[key] for key in (*self.form.defaults, "command", "args") if key in entry}
+        env = {name: value for name, value in self._env(document, place).items() if is_carried(name) or name == "PATH"}
+        return shown | {self.form.env_key: env} if env else shown
+
+    def _put(self, document: Document, place: KeyPath, launcher: Launcher) -> None:
         program, *args = launcher.command("mcp")
         fields: Json = {"command": program, "args": args} if self.form.has_args else {"command": [program, *args]}
-        env = {name: value for name, value in self._env(document).items() if not is_carried(name)}
+        env = {name: value for name, value in self._env(document, place).items() if not is_carried(name)}
         env |= launcher.environment
-        if env != self._env(document):
+        if env != self._env(document, place):
             fields[self.form.env_key] = env
-        if (entry := document.get(self.path, dict)) is None:
-            document.put(self.path, {**self.form.defaults, **fields})
+        if (entry := document.get(place, dict)) is None:
+            document.put(place, {**self.form.defaults, **fields})
             return
         for key, value in fields.items():
             if entry.get(key) != value:
-                document.put((*self.path, key), value)
+                document.put((*place, key), value)
 
-    def remove(self, document: Document) -> None:
-        while self.read(document):
-            document.drop(self.path)
-
-    def has_additions(self, document: Document) -> bool:
-        return any(shown != document.get(self.path, dict) for shown in self.read(document))
-
-    def _env(self, document: Document) -> Json:
-        return document.get((*self.path, self.form.env_key), dict) or {}
+    def _env(self, document: Document, place: KeyPath) -> Json:
+        return document.get((*place, self.form.env_key), dict) or {}
 
 
 @dataclass(frozen=True)

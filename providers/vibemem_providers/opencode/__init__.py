@@ -8,14 +8,13 @@ from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
 from vibemem_providers.integration import Identity, McpEntry, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
-from vibemem_providers.opencode.folders import folders_of
 from vibemem_providers.opencode.ids import ID
 
 
 class OpenCode(Provider):
     name = "opencode"
     label = "OpenCode"
-    version = 2
+    version = 3
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
     tools = Tools(shell=("bash", "shell"), shell_arguments=("description", "timeout", "workdir"), plan=("todowrite",))
     identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
@@ -24,17 +23,18 @@ class OpenCode(Provider):
         # It follows the XDG layout on every system.
         data = machine.folder("XDG_DATA_HOME", ".local/share")
         roots = [os.path.join(data, "opencode")]
-        if os.path.isabs(database := machine.environ.get("OPENCODE_DB", "")):
-            roots.append(os.path.dirname(database))
+        if (database := machine.environ.get("OPENCODE_DB", "")) not in ("", ":memory:"):
+            folder, name = os.path.split(database := os.path.join(roots[0], database))
+            roots.append(folder if name.startswith(self.name) and name.endswith(".db") else database)
         if machine.windows_home:
             roots.append(os.path.join(machine.windows_home, ".local", "share", "opencode"))
         return list(dict.fromkeys(roots))
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        if present := [root for root in roots if os.path.isdir(root)]:
+        if roots:
             from vibemem_providers.opencode.discovery import discover
 
-            yield from discover(present, memo)
+            yield from discover(roots, memo, self.name)
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.opencode.stores import read_session
@@ -42,13 +42,17 @@ class OpenCode(Provider):
         return read_session(source)
 
     def side_files(self, source: Source) -> list[str]:
-        return folders_of(source.hints["messages"], source.hints["parts"]) if source.hints else []
+        from vibemem_providers.opencode.stores import files_beside
+
+        return list(files_beside(source))
 
     def original_id(self, session: str) -> str:
         return original(session, ID)
 
     def resume(self, session: str, path: str) -> Launch:
-        return Launch(("opencode", "--session", session))
+        from vibemem_providers.opencode.resuming import launch
+
+        return launch(session, path)
 
     def setup(self, machine: Machine) -> Setup:
         usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), "opencode")
@@ -56,7 +60,9 @@ class OpenCode(Provider):
         # It merges both files. The one that already has the entry keeps it.
         files = [os.path.join(folder, name) for name in ("opencode.jsonc", "opencode.json")]
         file = max(filter(os.path.exists, files), key=_names_vibemem, default=files[-1])
-        mcp = McpEntry(file, "mcp", {"type": "local"}, env_key="environment", has_args=False)
+        mcp = McpEntry(
+            file, "mcp", {"type": "local"}, env_key="environment", has_args=False, other_table=("mcp", "servers")
+        )
         return Setup(folder, "opencode", mcp)
 
 

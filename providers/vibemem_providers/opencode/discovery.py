@@ -1,6 +1,7 @@
 """Finding OpenCode's sessions. Each migration left the old store in place, so a session is taken from the newest."""
 
 import os
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,37 +14,44 @@ from vibemem_providers.files import File, original_first, path_stamp, source_of,
 from vibemem_providers.model import Json, Problem, Source
 from vibemem_providers.opencode.folders import copies_of, records_in
 from vibemem_providers.opencode.ids import ID
+from vibemem_providers.records import type_name
 from vibemem_providers.sqlite import decoded
 from vibemem_providers.values import as_time
 
 _PER_PROJECT_STEPS = {2: "storage", 3: "session", 4: "info"}  # project/<name>/storage/session/info/<id>.json
+_SESSION_TABLES = ("session", "session_v2")
+_MESSAGE_TABLES = ("message", "part", "session_message", "session_part")
+_SOUNDS_LIKE_SESSIONS = re.compile(r"(?:session_)?(?:session|message|part|chat|conversation|thread)s?(?:_?v?\d+)?")
+_UNKNOWN_TABLES = ""
+"""In the place of a session's id: the entry whose `links` name them."""
 
 
-def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-    catalog = Catalog(memo)
+def discover(roots: Sequence[str], memo: Json, program: str) -> Iterator[Source | Problem]:
+    """A root is a folder, with databases that are named after `program`, or else a database of any name."""
+    catalog, folders = Catalog(memo), [root for root in roots if os.path.isdir(root)]
     stored: dict[str, list[Source]] = {}
+    unknown: set[Problem] = set()
+    hints = {"roots": folders}
     for root in roots:
         try:
-            names = sorted(os.listdir(root))
+            paths = _databases_in(root, program) if root in folders else [root]
         except OSError as error:
             yield unreadable(root, error)
             continue
-        # Builds from other release channels keep an `opencode-<channel>.db` each.
-        for name in names:
-            if name.endswith(".db") and unmarked(name).startswith("opencode"):
-                path = os.path.join(root, name)
-                for session, entry in catalog.chats(path, _scan).items():
-                    if entry.stamp:
-                        source = Source(session, root, (path,), entry.stamp, entry.size, entry.modified)
-                        stored.setdefault(session, []).append(source)
-    yield from catalog.problems
+        for path in paths:
+            for session, entry in catalog.chats(path, _scan).items():
+                unknown |= {Problem("unknown", path, table) for table in entry.links or ()}
+                if entry.stamp:
+                    source = Source(session, root, (path,), entry.stamp, entry.size, entry.modified, hints)
+                    stored.setdefault(session, []).append(source)
+    yield from (*catalog.problems, *sorted(unknown))
     for sources in stored.values():
         own, *others = sorted(sources, key=_merit, reverse=True)
         yield with_copies(own, others)
     taken = set(stored)
     for layout in (
-        walk(roots, (os.path.join("storage", "session"),), (".json",), lambda name, depth: depth == 1),
-        walk(roots, ("project",), (".json",), _leads_to_sessions),
+        walk(folders, (os.path.join("storage", "session"),), (".json",), lambda name, depth: depth == 1),
+        walk(folders, ("project",), (".json",), _leads_to_sessions),
     ):
         filed: dict[str, list[File]] = {}
         for file in layout:
@@ -57,6 +65,12 @@ def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
         taken.update(filed)
 
 
+def _databases_in(folder: str, program: str) -> list[str]:
+    """Builds from other release channels keep a `<program>-<channel>.db` each."""
+    names = [name for name in sorted(os.listdir(folder)) if name.endswith(".db") and unmarked(name).startswith(program)]
+    return [os.path.join(folder, name) for name in names]
+
+
 def _merit(source: Source) -> tuple[bool, float]:
     name = os.path.basename(source.paths[-1])
     return unmarked(name) == name, source.modified
@@ -67,23 +81,59 @@ def _leads_to_sessions(name: str, depth: int) -> bool:
 
 
 def _scan(database: apsw.Connection, known: Entries) -> Entries:
-    if not has_table(database, "session"):
-        return {}
     columns = "CAST(id AS BLOB), CAST(time_updated AS INTEGER), CAST(title AS BLOB), CAST(revert AS BLOB)"
-    rows = database.execute(f"SELECT {columns} FROM session").fetchall()
-    probes = {decoded(row[0]): f"{zlib.crc32(repr(row).encode()):x}" for row in rows}
-    times = {decoded(row[0]): (as_time(row[1]) or 0) / 1000 for row in rows}
-    tables = [table for table in ("message", "part", "session_message") if has_table(database, table)]
+    listings = [table for table in _SESSION_TABLES if has_table(database, table)]
+    probes: dict[str, str] = {}
+    times: dict[str, float] = {}
+    for table in listings:
+        for row in database.execute(f"SELECT {columns} FROM {table}").fetchall():
+            session = decoded(row[0])
+            probes[session] = f"{probes.get(session, '')}{zlib.crc32(repr(row).encode()):x}"
+            times[session] = max(times.get(session, 0), (as_time(row[1]) or 0) / 1000)
+    tables = [table for table in _MESSAGE_TABLES if has_table(database, table)]
+    if "session_v2" in listings and "session_message" in tables:  # it adds messages without touching the session's row
+        latest = "SELECT CAST(id AS BLOB), (SELECT max(time_created) FROM session_message WHERE session_id = s.id)"
+        for id, time in database.execute(f"{latest} FROM session_v2 AS s").fetchall():
+            if (session := decoded(id)) in probes and (time := as_time(time)):
+                probes[session] += f"@{time}"
+                times[session] = max(times[session], time / 1000)
 
     def examine(session: str) -> Entry:
         columns = "count(*), total(octet_length(data)), total(time_updated)"
         totals = [
             database.execute(f"SELECT {columns} FROM {name} WHERE session_id = ?", (session,)).get for name in tables
         ]
-        stamp = f"{probes[session]}:{zlib.crc32(repr(totals).encode()):x}" if any(map(any, totals)) else ""
+        if not any(map(any, totals)):
+            return Entry(modified=times[session], links=_with_answers(database, listings, session) or None)
+        stamp = f"{probes[session]}:{zlib.crc32(repr(totals).encode()):x}"
         return Entry(stamp, int(sum(size for _, size, _ in totals)), times[session])
 
-    return refresh(known, probes, examine)
+    return refresh(known, probes, examine) | {_UNKNOWN_TABLES: Entry(links=_unknown_tables(database, bool(listings)))}
+
+
+def _with_answers(database: apsw.Connection, listings: list[str], session: str) -> list[str]:
+    """The tables by which a model answered in this session. If it has no message, they are kept somewhere new."""
+    counts = "SELECT 1 FROM pragma_table_info(?) WHERE name = 'tokens_output'"
+    return [
+        table
+        for table in listings
+        if database.execute(counts, (table,)).get
+        and database.execute(f"SELECT 1 FROM {table} WHERE id = ? AND tokens_output > 0", (session,)).get
+    ]
+
+
+def _unknown_tables(database: apsw.Connection, has_sessions: bool) -> list[str]:
+    """Those that are not read and seem to hold sessions: by their names, or else because no other table does."""
+    listing = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND rootpage"
+    read = (*_SESSION_TABLES, *_MESSAGE_TABLES) if has_sessions else ()
+    names = [name for (name,) in database.execute(listing).fetchall() if name not in read and "migration" not in name]
+    likely = [name for name in names if _SOUNDS_LIKE_SESSIONS.fullmatch(name)]
+    filled = [
+        type_name(name)
+        for name in (likely if likely or has_sessions else names)
+        if database.execute('SELECT 1 FROM "{}" LIMIT 1'.format(name.replace('"', '""'))).get
+    ]
+    return sorted(filled)[:3]
 
 
 def _file_source(session: str, file: File) -> Source:

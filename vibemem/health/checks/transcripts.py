@@ -38,9 +38,12 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
         yield Finding("roots", "warning", "No agent's folder was found.", remedy, absent)
     elif absent:
         yield Finding("roots", "ok", f"{counted(len(absent), 'other usual place')} not there.", details=absent)
-    if found.problems:
-        details = [f"{problem.path}: {problem.detail}" for problem in found.problems]
-        yield Finding("roots", "warning", "Some places could not be looked into.", "Check their permissions.", details)
+    for is_unknown, summary, remedy in (
+        (False, "Some places could not be looked into.", "Check their permissions."),
+        (True, "Some sessions are kept in an unknown form, and are not read.", "A newer vibemem may read them."),
+    ):
+        if details := [f"{it.path}: {it.detail}" for it in found.problems if (it.kind == "unknown") == is_unknown]:
+            yield Finding("roots", "warning", summary, remedy, details)
 
 
 def problems(db: Database, settings: Settings) -> Iterator[Finding]:
