@@ -70,7 +70,13 @@ def upgraded(home):
     tables = Tables(home).session("ses_main")
     execute(tables.path, "INSERT INTO kv VALUES ('migration.v1-v2', ?)", MIGRATED)
     prompt = '[Attachment unavailable after migration: a.py (text/plain)]\n\n"Why is the \\"stock\\" count negative?"'
-    tables.add("user", "msg_main1", FIRST_PROMPT, text=prompt, files=[{"mime": "image/png", "data": "AAAA"}])
+    tables.add(
+        "user",
+        "msg_main1",
+        FIRST_PROMPT,
+        text=prompt,
+        files=[{"mime": "image/png", "data": "AAAA", "source": {"type": "inline"}}],
+    )
     return tables.reply("Returns were subtracted twice.", id="msg_main2", at=FIRST_REPLY)
 
 

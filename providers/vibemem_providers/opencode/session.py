@@ -81,7 +81,7 @@ class SessionReader:
                 cache = as_object(tokens.get("cache"))
                 yield Request(
                     self._name,
-                    f"{mark} {self._requests[mark]} {self._setting.model}",
+                    f"{mark} {self._requests[mark]}",
                     time,
                     input=as_count(tokens.get("input")),
                     output=as_count(tokens.get("output")) + as_count(tokens.get("reasoning")),
@@ -121,7 +121,8 @@ def _is_said(part: Json) -> bool:
 
 def _with_pictures(turn: Turn) -> list[tuple[str, Json]]:
     """Its parts. A prompt's pictures join the first words of it, as `files`."""
-    pictures = [(name, part) for name, part in turn.parts if part.get("type") == "file" and images_in([part])]
+    files = [(name, part | {"source": None}) for name, part in turn.parts if part.get("type") == "file"]
+    pictures = [(name, file) for name, file in files if images_in([file])]  # here a `source` only tells of its origin
     if not pictures or turn.message.get("role") != "user":
         return turn.parts
     first, words = next(((name, part) for name, part in turn.parts if _is_said(part)), (pictures[0][0], {}))
