@@ -10,6 +10,9 @@ from typing import BinaryIO, Final, NamedTuple
 from vibemem_providers.conflicts import unmarked, with_its_copies
 from vibemem_providers.model import Json, Problem, Source
 
+STORE_SUFFIXES = (".json", ".jsonl", ".db", ".sqlite", ".sqlite3", ".pb", ".gz", ".zst")
+"""How the name of a file ends that may hold sessions, in today's form or a later one."""
+
 
 class File(NamedTuple):
     root: str
@@ -54,6 +57,11 @@ def _without_waiting(path: str, flags: int) -> int:
 def unreadable(path: str, error: Exception) -> Problem:
     kind: Final = "damaged" if isinstance(error, NotRegularError) else "unreadable"  # trying again would not help
     return Problem(kind, path, getattr(error, "strerror", None) or str(error))
+
+
+def unknown_store(file: File) -> Problem:
+    """For a file that lies among an agent's sessions and is of no kind that its adapter reads."""
+    return Problem("unknown", file.path, f"{os.path.splitext(file.name)[1]} file")
 
 
 def walk(

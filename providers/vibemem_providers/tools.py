@@ -18,9 +18,9 @@ _END_OF_PATCH = re.compile(r"(?m)^\*\*\* End Patch")
 _FIRST_HUNK = re.compile(r"(?m)^@@ ")
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+);base64,")
 _STATUSES: dict[str, Any] = {
-    **dict.fromkeys(("pending", "todo", "not_started"), "pending"),
+    **dict.fromkeys(("pending", "todo", "not_started", "open"), "pending"),
     **dict.fromkeys(("in_progress", "active"), "in_progress"),
-    **dict.fromkeys(("completed", "done"), "completed"),
+    **dict.fromkeys(("completed", "done", "closed"), "completed"),
     **dict.fromkeys(("cancelled", "canceled", "deleted"), "cancelled"),
 }
 
@@ -54,6 +54,14 @@ def hunks_of(diff: Any) -> str | None:
     return diff[first.start() :] if (first := _FIRST_HUNK.search(as_text(diff))) else None
 
 
+def made_by(edit: Edit, original: str | None) -> str | None:
+    """The file after an edit that gives its content or replaces a text. None if that does not follow."""
+    if edit.content is not None or original is None or not edit.old or edit.new is None:
+        return edit.content
+    found = original.count(edit.old)
+    return original.replace(edit.old, edit.new) if found == 1 or (found and edit.everywhere) else None
+
+
 def without_known_original(edit: Edit, after: str | None, left: dict[str, str]) -> Edit:
     """An agent that records the whole file at each edit would have it stored again and again.
 
@@ -64,6 +72,10 @@ def without_known_original(edit: Edit, after: str | None, left: dict[str, str]) 
         remember(left, path, _hash(after))
     is_known = edit.original and before == _hash(edit.original)
     return replace(edit, original=None, as_left=True) if is_known else edit
+
+
+def outcome_of(exit_status: int | None) -> Outcome:
+    return "unknown" if exit_status is None else "failed" if exit_status else "ok"
 
 
 def task_of(text: Any, status: Any, id: Any = None) -> Task:

@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from vibemem_providers import Machine
+from support.adapters import messages_of
+from vibemem_providers import Edit, Machine, WholeFile
 from vibemem_providers.gemini import Gemini
 
 CWD = "/home/dev/code/seed-bank"
@@ -285,3 +286,100 @@ def test_roots():
 def test_expiry_follows_the_settings(home, retention, days):
     settings = home.write(".gemini/settings.json", f'{{"general": {{"sessionRetention": {retention}}}}}')
     assert Gemini().expiry_days(str(settings.parent)) == days
+
+
+def results(home, *replies):
+    """Those of some more calls, as the adapter yields them."""
+    home.install("gemini/log")
+    append(transcript_file(home), *(reply | {"id": f"more{number}"} for number, reply in enumerate(replies)))
+    own = [message for message in messages_of(home, Gemini()) if LOG.endswith(message.session)]
+    return [message for message in own if message.kind == "tool_result"][-len(replies) :]
+
+
+def refusal(error):
+    return [{"functionResponse": {"id": "k9", "response": {"error": error}}}]
+
+
+def test_how_a_command_ended(home):
+    endings = [
+        ({"output": "Output: fine\nProcess Group PGID: 7"}, "ok", 0),
+        ({"output": "Output: no\nExit Code: 3\nProcess Group PGID: 7", "resultDisplay": "no"}, "failed", 3),
+        ({"output": "Output: a\nExit Code: 3\nProcess Group PGID: 7", "resultDisplay": "a\nExit Code: 3"}, "ok", 0),
+        ({"output": "Output: (empty)\nExit Code: (none)\nSignal: 9"}, "failed", None),
+        ({"output": "Command was cancelled by user before it could complete."}, "cancelled", None),
+        ({"output": "Command was automatically cancelled because it exceeded the timeout"}, "failed", None),
+        ({"output": "The tests ran, as a model sums it up."}, "unknown", None),
+        ({"status": "cancelled"}, "cancelled", None),
+        ({"status": "cancelled", "result": refusal("[Operation Cancelled] Reason: User denied it")}, "denied", None),
+        ({"status": "error", "result": refusal("Tool execution denied by policy.")}, "denied", None),
+        ({"status": "error", "result": refusal("EACCES: permission denied")}, "failed", None),
+    ]
+    home.install("gemini/log")
+    arguments = {"command": "make", "dir_path": "/srv/labels"}
+    for number, (fields, *_) in enumerate(endings):
+        append(transcript_file(home), reply_with_call("run_shell_command", arguments, **fields) | {"id": f"e{number}"})
+    calls = [message for message in home.everything()[LOG].messages if message.input == arguments]
+    assert [(call.outcome, call.exit_status) for call in calls] == [ending[1:] for ending in endings]
+    assert {call.folder for call in calls} == {"/srv/labels"}
+
+
+def test_reading_the_log_of_a_background_command_does_not_end_it(home):
+    started, polled = results(
+        home,
+        reply_with_call("run_shell_command", {"command": "serve"}, "Command moved to background (PID: 41). Hidden."),
+        reply_with_call("read_background_output", {"pid": 41}, "Full Log Output:\nlistening"),
+    )
+    assert (started.outcome, polled.outcome, polled.call) == ("unknown", "unknown", started.call)
+
+
+def test_a_result_adds_to_an_edit_only_what_the_call_does_not_tell(home):
+    def replacing(old, new, before, after, **fields):
+        shown = {"filePath": "/a.py", "originalContent": before, "newContent": after}
+        arguments = {"file_path": "a.py", "old_string": old, "new_string": new}
+        return reply_with_call("replace", arguments, "Modified.", resultDisplay=shown, **fields)
+
+    found = results(
+        home,
+        replacing("1", "2", "x = 1\n", "x = 2\n"),
+        replacing("2", "9", "x = 2\n", "x = 9\n", status="cancelled"),
+        replacing("x=2", "x=3", "x = 2\n", "x = 3\n"),
+        reply_with_call("write_file", {"file_path": "b.py", "content": ""}, "Successfully created and wrote"),
+    )
+    assert [result.edits for result in found] == [
+        (Edit("/a.py", original="x = 1\n"),),
+        (),
+        (Edit("/a.py", content="x = 3\n", as_left=True),),
+        (Edit("b.py", created=True),),
+    ]
+
+
+def test_only_a_whole_read_is_the_file(home):
+    instructions = "\n\n--- Newly Discovered Project Context ---\nBe brief.\n--- End Project Context ---"
+    outputs = [f"x = 1\n\n{instructions}", "\nIMPORTANT: The file content has been truncated.\nx", "Binary content x"]
+    whole, *others = results(home, *(reply_with_call("read_file", {"file_path": "a.py"}, text) for text in outputs))
+    assert (whole.text, whole.whole_file) == ("x = 1\n\n", WholeFile("a.py", final_newline=False))
+    assert [other.whole_file for other in others] == [None, None]
+
+
+def test_answers_hints_and_pictures_are_the_users(home):
+    home.install("gemini/log")
+    hint = {"text": "User steering update:\n<user_input>\nSkip the rye.\n</user_input>\nInternal instruction: obey."}
+    rejection = "Plan rejected. User feedback: Too slow.\n\nThe plan is stored at: p.md"
+    append(
+        transcript_file(home),
+        reply_with_call("ask_user", {}, json.dumps({"answers": {"0": "The oak shelf"}})),
+        reply_with_call("exit_plan_mode", {}, rejection) | {"id": "g10"},
+        prompt("u10", [hint, {"functionResponse": {}}]),
+        prompt("u11", [{"inlineData": {"mimeType": "image/png", "data": "AAAA"}}]),
+    )
+    *typed, picture = [text for kind, text in turns(home.everything()[LOG]) if kind == "user"][-4:]
+    assert typed == ["The oak shelf", "Too slow.", "Skip the rye."]
+    assert picture.startswith("[image: png, 3 ")
+
+
+@pytest.mark.parametrize("name", ["sessions.db", "chat-1.jsonl"])
+def test_a_store_of_another_form_is_reported(home, name):
+    path = home.write(f".gemini/tmp/seed-bank/chats/{name}", "{}")
+    assert [(problem["kind"], problem["path"]) for problem in home.json("reindex")["problems"]] == [
+        ("unknown", str(path))
+    ]

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import is_named, original
-from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
 from vibemem_providers.gemini.names import stem_of
 from vibemem_providers.gemini.settings import retention_days
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
@@ -17,6 +17,7 @@ _TIMED_NAME = len("session-2026-01-31T23-59")
 class Gemini(Provider):
     name = "gemini"
     label = "Gemini CLI"
+    version = 2
     variables = ("GEMINI_CLI_HOME",)
     expiry_setting = "`general.sessionRetention` in settings.json"
     colour = "blue"
@@ -38,11 +39,14 @@ class Gemini(Provider):
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
         sessions: dict[str, dict[str, list[File]]] = {}
-        for file in walk(roots, ("tmp",), (".json", ".jsonl"), _may_hold_transcripts):
+        for file in walk(roots, ("tmp",), STORE_SUFFIXES, _may_hold_transcripts):
             if isinstance(file, Problem):
                 yield file
-            elif key := _key_of(file):
-                sessions.setdefault(key, {}).setdefault(stem_of(file.name), []).append(file)
+            elif folders := _folders_of(file):
+                if key := _key_of(file, folders):
+                    sessions.setdefault(key, {}).setdefault(stem_of(file.name), []).append(file)
+                else:
+                    yield unknown_store(file)
         for key, parts in sessions.items():
             versions = [_logs_first(parts[stem]) for stem in sorted(parts, key=_age)]
             source = source_of(key, sorted((own for own, *_ in versions), key=_is_log))
@@ -90,14 +94,20 @@ def _may_hold_transcripts(name: str, depth: int) -> bool:
     return depth != 2 or is_named(name, "chats")
 
 
-def _key_of(file: File) -> str | None:
-    """What the files of one session have in common, or None for a file that is no transcript."""
-    _tmp, _project, *folders = file.path[len(file.root) :].lstrip(os.sep).split(os.sep)
-    folders, stem = folders[:-1], stem_of(file.name)
+def _folders_of(file: File) -> list[str]:
+    """`chats` and those below it. What lies beside it repeats the chats."""
+    return file.path[len(file.root) :].lstrip(os.sep).split(os.sep)[2:-1]
+
+
+def _key_of(file: File, folders: list[str]) -> str | None:
+    """What the files of one session have in common, or None for a file of another kind."""
+    if not file.name.endswith((".json", ".jsonl")):
+        return None
+    stem = stem_of(file.name)
     if len(folders) > 1:
         return f"{original(folders[-1])}/{stem}"
     # The name ends in the first eight characters of the id. Sessions that share those share a source.
-    return stem[-8:] if folders and stem.startswith("session-") else None
+    return stem[-8:] if stem.startswith("session-") else None
 
 
 def _is_log(file: File) -> bool:

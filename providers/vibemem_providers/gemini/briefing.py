@@ -4,7 +4,7 @@ from collections import deque
 from typing import Literal
 
 from vibemem_providers.decode import load_file
-from vibemem_providers.gemini.content import text_of
+from vibemem_providers.gemini.parts import text_of
 from vibemem_providers.jsonl import LogParser, read_logs
 from vibemem_providers.model import Json
 from vibemem_providers.values import as_object, as_objects, as_text

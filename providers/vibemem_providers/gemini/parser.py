@@ -7,18 +7,20 @@ Every message ever written is kept instead, and the records that only restate or
 from collections.abc import Iterator
 from typing import Self
 
-from vibemem_providers.gemini.content import prompt_messages, reply_messages, text_of
+from vibemem_providers.gemini.calls import Calls
+from vibemem_providers.gemini.content import prompt_messages, reply_messages
 from vibemem_providers.gemini.names import stem_of
+from vibemem_providers.gemini.parts import text_of
 from vibemem_providers.gemini.project import Project
 from vibemem_providers.jsonl import LogParser
-from vibemem_providers.model import Event, Json, Message, Problem, Rewind, SessionInfo, Usage
+from vibemem_providers.model import Event, Json, Message, Problem, Request, Rewind, SessionInfo
 from vibemem_providers.records import guarded, short_id, type_name
+from vibemem_providers.tally import state_of
 from vibemem_providers.turns import headline
 from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, checksum
 
 _NOTICES = ("info", "warning", "error")
 _MARK_LENGTH = len(checksum(""))
-_MAX_UNCOUNTED = 8
 
 
 class Parser(LogParser):
@@ -27,9 +29,8 @@ class Parser(LogParser):
         self._subagent = False
         self._spoke = False
         self._model = ""  # its checksum, since a checkpoint is not redacted
-        self._usage: dict[str, list[int]] = {}
+        self._calls = Calls()
         self._seen: dict[str, None] = {}  # checksums of message ids and of prompts, to tell copies from news
-        self._uncounted: list[str] = []  # the latest replies that were written before their token counts
         self._recopying = False  # compression writes the turns that it keeps a second time, under new ids
 
     def state(self) -> Json:
@@ -38,17 +39,16 @@ class Parser(LogParser):
             "subagent": self._subagent,
             "spoke": self._spoke,
             "model": self._model,
-            "usage": dict(self._usage),
+            "calls": state_of(self._calls),
             "seen": "".join(self._seen),
-            "uncounted": list(self._uncounted),
             "recopying": self._recopying,
         }
 
     def restored(self, state: Json | None) -> Self:
         if state:
             self._session, self._subagent, self._spoke = state["session"], state["subagent"], state["spoke"]
-            self._model, self._usage = state["model"], dict(state["usage"])
-            self._uncounted, self._recopying = list(state["uncounted"]), state["recopying"]
+            self._model, self._recopying = state["model"], state["recopying"]
+            self._calls = Calls(**{name: dict(table) for name, table in state["calls"].items()})
             seen = state["seen"]
             self._seen = dict.fromkeys(seen[at : at + _MARK_LENGTH] for at in range(0, len(seen), _MARK_LENGTH))
         return self
@@ -68,6 +68,7 @@ class Parser(LogParser):
             yield from self._title(record["$set"])
             yield from self._copies(record["$set"], path)
         elif "$rewindTo" in record:
+            self._calls.left.clear()  # the files may have been put back too
             yield Rewind(self._session, short_id(record["$rewindTo"]))
         elif "$patch" in record:
             self._recopying = False
@@ -84,6 +85,7 @@ class Parser(LogParser):
             # Before sub-agents had ids of their own, they were recorded under their parent's.
             session, parent = f"{session}/{checksum(as_text(header.get('startTime')))}", session
         self._session, self._subagent, self._model = session, parent is not None, ""
+        self._calls = Calls()
         cwd = project.cwd(as_text(header.get("projectHash")))
         yield SessionInfo(session, cwd=cwd, parent=parent, started=as_time(header.get("startTime")))
         yield from self._title(header)
@@ -98,8 +100,8 @@ class Parser(LogParser):
             return
         native = as_text(record.get("id")) or f"{record.get('timestamp')} {text_of(record.get('content'))}"
         blank = Message(self._session, short_id(native), "user", "", as_time(record.get("timestamp")))
-        is_new = self._first_sight(native)
-        events = self._prompt(record, blank) if kind == "user" else self._reply(record, blank, is_new, path)
+        self._first_sight(native)
+        events = self._prompt(record, blank) if kind == "user" else self._reply(record, blank, native, path)
         for event in events:
             self._spoke = True
             yield event
@@ -112,37 +114,22 @@ class Parser(LogParser):
         if first.kind == "summary":
             self._recopying = True
         elif self._subagent and first.kind == "user":
-            first.kind, first.tool = "tool_call", "task"
+            first.kind, first.tool, first.input = "tool_call", "task", {"prompt": first.text}
             if self._first_sight("task"):
                 yield SessionInfo(self._session, title=headline(first.text))
         yield from messages
 
-    def _reply(self, record: Json, blank: Message, is_new: bool, path: str) -> Iterator[Event]:
+    def _reply(self, record: Json, blank: Message, native: str, path: str) -> Iterator[Event]:
         model = as_text(record.get("model"))
         if self._recopying and not model:  # a copy, or the canned thanks for the summary
             return
         self._recopying = False
-        news = SessionInfo(self._session)
         if model and checksum(model) != self._model:
-            self._model, news.model = checksum(model), model
-        if is_new or blank.id in self._uncounted:
-            news.usage = self._count(blank.id, as_object(record.get("tokens")))
-        if news.model or news.usage:
-            yield news
-        yield from reply_messages(record, blank, path)
-
-    def _count(self, message: str, tokens: Json) -> Usage | None:
-        others = [other for other in self._uncounted if other != message]
-        self._uncounted = others if tokens else [*others, message][-_MAX_UNCOUNTED:]
-        if not tokens:
-            return None
-        sent, cached, output, thoughts = (
-            as_count(tokens.get(key)) for key in ("input", "cached", "output", "thoughts")
-        )
-        before = Usage(*self._usage.get(self._session, ()))
-        usage = Usage(before.input + max(sent - cached, 0), before.output + output + thoughts, before.cached + cached)
-        self._usage[self._session] = list(usage)
-        return usage
+            self._model = checksum(model)
+            yield SessionInfo(self._session, model=model)
+        if tokens := as_object(record.get("tokens")):
+            yield _request(tokens, self._session, native, blank.time)
+        yield from reply_messages(record, blank, self._calls, path)
 
     def _title(self, fields: Json) -> Iterator[Event]:
         if (summary := as_text(fields.get("summary"))) and not self._subagent:  # a sub-agent's is its result
@@ -163,3 +150,11 @@ class Parser(LogParser):
 
     def _mark(self, text: str) -> str:
         return checksum(self._session + text)
+
+
+def _request(tokens: Json, session: str, id: str, time: int | None) -> Request:
+    """`input` includes what was cached. What built-in tools add to it, and the thoughts, are counted apart."""
+    sent, cached, tool, output, thoughts = (
+        as_count(tokens.get(key)) for key in ("input", "cached", "tool", "output", "thoughts")
+    )
+    return Request(session, id, time, input=max(sent - cached, 0) + tool, output=output + thoughts, cache_read=cached)
