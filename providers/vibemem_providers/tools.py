@@ -25,6 +25,11 @@ _STATUSES: dict[str, Any] = {
 }
 
 
+def below(folder: str, path: str) -> str:
+    """Join them as the agent's system would, which may not be this one."""
+    return path if re.match(r"[\\/~]|\w:", path) else f"{folder}/{path}"
+
+
 class Ending(NamedTuple):
     outcome: Outcome
     exit_status: int | None = None

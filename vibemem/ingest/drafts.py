@@ -14,6 +14,7 @@ from vibemem.store.rows import Draft, Touches, short_hash
 from vibemem.text.phrases import size
 from vibemem_providers.calls import Edit, Task, WholeFile
 from vibemem_providers.model import Image, Json, Message, Request
+from vibemem_providers.tools import below
 from vibemem_providers.values import PLAUSIBLE_TIMES, as_count, describe_call
 
 _EXIT_STATUSES = range(-(1 << 32), 1 << 32)
@@ -71,7 +72,8 @@ def _flags(message: Message) -> int:
 def _touches(message: Message) -> Touches:
     written = list(message.writes)
     if message.kind == "tool_call":  # its result would only repeat them
-        written += (path for edit in message.edits for path in (edit.path, edit.moved_to) if path)
+        edited = [path for edit in message.edits for path in (edit.path, edit.moved_to) if path]
+        written += [below(message.folder, path) for path in edited] if message.folder else edited
     touches = (*((True, path) for path in written if path), *((False, path) for path in message.reads if path))
     require_text(*(path for _, path in touches))
     return touches

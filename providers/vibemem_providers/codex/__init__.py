@@ -17,6 +17,7 @@ _ARCHIVE = "archived_sessions"
 class Codex(Provider):
     name = "codex"
     label = "Codex"
+    version = 2
     variables = ("CODEX_HOME",)
     resume_elsewhere = ("--cd", ".")
     colour = "green"

@@ -1,15 +1,21 @@
 """What the text in a Codex message says, once the wrappers around it are taken off."""
 
+import html
 import re
 from typing import Any
 
+from vibemem_providers.decode import loads
 from vibemem_providers.model import Json
-from vibemem_providers.turns import joined, tagged
+from vibemem_providers.turns import joined, plan_title, tagged
 from vibemem_providers.values import as_object, as_objects, as_text
 
 _SUMMARY_OPENING = "Another language model started to solve this problem"
 _INSTRUCTIONS = ("# AGENTS.md instructions", "<user_instructions>", "<environment_context>")
 _NOTICES = ("Warning: ", _SUMMARY_OPENING, "You were originally given instructions from a user")
+_INJECTED = (
+    r"<(?:codex_internal_context|goal_context|heartbeat|hook_prompt|subagent_notification|task-notification)[ >]"
+)
+_PLAN_OPENING = "A previous agent produced the plan below"
 _ELEMENT = r"(?s)<([a-z][\w-]*)[ >].*</\1>|<image\b[^\n]*>|</image>"
 _REQUEST_HEADING = r"(?m)^## My request(?: for Codex)?:"
 _WORKING_DIRECTORY = r"<cwd>([^<\n]+)</cwd>|Current working directory: (.+)"
@@ -38,7 +44,19 @@ def prompt_shown(text: str) -> str:
     text = text.strip()
     if text.startswith("# ") and (heading := re.search(_REQUEST_HEADING, text)):
         return text[heading.end() :].strip()
-    return "" if text.startswith(_INSTRUCTIONS) else text
+    return "" if text.startswith(_INSTRUCTIONS) or re.match(_INJECTED, text) else text
+
+
+def spoken(delegation: str) -> str:
+    """The person's words in what the voice model hands over. Without a transcript, only its request is left."""
+    _, *parts = re.split(r"(?m)^(user|assistant): ", tagged(delegation, "transcript_delta"))
+    said = [words.strip() for role, words in zip(parts[::2], parts[1::2], strict=True) if role == "user"]
+    return html.unescape(joined(*said) or tagged(delegation, "input"))
+
+
+def title_of_plan(prompt: str) -> str | None:
+    """Approving a plan can start a new thread, with the plan as its prompt."""
+    return plan_title(prompt.partition("\n")[2]) if prompt.startswith(_PLAN_OPENING) else None
 
 
 def reply_parts(text: str) -> list[str]:
@@ -75,3 +93,11 @@ def mail_text(content: Any) -> str:
     parts = [as_text(block.get("text") or block.get("encrypted_content")) for block in blocks]
     text = joined(*[part for part in parts if not is_ciphertext(part)])
     return (text.partition("\nPayload:")[2] if text.startswith("Message Type:") else text).strip()
+
+
+def decoded(text: Any) -> Any:
+    """The value of JSON in a string. Models write broken JSON too, and that stays text."""
+    try:
+        return loads(text) if isinstance(text, str) else text
+    except ValueError:
+        return text

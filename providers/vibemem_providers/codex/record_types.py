@@ -1,7 +1,7 @@
 """The Codex records that hold nothing to store, or only repeat another. Any other type is reported."""
 
 # fmt: off
-SILENT_RECORDS = frozenset({"inter_agent_communication_metadata", "world_state"})
+SILENT_RECORDS = frozenset({"inter_agent_communication_metadata", "security_risk_score", "world_state"})
 
 SILENT_RESPONSE_ITEMS = frozenset({
     "additional_tools", "compaction", "compaction_summary", "compaction_trigger", "context_compaction",
@@ -14,8 +14,8 @@ SILENT_EVENTS = frozenset({
     "dynamic_tool_call_request", "dynamic_tool_call_response", "entered_review_mode", "error", "exec_command_begin",
     "exited_review_mode", "guardian_assessment", "hook_completed", "hook_started", "image_generation_end",
     "item_started", "mcp_tool_call_begin", "model_reroute", "patch_apply_begin", "plan_update", "session_configured",
-    "stream_error", "sub_agent_activity", "task_complete", "task_started", "thread_goal_updated",
-    "thread_settings_applied", "turn_aborted", "turn_complete", "turn_diff", "turn_started", "undo_completed",
+    "stream_error", "sub_agent_activity", "task_complete", "task_started",
+    "thread_settings_applied", "turn_complete", "turn_diff", "turn_started", "undo_completed",
     "view_image_tool_call", "warning", "web_search_begin", "web_search_end",
 })
 

@@ -5,30 +5,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from vibemem_providers.codex import content, tools
-from vibemem_providers.codex.dialogue import Place, Side, Speech, ToolUse
+from vibemem_providers.codex.dialogue import Place, Side, Speech
 from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.names import name_of
 from vibemem_providers.codex.record_types import SILENT_EVENTS, SILENT_ITEMS, SILENT_RECORDS, SILENT_RESPONSE_ITEMS
-from vibemem_providers.codex.thread import Thread
-from vibemem_providers.model import Event, Json, Message, Problem, SessionInfo, Source
+from vibemem_providers.codex.runs import RUNS, user_shell_run
+from vibemem_providers.codex.thread import Thread, branch_in
+from vibemem_providers.codex.tool_use import ToolUse
+from vibemem_providers.model import Event, Image, Json, Message, Problem, SessionInfo, Source
 from vibemem_providers.records import type_name
 from vibemem_providers.tally import TallyingParser, read_tallied, state_of
-from vibemem_providers.turns import headline, lineage_of, text_of
+from vibemem_providers.tools import images_in
+from vibemem_providers.turns import headline, id_in, lineage_of, text_of
 from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, checksum
 
-_CALLS = frozenset(
-    f"{tool}_call"
-    for tool in ("function", "custom_tool", "local_shell", "web_search", "tool_search", "image_generation")
-)
+_ANSWERED_CALLS = frozenset({"function_call", "custom_tool_call", "local_shell_call"})
+_CALLS = _ANSWERED_CALLS | {"web_search_call", "tool_search_call", "image_generation_call"}
 _OUTPUTS = frozenset({"function_call_output", "custom_tool_call_output"})
-_RUNS = {
-    "exec_command_end": tools.command_run,
-    "CommandExecution": tools.command_run,
-    "patch_apply_end": tools.patch_run,
-    "FileChange": tools.patch_run,
-    "mcp_tool_call_end": tools.mcp_run,
-    "McpToolCall": tools.mcp_run,
-}
 
 
 def read_thread(source: Source, checkpoint: Json | None) -> Iterator[Event]:
@@ -42,13 +35,13 @@ class _Rollouts(TallyingParser):
         self._tools = ToolUse(**state["tools"]) if state else ToolUse()
         self._name = name_of(source.root, source.key) if source.hints else None
         self._file_tags = {path: _file_tag(path) for path in source.paths}
-        self._path, self._line, self._model = "", 0, ""
+        self._path, self._line, self._setting = "", 0, ("", "")
 
     def state(self) -> Json:
         return {"thread": state_of(self._thread), "speech": state_of(self._speech), "tools": state_of(self._tools)}
 
     def tally(self) -> list[SessionInfo]:
-        return [SessionInfo(self._thread.session, name=self._name, usage=self._thread.usage())]
+        return [SessionInfo(self._thread.session, name=self._name)]
 
     def parse(self, record: Json, path: str, line: int) -> Iterable[Event]:
         self._path, self._line = path, line
@@ -68,8 +61,10 @@ class _Rollouts(TallyingParser):
         if kind == "turn_context":
             return self._turn_context(payload)
         if kind == "token_usage_record":
-            thread.count_response(payload.get("usage"))
-            return ()
+            place = self._place(record)
+            return thread.response(payload, place.position, place.time)
+        if kind == "realtime_item":
+            return self._voice(payload, record)
         if kind == "compacted":
             summary = content.summary_text(as_text(payload.get("message")))
             return [self._speech.summarize(self._place(record), summary)] if summary else ()
@@ -97,19 +92,21 @@ class _Rollouts(TallyingParser):
         if not thread.introduced:
             return [thread.introduce(meta, written)]
         other = as_text(meta.get("id"))
-        if other == thread.session and (base := as_object(meta.get("history_base"))):
-            abandoned = self._speech.turns_since(as_count(base.get("end_ordinal_exclusive")))
-            return self._speech.take_back(thread.session, abandoned)
-        if other != thread.session and not thread.forked and not self._speech.turns:
+        if other == thread.session:
+            base = as_object(meta.get("history_base"))
+            abandoned = self._speech.turns_since(as_count(base.get("end_ordinal_exclusive"))) if base else 0
+            return [*self._speech.take_back(other, abandoned), SessionInfo(other, branch=branch_in(meta))]
+        if not thread.forked and not self._speech.turns:
             thread.forked = thread.copying = True  # the first forks only show it by copying the header too
             return [SessionInfo(thread.session, copied_from=other or None)]
         return ()
 
     def _turn_context(self, context: Json) -> Iterator[SessionInfo]:
-        yield from self._locate(as_text(context.get("cwd")))
-        if (model := as_text(context.get("model"))) and model != self._model:
-            self._model = model
-            yield SessionInfo(self._thread.session, model=model)
+        cwd, model = setting = as_text(context.get("cwd")), as_text(context.get("model"))
+        yield from self._locate(cwd)
+        if setting != self._setting:
+            self._setting = setting
+            yield SessionInfo(self._thread.session, model=model or None, folder=cwd or None)
 
     def _locate(self, cwd: str | None) -> Iterator[SessionInfo]:
         if cwd and not self._thread.cwd_checksum:
@@ -121,8 +118,7 @@ class _Rollouts(TallyingParser):
         if kind in _CALLS:
             return self._call(item, self._place(record))
         if kind in _OUTPUTS:
-            output = tools.output_in(item.get("output"))
-            return self._tools.output(self._place(record), as_text(item.get("call_id")), output)
+            return self._tools.output(self._place(record), as_text(item.get("call_id")), item.get("output"))
         if kind == "reasoning":
             parts = as_objects(item.get("summary")) + as_objects(item.get("content"))
             return self._thoughts([part.get("text") for part in parts], record, "response") if parts else ()
@@ -137,8 +133,7 @@ class _Rollouts(TallyingParser):
     def _event(self, event: Json, record: Json) -> Iterable[Event]:
         kind = event.get("type")
         if kind == "token_count":
-            self._thread.count_running_total(as_object(event.get("info")))
-            return ()
+            return self._thread.running_total(as_object(event.get("info")), as_time(record.get("timestamp")))
         if kind == "item_completed":
             return self._item(event["item"], record)
         if kind == "agent_message":
@@ -148,8 +143,12 @@ class _Rollouts(TallyingParser):
             return self._prompt(content.prompt_shown(text_of(event["message"])), record, "event") if typed else ()
         if kind in ("agent_reasoning", "agent_reasoning_raw_content"):
             return self._thoughts([event.get("text")], record, "event")
-        if kind in _RUNS:
+        if kind in RUNS:
             return self._run(event, record, "event")
+        if kind == "turn_aborted":
+            return self._tools.abort(self._place(record))
+        if kind == "thread_goal_updated":
+            return self._goal(as_text(as_object(event.get("goal")).get("objective")), record)
         if kind == "thread_rolled_back":
             return self._speech.take_back(self._thread.session, as_count(event.get("num_turns")))
         if kind == "thread_name_updated":
@@ -159,7 +158,7 @@ class _Rollouts(TallyingParser):
 
     def _item(self, item: Json, record: Json) -> Iterable[Event]:
         kind = item.get("type")
-        if kind in _RUNS:
+        if kind in RUNS:
             return self._run(item, record, "item")
         if kind == "UserMessage":
             return self._prompt(content.prompt_shown(text_of(item["content"])), record, "item")
@@ -172,19 +171,48 @@ class _Rollouts(TallyingParser):
     def _user_item(self, item: Json, record: Json) -> Iterable[Event]:
         text = text_of(item["content"]).lstrip()
         if text.startswith("<user_shell_command>"):
-            return self._tools.user_shell(self._place(record), "response", *tools.user_shell_run(text))
+            return self._tools.user_shell(self._place(record), "response", *user_shell_run(text))
+        images, place, viewing = images_in(item["content"]), self._place(record), self._thread.viewing
+        if images and viewing and not text:
+            return [
+                Message(
+                    place.session,
+                    place.id(viewing),
+                    "tool_result",
+                    "",
+                    place.time,
+                    call=viewing,
+                    outcome="ok",
+                    images=images,
+                )
+            ]
         located = self._locate(content.working_directory(text))
-        return [*located, *self._prompt(content.prompt_sent(item), record, "response")]
+        return [*located, *self._prompt(content.prompt_sent(item), record, "response", images)]
 
-    def _prompt(self, text: str, record: Json, side: Side) -> Sequence[Event]:
+    def _prompt(self, text: str, record: Json, side: Side, images: tuple[Image, ...] = ()) -> Sequence[Event]:
         thread = self._thread
-        if not thread.subagent or thread.copying:
-            return self._speech.say(self._place(record), side, "user", text)
-        task = self._speech.say(self._place(record), side, "tool_call", text)
-        if not task or thread.tasked:
-            return task
+        if text.startswith("<realtime_delegation>"):
+            text = "" if thread.has_voice else content.spoken(text)
+        is_task = thread.subagent and not thread.copying
+        said = self._speech.say(self._place(record), side, "tool_call" if is_task else "user", text, images)
+        if not said or thread.tasked or thread.copying:
+            return said
         thread.tasked = True
-        return [SessionInfo(thread.session, title=headline(text)), *task]
+        return [SessionInfo(thread.session, title=headline(text) if is_task else content.title_of_plan(text)), *said]
+
+    def _goal(self, objective: str, record: Json) -> Sequence[Event]:
+        """It is told again whenever its progress changes. The model can set one too."""
+        known, self._thread.goal_checksum = self._thread.goal_checksum, checksum(objective)
+        is_typed = known != self._thread.goal_checksum and not self._tools.is_setting_goal()
+        return self._prompt(objective, record, "goal") if is_typed else ()
+
+    def _voice(self, item: Json, record: Json) -> list[Message]:
+        self._thread.has_voice = True
+        speech, place = as_object(as_object(item.get("channels")).get("voice_transcript")) or item, self._place(record)
+        if (role := speech.get("role")) not in ("user", "assistant"):
+            return []
+        text = as_text(speech.get("text")).strip()
+        return [Message(place.session, id_in(item.get("id")) or place.id(text), role, text, place.time)]
 
     def _mail(self, mail: Json, record: Json, side: Side) -> Sequence[Event]:
         """Agents are named by path. Mail from above is a task, and any other is a report."""
@@ -195,7 +223,7 @@ class _Rollouts(TallyingParser):
         return self._speech.say(self._place(record), side, "tool_result", text)
 
     def _reply(self, text: str, record: Json, side: Side) -> list[Message]:
-        place = self._place(record)
+        place, self._thread.viewing = self._place(record), ""
         return [said for part in content.reply_parts(text) for said in self._speech.say(place, side, "assistant", part)]
 
     def _thoughts(self, parts: list[object], record: Json, side: Side) -> list[Message]:
@@ -209,12 +237,14 @@ class _Rollouts(TallyingParser):
             thread.has_lineage = True
             yield SessionInfo(thread.session, lineage=lineage_of(call_id))
         if item.get("name") == "exec" and "input" in item:
-            yield self._tools.run_script(place, call_id, as_text(item["input"]), thread.paginated)
+            yield from self._tools.run_script(place, call_id, as_text(item["input"]), thread.paginated)
         else:
-            yield self._tools.call(place, call_id, tools.call_in(item, thread.cwd_checksum))
+            call = tools.call_in(item, thread.cwd_checksum)
+            thread.viewing = call_id if call.tool == "view_image" else thread.viewing
+            yield self._tools.call(place, call_id, call, has_output=item["type"] in _ANSWERED_CALLS)
 
     def _run(self, event: Json, record: Json, side: Side) -> list[Message]:
-        call, output = _RUNS[event["type"]](event)
+        call, output = RUNS[event["type"]](event)
         if event.get("source") == "user_shell":
             return self._tools.user_shell(self._place(record), side, call, output)
         return self._tools.event(self._place(record), as_text(event.get("call_id") or event.get("id")), call, output)

@@ -1,13 +1,15 @@
 """Facts about a Codex thread: who started it, what it inherited, and the tokens that it has used."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from vibemem_providers.conflicts import UUID
-from vibemem_providers.model import Json, SessionInfo, Usage
+from vibemem_providers.model import Json, Request, SessionInfo
+from vibemem_providers.turns import lineage_of
 from vibemem_providers.values import as_count, as_object, as_text, as_time, checksum
 
+_TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 _COPYING_MS = 5000
 _CLOCK_DIGITS = len("0199c1a2-7b3e")  # ids of threads and turns start with the time
 
@@ -29,8 +31,11 @@ class Thread:
     """A sub-agent's rollout starts with its parent's history, up to here."""
     copying: bool = False
     """An older fork starts with its original's history, and does not say where that ends."""
-    tokens: list[int] = field(default_factory=lambda: [0, 0, 0])
-    running_total: list[int] | None = None
+    goal_checksum: str = ""
+    has_voice: bool = False
+    viewing: str = ""
+    """The id of a call to `view_image`, whose picture older versions send under the person's role."""
+    total: list[int] | None = None
     has_usage_records: bool = False
 
     def introduce(self, meta: Json, written: int | None) -> SessionInfo:
@@ -58,7 +63,7 @@ class Thread:
             self.session,
             title=agent.rpartition("/")[2] or None,
             cwd=cwd or None,
-            branch=as_text(as_object(meta.get("git")).get("branch")) or None,
+            branch=branch_in(meta),
             parent=parent or None,
             headless=scripted or (self.subagent and not parent),
             started=started,
@@ -72,34 +77,35 @@ class Thread:
         if turn[:_CLOCK_DIGITS] >= self.session[:_CLOCK_DIGITS] or (written or 0) > self.created + _COPYING_MS:
             self.copying = False
 
-    def count_response(self, usage: Any) -> None:
+    def response(self, record: Json, position: str, time: int | None) -> list[Request]:
         self.has_usage_records = True
-        if not self.copying:
-            self._add(_tokens_in(usage))
+        response = record.get("response_id")
+        id = response if lineage_of(response) else f"{self.session} {position}"
+        return self._request(as_text(id), time, as_text(record.get("model")) or None, _tokens_in(record.get("usage")))
 
-    def count_running_total(self, info: Json) -> None:
+    def running_total(self, info: Json, time: int | None) -> list[Request]:
         """The total is repeated, inherited by forks, and in some versions starts again after a resume."""
         if self.has_usage_records or not info.get("total_token_usage"):
-            return
-        before, total = self.running_total, _tokens_in(info["total_token_usage"])
-        self.running_total = total
-        if self.copying:
-            return
+            return []
+        before, total = self.total, _tokens_in(info["total_token_usage"])
+        self.total = total
         if before is None:
-            self._add(_tokens_in(info.get("last_token_usage")) if self.forked else total)
+            tokens = _tokens_in(info.get("last_token_usage")) if self.forked else total
         else:
-            growth = [total[0] - before[0], total[1] - before[1], total[2] - before[2]]
-            self._add(growth if min(growth) >= 0 else total)
+            growth = [now - then for now, then in zip(total, before, strict=True)]
+            tokens = growth if min(growth) >= 0 else total
+        return self._request(f"{self.session} {time} {total}", time, None, tokens)
 
-    def _add(self, tokens: list[int]) -> None:
-        so_far = self.tokens
-        self.tokens = [so_far[0] + tokens[0], so_far[1] + tokens[1], so_far[2] + tokens[2]]
+    def _request(self, id: str, time: int | None, model: str | None, tokens: list[int]) -> list[Request]:
+        if self.copying or not any(tokens):
+            return []
+        sent, output, read, written = tokens
+        return [Request(self.session, id, time, model, max(sent - read - written, 0), output, read, written)]
 
-    def usage(self) -> Usage | None:
-        sent, received, cached = self.tokens
-        return Usage(max(sent - cached, 0), received, cached) if any(self.tokens) else None
+
+def branch_in(meta: Json) -> str | None:
+    return as_text(as_object(meta.get("git")).get("branch")) or None
 
 
 def _tokens_in(usage: Any) -> list[int]:
-    get = as_object(usage).get
-    return [as_count(get("input_tokens")), as_count(get("output_tokens")), as_count(get("cached_input_tokens"))]
+    return [as_count(as_object(usage).get(name)) for name in _TOKENS]
