@@ -52,7 +52,7 @@ class Person:
     @property
     def body(self):
         """The tab that is open."""
-        return self.main.query_one(f"#{self.main.tab.name}")
+        return self.main.query_one(f"#{self.main.tab}")
 
     @property
     def page(self):

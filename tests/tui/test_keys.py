@@ -54,7 +54,7 @@ async def test_a_long_note_and_its_history_scroll(start, notes, opening, down, u
 
 
 async def test_each_tab_can_be_given_a_key(start, home):
-    keys = {tab.name: f"alt+{number}" for number, tab in enumerate(TABS, 1)}
+    keys = {tab: f"alt+{number}" for number, tab in enumerate(TABS, 1)}
     home.configure("[tui.keys]\n" + "".join(f'tab_{name} = "{key}"\n' for name, key in keys.items()))
     async with start() as person:
         for name, key in reversed(keys.items()):

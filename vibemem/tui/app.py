@@ -1,15 +1,17 @@
 """The application: its first screen, and going from one place in it to another."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 
+from textual import events
 from textual.widget import Widget
 
 from vibemem.config import Settings
+from vibemem.tui import keys
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.help import HelpDialog
-from vibemem.tui.dialogs.palette import offer_commands, offer_themes
-from vibemem.tui.keys import bind
+from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.main_screen import MainScreen
 from vibemem.tui.messages import OpenFile, OpenMessage, OpenNote, StartSearch
 from vibemem.tui.reader import Reader
@@ -17,8 +19,12 @@ from vibemem.tui.tabs.active import ActiveTab
 from vibemem.tui.tabs.map import MapTab
 from vibemem.tui.tabs.notes import NotesTab
 from vibemem.tui.theme import DARK, LIGHT
+from vibemem.tui.widgets.rows import WIDE
 
 Body = TypeVar("Body", bound=Widget)
+
+_TALL = 32
+_NOT_IN_PALETTE = {*keys.MOVES, "command_palette", "copy"}
 
 
 class VibememApp(BaseApp):
@@ -26,7 +32,7 @@ class VibememApp(BaseApp):
 
     TITLE = "vibemem"
     CSS_PATH = "app.tcss"
-    BINDINGS = bind("help", "toggle_theme", "change_theme", "command_palette", "quit")
+    BINDINGS = keys.bind("help", "toggle_theme", "change_theme", "command_palette", "quit")
 
     def __init__(self, settings: Settings, query: str = "", flags: Sequence[str] = ()) -> None:
         super().__init__(settings, flags)
@@ -35,6 +41,11 @@ class VibememApp(BaseApp):
     def get_default_screen(self) -> MainScreen:
         return self._main
 
+    def on_resize(self, event: events.Resize) -> None:
+        """Textual's breakpoints would lay the screen out twice, and pass over it while another covers it."""
+        self._main.set_class(event.size.width >= WIDE, "wide")
+        self._main.set_class(event.size.height >= _TALL, "tall")
+
     def on_open_message(self, message: OpenMessage) -> None:
         self.lookups.run(
             lambda memory: memory.session(message.session),
@@ -42,7 +53,7 @@ class VibememApp(BaseApp):
         )
 
     async def on_open_note(self, message: OpenNote) -> None:
-        is_from_a_note = self._main.tab.name == "notes"
+        is_from_a_note = self._main.tab == "notes"
         tab = await self._turn_to("notes", NotesTab)
         if is_from_a_note:
             tab.follow_link(message.id)
@@ -63,10 +74,20 @@ class VibememApp(BaseApp):
         self.push_screen(HelpDialog())
 
     def action_command_palette(self) -> None:
-        offer_commands(self)
+        """Whatever can be done at this moment, with the key that does it."""
+        commands = [
+            Choice(keys.ACTIONS[id].description, run, keys.label(key) if key else "")
+            for id, key, run in keys.available(self.screen)
+            if id not in _NOT_IN_PALETTE
+        ]
+        self.ask(Picker("Commands", commands), self.call_later)
 
     def action_change_theme(self) -> None:
-        offer_themes(self)
+        themes = sorted(self.available_themes.values(), key=lambda theme: theme not in (DARK, LIGHT))
+        choices = [
+            Choice(it.name, it.name, "dark" if it.dark else "light", in_force=it.name == self.theme) for it in themes
+        ]
+        self.ask(Picker("Theme", choices), partial(setattr, self, "theme"))
 
     def action_toggle_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

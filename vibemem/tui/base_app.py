@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Sequence
+from functools import cache
 
 from textual.app import App
 from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
+from textual.screen import Screen
 from textual.signal import Signal
 
 from vibemem import Memory, Resumption, VibememError, config
@@ -61,16 +63,14 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
             changed=lambda: self.memory_changed.publish(None),
             warn=self.warn,
         )
-        self._styles_by_theme: dict[str, ThemeStyles] = {}
+        self._styles_of = cache(lambda name: ThemeStyles(self.current_theme, self.get_css_variables()))
         self._last_notice = ("", 0.0)
         self._warnings = _WarningHandler(self.warn)
         self._set_up_themes(settings.tui_theme or DARK.name)
 
     @property
     def theme_styles(self) -> ThemeStyles:
-        if self.theme not in self._styles_by_theme:
-            self._styles_by_theme[self.theme] = ThemeStyles(self.current_theme, self.get_css_variables())
-        return self._styles_by_theme[self.theme]
+        return self._styles_of(self.theme)
 
     def key_for(self, action: str) -> str:
         """For a sentence that says what to press beside a text box."""
@@ -89,9 +89,18 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
             thread.close()
         self.job_threads = [thread for thread in self.job_threads if thread not in threads or not thread.join(0)]
 
-    def change(self, work: Callable[[Memory], Answer], notice: Callable[[Answer], str]) -> None:
-        """Write, say what became of it, and have the tabs reload."""
-        self.writes.run(work, lambda answer: self._changed(Outcome(notice(answer))), self._not_changed)
+    def ask(self, dialog: Screen[Answer], then: Callable[[Answer], object]) -> None:
+        """`then` is not called if the dialog is closed with no answer."""
+
+        def closed(answer: Answer | None) -> None:
+            if answer is not None:
+                then(answer)
+
+        self.push_screen(dialog, closed)
+
+    def change(self, work: Callable[[Memory], object], notice: str = "") -> None:
+        """Write, say `notice` or else what `work` returned, and have the tabs reload."""
+        self.writes.run(work, lambda answer: self._changed(Outcome(notice or str(answer))), self._not_changed)
 
     def notify(
         self,

@@ -8,7 +8,6 @@ from vibemem import IndexReport, Memory, Progress
 from vibemem.text.phrases import counted
 from vibemem.tui.threads import JobThread
 
-_REDRAW_SECONDS = 0.15
 _RELOAD_SECONDS = 2
 
 
@@ -21,7 +20,7 @@ class Indexer:
         self.progress: Progress | None = None
         self._jobs, self._advanced, self._changed, self._warn = thread, advanced, changed, warn
         self._stop = threading.Event()
-        self._redraw_at = self._reload_at = 0.0
+        self._reload_at = 0.0
 
     def start(self) -> None:
         """Does nothing the second time."""
@@ -39,15 +38,10 @@ class Indexer:
         self._settle()
 
     def _watch(self, memory: Memory) -> None:
-        def progress(progress: Progress) -> None:
-            if time.monotonic() >= self._redraw_at or progress.done >= progress.total:
-                self._redraw_at = time.monotonic() + _REDRAW_SECONDS
-                self._jobs.call_back(self._advance, progress)
-
         memory.watch(
             self._stop,
             on_report=lambda report: self._jobs.call_back(self._report, report),
-            progress=progress,
+            progress=self._jobs.reporter(self._advance),
             on_notice=lambda notice: self._jobs.call_back(self._warn, notice),
         )
 

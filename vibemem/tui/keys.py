@@ -15,28 +15,8 @@ from textual.screen import Screen
 _UNBOUND = "unbound:"  # Textual can remap only a binding that has a key
 _SHORT_NAMES = {"escape": "esc", "enter": "enter", "pageup": "pgup", "pagedown": "pgdn", "underscore": "/"}
 
-
-class Tab(NamedTuple):
-    name: str
-    needs_notes: bool = False
-
-    @property
-    def title(self) -> str:
-        return self.name.title()
-
-    @property
-    def action_id(self) -> str:
-        return f"tab_{self.name}"
-
-
-TABS = (
-    Tab("active"),
-    Tab("notes", needs_notes=True),
-    Tab("review", needs_notes=True),
-    Tab("map"),
-    Tab("excluded"),
-    Tab("overview"),
-)
+TABS = ("active", "notes", "review", "map", "excluded", "overview")
+NOTE_TABS = ("notes", "review")
 
 
 class Action(NamedTuple):
@@ -137,7 +117,7 @@ GROUPS: dict[str, dict[str, Action]] = {
         "next_tab": Action("ctrl+t,f8", "Next tab", "tabs"),
         "previous_tab": Action("f7", "Previous tab"),
         "leave_tab": Action("escape", "Go back to the search"),
-        **{tab.action_id: Action("", f"Go to {tab.title}") for tab in TABS},
+        **{f"tab_{tab}": Action("", f"Go to {tab.title()}") for tab in TABS},
         "import": Action("f5", "Import from a file", "import"),
         "export": Action("f6", "Export to a file", "export"),
         "toggle_theme": Action("f4", "Switch between light and dark"),
@@ -150,7 +130,7 @@ GROUPS: dict[str, dict[str, Action]] = {
 ACTIONS = {id: action for group in GROUPS.values() for id, action in group.items()}
 ABOUT_NOTES = {
     *(id for heading in ("Notes", "Editor", "Review") for id in GROUPS[heading]),
-    *(tab.action_id for tab in TABS if tab.needs_notes),
+    *(f"tab_{tab}" for tab in NOTE_TABS),
     "open_notes",
     "remember",
 }

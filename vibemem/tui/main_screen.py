@@ -1,14 +1,16 @@
 """The first screen: a bar of tabs, the open tab, and the footer."""
 
 from collections.abc import Callable
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widget import Widget
 
 from vibemem.tui.base_app import BaseApp
-from vibemem.tui.keys import TABS, Tab, bind
+from vibemem.tui.keys import NOTE_TABS, TABS, bind
 from vibemem.tui.panes.import_export import ask_to_export, ask_to_import
 from vibemem.tui.tabs.active import ActiveTab
 from vibemem.tui.tabs.base import TabBody
@@ -32,10 +34,12 @@ _TAB_CLASSES: dict[str, Callable[[], TabBody]] = {
 
 
 class TabBar(LinesWidget):
-    def __init__(self, tabs: list[Tab]) -> None:
+    current = reactive(TABS[0])
+    reviews = reactive(0)
+
+    def __init__(self, tabs: list[str]) -> None:
         super().__init__()
-        self._tabs, self.current = tabs, tabs[0]
-        self._reviews = 0
+        self._tabs = tabs
 
     def on_mount(self) -> None:
         self.app.indexing_advanced.subscribe(self, lambda _: self.refresh())
@@ -52,19 +56,15 @@ class TabBar(LinesWidget):
             status = Text("vibemem" + " demo" * self.app.demo if indexer.caught_up else "Catching up…", styles.muted)
         return [spread(titles, status, width)]
 
-    def _title(self, tab: Tab) -> Text:
+    def _title(self, tab: str) -> Text:
         styles, is_open = self.theme_styles, tab == self.current
-        title = Text(f" {tab.title} ", styles.chip if is_open else styles.muted)
-        if tab.name == "review" and self._reviews:
-            title.append(f"{self._reviews:,} ", None if is_open else styles.warning)
-        return clickable(title, f"screen.tab({tab.name!r})")
+        title = Text(f" {tab.title()} ", styles.chip if is_open else styles.muted)
+        if tab == "review" and self.reviews:
+            title.append(f"{self.reviews:,} ", None if is_open else styles.warning)
+        return clickable(title, f"screen.tab({tab!r})")
 
     def _count_reviews(self) -> None:
-        def counted(reviews: int) -> None:
-            self._reviews = reviews
-            self.refresh()
-
-        self._jobs.replace(lambda memory: memory.review_count(), counted)
+        self._jobs.replace(lambda memory: memory.review_count(), partial(setattr, self, "reviews"))
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -74,7 +74,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         "export",
         next_tab="turn(1)",
         previous_tab="turn(-1)",
-        **{tab.action_id: f"tab({tab.name!r})" for tab in TABS},
+        **{f"tab_{tab}": f"tab({tab!r})" for tab in TABS},
     )
     AUTO_FOCUS = "TextBox"
     app: BaseApp
@@ -82,7 +82,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def __init__(self, query: str, has_notes: bool) -> None:
         super().__init__()
         self._first_query = query
-        self.tabs = [tab for tab in TABS if has_notes or not tab.needs_notes]
+        self.tabs = [tab for tab in TABS if has_notes or tab not in NOTE_TABS]
         self.tab = self.tabs[0]
 
     def compose(self) -> ComposeResult:
@@ -92,25 +92,23 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "tab":
-            return any(tab.name in parameters for tab in self.tabs)
+            return parameters[0] in self.tabs
         return action != "undo" or bool(self.app.deleter.undoable)
 
     async def action_tab(self, name: str) -> None:
-        before, self.tab = self.tab, next(tab for tab in self.tabs if tab.name == name)
-        if not self.query(f"#{self.tab.name}"):
+        before, self.tab = self.tab, name
+        if not self.query(f"#{self.tab}"):
             await self.mount(self._as_open_tab(_TAB_CLASSES[name]()), before=self.query_one(Hints))
         for body in self.query(".tab"):
-            body.display = body.id == self.tab.name
-        body = self.query_one(f"#{self.tab.name}")
+            body.display = body.id == self.tab
+        body = self.query_one(f"#{self.tab}")
         if isinstance(body, TabBody) and self.tab != before:
             body.reload()  # Textual sends no Show event if a widget's place is looked up before the next layout
         self.set_focus(next((child for child in body.query("*") if child.focusable), body))
-        bar = self.query_one(TabBar)
-        bar.current = self.tab
-        bar.refresh()
+        self.query_one(TabBar).current = self.tab
 
     async def action_turn(self, step: int) -> None:
-        await self.action_tab(self.tabs[(self.tabs.index(self.tab) + step) % len(self.tabs)].name)
+        await self.action_tab(self.tabs[(self.tabs.index(self.tab) + step) % len(self.tabs)])
 
     def action_undo(self) -> None:
         self.app.deleter.undo()
@@ -122,5 +120,5 @@ class MainScreen(Screen[None], inherit_bindings=False):
         ask_to_export(self.app, self.query_one(ActiveTab).scope.filters if self.tab == TABS[0] else {})
 
     def _as_open_tab(self, body: Widget) -> Widget:
-        body.id = self.tab.name
+        body.id = self.tab
         return body.add_class("tab")

@@ -6,6 +6,7 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widgets import Static
 
@@ -28,7 +29,7 @@ class Family(NamedTuple):
 
 
 class Links(LinesWidget):
-    family: Family | None = None
+    family: reactive[Family | None] = reactive(None, layout=True, bindings=True)
 
     def draw(self, width: int) -> list[Text]:
         if not self.family or not (self.family.parent or self.family.subagents):
@@ -118,7 +119,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self.view.go_to(self.session.message_count, to_end=True)
 
     def action_parent(self) -> None:
-        if self._links.family:
+        if self._links.family and self._links.family.parent:
             self._visit(self._links.family.parent)
 
     def action_subagents(self) -> None:
@@ -127,7 +128,7 @@ class ReaderPane(SessionPane, can_focus=True):
             self._visit(subagents[0])
         else:
             choices = [Choice(each.title, each, counted(each.message_count, "message")) for each in subagents]
-            self.app.push_screen(Picker("Sub-agents", choices), self._visit)
+            self.app.ask(Picker("Sub-agents", choices), self._visit)
 
     def action_delete(self) -> None:
         super().action_delete()
@@ -137,9 +138,8 @@ class ReaderPane(SessionPane, can_focus=True):
         self.screen.set_focus(self)
         self._find_bar.display = False
 
-    def _visit(self, session: Session | None) -> None:
-        if session:
-            self.app.push_screen(Reader(session, 0, self.view.words))
+    def _visit(self, session: Session) -> None:
+        self.app.push_screen(Reader(session, 0, self.view.words))
 
     def _read_family(self) -> None:
         id = self.session.session
@@ -147,8 +147,6 @@ class ReaderPane(SessionPane, can_focus=True):
 
     def _show_family(self, family: Family | None) -> None:
         self._links.family = family
-        self._links.refresh(layout=True)
-        self.refresh_bindings()
         if family:
             self.view.update(family.session)
 

@@ -1,19 +1,25 @@
 """Work away from the UI thread."""
 
 import threading
-from collections import deque
+import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from dataclasses import dataclass
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 from textual.message_pump import MessagePump
 
-from vibemem import CancelledError, Memory
+from vibemem import CancelledError, Memory, Progress
+from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
 
 Answer = TypeVar("Answer")
 
+_REDRAW_SECONDS = 0.15
 
-class _Job(NamedTuple):
+
+@dataclass(eq=False)
+class _Job:
     work: Callable[[Memory], Any]
     done: Callable[[Any], object] | None
     failed: Callable[[Exception], object]
@@ -29,11 +35,10 @@ class JobThread:
         """`failed` gets the errors of the jobs that have no handler of their own."""
         self._settings, self._owner, self._failed = settings, owner, failed
         self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._changed = threading.Condition()
         self._memory: Memory | None = None
-        self._waiting: deque[_Job] = deque()
+        self._memory_lock = threading.Lock()
+        self._queue: SimpleQueue[_Job | None] = SimpleQueue()
         self._wanted: list[_Job] = []
-        self._closed = False
 
     @property
     def busy(self) -> bool:
@@ -48,10 +53,8 @@ class JobThread:
     ) -> None:
         """Do `work` after all that was asked for before."""
         job = _Job(work, done, failed or self._failed)
-        with self._changed:
-            self._waiting.append(job)
-            self._wanted.append(job)
-            self._changed.notify()
+        self._wanted.append(job)
+        self._queue.put(job)
         if self._thread.ident is None:
             self._thread.start()
 
@@ -67,17 +70,14 @@ class JobThread:
 
     def cancel(self) -> None:
         """Interrupt the running job and forget the rest. An answer that is already on its way is dropped."""
-        with self._changed:
-            if self._wanted and self._memory:
+        was_busy, self._wanted = self.busy, []
+        with self._memory_lock:
+            if was_busy and self._memory:
                 self._memory.interrupt()
-            self._waiting.clear()
-            self._wanted.clear()
 
     def close(self) -> None:
         """End the thread once its jobs are done."""
-        with self._changed:
-            self._closed = True
-            self._changed.notify()
+        self._queue.put(None)
 
     def join(self, seconds: float) -> bool:
         """Whether the thread ended in time."""
@@ -86,7 +86,9 @@ class JobThread:
         return not self._thread.is_alive()
 
     def _serve(self) -> None:
-        while job := self._next():
+        while job := self._queue.get():
+            if job not in self._wanted:
+                continue
             try:
                 self._memory = self._memory or Memory(self._settings)
                 reply, value = job.done, job.work(self._memory)
@@ -95,7 +97,7 @@ class JobThread:
             except Exception as error:  # whatever went wrong, the app goes on and says so
                 reply, value = job.failed, error
             self.call_back(self._deliver, job, reply, value)
-        with self._changed:
+        with self._memory_lock:
             memory, self._memory = self._memory, None
         if memory:
             memory.close()
@@ -107,10 +109,17 @@ class JobThread:
         except RuntimeError:
             self.close()
 
-    def _next(self) -> _Job | None:
-        with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._closed)
-            return self._waiting.popleft() if self._waiting else None
+    def reporter(self, callback: Callable[[Progress], object]) -> OnProgress:
+        """For a job's progress: it calls back no more often than is worth drawing, and at the end."""
+        due = 0.0
+
+        def report(progress: Progress) -> None:
+            nonlocal due
+            if time.monotonic() >= due or progress.done >= progress.total:
+                due = time.monotonic() + _REDRAW_SECONDS
+                self.call_back(callback, progress)
+
+        return report
 
     def _deliver(self, job: _Job, reply: Callable[[Any], object] | None, value: object) -> None:
         if self._wanted and self._wanted[0] is job:

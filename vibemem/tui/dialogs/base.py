@@ -7,6 +7,7 @@ from rich.text import Text
 from textual import events
 from textual.binding import Binding
 from textual.containers import Vertical
+from textual.reactive import reactive
 from textual.screen import ModalScreen
 from textual.widget import Widget
 
@@ -46,13 +47,14 @@ class Dialog(ModalScreen[Answer], inherit_bindings=False):
 
 
 class Paragraphs(LinesWidget):
-    def __init__(self, paragraphs: list[str]) -> None:
-        super().__init__()
-        self._paragraphs = paragraphs
+    _paragraphs: reactive[tuple[str, ...]] = reactive((), layout=True)
+
+    def __init__(self, *paragraphs: str, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.say(*paragraphs)
 
     def say(self, *paragraphs: str) -> None:
-        self._paragraphs = list(paragraphs)
-        self.refresh(layout=True)
+        self._paragraphs = paragraphs
 
     def draw(self, width: int) -> list[Text]:
         text = "\n\n".join(clean(paragraph[:_LONGEST_PARAGRAPH]) for paragraph in self._paragraphs)

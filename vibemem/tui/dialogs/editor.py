@@ -1,6 +1,6 @@
 """Writing a few lines. The dialog stays open until they are stored, so that a refusal loses nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from textual import events
 from textual.app import ComposeResult
@@ -43,33 +43,28 @@ class _TextArea(TextArea):
 
 
 class Editor(Dialog[Answer]):
-    """Answers with what `store` returned."""
+    """Answers with what the job returned that `store_job` made of the text."""
 
     BINDINGS = bind("store")
     AUTO_FOCUS = "_TextArea"
 
-    def __init__(self, title: str, text: str, remark: str = "") -> None:
+    def __init__(
+        self, title: str, text: str, store_job: Callable[[str], Callable[[Memory], Answer]], verb: str = "save"
+    ) -> None:
         super().__init__()
-        self._title, self.text_area, self.remark = title, _TextArea(text), Paragraphs([remark])
+        self._title, self._store_job, self._verb = title, store_job, verb
+        self.text_area, self.remark = _TextArea(text), Paragraphs()
+        self.fields: list[Widget] = []
         self._first_text = self.text_area.text
         self._warned_at: str | None = None
         self._storing = False
-
-    def store_job(self) -> Callable[[Memory], Answer]:
-        """The job that stores what is written now."""
-        raise NotImplementedError
-
-    def fields(self) -> Iterator[Widget]:
-        yield from ()
-
-    def hints(self) -> str:
-        return f"{self.app.key_for('store')} save · esc close"
 
     def refused(self, error: Exception) -> None:
         self.remark.say(self.app.explain(error))
 
     def compose(self) -> ComposeResult:
-        yield self.frame(self._title, self.hints(), self.text_area, *self.fields(), self.remark)
+        hints = f"{self.app.key_for('store')} {self._verb} · esc close"
+        yield self.frame(self._title, hints, self.text_area, *self.fields, self.remark)
 
     def action_store(self) -> None:
         def failed(error: Exception) -> None:
@@ -85,7 +80,7 @@ class Editor(Dialog[Answer]):
 
         if not self._storing:
             app, self._storing = self.app, True
-            app.writes.run(self.store_job(), stored, failed)
+            app.writes.run(self._store_job(self.text_area.text), stored, failed)
 
     def action_close(self) -> None:
         if self.text_area.text in (self._first_text, self._warned_at):

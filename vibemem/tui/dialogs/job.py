@@ -1,13 +1,13 @@
 """A long job: its progress, and then its summary."""
 
 import threading
-import time
 from collections.abc import Callable
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
+from textual.reactive import reactive
 
 from vibemem import CancelledError, Memory, Progress
 from vibemem.base.progress import OnProgress
@@ -17,14 +17,11 @@ from vibemem.tui.widgets.lines import LinesWidget
 
 
 class _Meter(LinesWidget):
-    progress: Progress | None = None
+    progress: reactive[Progress | None] = reactive(None)
 
     def draw(self, width: int) -> list[Text]:
-        return [
-            meter(self.progress, width, self.theme_styles)
-            if self.progress
-            else Text("Working…", self.theme_styles.muted)
-        ]
+        styles = self.theme_styles
+        return [meter(self.progress, width, styles) if self.progress else Text("Working…", styles.muted)]
 
 
 class JobDialog(Dialog[None]):
@@ -35,9 +32,9 @@ class JobDialog(Dialog[None]):
     def __init__(self, title: str, work: Callable[[Memory, OnProgress], list[str]], stoppable: bool = True) -> None:
         super().__init__()
         self._title, self._work, self._stoppable = title, work, stoppable
-        self._meter, self._summary = _Meter(), Paragraphs([])
+        self._meter, self._summary = _Meter(), Paragraphs()
         self._stop = threading.Event()
-        self._redraw_at = 0.0
+        self._report = self.app.writes.reporter(self._advance)
 
     def compose(self) -> ComposeResult:
         self._frame = self.frame(self._title, "esc stop" * self._stoppable, self._meter, VerticalScroll(self._summary))
@@ -61,11 +58,8 @@ class JobDialog(Dialog[None]):
         def progress(progress: Progress) -> None:
             if self._stop.is_set():
                 raise CancelledError("Interrupted.")
-            if time.monotonic() >= self._redraw_at:
-                self._redraw_at = time.monotonic() + 0.1
-                writes.call_back(self._advance, progress)
+            self._report(progress)
 
-        writes = self.app.writes
         try:
             return self._work(memory, progress)
         except CancelledError:
@@ -73,7 +67,6 @@ class JobDialog(Dialog[None]):
 
     def _advance(self, progress: Progress) -> None:
         self._meter.progress = progress
-        self._meter.refresh()
 
     def _finish(self, paragraphs: list[str]) -> None:
         self._meter.display = False

@@ -17,28 +17,23 @@ class PathDialog(ListDialog[Path]):
     def __init__(self, title: str, suggestion: str = "", writing: bool = False, about: str = "") -> None:
         super().__init__(suggestion, "The path of a file")
         self.heading, self._writing = title, writing
-        self._about, self._remark = Paragraphs([about]), Paragraphs([])
+        self._about, self._remark = Paragraphs(about), Paragraphs(id="remark")
         self._picked = False
         """The person has moved through the list, so its cursor counts for more than what is typed."""
         self._may_replace: Path | None = None
-        self._jobs = self.app.job_thread(self)
 
     def compose(self) -> ComposeResult:
-        self._remark.id = "remark"
         hints = "tab complete · enter go · esc close"
         yield self.frame(self.heading, hints, self._about, self.box, self._remark, self.list)
 
     def on_mount(self) -> None:
-        self._list()
-
-    def on_unmount(self) -> None:
-        self.app.release(self._jobs)
+        self.list.offer(_candidates(self.box.value))
 
     def on_input_changed(self) -> None:
         self._picked = False
         if self._path() != self._may_replace:
             self._remark.say()
-        self._list()
+        self.list.offer(_candidates(self.box.value))
 
     def on_rows_chosen(self) -> None:
         if self.list.current:
@@ -50,17 +45,11 @@ class PathDialog(ListDialog[Path]):
 
     def action_complete(self) -> None:
         """As far as the candidates agree, or else to the one under the cursor."""
-
-        def complete(choices: list[Choice[str]]) -> None:
-            agreed = os.path.commonprefix([choice.value for choice in choices])  # noqa: RUF071
-            if choices and self.box.value == typed:
-                self.box.set(agreed if len(agreed) > len(typed) else choices[0].value)
-
-        typed = self.box.value
         if self._picked:
             self.on_rows_chosen()
-        else:
-            self._jobs.run(lambda _: _candidates(typed), complete)
+        elif paths := [choice.value for choice in _candidates(self.box.value)]:
+            agreed = os.path.commonprefix(paths)  # noqa: RUF071
+            self.box.set(agreed if len(agreed) > len(self.box.value) else paths[0])
 
     def action_choose(self) -> None:
         if self._picked:
@@ -82,10 +71,6 @@ class PathDialog(ListDialog[Path]):
 
     def _path(self) -> Path:
         return Path(os.path.realpath(os.path.expanduser(self.box.value.strip())))
-
-    def _list(self) -> None:
-        typed = self.box.value
-        self._jobs.run(lambda _: _candidates(typed), self.list.offer)
 
 
 def _candidates(typed: str) -> list[Choice[str]]:

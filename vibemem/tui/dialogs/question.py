@@ -26,7 +26,7 @@ class Question(Dialog[bool]):
         self._title, self._paragraphs, self._key, self._offer = title, paragraphs, key, offer
 
     def compose(self) -> ComposeResult:
-        yield self.frame(self._title, "", Paragraphs(self._paragraphs), _Buttons(f"{self._key}  {self._offer}"))
+        yield self.frame(self._title, "", Paragraphs(*self._paragraphs), _Buttons(f"{self._key}  {self._offer}"))
 
     def on_key(self, event: events.Key) -> None:
         if event.key == self._key:

@@ -27,11 +27,7 @@ def ask_to_export(app: BaseApp, filters: Filters) -> None:
 
 
 def _ask(app: BaseApp, dialog: PathDialog, work: Callable[[Path, Memory, OnProgress], list[str]]) -> None:
-    def chosen(path: Path | None) -> None:
-        if path:
-            app.push_screen(JobDialog(dialog.heading, partial(work, path)))
-
-    app.push_screen(dialog, chosen)
+    app.ask(dialog, lambda path: app.push_screen(JobDialog(dialog.heading, partial(work, path))))
 
 
 def _export(filters: Filters, path: Path, memory: Memory, progress: OnProgress) -> list[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from textual.widget import Widget
@@ -71,16 +72,13 @@ class SessionPane(Widget):
         self.app.lookups.run(plan, self.app.exit, self._cannot_resume)
 
     def action_copy(self) -> None:
-        async def chosen(action: str | None) -> None:
-            if action:
-                await self.run_action(action)  # which checks that the session is still there
-
         choices = [
             Choice("Message", "copy_message", f"[{self.view.cursor}]"),
             Choice("Id", "copy_id", self.session.session),
             Choice("Resume command", "copy_command"),
         ]
-        self.app.push_screen(Picker("Copy", choices), chosen)
+        # run_action checks that the session is still there.
+        self.app.ask(Picker("Copy", choices), partial(self.call_later, self.run_action))
 
     def action_copy_message(self) -> None:
         id, index = self.session.session, self.view.cursor
@@ -96,15 +94,14 @@ class SessionPane(Widget):
     def action_save(self) -> None:
         session = self.session
 
-        def save(memory: Memory, path: Path) -> None:
-            write_text(path, markdown.render(memory.show(session.session)))
-
-        def chosen(path: Path | None) -> None:
-            if path:
-                self.app.writes.run(lambda memory: save(memory, path), lambda _: self.app.notify(f"Saved {path}."))
+        def save(path: Path) -> None:
+            self.app.writes.run(
+                lambda memory: write_text(path, markdown.render(memory.show(session.session))),
+                lambda _: self.app.notify(f"Saved {path}."),
+            )
 
         name = "-".join(re.findall(r"\w+", session.title[:60].lower())) or "session"
-        self.app.push_screen(PathDialog("Save as Markdown", f"{name}.md", writing=True), chosen)
+        self.app.ask(PathDialog("Save as Markdown", f"{name}.md", writing=True), save)
 
     def action_remember(self) -> None:
         remember(self.app, self.session, self.view.cursor)
@@ -122,6 +119,6 @@ class SessionPane(Widget):
     def _cannot_resume(self, error: Exception) -> None:
         if isinstance(error, ResumeError):
             question = Question("Cannot resume", [self.app.explain(error)], "enter", "read the transcript")
-            self.app.push_screen(question, lambda agreed: self.read() if agreed else None)
+            self.app.ask(question, lambda _: self.read())
         else:
             self.app.show_error(error)

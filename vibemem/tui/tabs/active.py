@@ -21,7 +21,6 @@ from vibemem.tui.panes.search.status import FilterBar, Remarks, advice
 from vibemem.tui.panes.session import SessionPane
 from vibemem.tui.panes.transcript.view import TranscriptView
 from vibemem.tui.reader import Reader
-from vibemem.tui.tabs.base import fit
 from vibemem.tui.widgets.textbox import TextBox, search_bar
 
 _WINDOW = 10
@@ -58,7 +57,6 @@ class ActiveTab(SessionPane):
         self._to_select: str | None = None
         self._before_related = self.scope
         self._read_when_listed = False
-        self.list.roomy = fit(self)
 
     def compose(self) -> ComposeResult:
         yield search_bar(self.box)
@@ -72,9 +70,6 @@ class ActiveTab(SessionPane):
         self.app.memory_changed.subscribe(self, self._memory_changed)
         self.set_interval(60, self.list.refresh)  # the ages
         self.app.theme_changed_signal.subscribe(self, lambda _: self._describe())
-
-    def on_resize(self) -> None:
-        self.list.roomy = fit(self)
 
     def on_input_changed(self) -> None:
         if self.box.value != self.scope.query:
@@ -140,7 +135,7 @@ class ActiveTab(SessionPane):
         self.view.scroll_lines(lines)
 
     def action_filter(self, facet: str | None = None) -> None:
-        self.app.push_screen(FilterPicker(self.scope.filters, facet), self._filter)
+        self.app.ask(FilterPicker(self.scope.filters, facet), self._filter)
 
     def action_this_project(self) -> None:
         self._filter({"project": None if self.scope.filters.get("project") == THIS_PROJECT else THIS_PROJECT})
@@ -168,9 +163,8 @@ class ActiveTab(SessionPane):
     def _is_behind(self) -> bool:
         return self.listing.scope != replace(self.scope, query=self.box.value)
 
-    def _filter(self, changes: Filters | None) -> None:
-        if changes:
-            self._search(self.scope.filtered(changes))
+    def _filter(self, changes: Filters) -> None:
+        self._search(self.scope.filtered(changes))
 
     def _search(self, scope: Scope, select: str | None = None, delay: float = 0) -> None:
         """The delay passes on the worker's thread, so that the search counts as under way from now."""
@@ -241,7 +235,6 @@ class ActiveTab(SessionPane):
         if (before.scope.is_search, not before.notes) != (now.scope.is_search, not now.notes):
             self.refresh_bindings()
         self._filter_bar.listing = self.listing
-        self._filter_bar.refresh()
         self._remarks.describe(self.listing)
         self._notes.show(self.listing.notes)
 

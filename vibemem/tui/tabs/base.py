@@ -7,17 +7,6 @@ from vibemem.tui.base_app import BaseApp
 from vibemem.tui.keys import bind
 from vibemem.tui.messages import StartSearch
 
-_WIDE = 120
-_TALL = 32
-
-
-def fit(body: Widget) -> bool:
-    """Give a tab the classes for this size of terminal. Says whether its panes are side by side."""
-    width, height = body.app.size
-    body.set_class(width >= _WIDE, "wide")
-    body.set_class(height >= _TALL, "tall")
-    return width >= _WIDE
-
 
 class TabBody(Widget, can_focus=True):
     """It reloads when it is shown and when the memory changes."""

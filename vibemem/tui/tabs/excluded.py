@@ -17,9 +17,7 @@ from vibemem.tui.widgets.rows import Rows
 
 
 class ExcludedList(Rows[Excluded]):
-    @property
-    def row_height(self) -> int:
-        return 3
+    HEIGHTS = 3, 3
 
     def draw_row(self, item: Excluded, width: int) -> list[Text]:
         styles = self.theme_styles
@@ -73,23 +71,21 @@ class ExcludedTab(TabBody):
             erased = f"Erased the text of {counted(len(report.sessions), 'session')}."
             return [erased, *map(app.with_flags, report.still_held)]
 
-        def answered(agreed: bool | None) -> None:
-            if agreed:
-                self.app.deleter.undoable.pop(item.session, None)
-                self.app.push_screen(JobDialog("Purge", purge, stoppable=False))
+        def agreed(_: bool) -> None:
+            app.deleter.undoable.pop(item.session, None)
+            app.push_screen(JobDialog("Purge", purge, stoppable=False))
 
         warning = [
             f"Erase the text of {quoted(item.title or item.session)} and its sub-agents from all of vibemem's files?",
             "The agent's own transcript is not touched. If that is gone, nothing can bring the text back.",
         ]
-        self.app.push_screen(Question("Purge", warning, "y", "erase it"), answered)
+        app.ask(Question("Purge", warning, "y", "erase it"), agreed)
 
     def _show(self, items: list[Excluded]) -> None:
         styles, current = self.app.theme_styles, self.list.current
         how = f"{self.app.key_for('delete')} in the Active tab hides a session from search and from agents."
-        self.list.empty = empty_state(
-            "Nothing is deleted", [how, "It then waits here, to be restored or purged."], styles
-        )
+        lines = [how, "It then waits here, to be restored or purged."]
+        self.list.empty = empty_state("Nothing is deleted", lines, styles)
         ids = [item.session for item in items]
         cursor = ids.index(current.session) if current and current.session in ids else self.list.cursor
         self.list.show(items, cursor, keep_scroll=True)

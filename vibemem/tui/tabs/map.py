@@ -27,7 +27,6 @@ _FIRST_ROWS = 36
 class MapTab(SplitTab[TreeRow], can_focus=False):
     # A key that a class binds hides the same key in its base, so `follow` is named again.
     BINDINGS = bind("follow", "enter_row", "expand", "collapse", "choose_project", "step_back")
-    DEFAULT_CSS = "MapTab FileTree { height: 55%; }"
 
     def __init__(self) -> None:
         self._tree = FileTree()
@@ -113,8 +112,7 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
                 for each in stats.projects
                 if each.path
             ]
-            picker = Picker("Project", [*choices, Choice("the current folder", _HERE)])
-            self.app.push_screen(picker, lambda project: self.visit(project) if project else None)
+            self.app.ask(Picker("Project", [*choices, Choice("the current folder", _HERE)]), self.visit)
 
         self.app.lookups.run(lambda memory: memory.stats(), offer)
 
@@ -133,7 +131,6 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
 
     def _failed(self, error: Exception) -> None:
         self.map = self._bar.map = None
-        self._bar.refresh()
         self._say("There is no map", self.app.explain(error), f"{self.app.key_for('choose_project')} chooses another.")
 
     def _say(self, heading: str, *lines: str) -> None:
@@ -149,7 +146,6 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
         self._project, self._to_select = project, None
         self.map = self._bar.map = map
         self._tree.knows_all_files = map.source != "sessions"
-        self._bar.refresh()
         self._list(select)
         if self._stale:
             self.reload()

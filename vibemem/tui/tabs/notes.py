@@ -6,7 +6,7 @@ from functools import partial
 
 from textual.app import ComposeResult
 
-from vibemem import Memory, Note, NoteRevision, SavedNote
+from vibemem import Note, NoteRevision, SavedNote
 from vibemem.notes.models import KINDS
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import bind
@@ -109,30 +109,30 @@ class NotesTab(SplitTab[Note], can_focus=False):
             return Choice(value, scope, group=facet, in_force=in_force)
 
         choices = [*(choice("kind", kind) for kind in KINDS), *(choice("state", state) for state in _STATES)]
-        self.app.push_screen(Picker("Filter", choices), lambda scope: self._search(scope) if scope else None)
+        self.app.ask(Picker("Filter", choices), self._search)
 
     def action_this_project(self) -> None:
         self._search(replace(self.scope, this_project=not self.scope.this_project))
 
     def action_add_note(self) -> None:
-        self.app.push_screen(NoteEditor(), self._saved)
+        self.app.ask(NoteEditor(), self._saved)
 
     def action_edit_note(self) -> None:
-        self.app.push_screen(NoteEditor(self.note), self._saved)
+        self.app.ask(NoteEditor(self.note), self._saved)
 
     def action_copy_note(self) -> None:
         self.app.copy(self.note.text, "the note")
 
     def action_pin(self) -> None:
         note = self.note
-        self._change(
+        self.app.change(
             lambda memory: memory.notes.edit(note.id, pinned=not note.pinned, expect_revision=note.revision),
             f"Unpinned {note.slug}." if note.pinned else f"Pinned {note.slug}. It now leads the briefing.",
         )
 
     def action_archive(self) -> None:
         note = self._keep_listed()
-        self._change(
+        self.app.change(
             lambda memory: memory.notes.archive(note.id, expect_revision=note.revision),
             f"Archived {note.slug}. {self.app.key_for('activate')} makes it active again.",
         )
@@ -142,7 +142,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
         if note.deleted:
             self.app.deleter.restore_note(note)
         else:
-            self._change(
+            self.app.change(
                 lambda memory: memory.notes.approve(note.id, expect_revision=note.revision), f"{note.slug} is active."
             )
 
@@ -157,15 +157,15 @@ class NotesTab(SplitTab[Note], can_focus=False):
         note = self.note
 
         def offer(revisions: list[NoteRevision]) -> None:
-            def chosen(past: NoteRevision | None) -> None:
-                if past and not past.current:
-                    self._change(
-                        lambda memory: memory.notes.revert(note.id, past.revision, expect_revision=seen),
-                        f"{note.slug} is back at revision {past.revision[:8]}.",
-                    )
-
             seen = next(each.revision for each in revisions if each.current)
-            self.app.push_screen(HistoryDialog(note.slug, revisions), chosen)
+            self.app.ask(HistoryDialog(note.slug, revisions), partial(revert, seen))
+
+        def revert(seen: str, past: NoteRevision) -> None:
+            if not past.current:
+                self.app.change(
+                    lambda memory: memory.notes.revert(note.id, past.revision, expect_revision=seen),
+                    f"{note.slug} is back at revision {past.revision[:8]}.",
+                )
 
         self.app.lookups.run(lambda memory: memory.notes.history(note.id), offer)
 
@@ -174,13 +174,9 @@ class NotesTab(SplitTab[Note], can_focus=False):
         self._always_listed = self.note.id
         return self.note
 
-    def _change(self, work: Callable[[Memory], SavedNote], notice: str) -> None:
-        self.app.change(work, lambda _: notice)
-
-    def _saved(self, note: SavedNote | None) -> None:
-        if note:
-            self.app.notify(outcome(note))
-            self._select(note.id)
+    def _saved(self, note: SavedNote) -> None:
+        self.app.notify(outcome(note))
+        self._select(note.id)
 
     def _select(self, id: str) -> None:
         self._always_listed = self._to_select = id
@@ -201,8 +197,7 @@ class NotesTab(SplitTab[Note], can_focus=False):
         is_same_list = listing.scope == self.listing.scope
         cursor = listing.position(self._to_select or (before if is_same_list else None))
         self.listing = self._filter_bar.listing = listing
-        self._filter_bar.refresh()
-        self._remarks.say(listing.notices)
+        self._remarks.said = " ".join(listing.notices)
         self.list.empty = advice(listing.scope, self.app)
         self.list.show(listing.notes, self.list.cursor * is_same_list if cursor is None else cursor, is_same_list)
         self._to_select = None

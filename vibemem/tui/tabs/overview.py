@@ -1,10 +1,12 @@
 """The Overview tab: totals, an activity calendar, and bars."""
 
 from datetime import date
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import VerticalScroll
+from textual.reactive import reactive
 
 from vibemem import Stats
 from vibemem.text.phrases import counted, size
@@ -19,7 +21,7 @@ _FEWEST_BARS = 4
 
 
 class Charts(LinesWidget):
-    stats: Stats | None = None
+    stats: reactive[Stats | None] = reactive(None, layout=True)
 
     def draw(self, width: int) -> list[Text]:
         styles, stats, height = self.theme_styles, self.stats, self.app.size.height
@@ -65,14 +67,10 @@ class OverviewTab(TabBody):
         yield self._page
 
     def reload(self) -> None:
-        self.jobs.replace(lambda memory: memory.stats(), self._show)
+        self.jobs.replace(lambda memory: memory.stats(), partial(setattr, self._charts, "stats"))
 
     def action_move(self, lines: int) -> None:
         self._page.scroll_relative(y=lines, animate=False)
 
     def action_page(self, pages: int) -> None:
         self.action_move(pages * self.size.height)
-
-    def _show(self, stats: Stats) -> None:
-        self._charts.stats = stats
-        self._charts.refresh(layout=True)

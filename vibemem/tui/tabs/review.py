@@ -1,5 +1,6 @@
 """The Review tab: proposals, candidate notes and clashes, each settled with one key."""
 
+from collections.abc import Callable
 from functools import partial
 
 from textual import events
@@ -8,10 +9,10 @@ from textual.app import ComposeResult
 from vibemem import Memory, Proposal
 from vibemem.base.progress import OnProgress
 from vibemem.text.phrases import counted
+from vibemem.tui.dialogs.editor import Editor
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.keys import bind
-from vibemem.tui.panes.review.proposals import CHOICE_ACTIONS, ProposalList, render
-from vibemem.tui.panes.review.wording import WordingEditor
+from vibemem.tui.panes.proposals import CHOICE_ACTIONS, ProposalList, render
 from vibemem.tui.tabs.split import SplitTab
 from vibemem.tui.widgets.drawing import empty_state
 
@@ -24,7 +25,6 @@ class ReviewTab(SplitTab[Proposal]):
         "dream",
         **{action: f"decide({name!r})" for name, action in CHOICE_ACTIONS.items()},
     )
-    DEFAULT_CSS = "ReviewTab ProposalList { height: 28%; }"
 
     def __init__(self) -> None:
         super().__init__(ProposalList())
@@ -67,12 +67,13 @@ class ReviewTab(SplitTab[Proposal]):
 
         if proposal := self.list.current:
             self._deciding.add(proposal.id)
-            self.app.change(partial(decide, proposal.id), str)
+            self.app.change(partial(decide, proposal.id))
             self._show(list(self.list.items))
 
     def action_reword(self) -> None:
         if proposal := self.list.current:
-            self.app.push_screen(WordingEditor(proposal), lambda done: self.app.notify(done) if done else None)
+            editor = Editor("Edit, then accept", proposal.wording or "", partial(_accepting, proposal.id), "accept")
+            self.app.ask(editor, self.app.notify)
 
     def action_see_evidence(self) -> None:
         self.page.follow(0)
@@ -91,6 +92,10 @@ class ReviewTab(SplitTab[Proposal]):
         self.list.empty = empty_state("Nothing to review", lines, self.app.theme_styles)
         self.list.show(proposals, proposals.index(before) if before in proposals else self.list.cursor, True)
         self.follow_cursor(same_row=before == self.list.current)
+
+
+def _accepting(id: str, text: str) -> Callable[[Memory], str]:
+    return lambda memory: memory.decide(id, "accept", text=text)
 
 
 def _dream(memory: Memory, progress: OnProgress) -> list[str]:

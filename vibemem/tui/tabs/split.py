@@ -6,7 +6,7 @@ from textual.containers import Container
 from textual.widget import Widget
 
 from vibemem.tui.keys import MOVES, bind
-from vibemem.tui.tabs.base import TabBody, fit
+from vibemem.tui.tabs.base import TabBody
 from vibemem.tui.widgets.page import Page
 from vibemem.tui.widgets.rows import Item, Rows
 
@@ -20,23 +20,12 @@ class SplitTab(TabBody, Generic[Item]):
         context_up="scroll_page(-3)",
         **MOVES,
     )
-    DEFAULT_CSS = """
-    SplitTab {
-        Rows { height: 40%; }
-        Page { border-top: solid $foreground 14%; }
-        &.wide Rows { width: 42%; max-width: 90; height: 1fr; }
-        &.wide Page { width: 1fr; border-top: none; border-left: solid $foreground 14%; }
-        &.empty Rows { width: 1fr; max-width: 100%; height: 1fr; }
-        &.empty Page { display: none; }
-    }
-    """
     TYPING_STARTS_A_SEARCH = False
 
     def __init__(self, rows: Rows[Item]) -> None:
         super().__init__()
         self.list, self.page = rows, Page()
         self.page_jobs = self.app.job_thread(self)
-        self.list.roomy = fit(self)
 
     def describe(self, item: Item, keep_scroll: bool) -> None:
         """Fill the page."""
@@ -55,9 +44,6 @@ class SplitTab(TabBody, Generic[Item]):
         else:
             self.describe(item, same_row)
         self.refresh_bindings()
-
-    def on_resize(self) -> None:
-        self.list.roomy = fit(self)
 
     def on_rows_moved(self) -> None:
         self.follow_cursor()

@@ -1,6 +1,7 @@
 """The footer."""
 
 from rich.text import Text
+from textual.reactive import reactive
 
 from vibemem.tui import keys
 from vibemem.tui.widgets.drawing import clickable, joined, spread
@@ -43,16 +44,13 @@ _FIRST = (
 class Hints(LinesWidget):
     """The keys that work at this moment, the most useful first, as many as fit."""
 
-    _offered: tuple[tuple[str, str], ...] = ()
+    _offered: reactive[list[tuple[str, str]]] = reactive(list)
 
     def on_mount(self) -> None:
         self.screen.bindings_updated_signal.subscribe(self, lambda _: self._update())
 
     def _update(self) -> None:
-        offered = tuple((id, key) for id, key, _ in keys.available(self.screen) if key and keys.ACTIONS[id].hint)
-        if offered != self._offered:
-            self._offered = offered
-            self.refresh()
+        self._offered = [(id, key) for id, key, _ in keys.available(self.screen) if key and keys.ACTIONS[id].hint]
 
     def draw(self, width: int) -> list[Text]:
         hints = {id: self._hint(id, key) for id, key in self._offered}

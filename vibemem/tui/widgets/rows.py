@@ -14,6 +14,8 @@ from vibemem.tui.widgets.lines import CursorView
 
 Item = TypeVar("Item")
 
+WIDE = 120  # from this many columns on, panes are side by side
+
 
 class Rows(CursorView, Generic[Item]):
     class Moved(Message):
@@ -26,8 +28,8 @@ class Rows(CursorView, Generic[Item]):
         """The last row is less than a screen away."""
 
     CLICKS = 2
-    roomy = False
-    """Beside another pane and not above it, so that there are lines to spare."""
+    HEIGHTS = 1, 1
+    """Of a row: usually, and when the list is `roomy`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -42,8 +44,13 @@ class Rows(CursorView, Generic[Item]):
         raise NotImplementedError
 
     @property
+    def roomy(self) -> bool:
+        """Beside another pane and not above it, so that there are lines to spare."""
+        return self.app.size.width >= WIDE
+
+    @property
     def row_height(self) -> int:
-        return 1
+        return self.HEIGHTS[self.roomy]
 
     @property
     def current(self) -> Item | None:

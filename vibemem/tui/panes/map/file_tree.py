@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from rich.style import Style
 from rich.text import Text
+from textual.reactive import reactive
 
 from vibemem import MapNode, ProjectMap
 from vibemem.base.times import age
@@ -40,10 +41,8 @@ class FileTree(Rows[TreeRow]):
         guide = Text("│ " * min(item.depth, _DEEPEST_INDENT), styles.faint)
         fold = Text(("▾ " if item.is_open else "▸ ") * node.is_folder, styles.muted)
         step = bisect_left(_HEAT_STEPS, node.heat)
-        style = (styles.muted, styles.text, styles.text, styles.primary, styles.primary)[step] + Style(
-            bold=node.is_folder
-        )
-        name = phrase(item.label + "/" * node.is_folder, style)
+        style = (styles.muted, styles.text, styles.text, styles.primary, styles.primary)[step]
+        name = phrase(item.label + "/" * node.is_folder, style + Style(bold=node.is_folder))
         left = Text.assemble(_mark(step, styles), " ", guide, fold, name)
         stale = Text(f"! {len(node.stale_notes):,} stale" * bool(node.stale_notes), styles.error)
         room = width - joined([left, stale]).cell_len - 2
@@ -62,7 +61,7 @@ class FileTree(Rows[TreeRow]):
 
 class MapBar(LinesWidget):
     DEFAULT_CLASSES = "bar"
-    map: ProjectMap | None = None
+    map: reactive[ProjectMap | None] = reactive(None, always_update=True)  # comparing two would take long
 
     def draw(self, width: int) -> list[Text]:
         styles = self.theme_styles

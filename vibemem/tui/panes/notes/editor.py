@@ -1,12 +1,12 @@
 """Adding a note, changing one, and making one of a message."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from rich.text import Text
 from textual.binding import Binding
 from textual.containers import Horizontal
-from textual.widget import Widget
+from textual.reactive import reactive
 from textual.widgets import Static
 
 from vibemem import InvalidInputError, Memory, Note, NoteAttributes, NotFoundError, OutdatedError, SavedNote, Session
@@ -33,6 +33,9 @@ def outcome(note: SavedNote) -> str:
 
 class _Options(LinesWidget):
     """The kind and the scope."""
+
+    kind = reactive("fact")
+    is_global = reactive(False)
 
     def __init__(self, kind: str, is_global: bool, project: str) -> None:
         super().__init__()
@@ -63,7 +66,8 @@ class NoteEditor(Editor[SavedNote]):
     def __init__(
         self, note: Note | None = None, text: str = "", attributes: NoteAttributes | None = None, remark: str = ""
     ) -> None:
-        super().__init__(f"Edit {note.slug}" if note else "New note", note.text if note else text, remark)
+        super().__init__(f"Edit {note.slug}" if note else "New note", note.text if note else text, self._storing_job)
+        self.remark.say(remark)
         self._note, self._attributes = note, attributes or {}
         self._expected = note.revision if note else None
         project = (note.project if note else self._attributes.get("project")) or "this project"
@@ -71,13 +75,10 @@ class NoteEditor(Editor[SavedNote]):
         self._options = _Options(note.kind if note else "fact", bool(note and not note.project), project)
         self._tags = TextBox(" ".join(note.tags if note else ()), "none")
         self.text_area.placeholder = "What should be remembered? Markdown and [[links]] work."
+        self.fields = [self._options, Horizontal(Static("[$text-primary]tab[/] tags"), self._tags, id="tags")]
 
-    def fields(self) -> Iterator[Widget]:
-        yield self._options
-        yield Horizontal(Static("[$text-primary]tab[/] tags"), self._tags, id="tags")
-
-    def store_job(self) -> Callable[[Memory], SavedNote]:
-        note, text, expected = self._note, self.text_area.text, self._expected
+    def _storing_job(self, text: str) -> Callable[[Memory], SavedNote]:
+        note, expected = self._note, self._expected
         kind, is_global = self._options.kind, self._options.is_global
         tags = tuple(self._tags.value.replace(",", " ").split())
         if note is None:
@@ -114,31 +115,28 @@ class NoteEditor(Editor[SavedNote]):
 
     def action_kind(self, position: int) -> None:
         self._options.kind = KINDS[position]
-        self._options.refresh()
 
     def action_toggle_global(self) -> None:
         self.action_scope(not self._options.is_global)
 
     def action_scope(self, is_global: bool) -> None:
         self._options.is_global = is_global
-        self._options.refresh()
 
 
 def remember(app: BaseApp, session: Session, index: int) -> None:
     """Save a message as a note of its session's project. One that cannot be a note as it is opens in the editor."""
 
-    def saved(note: SavedNote | None) -> None:
-        if note:
-            app.notify(outcome(note))
-            app.memory_changed.publish(None)
+    def saved(note: SavedNote) -> None:
+        app.notify(outcome(note))
+        app.memory_changed.publish(None)
 
     def save(text: str) -> None:
         def failed(error: Exception) -> None:
             if isinstance(error, NotFoundError):
                 remark = "The session's project cannot be told from here. Save it in this project, or globally."
-                app.push_screen(NoteEditor(None, text, NoteAttributes(messages=cited), remark), saved)
+                app.ask(NoteEditor(None, text, NoteAttributes(messages=cited), remark), saved)
             elif isinstance(error, InvalidInputError):
-                app.push_screen(NoteEditor(None, text, attributes, app.explain(error)), saved)
+                app.ask(NoteEditor(None, text, attributes, app.explain(error)), saved)
             else:
                 app.show_error(error)
 

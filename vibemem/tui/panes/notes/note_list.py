@@ -1,6 +1,7 @@
 """The list of notes, and the line of filters above it."""
 
 from rich.text import Text
+from textual.reactive import reactive
 
 from vibemem import Note
 from vibemem.base.times import age
@@ -14,9 +15,7 @@ from vibemem.tui.widgets.rows import Rows
 
 
 class NoteList(Rows[Note]):
-    @property
-    def row_height(self) -> int:
-        return 3 if self.roomy else 2
+    HEIGHTS = 2, 3
 
     def draw_row(self, item: Note, width: int) -> list[Text]:
         styles = self.theme_styles
@@ -26,7 +25,7 @@ class NoteList(Rows[Note]):
 
 class NoteFilterBar(LinesWidget):
     DEFAULT_CLASSES = "bar"
-    listing = NoteListing(NoteScope())
+    listing = reactive(NoteListing(NoteScope()))
 
     def draw(self, width: int) -> list[Text]:
         styles, scope = self.theme_styles, self.listing.scope

@@ -3,6 +3,7 @@
 import os
 
 from rich.text import Text
+from textual.reactive import reactive
 
 from vibemem import ConfigError, Filters
 from vibemem.agents.roots import where_it_looks
@@ -43,7 +44,7 @@ def in_words(filters: Filters) -> str:
 
 class FilterBar(LinesWidget):
     DEFAULT_CLASSES = "bar"
-    listing = Listing(Scope())
+    listing = reactive(Listing(Scope()))
 
     def draw(self, width: int) -> list[Text]:
         styles, chosen = self.theme_styles, in_force(self.listing.scope.filters)
@@ -73,27 +74,21 @@ class FilterBar(LinesWidget):
 class Remarks(LinesWidget):
     """Takes no room unless there is something to say."""
 
-    _said = ""
+    said = reactive("", layout=True)
 
     def describe(self, listing: Listing) -> None:
         scope, results = listing.scope, listing.results
-        remarks = (
-            [f"Related to {quoted(scope.like.title)}. {self.app.key_for('clear')} goes back."] if scope.like else []
-        )
+        back = f"{self.app.key_for('clear')} goes back."
+        remarks = [f"Related to {quoted(scope.like.title)}. {back}"] if scope.like else []
         if results and results.hits:
             # Every word is unfinished while it is typed, and a line that came and went would shake the list.
             unfinished = {corrected(*pair) for pair in results.corrections.items() if pair[1].endswith("*")}
             notices = [self.app.with_flags(notice) for notice in results.notices if notice not in unfinished]
             remarks += filter(None, [_RELAXED.get(results.match), *notices])
-        self.say(remarks)
-
-    def say(self, remarks: list[str]) -> None:
-        if (said := " ".join(remarks)) != self._said:
-            self._said = said
-            self.refresh(layout=True)
+        self.said = " ".join(remarks)
 
     def draw(self, width: int) -> list[Text]:
-        return wrapped(phrase(self._said, self.theme_styles.warning), width)[:3] if self._said else []
+        return wrapped(phrase(self.said, self.theme_styles.warning), width)[:3] if self.said else []
 
 
 def advice(listing: Listing, app: BaseApp) -> list[Text]:

@@ -28,9 +28,7 @@ _KIND_WIDTH = len("contradiction ")
 
 
 class ProposalList(Rows[Proposal]):
-    @property
-    def row_height(self) -> int:
-        return 3 if self.roomy else 1
+    HEIGHTS = 1, 3
 
     def draw_row(self, item: Proposal, width: int) -> list[Text]:
         styles = self.theme_styles
@@ -48,21 +46,14 @@ def render(proposal: Proposal, keymap: Mapping[str, str], width: int, styles: Th
     if proposal.kind == "clash" and len({each.quote for each in proposal.evidence}) == 1:
         yield from wrapped(phrase(proposal.text), width)
     if (wording := proposal.wording) and wording not in proposal.text and proposal.kind not in _CONFLICTS:
-        yield from section(
-            "Wording", body(wording, width, styles), styles
-        )  # in full, so that nothing is accepted unseen
+        # In full, so that nothing is accepted unseen.
+        yield from section("Wording", body(wording, width, styles), styles)
     yield from section("Evidence", _evidence(proposal, width, styles), styles)
 
 
 def _kind(proposal: Proposal, styles: ThemeStyles) -> Text:
-    style = (
-        styles.error
-        if proposal.kind in _CONFLICTS
-        else styles.warning
-        if proposal.kind == "candidate"
-        else styles.primary
-    )
-    return Text(proposal.kind, style)
+    colours = {"clash": styles.error, "contradiction": styles.error, "candidate": styles.warning}
+    return Text(proposal.kind, colours.get(proposal.kind, styles.primary))
 
 
 def _origin(proposal: Proposal, styles: ThemeStyles) -> Text:
