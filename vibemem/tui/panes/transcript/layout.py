@@ -69,7 +69,7 @@ class Layout:
         """A block and at least `reach` lines on each side. With no `part`, the one that matches best."""
         self._memory = memory
         reusable = self.previous.lines if self.previous.options == self.options else []
-        self._known = {(block.message, block.part, block.folded): block for block, _ in reusable}
+        self._known = {(block.message.index, block.part, block.folded): block for block, _ in reusable}
         if part is None:
             part = self._matching_part(index)
         below, more_below = _take(self._blocks(index, part, +1), reach, free=1)
@@ -102,8 +102,10 @@ class Layout:
                 split = min(part, len(parts) - 1)
                 numbers = numbers[split:] if step > 0 else numbers[:split]
             for number in numbers[::step]:
-                known = self._known.get((message, number, folded))
-                yield known or draw(message, parts, number, folded, self.options, self._find)
+                block = self._known.get((message.index, number, folded))
+                if block is None or block.message != message:
+                    block = draw(message, parts, number, folded, self.options, self._find)
+                yield block
 
     def _messages(self, index: int, step: int) -> Iterator[Message]:
         while index in self.span:
