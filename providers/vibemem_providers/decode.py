@@ -13,30 +13,22 @@ from vibemem_providers.model import Json, Problem
 from vibemem_providers.structure import check_width, most_values
 
 _LENIENT = json.JSONDecoder(strict=False)
-_UTF_16 = (b"\xff\xfe", b"\xfe\xff")
 _MAX_FALSE_STARTS = 500  # each one costs a pass over the line
 _MAX_SALVAGE_BYTES = 1 << 30  # of all those passes together
 
 
 def loads(data: bytes | str) -> Any:
     """Parse JSON, allowing a BOM, bad UTF-8, lone surrogates and NaN. Raises ValueError, or LimitError."""
-    _check_width(data)
+    if len(data) > MAX_VALUES:
+        check_width(data.encode(errors="replace") if isinstance(data, str) else data)
     try:
         return orjson.loads(data)
     except orjson.JSONDecodeError as error:
         is_too_deep = "depth" in error.msg or "recursion" in error.msg
     if not is_too_deep:
-        text = _as_text(data)
-        if isinstance(data, bytes) and data.startswith(_UTF_16):
-            _check_width(text)
         with suppress(RecursionError):
-            return _LENIENT.decode(text)
+            return _LENIENT.decode(data.removeprefix("\ufeff") if isinstance(data, str) else _as_text(data))
     raise LimitError(f"nested over {MAX_DEPTH:,} deep was skipped")
-
-
-def _check_width(data: bytes | str) -> None:
-    if len(data) > MAX_VALUES:
-        check_width(data.encode(errors="replace") if isinstance(data, str) else data)
 
 
 def load_file(path: str) -> Json:
@@ -85,7 +77,5 @@ def _run_of_objects(text: str, position: int) -> tuple[list[Json], int]:
     return objects, position
 
 
-def _as_text(data: bytes | str) -> str:
-    if isinstance(data, str):
-        return data.removeprefix("\ufeff")
-    return data.decode("utf-16" if data.startswith(_UTF_16) else "utf-8-sig", "replace")
+def _as_text(data: bytes) -> str:
+    return data.decode("utf-8-sig", "replace")

@@ -118,7 +118,6 @@ class _Worker:
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        _widen(cast(IO[bytes], self._process.stdout))
         self._requests = cast(IO[bytes], self._process.stdin)
         self._answers = cast(IO[bytes], self._process.stdout)
         _send((settings.redact_patterns, settings.redact_personal), self._requests)
@@ -156,15 +155,6 @@ def _attend(todo: deque[Job], mailbox: _Mailbox, settings: Settings) -> None:
                 worker = None
     if worker:
         worker.stop()
-
-
-def _widen(pipe: IO[bytes]) -> None:
-    """Each time a pipe fills, the worker sleeps and the reader has to win the GIL back from the writer."""
-    if sys.platform == "linux":
-        import fcntl  # noqa: PLC0415 - not on Windows
-
-        with suppress(OSError):  # the user's quota of pipe memory may be spent
-            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _send(value: object, pipe: IO[bytes]) -> None:

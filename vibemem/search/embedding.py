@@ -9,8 +9,8 @@ from vibemem.base.progress import OnProgress, Progress
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
 from vibemem.search.sql import archive
 from vibemem.search.sql import vectors as sql
+from vibemem.search.texts import Texts
 from vibemem.search.vectors import digest_of
-from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 
 TITLE = 0
@@ -88,8 +88,7 @@ def digests_in(db: Database, session: int) -> dict[int, int]:
 def _text(db: Database, session: int, address: int) -> str:
     if address == TITLE:
         return archive.titles(db, [session])[session]
-    [(*_, body)] = archive.messages(db, [address])
-    return unpack(body)[:MOST_CHARACTERS]
+    return Texts(db)[address].text[:MOST_CHARACTERS]
 
 
 def _store_sketches(db: Database, model: Model, session: int, state: str | None, packed: Mapping[int, bytes]) -> None:

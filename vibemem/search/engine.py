@@ -121,7 +121,7 @@ class Search:
 
         if self._like:
             return meaning.around_session(self._db, self._scope, model, self._like)
-        return meaning.around_text(self._db, self._scope, model, self._query.text)
+        return meaning.Neighbourhood(self._db, self._scope, model, model.embed(self._query.text))
 
     def _match(self, session: int) -> Match:
         if (not self._query.terms and not self._like) or session in self._matches.named:
@@ -169,8 +169,8 @@ class Search:
 
     def _explanation(self, candidate: Candidate) -> list[str]:
         key, postings = candidate.session, self._matches.postings
-        held = ", ".join(term.typed for term in postings if postings[term].held_by(key))
-        lacked = ", ".join(term.typed for term in self._query.loose if not postings[term].held_by(key))
+        held = ", ".join(term.typed for term in postings if key in postings[term].holders)
+        lacked = ", ".join(term.typed for term in self._query.loose if key not in postings[term].holders)
         lines = [f"{verb} {words}" for verb, words in (("holds", held), ("lacks", lacked)) if words]
         if self._request.sort == "recent" or not self._ranking.scored:
             return [*lines, "placed by its date, newest first"]

@@ -39,7 +39,6 @@ def _as_typed(texts: Texts, typed: str, among: Postings, sessions: list[int], en
     while queue and budget > 0 and found < enough:
         turn, queue = queue[: enough - found], queue[enough - found :]
         tries = [(session, rest, address) for session, rest in turn if (address := next(rest, None))]
-        texts.load(address for *_, address in tries)
         budget -= len(tries)
         for session, rest, address in tries:
             if typed in texts[address].text.lower().replace("’", "'"):

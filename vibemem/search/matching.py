@@ -17,7 +17,7 @@ class Matches:
     def __init__(self, index: Index, query: Query, *, strict: bool) -> None:
         self._index, self._query = index, query
         loose = list(query.loose)
-        if query.fragments and not strict and not all(index.of(term).is_held for term in loose):
+        if query.fragments and not strict and not all(index.of(term).holders for term in loose):
             loose += query.fragments
         self.postings = {term: index.of(term) for term in [*query.terms, *loose]}
         self.size = max(1, len(query.loose) + len(query.required))
@@ -34,8 +34,6 @@ class Matches:
     def allowed(self, candidates: Iterable[int]) -> list[int]:
         """Those that the phrases and operators let through."""
         required = self._required
-        if required is None and not self._excluded:
-            return list(candidates)
         return [key for key in candidates if key not in self._excluded and (required is None or key in required)]
 
     def ruled_out(self) -> int:

@@ -66,10 +66,6 @@ class Neighbourhood:
         return shortlist[:_MESSAGES_PER_SESSION] + [TITLE] * (has_title and TITLE in addresses)
 
 
-def around_text(db: Database, scope: Scope, model: Model, text: str) -> Neighbourhood:
-    return Neighbourhood(db, scope, model, model.embed(text))
-
-
 def around_session(db: Database, scope: Scope, model: Model, session: int) -> Neighbourhood | None:
     """Around the mean of what it says. None if it is not embedded yet."""
     vectors = list(cached(db, model, digests_in(db, session).values()).values())

@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
-from functools import cache
 from itertools import accumulate, islice, pairwise
 from typing import TypeAlias
 
@@ -13,7 +12,7 @@ from vibemem.text import words
 
 Span: TypeAlias = tuple[int, int]
 
-_ASCII_WORD = re.compile(r"[A-Za-z0-9]+")
+_WORD = re.compile(rf"[^{SEPARATORS}{words.UNSPACED}]+|[^{SEPARATORS}]")
 _CLUSTER = re.compile(r"([^\x00-\x7f][\u1160-\u11ff\u3099\u309a\uff9e\uff9f]*)")  # what folding may join
 _LONGEST_WORD = 80
 
@@ -23,11 +22,8 @@ class Passage:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self._folded, self._shifts = text, list[Span]()
-        if not text.isascii():
-            self._folded, self._shifts = _fold_with_shifts(text)
+        self._folded, self._shifts = (text, []) if text.isascii() else _fold_with_shifts(text)
         self._lower = self._folded.lower()
-        self._word = _ASCII_WORD if self._folded.isascii() else _any_word()
 
     def find(self, term: Term, most: int | None = None) -> list[Span]:
         """The places of `term` in the text, in order. With `most`, no more of each of its forms than that."""
@@ -57,17 +53,16 @@ class Passage:
     def _readings(self, start: int) -> Iterator[Iterator[Span]]:
         """The text from `start` on as whole words, if a word starts there, and as parts, if a part does."""
         text, begin = self._folded, start
-        while begin > max(0, start - _LONGEST_WORD) and self._word.fullmatch(text, begin - 1, start + 1):
+        while begin > max(0, start - _LONGEST_WORD) and _WORD.fullmatch(text, begin - 1, start + 1):
             if begin == start and not text[start].isupper():
                 return
             begin -= 1
         if begin == start:
-            yield (word.span() for word in self._word.finditer(text, start))
-        if (word := self._word.match(text, begin)) and (parts := words.camel_parts(word[0])):
+            yield (word.span() for word in _WORD.finditer(text, start))
+        if (word := _WORD.match(text, begin)) and (parts := words.camel_parts(word[0])):
             edges = list(accumulate(map(len, parts), initial=begin))
             if start in edges:
-                rest = edges[edges.index(start) :]
-                yield pairwise(rest)
+                yield pairwise(edges[edges.index(start) :])
 
     def _end_of(self, stems: list[str], prefix: bool, pieces: Iterator[Span]) -> int | None:
         for number, (wanted, (start, end)) in enumerate(zip(stems, pieces, strict=False), 1):
@@ -107,8 +102,3 @@ def _fold_with_shifts(text: str) -> tuple[str, list[Span]]:
             shift += len(piece) - len(new)
             shifts.append((place, shift))
     return "".join(pieces), shifts
-
-
-@cache
-def _any_word() -> re.Pattern[str]:
-    return re.compile(rf"[^{SEPARATORS}{words.UNSPACED}]+|[^{SEPARATORS}]")

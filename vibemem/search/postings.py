@@ -33,13 +33,6 @@ class Postings:
         """Forks that copied it too."""
         return self.sessions | self.inherited
 
-    @property
-    def is_held(self) -> bool:
-        return bool(self.found[TALK] or self.found[TOOL] or self.titled or self.inherited)
-
-    def held_by(self, session: int) -> bool:
-        return any(session in each for each in (*self.found.values(), self.titled, self.inherited))
-
     def addresses(self, session: int, most: int | None = None) -> Addresses:
         """Those of conversation first."""
         return (self.found[TALK].get(session, [])[:most] + self.found[TOOL].get(session, [])[:most])[:most]

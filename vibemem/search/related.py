@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from pathlib import PureWindowsPath
 
 from vibemem.search.english import STOP_WORDS, stem
 from vibemem.search.index import Index
@@ -30,7 +31,8 @@ def distinctive_terms(index: Index, session: int) -> dict[Term, float]:
     }
     worth = {each: emphasis * _rarity(index, each) for each, emphasis in considered.items()}
     chosen = [each for each in sorted(worth, key=worth.__getitem__, reverse=True)[:_WORDS] if worth[each]]
-    files = filter(None, map(term, _written_files(index, session)))
+    paths = archive.most_written_paths(index.db, session, _FILES)
+    files = filter(None, (term(PureWindowsPath(path).name) for path in paths))  # it takes either slash
     return dict.fromkeys(files, 1.0) | {each: considered[each] for each in chosen}
 
 
@@ -51,7 +53,3 @@ def _rarity(index: Index, word: Term) -> float:
     """Nothing if no other session says it."""
     postings = index.matching(word.expression, [TALK])
     return math.log(1 + index.totals.sessions / len(postings.sessions)) if postings.sessions else 0.0
-
-
-def _written_files(index: Index, session: int) -> list[str]:
-    return [re.split(r"[/\\]", path)[-1] for path in archive.most_written_paths(index.db, session, _FILES)]

@@ -28,11 +28,11 @@ _DERIVED = re.compile(r"\w{4}(?:ation|ing|ment|ity)s?$")
 
 def corrections(index: Index, texts: Texts, query: Query, is_in_notes: Callable[[Term], bool]) -> dict[Term, Term]:
     """What to look for in place of each word that needs it. The last word may be only the start of one."""
-    unknown = [word for word in query.loose if not index.of(word).is_held and not is_in_notes(word)]
+    unknown = [word for word in query.loose if not index.of(word).holders and not is_in_notes(word)]
     completed = {
         word: start
         for word in unknown
-        if (start := _as_start(word, query)) and (index.of(start).is_held or is_in_notes(start))
+        if (start := _as_start(word, query)) and (index.of(start).holders or is_in_notes(start))
     }
     misspelt = (word for word in unknown if word not in completed and _may_be_misspelt(word))
     tried = islice((word for word in misspelt if not _is_indexed(index, word)), _MOST_WORDS)

@@ -1,6 +1,5 @@
 """The stored messages behind addresses, and their lengths."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from vibemem.base.errors import DamagedError
@@ -26,16 +25,12 @@ class Texts:
         self._read: dict[int, StoredMessage] = {}
 
     def __getitem__(self, address: int) -> StoredMessage:
-        self.load([address])
-        return self._read[address]
-
-    def load(self, addresses: Iterable[int]) -> None:
-        """Several at once is quicker."""
-        if new := [address for address in addresses if address not in self._read]:
-            for address, idx, kind, tool, body in archive.messages(self._db, new):
-                self._read[address] = StoredMessage(idx, kind, searchable_text(tool, unpack(body)))
-            if not self._read.keys() >= set(new):
+        if address not in self._read:
+            if not (row := archive.message(self._db, address)):
                 raise DamagedError(f"The search index of {self._db.path} is damaged. Run `vibemem doctor --repair`.")
+            idx, kind, tool, body = row
+            self._read[address] = StoredMessage(idx, kind, searchable_text(tool, unpack(body)))
+        return self._read[address]
 
     def lengths(self, addresses: set[int]) -> dict[int, int]:
         """In words."""

@@ -10,7 +10,6 @@ _SAME = 0.75  # the share of their words that two messages have in common
 
 def demote_repeats(texts: Texts, best_first: list[Candidate]) -> int:
     """Each repeat of an answer counts for less than the one before. Returns how many different answers there are."""
-    texts.load(candidate.address for candidate in best_first if candidate.address)
     answers: list[frozenset[str]] = []
     repeats: list[int] = []
     for candidate in best_first:

@@ -74,5 +74,4 @@ def digest_of(text: str) -> int:
 
 def forget_unused(db: Database, other_digests: Iterable[int]) -> None:
     """Delete the vectors of all but the sessions' text and these. Call it inside the transaction that erased text."""
-    if sql.has_vectors(db):
-        sql.delete_unused(db, [*map(digest_of, sql.given_titles(db)), *other_digests])
+    sql.delete_unused(db, [*map(digest_of, sql.given_titles(db)), *other_digests])

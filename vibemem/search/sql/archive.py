@@ -87,9 +87,9 @@ def has_had_sessions(db: Database) -> bool:
     return bool(db.value(select))
 
 
-def messages(db: Database, addresses: Iterable[int]) -> list[tuple[int, int, Kind, str | None, str | bytes]]:
-    """The address, index, kind, tool and packed body of each."""
-    return db.rows(f"SELECT address, idx, kind, tool, body FROM message WHERE address {IN_LIST}", as_json(addresses))
+def message(db: Database, address: int) -> tuple[int, Kind, str | None, str | bytes] | None:
+    """Its index, kind, tool and packed body."""
+    return next(iter(db.rows("SELECT idx, kind, tool, body FROM message WHERE address = ?", address)), None)
 
 
 def indexes(db: Database, addresses: Iterable[int]) -> list[int]:

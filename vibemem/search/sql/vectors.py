@@ -44,10 +44,6 @@ def given_titles(db: Database) -> list[str]:
     return db.column("SELECT title FROM session WHERE titled")
 
 
-def has_vectors(db: Database) -> bool:
-    return bool(db.value("SELECT 1 FROM vector LIMIT 1"))
-
-
 def known_digests(db: Database, model: str, digests: Iterable[int]) -> set[int]:
     return set(db.column(f"SELECT digest FROM vector WHERE digest {IN_LIST} AND model = ?", as_json(digests), model))
 
