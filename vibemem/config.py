@@ -13,7 +13,7 @@ import platformdirs
 
 from vibemem.base.errors import CancelledError, ConfigError
 from vibemem.base.files import write_text
-from vibemem.base.paths import require_regular
+from vibemem.base.paths import absolute, require_regular
 from vibemem.text.clean import one_line
 
 
@@ -94,7 +94,7 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
         if variable and (value := os.environ.get(variable)):
             values[field_of(option)], origins[option] = _convert(shape, value, Path()), f"${variable}"
     if db is not None:
-        values["db"], origins["db"] = _absolute(db, Path()), "--db"
+        values["db"], origins["db"] = absolute(db), "--db"
     values["host"] = one_line(values["host"], 64)
     return Settings(**values, file=file, origins=origins, unknown=tuple(unknown))
 
@@ -186,7 +186,7 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
         case ("text", str()) | ("true or false", bool()) | ('"wal" or "delete"', "wal" | "delete"):
             return value
         case "a path", str():
-            return _absolute(value, base)
+            return absolute(value, base)
         case "a list of text", str():
             return (value,)
         case "a list of text", list():
@@ -195,9 +195,5 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
             return {name: _convert("text", item, base) for name, item in value.items()}
         case "a table of lists of paths", dict():
             lists = {name: _convert("a list of text", item, base) for name, item in value.items()}
-            return {name: tuple(str(_absolute(path, base)) for path in paths) for name, paths in lists.items()}
+            return {name: tuple(str(absolute(path, base)) for path in paths) for name, paths in lists.items()}
     raise TypeError(shape)
-
-
-def _absolute(path: str | os.PathLike[str], base: Path) -> Path:
-    return Path(os.path.abspath(base / os.path.expanduser(path)))

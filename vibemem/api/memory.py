@@ -17,7 +17,7 @@ from vibemem.agents.shell import require_person
 from vibemem.api import embedding
 from vibemem.api.arguments import MAX_WINDOW, check_page, check_range
 from vibemem.api.connection import Connection
-from vibemem.base import audit_log
+from vibemem.base import audit_log, paths
 from vibemem.base.errors import BusyError, InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
 from vibemem.base.progress import OnProgress
@@ -419,7 +419,7 @@ class Memory:
         if os.fspath(path) == "-":
             raise InvalidInputError("An export is an SQLite file, and cannot go to standard output. Name a file.")
         with self._using() as db:
-            return export(db, self._settings, _absolute(path), filters, overwrite, progress)
+            return export(db, self._settings, paths.absolute(path), filters, overwrite, progress)
 
     def import_file(
         self,
@@ -442,7 +442,7 @@ class Memory:
         if own:
             require_person("say that a file is the user's own")
         with self._using() as db:
-            report = import_file(db, self._settings, _absolute(path), dry_run, apply_purges, own, progress)
+            report = import_file(db, self._settings, paths.absolute(path), dry_run, apply_purges, own, progress)
         if apply_purges and not dry_run:
             report.warnings += self._connection.erase_traces()
         return report
@@ -472,7 +472,7 @@ class Memory:
             require_person(_ERASING)
         if new_passphrase is not None:
             require_person("change the sync passphrase")
-        given = None if folder is None else _absolute(folder)
+        given = None if folder is None else paths.absolute(folder)
         key_options = KeyOptions(passphrase or preset_passphrase(), encrypt, named=bool(given))
         request = SyncRequest(given, key_options, new_passphrase, dry_run, apply_purges, progress)
         with self._using() as db:
@@ -593,7 +593,3 @@ def doctor(
 def _ids(without: Sequence[str]) -> tuple[str, ...]:
     """One id is a sequence too, of its letters."""
     return (without,) if isinstance(without, str) else tuple(without)
-
-
-def _absolute(path: str | os.PathLike[str]) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))

@@ -21,8 +21,6 @@ _LATEST_TIME = 1 << 44
 
 @dataclass
 class Entry:
-    """One entry."""
-
     time: datetime | None
     actor: str
     action: str

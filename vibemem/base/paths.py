@@ -8,6 +8,11 @@ COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
 SALVAGED = "-salvaged.db"
 
 
+def absolute(path: str | os.PathLike[str], base: Path = Path()) -> Path:
+    """A path as it was typed, which may start with `~`. Links are not followed."""
+    return Path(os.path.abspath(base / os.path.expanduser(path)))
+
+
 def require_regular(path: Path) -> None:
     """Raise OSError for a FIFO, a device or a folder. Opening or reading one may never end."""
     if path.exists() and not path.is_file():

@@ -97,8 +97,6 @@ class App:
 
     def aimed(self, advice: str) -> str:
         """With `flags` in each command that it names."""
-        if not self.flags:
-            return advice
         return with_flags(advice, self.flags)
 
     def consent(self, question: str, yes: bool) -> bool:

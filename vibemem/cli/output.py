@@ -2,6 +2,7 @@
 
 import io
 import os
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -111,10 +112,7 @@ def table(rows: Iterable[Sequence[str]], right: Sequence[int] = (), indent: str 
 
 
 def width() -> int:
-    try:
-        return max(40, os.get_terminal_size().columns)
-    except OSError:
-        return 120
+    return max(40, shutil.get_terminal_size((120, 24)).columns)
 
 
 @contextmanager

@@ -87,13 +87,13 @@ def _print_results(app: App, results: Results, offset: int) -> None:
     for number, hit in enumerate(results.hits, offset + 1):
         if number > offset + 1 or results.notes:
             output.echo()
-        _print_hit(app, hit, number, _MATCH_LABELS.get(hit.match))
+        _print_hit(app, hit, number)
     if results.hits and results.total > offset + len(results.hits):
         output.tell(f"\n{len(results.hits)} of {counted(results.total, 'session')}. For more, raise --limit.")
 
 
-def _print_hit(app: App, hit: Hit, number: int, match: str | None) -> None:
-    label = f"  [{match}]" if match else ""
+def _print_hit(app: App, hit: Hit, number: int) -> None:
+    label = f"  [{_MATCH_LABELS[hit.match]}]" if hit.match in _MATCH_LABELS else ""
     title = one_line(hit.title, output.width() - len(f"{number}. {label}"))
     output.echo(f"{number}. {output.styled(title, bold=True)}{output.styled(label, fg='yellow')}")
     role = "sub-agent" if hit.parent else "headless" if hit.headless else None

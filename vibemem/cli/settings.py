@@ -12,7 +12,6 @@ from vibemem.agents.roots import find_roots, origin_of
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option
-from vibemem.config import Settings
 
 
 @command("config")
@@ -25,7 +24,11 @@ def show_config(app: App, as_json: bool) -> None:
         for name in config.OPTIONS
         if name != "roots"
     }
-    roots = _roots(settings)
+    roots: list[dict[str, Any]] = [
+        {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}
+        for name, paths in find_roots(settings).items()
+        for path in paths
+    ]
     if as_json:
         output.print_json({"file": file, "settings": values, "roots": roots})
         return
@@ -38,14 +41,6 @@ def show_config(app: App, as_json: bool) -> None:
         for root in roots
     ]
     output.table([name, output.styled(value), output.styled(origin, dim=True)] for name, value, origin in rows)
-
-
-def _roots(settings: Settings) -> list[dict[str, Any]]:
-    return [
-        {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}
-        for name, paths in find_roots(settings).items()
-        for path in paths
-    ]
 
 
 @click.command()

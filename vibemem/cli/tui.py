@@ -9,7 +9,7 @@ from vibemem.cli.app import App
 from vibemem.cli.options import command
 
 
-@command("tui")
+@command()
 @click.argument("query", nargs=-1)
 def tui(app: App, query: tuple[str, ...]) -> None:
     """Search, read and resume on one screen. Bare `vibemem` does the same.

@@ -1,42 +1,47 @@
 """Answering what was already asked when stdin closes. The SDK would cancel it at once."""
 
 from collections.abc import AsyncIterable, Awaitable, Callable
+from typing import Any
 
 import anyio
-from anyio.streams.memory import MemoryObjectReceiveStream, MemoryObjectSendStream
 from mcp import types
+from mcp.server import Server
 from mcp.shared.message import SessionMessage
 
 _DEADLINE_SECONDS = 10
 _POLL_SECONDS = 0.02
 
 Incoming = SessionMessage | Exception
+Send = Callable[[SessionMessage], Awaitable[None]]
 
 
-class Relay:
-    """Stands between the wire and the server, and keeps the end of input back while a request is unanswered."""
+async def connect(server: Server[Any], wire: AsyncIterable[Incoming], send: Send) -> None:
+    """Run the server on the wire, keeping the end of input back while a request is unanswered."""
+    to_server, requests = anyio.create_memory_object_stream[Incoming]()
+    answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
+    unanswered: set[str] = set()
 
-    def __init__(self) -> None:
-        self._unanswered: set[str] = set()
-
-    async def requests(self, wire: AsyncIterable[Incoming], server: MemoryObjectSendStream[Incoming]) -> None:
-        async with server:
+    async def relay_requests() -> None:
+        async with to_server:
             async for item in wire:
                 match getattr(item, "message", None):
                     case types.JSONRPCRequest(id=id):
-                        self._unanswered.add(str(id))
+                        unanswered.add(str(id))
                     case types.JSONRPCNotification(method="notifications/cancelled", params={"requestId": id}):
-                        self._unanswered.discard(str(id))
-                await server.send(item)
+                        unanswered.discard(str(id))
+                await to_server.send(item)
             with anyio.move_on_after(_DEADLINE_SECONDS):
-                while self._unanswered:
+                while unanswered:
                     await anyio.sleep(_POLL_SECONDS)
 
-    async def answers(
-        self, server: MemoryObjectReceiveStream[SessionMessage], send: Callable[[SessionMessage], Awaitable[None]]
-    ) -> None:
-        async with server:
-            async for item in server:
+    async def relay_answers() -> None:
+        async with from_server:
+            async for item in from_server:
                 await send(item)
                 if isinstance(item.message, types.JSONRPCResponse | types.JSONRPCError):
-                    self._unanswered.discard(str(item.message.id))
+                    unanswered.discard(str(item.message.id))
+
+    async with anyio.create_task_group() as tasks, answers:
+        tasks.start_soon(relay_requests)
+        tasks.start_soon(relay_answers)
+        await server.run(requests, answers, server.create_initialization_options())

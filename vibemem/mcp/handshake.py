@@ -3,30 +3,29 @@
 The SDK lets the first request fix it, but a client that tires of waiting for its probe goes on with `initialize`.
 """
 
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
+from typing import Any
 
 import anyio
 from mcp import types
+from mcp.server import Server
 from mcp.shared.message import SessionMessage
 
-from vibemem.mcp.draining import Incoming
+from vibemem.mcp.draining import Incoming, Send, connect
 
 _GLANCE_SECONDS = 0.2
-
-Send = Callable[[SessionMessage], Awaitable[None]]
-Connect = Callable[[AsyncIterable[Incoming], Send], Awaitable[None]]
 
 
 class Handshake:
     """Opening probes are answered on a connection of their own, and all else on the main one."""
 
-    def __init__(self, connect: Connect, send: Send) -> None:
-        self._connect, self._send = connect, send
+    def __init__(self, server: Server[Any], send: Send) -> None:
+        self._server, self._send = server, send
         self._probes: list[Incoming] = []
         self._answered = anyio.Event()
 
     async def serve(self, wire: AsyncIterator[Incoming]) -> None:
-        await self._connect(self._requests(wire), self._answer)
+        await connect(self._server, self._requests(wire), self._answer)
 
     async def _answer(self, answer: SessionMessage) -> None:
         await self._send(answer)
@@ -62,4 +61,4 @@ class Handshake:
                 yield self._probes.pop(0)
 
         if self._probes:
-            await self._connect(probes(), self._send)
+            await connect(self._server, probes(), self._send)

@@ -1,7 +1,6 @@
 """Reading requests within limits. The SDK would hold a line of any size, and leave a deep one's id unanswered."""
 
 import re
-from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import IO, Any
 
@@ -10,6 +9,8 @@ import pydantic_core
 from anyio.to_thread import run_sync
 from mcp import types
 from mcp.shared.message import SessionMessage
+
+from vibemem.mcp.draining import Send
 
 _MAX_BYTES = 1 << 20
 _EDGE_BYTES = 1024
@@ -25,7 +26,7 @@ _TRAILING_ID = re.compile(_ID + rb"(?:,[^{}\[\]]*)?\}\s*$")
 class Lines(anyio.AsyncFile[str]):
     """A line that is past a limit is answered with an error, and passed over."""
 
-    def __init__(self, wire: IO[Any], answer: Callable[[SessionMessage], Awaitable[None]]) -> None:
+    def __init__(self, wire: IO[Any], answer: Send) -> None:
         super().__init__(wire)
         self._wire, self._answer = wire, answer
 

@@ -6,7 +6,6 @@ from vibemem.api.arguments import check_range
 from vibemem.api.notes import Notes
 from vibemem.base.errors import InvalidInputError
 from vibemem.mcp import wording
-from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, sentences
 from vibemem.notes.models import Note, NoteAttributes, NoteKind
 from vibemem.notes.results import SavedNote
@@ -71,7 +70,7 @@ def read_notes(
         return (_history if history else _whole)(notes, note, offset)
     if history:
         raise InvalidInputError("Say in `note` whose history to read.")
-    narrowed = NARROWED if not project and own_folder(call, project) else ""
+    narrowed = wording.NARROWED if not project and call.own_folder(project) else ""
     return _listed(notes, offset, narrowed) if cursor is None else _changes(notes, cursor, narrowed)
 
 
@@ -92,7 +91,7 @@ def judge_note(
 
 def _notes(call: Call, project: str = "") -> Notes:
     """Those of the caller's project and the global ones, unless another is asked for or it is in none."""
-    is_own = own_folder(call, project) or project.strip() == "."
+    is_own = call.own_folder(project) or project.strip() == "."
     return call.notes.seen_by(within="." if is_own else project.strip() or ALL)
 
 

@@ -1,7 +1,7 @@
 """Serving the tools over stdio. The SDK speaks both handshakes, and keeps stray output off the wire."""
 
 import sys
-from collections.abc import AsyncIterable, Callable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,14 +15,13 @@ from mcp.shared.message import SessionMessage
 from vibemem.base.errors import ConfigError
 from vibemem.base.version import __version__
 from vibemem.config import Settings
-from vibemem.mcp import note_tools, session_tools
+from vibemem.mcp import session_tools
 from vibemem.mcp.caller import Caller
 from vibemem.mcp.catching_up import CatchingUp
-from vibemem.mcp.draining import Incoming, Relay
-from vibemem.mcp.handshake import Handshake, Send
+from vibemem.mcp.handshake import Handshake
 from vibemem.mcp.lines import Lines
 from vibemem.mcp.tool import Tool
-from vibemem.mcp.tool_run import Backend, ToolRun, open_memory
+from vibemem.mcp.tool_run import TOOLS, ToolRun, open_memory
 
 _INSTRUCTIONS = (
     "vibemem remembers the past sessions of all of the user's coding agents. Search it before solving what may "
@@ -32,25 +31,24 @@ _INSTRUCTIONS = (
 
 def serve(settings: Callable[[], Settings], folder: str, started: int) -> None:
     """Until stdin closes. `folder` is the agent's, and `started` is when it started this process."""
-    tools = {tool.name: tool for tool in (*session_tools.TOOLS, *note_tools.TOOLS)}
     with CatchingUp(partial(open_memory, settings)) as catching_up:
-        server = _server(Backend(settings, tools, catching_up), folder, started)
+        server = _server(settings, catching_up, folder, started)
         try:
             anyio.run(_over_stdio, server)
         except* (BrokenPipeError, anyio.BrokenResourceError):
             pass  # the client was killed
 
 
-def _server(backend: Backend, folder: str, started: int) -> Server[Any]:
+def _server(settings: Callable[[], Settings], catching_up: CatchingUp, folder: str, started: int) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_listed(tool) for tool in _offered(backend)])
+        return types.ListToolsResult(tools=[_listed(tool) for tool in _offered(settings)])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
         client = context.session.client_params
         caller = Caller(client.client_info.name if client else "", context.meta or {}, folder, started)
-        text, failed = await ToolRun(backend, caller, params.name, params.arguments or {}).run()
+        text, failed = await ToolRun(settings, catching_up, caller, params.name, params.arguments or {}).run()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return Server(
@@ -58,11 +56,11 @@ def _server(backend: Backend, folder: str, started: int) -> Server[Any]:
     )
 
 
-def _offered(backend: Backend) -> list[Tool]:
+def _offered(settings: Callable[[], Settings]) -> list[Tool]:
     with suppress(ConfigError):  # a call will say what is wrong
-        if not backend.settings().notes_enabled:
+        if not settings().notes_enabled:
             return session_tools.TOOLS
-    return list(backend.tools.values())
+    return list(TOOLS.values())
 
 
 def _listed(tool: Tool) -> types.Tool:
@@ -75,14 +73,4 @@ async def _over_stdio(server: Server[Any]) -> None:
         await wire_out.send(answer)
 
     async with stdio_server(Lines(sys.stdin.buffer, send)) as (wire_in, wire_out), wire_in, wire_out:
-        await Handshake(partial(_connection, server), send).serve(aiter(wire_in))
-
-
-async def _connection(server: Server[Any], wire: AsyncIterable[Incoming], send: Send) -> None:
-    relay = Relay()
-    to_server, requests = anyio.create_memory_object_stream[Incoming]()
-    answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
-    async with anyio.create_task_group() as tasks, answers:
-        tasks.start_soon(relay.requests, wire, to_server)
-        tasks.start_soon(relay.answers, from_server, send)
-        await server.run(requests, answers, server.create_initialization_options())
+        await Handshake(server, send).serve(aiter(wire_in))

@@ -8,7 +8,6 @@ from vibemem.api.arguments import check_range
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.mcp import wording
-from vibemem.mcp.reach import NARROWED, own_folder
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
 from vibemem.render.frame import framed, source_of
 from vibemem.render.sections import line, shortened, size
@@ -38,7 +37,7 @@ def search_memory(
     Your own session is left out unless include_current.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    within = None if _NAMES_A_PROJECT.search(query) and not project else own_folder(call, project)
+    within = None if _NAMES_A_PROJECT.search(query) and not project else call.own_folder(project)
     filters = Filters(provider=provider, project="" if within else _project(call, project), since=since)
     if not (query.strip() or provider or project or since):
         raise InvalidInputError("Say in `query` what to look for. recent_sessions lists sessions without one.")
@@ -50,7 +49,7 @@ def search_memory(
     notes = [wording.note(note, note.snippet) for note in results.notes]
     sections = [*map(line, results.notices), *notes, *map(wording.hit, results.hits)]
     found = _page(offset, len(results.hits), results.total) or "No session matches. Try fewer words, or no filters."
-    narrowed = NARROWED if within and not project else ""
+    narrowed = wording.NARROWED if within and not project else ""
     advice = sentences(found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
     ids = " ".join(hit.session for hit in results.hits[:3])
     text = framed(sections, budget_for(limit, 480), advice) or advice
@@ -91,13 +90,13 @@ def recent_sessions(call: Call, project: str = "", provider: str = "", limit: in
     """List past sessions, newest first. project: as for search_memory."""
     check_range("limit", limit, 1, _MOST_RESULTS)
     check_range("offset", offset, 0)
-    within = own_folder(call, project)
+    within = call.own_folder(project)
     filters = Filters(provider=provider, project="" if within else _project(call, project))
     found = call.memory.top_sessions(
         limit=limit + 1, offset=offset, without=call.own_sessions, within=within, **filters
     )
     more = f"For older ones, pass offset={offset + limit}." if len(found) > limit else ""
-    narrowed = NARROWED if within and not project else ""
+    narrowed = wording.NARROWED if within and not project else ""
     advice = sentences(_READ_ON if found else "No session was found.", more, narrowed, call.caveat)
     text = framed([wording.session(session) for session in found[:limit]], budget_for(limit, 270), advice)
     return Answer(text or advice, counted(len(found[:limit]), "session"))
@@ -108,7 +107,7 @@ def why(call: Call, target: str, project: str = "", limit: int = 5, offset: int 
     file. target: a path, a hash or HEAD.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
-    folder = own_folder(call, project) or _project(call, project or ".")
+    folder = call.own_folder(project) or _project(call, project or ".")
     origins = call.memory.why(target, folder=folder, limit=limit, offset=offset, without=call.own_sessions)
     call.notes.recalled(origins.notes)
     sections = [wording.note(note) for note in origins.notes]
@@ -123,7 +122,7 @@ def brief(call: Call, project: str = "") -> Answer:
     and commits. Use it to pick up earlier work.
     """
     budget = USUAL_BYTES - size(call.caveat) - 1
-    folder = own_folder(call, project) or _project(call, project or ".")
+    folder = call.own_folder(project) or _project(call, project or ".")
     briefing = call.memory.brief(folder, without=call.own_sessions, budget=budget)
     text = briefing.text or "This project has no earlier session or note."
     last = briefing.last_session

@@ -17,6 +17,7 @@ from vibemem.api.notes import Notes
 from vibemem.base.errors import InvalidInputError
 from vibemem.mcp.caller import Caller
 from vibemem.notes.models import Author
+from vibemem.projects import is_outside_projects, locate, project_name
 from vibemem.text.clean import one_line
 from vibemem.text.edges import clean_around_tokens
 
@@ -51,6 +52,12 @@ class Call:
         """As the agent that asks, from its folder."""
         author = Author("agent", self.caller.name, next(iter(self.own_sessions), None))
         return self.memory.notes.seen_by(author, folder=self.caller.folder)
+
+    def own_folder(self, project: str) -> str | None:
+        """The caller's, unless another project is asked for or it is in none. Its own name means no namesake."""
+        folder = self.caller.folder
+        own_names = ("", ".", (project_name(locate(folder).project_path) or "").casefold())
+        return folder if project.strip().casefold() in own_names and not is_outside_projects(folder) else None
 
 
 class Answer(NamedTuple):

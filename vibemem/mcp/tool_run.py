@@ -3,8 +3,9 @@
 import logging
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import anyio
 import anyio.to_thread
@@ -13,6 +14,7 @@ from vibemem.api.memory import Memory
 from vibemem.base import audit_log
 from vibemem.base.errors import BusyError, CancelledError, InvalidInputError, VibememError
 from vibemem.config import Settings
+from vibemem.mcp import note_tools, session_tools
 from vibemem.mcp.caller import Caller
 from vibemem.mcp.catching_up import CatchingUp
 from vibemem.mcp.tool import Answer, Call, Tool
@@ -30,14 +32,9 @@ _CAVEAT_BYTES = 300
 _LOGGED_LENGTH = 300
 _LONGEST_READ = 65_536  # more is left out whole, since half a secret is not recognised
 
+TOOLS = {tool.name: tool for tool in (*session_tools.TOOLS, *note_tools.TOOLS)}
+
 _scrubber = lru_cache(maxsize=1)(Scrubber)
-
-
-class Backend(NamedTuple):
-    settings: Callable[[], Settings]
-    """Read for each call, so that a new exclusion or redaction rule holds in a server that is already running."""
-    tools: Mapping[str, Tool]
-    catching_up: CatchingUp
 
 
 def open_memory(settings: Callable[[], Settings]) -> Memory:
@@ -45,10 +42,15 @@ def open_memory(settings: Callable[[], Settings]) -> Memory:
     return Memory(settings())
 
 
+@dataclass
 class ToolRun:
-    def __init__(self, backend: Backend, caller: Caller, name: str, arguments: Mapping[str, Any]) -> None:
-        self._backend, self._caller, self._name, self._arguments = backend, caller, name, arguments
-        self._given_up = False
+    settings: Callable[[], Settings]
+    """Read for each call, so that a new exclusion or redaction rule holds in a server that is already running."""
+    catching_up: CatchingUp
+    caller: Caller
+    name: str
+    arguments: Mapping[str, Any]
+    _given_up: bool = False
 
     async def run(self) -> tuple[str, bool]:
         """The text to send, and whether it is an error."""
@@ -69,11 +71,11 @@ class ToolRun:
 
     async def _in_time(self) -> Answer:
         """A wait for a lock may be longer than an agent waits for an answer."""
-        if (tool := self._backend.tools.get(self._name)) is None:
-            raise InvalidInputError(f"There is no such tool. Use one of: {', '.join(self._backend.tools)}.")
-        arguments = tool.checked(self._arguments)
+        if (tool := TOOLS.get(self.name)) is None:
+            raise InvalidInputError(f"There is no such tool. Use one of: {', '.join(TOOLS)}.")
+        arguments = tool.checked(self.arguments)
         with anyio.move_on_after(_OPENING_SECONDS) as opening:
-            memory = await anyio.to_thread.run_sync(open_memory, self._backend.settings, abandon_on_cancel=True)
+            memory = await anyio.to_thread.run_sync(open_memory, self.settings, abandon_on_cancel=True)
         if opening.cancelled_caught:
             raise BusyError("The database is locked by another process. Try again in a moment.")
         try:
@@ -87,19 +89,19 @@ class ToolRun:
 
     def _answer(self, memory: Memory, tool: Tool, arguments: dict[str, Any]) -> Answer:
         with memory:
-            caveat = self._backend.catching_up.wait()
+            caveat = self.catching_up.wait()
             if self._given_up:
                 raise CancelledError("Nobody is waiting for the answer.")
-            return tool.function(Call(memory, self._caller, shortened(caveat, _CAVEAT_BYTES)), **arguments)
+            return tool.function(Call(memory, self.caller, shortened(caveat, _CAVEAT_BYTES)), **arguments)
 
     def _log(self, outcome: str) -> None:
         with suppress(VibememError):  # without the redaction rules, nothing can be logged safely
-            settings = self._backend.settings()
+            settings = self.settings()
             scrubber = _scrubber(settings.redact_patterns, settings.redact_personal)
             asked = " ".join(
                 "=".join(scrubber.field(text) if len(text) <= _LONGEST_READ else "…" for text in (name, str(value)))
-                for name, value in list(self._arguments.items())[:20]
+                for name, value in list(self.arguments.items())[:20]
                 if value not in (None, "")
             )
-            actor, action = (one_line(scrubber.field(text), 40) for text in (self._caller.name, self._name))
+            actor, action = (one_line(scrubber.field(text), 40) for text in (self.caller.name, self.name))
             audit_log.record(settings.db, actor, action, one_line(asked, _LOGGED_LENGTH), outcome)

@@ -13,6 +13,8 @@ from vibemem.render.frame import source_of
 from vibemem.render.sections import Section, line, passage, shortened
 from vibemem.search.hits import Hit
 
+NARROWED = 'This covers the current project only; project="*" covers all.'
+
 _MATCHES = {"some": "only some of the words", "corrected": "spelling corrected", "meaning": "by meaning"}
 _TITLE_BYTES = 80
 _EXCERPT_BYTES = 300

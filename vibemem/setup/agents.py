@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vibemem.agents.roots import this_machine
+from vibemem.base.paths import absolute
 from vibemem.setup.entries import Entry, Hook, Server
 from vibemem_providers import Setup
 from vibemem_providers.registry import installed
@@ -25,13 +26,13 @@ class Agent:
 
     @property
     def hooks_file(self) -> Path | None:
-        return _path(self.setup.hooks.file) if self.setup.hooks else None
+        return absolute(self.setup.hooks.file) if self.setup.hooks else None
 
     def entries(self) -> dict[Path, list[Entry]]:
-        by_file: dict[Path, list[Entry]] = {_path(self.setup.mcp.file): [Server(self.setup.mcp)]}
+        by_file: dict[Path, list[Entry]] = {absolute(self.setup.mcp.file): [Server(self.setup.mcp)]}
         if hooks := self.setup.hooks:
             shell = hooks.windows_shell if sys.platform == "win32" else "sh"
-            by_file.setdefault(_path(hooks.file), []).extend(
+            by_file.setdefault(absolute(hooks.file), []).extend(
                 (
                     Hook(hooks, hooks.start, ("hook", "start", self.name), shell, hooks.former_start),
                     Hook(hooks, hooks.end, ("hook", "end", self.name), shell),
@@ -48,7 +49,3 @@ def known_agents() -> dict[str, Agent]:
         for name, provider in installed().providers.items()
         if (setup := provider.setup(machine))
     }
-
-
-def _path(file: str) -> Path:
-    return Path(os.path.abspath(file))

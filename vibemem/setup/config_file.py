@@ -3,12 +3,12 @@
 import codecs
 import os
 import stat
-from collections.abc import Callable
 from pathlib import Path
 
 from vibemem.base import files
 from vibemem.setup import jsonc, toml
-from vibemem.setup.entries import Document, Syntax
+from vibemem.setup.entries import Document, Entry, Syntax
+from vibemem.setup.launcher import Launcher
 
 
 class ConfigFile:
@@ -33,10 +33,15 @@ class ConfigFile:
             raise ValueError(f"it is not valid {'TOML' if syntax is toml else 'JSON'} ({error})") from None
         return Document(syntax, text.replace("\r\n", "\n") if _has_crlf(content) else text)
 
-    def edited(self, content: bytes | None, edit: Callable[[Document], None]) -> bytes | None:
+    def edited(self, content: bytes | None, entries: list[Entry], launcher: Launcher | None) -> bytes | None:
+        """With the entries put in, or with no launcher taken out."""
         document = self.parse(content)
         before = document.text
-        edit(document)
+        for entry in entries:
+            if launcher:
+                entry.add(document, launcher)
+            else:
+                entry.remove(document)
         if document.text == before:
             return content
         document.get((), dict)  # nothing is written that does not parse
@@ -55,14 +60,14 @@ class ConfigFile:
 
     def back_up(self) -> None:
         if self.content is not None:
-            _write(self.backup, self.content)
+            files.write_bytes(self.backup, self.content)
 
     def write(self, content: bytes | None) -> None:
         if content is None:
             self.path.resolve().unlink()
         else:
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            _write(self.path, content)
+            files.write_bytes(self.path, content)
 
 
 def _has_crlf(content: bytes | None) -> bool:
@@ -77,8 +82,3 @@ def _read(path: Path) -> bytes | None:
         return path.read_bytes()
     except FileNotFoundError:
         return None
-
-
-def _write(path: Path, content: bytes) -> None:
-    with files.replacing(path) as draft:
-        draft.write_bytes(content)

@@ -120,11 +120,9 @@ class Hook:
 
     def read(self, document: Document) -> list[Json]:
         """One that is still under the former event says so."""
-        former = [
-            {self.form.command_key: line, "event": self.former_event}
-            for _, line in self._own(document, self.former_event)
-        ]
-        return former + [{self.form.command_key: line} for _, line in self._own(document, self.event)]
+        key = self.form.command_key
+        former = [{key: line, "event": self.former_event} for _, line in self._own(document, self.former_event)]
+        return former + [{key: line} for _, line in self._own(document, self.event)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
         line = shell_line(launcher.whole_command(*self.words), self.shell)

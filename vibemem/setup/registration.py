@@ -61,7 +61,7 @@ class Request:
         file = ConfigFile(change.path)
         if self.launcher is None and b"vibemem" not in (file.content or b""):
             return  # whether it parses is no concern of ours
-        content = _edited(file, file.content, entries, self.launcher)
+        content = file.edited(file.content, entries, self.launcher)
         if content == file.content:
             return
         old, new = (_described(file.parse(version), entries) for version in (file.content, content))
@@ -84,17 +84,6 @@ class Request:
         change.backup = file.backup if file.content is not None and not originals else None
 
 
-def _edited(file: ConfigFile, content: bytes | None, entries: list[Entry], launcher: Launcher | None) -> bytes | None:
-    def edit(document: Document) -> None:
-        for entry in entries:
-            if launcher:
-                entry.add(document, launcher)
-            else:
-                entry.remove(document)
-
-    return file.edited(content, edit)
-
-
 def _originals(file: ConfigFile, entries: list[Entry]) -> list[bytes | None]:
     """The backup, or no file at all, if installing is all that has happened since.
 
@@ -104,12 +93,12 @@ def _originals(file: ConfigFile, entries: list[Entry]) -> list[bytes | None]:
     present = [entry for entry in entries if entry.read(document)]
     if not present or any(isinstance(entry, Server) and entry.has_additions(document) for entry in present):
         return []
-    stripped = _edited(file, file.content, present, None)
+    stripped = file.edited(file.content, present, None)
     originals = []
     for candidate in (file.backed_up(), None):
         with suppress(ValueError):
-            is_clean = _edited(file, candidate, present, None) == candidate
-            if is_clean and _edited(file, _edited(file, candidate, present, _ANY_LAUNCHER), present, None) == stripped:
+            is_clean = file.edited(candidate, present, None) == candidate
+            if is_clean and file.edited(file.edited(candidate, present, _ANY_LAUNCHER), present, None) == stripped:
                 originals.append(candidate)
     return originals
 

@@ -21,6 +21,7 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 _RUNS_KEPT = 200
+_LOG_LINE = orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS | orjson.OPT_APPEND_NEWLINE
 _EMBED_SECONDS = 120
 
 
@@ -98,9 +99,8 @@ def run(settings: Settings) -> Run | None:
             steps = [step for name in STEPS if (step := _take(name, settings))]
         done = Run(started, round(time.monotonic() - clock, 1), all(step.ok for step in steps), steps)
         kept = [*history(settings.db), done][-_RUNS_KEPT:]
-        lines = (orjson.dumps(entry, option=orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS) for entry in kept)
         paths.require_regular(log := paths.schedule_log(settings.db))
-        files.write_text(log, "".join(f"{line.decode()}\n" for line in lines))
+        files.write_bytes(log, b"".join(orjson.dumps(entry, option=_LOG_LINE) for entry in kept))
         return done
 
 

@@ -1,7 +1,5 @@
 """Working out what becomes of the schedule, and doing it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -35,36 +33,29 @@ def add(launcher: Launcher, db: Path, write: bool, minutes: int | None = None) -
             "Install cron and run this again, or paste the commands shown.",
             instructions=schedulers.instructions(minutes or crontab.DEFAULT_MINUTES, command),
         )
-    with _reporting() as change:
-        if (before := crontab.installed()) and not minutes:
-            job = job._replace(when=before.when)
-        _replace(change, before, job, write)
+    change = _replace(job, write, keep_times=not minutes)
     if write and change.action != "none":
         _start_clock(db)
     return change
 
 
 def remove(write: bool) -> ScheduleChange:
-    with _reporting() as change:
-        if crontab.is_available():
-            _replace(change, crontab.installed(), None, write)
-    return change
+    return _replace(None, write) if crontab.is_available() else ScheduleChange()
 
 
-@contextmanager
-def _reporting() -> Iterator[ScheduleChange]:
-    change = ScheduleChange()
+def _replace(after: Job | None, write: bool, keep_times: bool = False) -> ScheduleChange:
     try:
-        yield change
+        before = crontab.installed()
+        if keep_times and before and after:
+            after = after._replace(when=before.when)
+        differs = crontab.replace(after) if write else before != after
     except ConfigError as error:
-        change.error = str(error)
-
-
-def _replace(change: ScheduleChange, before: Job | None, after: Job | None, write: bool) -> None:
-    if crontab.replace(after) if write else before != after:
+        return ScheduleChange(error=str(error))
+    change = ScheduleChange(entry=after.line if after else None)
+    if differs:
         change.action = "create" if before is None else "delete" if after is None else "update"
         change.diff = [f"{sign} {job.line}" for sign, job in (("-", before), ("+", after)) if job]
-    change.entry = after.line if after else None
+    return change
 
 
 def _start_clock(db: Path) -> None:

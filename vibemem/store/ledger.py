@@ -47,8 +47,7 @@ def save(db: Database) -> None:
         with db.transaction():
             content = _stamped_content(db)
         if _read(db.path) != content:
-            with files.replacing(paths.ledger(db.path)) as draft:
-                draft.write_bytes(content)
+            files.write_bytes(paths.ledger(db.path), content)
 
 
 @contextmanager

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from vibemem.base import paths
+from vibemem.store.database import PAGE_BYTES
 from vibemem.store.migrations import APPLICATION_ID
 
-_PAGE_BYTES = 16384
 _HEADER_BYTES = 100
 _APPLICATION_ID_BYTES = slice(68, 72)
 _PAGES_READ = 256  # the schema lies near the start
@@ -29,5 +29,5 @@ def _has_our_mark(path: Path) -> bool:
 def _holds_our_schema(path: Path) -> bool:
     """Page by page, since an archive that holds a database has the same bytes at other offsets."""
     with path.open("rb") as file:
-        pages = (file.read(_PAGE_BYTES)[0 if number else _HEADER_BYTES :] for number in range(_PAGES_READ))
+        pages = (file.read(PAGE_BYTES)[0 if number else _HEADER_BYTES :] for number in range(_PAGES_READ))
         return any(page.startswith(_LEAF) and _SCHEMA_ROW in page for page in pages)
