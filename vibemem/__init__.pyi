@@ -16,7 +16,7 @@ from .base.errors import (
 from .base.filters import Filters as Filters
 from .base.progress import Progress as Progress
 from .base.session import Session as Session
-from .base.transcript import Message as Message, Transcript as Transcript
+from .base.transcript import Image as Image, Message as Message, Transcript as Transcript
 from .base.version import __version__ as __version__
 from .deletion.reports import (
     DeletePreview as DeletePreview,

@@ -26,6 +26,7 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
     roots: Mapping[str, tuple[str, ...]] = {}
     default_roots: bool = True
+    images: bool = False
     redact_patterns: tuple[str, ...] = ()
     redact_personal: tuple[str, ...] = ()
     sync_folder: Path | None = None
@@ -54,6 +55,7 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "exclude": ("a list of text", None),
     "roots": ("a table of lists of paths", None),
     "default_roots": ("true or false", None),
+    "images": ("true or false", None),
     "redact.patterns": ("a list of text", None),
     "redact.personal": ("a list of text", None),
     "sync.folder": ("a path", None),

@@ -1,5 +1,6 @@
 """What is kept as data beside the text: arguments, outcomes, requests, and each message's branch, folder and model."""
 
+import base64
 import json
 
 import pytest
@@ -8,6 +9,8 @@ from support.scripted import Scripted
 from vibemem_providers import Edit, Image, Message, Request, SessionInfo
 
 NOON = 1_772_366_400_000
+PNG = b"\x89PNG" + b"the pixels of a quince" * 10
+PICTURE = Image("image/png", base64.b64encode(PNG).decode())
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 
 
@@ -160,3 +163,93 @@ def test_a_request_is_counted_once_across_its_lines_and_forks(home, agent):
 def test_an_image_leaves_a_line(home, agent):
     agent.say(Message("one", "1", "user", "why is it red?", images=(Image("image/png", "A" * 16_000),)))
     assert home.turns("scripted:one") == [("user", "why is it red?\n[image: png, 12 kB]")]
+
+
+def with_picture(session, image=PICTURE):
+    return Message(session, "1", "user", f"look, {session}", images=(image,))
+
+
+def test_images_are_kept_when_asked_once_shown_and_purged(home, agent):
+    agent.say(with_picture("one"))
+    assert PNG not in home.stored_bytes()
+
+    home.configure("images = true")
+    home.run("reindex", "--full")
+    agent.say(with_picture("two"))
+
+    assert home.stored_bytes().count(PNG) == 1
+    assert f'src="data:image/png;base64,{PICTURE.base64}"' in home.run("show", "scripted:one", "--format", "html").out
+    home.run("delete", "--purge", "--yes", "scripted:one")
+    assert "<img" in home.run("show", "scripted:two", "--format", "html").out
+    home.run("delete", "--purge", "--yes", "scripted:two")
+    assert PNG not in home.stored_bytes()
+
+
+@pytest.mark.parametrize("data", [base64.b64encode(b"<svg onload='x()'>").decode(), "not base64 at all ü", "A"])
+def test_what_is_no_picture_is_not_kept(home, agent, data):
+    home.configure("images = true")
+    agent.say(with_picture("one", Image('image/png"><script>', data)))
+    page = home.run("show", "scripted:one", "--format", "html").out
+    assert "look, one" in page
+    assert "<img" not in page
+    assert "<script" not in page
+
+
+def work(number):
+    time = NOON + number * 1000
+    return (
+        SessionInfo("one", cwd="/shop", branch=f"b{number}", model="small"),
+        Message(
+            "one", f"c{number}", "tool_call", "", time, "sh", f"c{number}", input={"command": "make the quince jam"}
+        ),
+        Message("one", f"r{number}", "tool_result", "no", time, call=f"c{number}", outcome="failed", exit_status=2),
+        Request("one", f"q{number}", time + 1, input=1, output=10, cache_read=100),
+    )
+
+
+@pytest.mark.parametrize("way", ["export", "database", "sync"])
+def test_all_of_it_travels(home, agent, machine, tmp_path, way):
+    desk, folder = machine("desk"), tmp_path / "shared"
+    folder.mkdir()
+    home.configure("images = true")
+
+    def carry():
+        if way == "sync":
+            assert [each.run("sync", folder).status for each in (home, desk)] == [0, 0]
+        else:
+            home.run("export", folder / "file")
+            assert desk.run("import", home.db if way == "database" else folder / "file").status == 0
+        assert agent.messages(home=desk) == agent.messages()
+        return tokens(desk)["scripted:one"]
+
+    agent.say(with_picture("one"), *work(1))
+    assert carry() == (1, 10, 100)
+    agent.say(*work(2))
+    assert carry() == (2, 20, 200)
+    agent.say(Request("one", "q2", NOON + 2001, output=15), Request("one", "late", NOON + 9000, output=3))
+    assert carry() == (1, 28, 100)
+    assert agent.messages(home=desk)[1]["input"] == {"command": "make the quince jam"}
+    assert PICTURE.base64 in desk.run("show", "scripted:one", "--format", "html").out
+
+
+def test_a_request_that_two_machines_read_is_counted_once(home, agent, machine, tmp_path):
+    agent.say(*work(1))
+    home.run("export", tmp_path / "file")
+    desk = agent.home = machine("desk")
+    agent.say(*work(2))
+    desk.run("import", tmp_path / "file")
+    assert tokens(desk) == {"scripted:one": (2, 20, 200)}
+
+
+def test_a_repair_keeps_the_structure(home, agent):
+    home.configure("images = true")
+    agent.say(with_picture("one"), *work(1))
+    before = agent.messages()
+    agent.logs.clear()
+    with open(home.db, "r+b") as file:
+        file.write(bytes(100))
+
+    home.run("doctor", "--repair")
+
+    assert (agent.messages(), tokens(home)) == (before, {"scripted:one": (1, 10, 100)})
+    assert PICTURE.base64 in home.run("show", "scripted:one", "--format", "html").out

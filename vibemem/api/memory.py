@@ -22,7 +22,7 @@ from vibemem.base.errors import BusyError, InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
 from vibemem.base.progress import OnProgress
 from vibemem.base.session import Session
-from vibemem.base.transcript import Transcript
+from vibemem.base.transcript import Image, Transcript
 from vibemem.config import RulesChangedError, Settings
 from vibemem.handoff.refresh import catch_up_if_quick
 from vibemem.ingest.indexer import reindex
@@ -32,7 +32,7 @@ from vibemem.reports.stats import Stats, gather
 from vibemem.resume import Resumption, plan
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
-from vibemem.store import belonging, sessions
+from vibemem.store import belonging, images, sessions
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 
@@ -246,6 +246,11 @@ class Memory:
             found = sessions.by_key(db, [key])[key]
             stop = found.message_count if stop is None else min(stop, found.message_count)
             return Transcript(found, messages(db, key, start, stop))
+
+    def images(self, session: str) -> list[Image]:
+        """The pictures that were kept with a session's messages, under the setting `images`."""
+        with self._reading() as db:
+            return images.of_session(db, sessions.resolve(db, session))
 
     def context(self, session: str, index: int, window: int = 3) -> Transcript:
         """The message at `index`, with `window` messages (0 to 50) on each side."""

@@ -3,7 +3,7 @@
 from vibemem.backup.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
 from vibemem.config import Settings
 from vibemem.notes import exchange
-from vibemem.store import hosts, tombstones
+from vibemem.store import hosts, requests, tombstones
 from vibemem.store.change import Change, changing, last_message_key
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -44,6 +44,7 @@ def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> 
         return
     [(host, stamped)] = rescued.rows("SELECT host, stamped FROM copy WHERE key = ?", theirs.key)
     facts = CopyWriter(theirs.session, theirs.key).facts(rescued).scrubbed(scrubber)
+    requested = [row.scrubbed(scrubber) for row in requests.of_copy(rescued, theirs.key)]
     whole, is_later = is_whole(rescued, theirs), not ours or theirs.generation > ours.generation
     with changing(db) as change:
         if ours:
@@ -58,10 +59,12 @@ def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> 
             writer.start_over()
             for page in pages_of(rescued, theirs.key):
                 writer.put(change, make_rows(scrubber, page))
+            writer.put_requests(change, requested)
             writer.finish(change, keep="none")
             writer.adopt(change, theirs.generation, host, stamped)
         else:
             _add_lacking(change, writer, rescued, theirs, scrubber, is_later)
+            writer.put_requests(change, requests.lacking(requested, db, writer.key))
             if whole and theirs.generation and theirs.writer == db.meta("host"):
                 writer.outrank(db, theirs.generation)
                 writer.advance(db)

@@ -43,3 +43,13 @@ class Transcript:
 
     session: Session
     messages: list[Message]
+
+
+@dataclass(frozen=True)
+class Image:
+    """A picture that is kept with a message."""
+
+    index: int
+    """Of that message."""
+    media_type: str
+    data: bytes

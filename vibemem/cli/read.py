@@ -55,7 +55,11 @@ def show(app: App, session: str, form: str, fold: bool, as_json: bool) -> None:
     else:
         from vibemem.render import html, markdown  # noqa: PLC0415 - markdown-it is slow to import
 
-        output.echo((html if form == "html" else markdown).render(transcript).encode(), end="")
+        if form == "html":
+            page = html.render(transcript, app.read(lambda memory: memory.images(transcript.session.session)))
+        else:
+            page = markdown.render(transcript)
+        output.echo(page.encode(), end="")
 
 
 @command()

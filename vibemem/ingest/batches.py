@@ -9,7 +9,6 @@ from vibemem.ingest import drafts
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
 from vibemem.ingest.scan import dump_state, reported
-from vibemem.store import details
 from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
 from vibemem.store.requests import RequestRow
@@ -34,6 +33,7 @@ class Job(NamedTuple):
     provider: str
     source: model.Source
     checkpoint: bytes | None
+    keeps_images: bool
 
 
 class Part:
@@ -161,10 +161,11 @@ class _Builder:
             return
         if drafts.says_nothing(message):
             return
-        draft, part = drafts.draft(message, self.environments[message.session]), self._part(message.session)
+        draft = drafts.draft(message, self.environments[message.session], self.job.keeps_images)
+        part = self._part(message.session)
         self.drafts.append(draft)
         self.drafted_for.append(part)
-        self.drafted_bytes += len(draft.text) + details.size(draft.details) + _ROW_BYTES
+        self.drafted_bytes += draft.size + _ROW_BYTES
         if time := draft.time:
             facts = part.facts
             facts.started = min(time, facts.started or time)
@@ -172,8 +173,7 @@ class _Builder:
 
     def _add_request(self, request: model.Request) -> None:
         if row := drafts.request_row(request, self.environments[request.session]):
-            scrubbed = row._replace(environment=row.environment.scrubbed(self.scrubber))
-            self._part(request.session).requests[row.id] = scrubbed
+            self._part(request.session).requests[row.id] = row.scrubbed(self.scrubber)
 
     def _add_info(self, info: model.SessionInfo) -> None:
         facts, part = self._facts(info), self._part(info.session)
@@ -186,7 +186,7 @@ class _Builder:
         self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
         for part, row in zip(parts, make_rows(self.scrubber, drafted), strict=True):
             part.rows.append(row)
-            self.batch.size += len(row.words) + len(row.body) + len(row.details or ()) + _ROW_BYTES
+            self.batch.size += sum(map(len, (row.words, row.body, row.details or b"", *row.images))) + _ROW_BYTES
 
     def _part(self, session: str) -> Part:
         if session not in self.open_parts:

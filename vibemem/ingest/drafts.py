@@ -3,6 +3,9 @@
 Any field may have any type. Found out here, a wrong one costs that event and not those that are stored with it.
 """
 
+import base64
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import fields
 from typing import Any
 
@@ -25,7 +28,7 @@ def says_nothing(message: Message) -> bool:
     return is_blank and not (message.tool or message.failed or message.outcome or message.images)
 
 
-def draft(message: Message, environment: Environment) -> Draft:
+def draft(message: Message, environment: Environment, keeps_images: bool) -> Draft:
     id, kind, text, tool = message.id, message.kind, message.text, message.tool or None
     if kind not in KIND_BITS:
         raise TypeError(kind)
@@ -38,8 +41,8 @@ def draft(message: Message, environment: Environment) -> Draft:
         environment = environment._replace(folder=message.folder)
     call = short_hash(message.call) if message.call else None
     status = message.exit_status if type(message.exit_status) is int and message.exit_status in _EXIT_STATUSES else None
-    time, touches = _time(message.time), _touches(message)
-    return Draft(id, kind, text, time, tool, call, _flags(message), touches, status, _details(message), environment)
+    structure = status, _details(message), environment, tuple(_decoded(message.images)) if keeps_images else ()
+    return Draft(id, kind, text, _time(message.time), tool, call, _flags(message), _touches(message), *structure)
 
 
 def request_row(request: Request, environment: Environment) -> RequestRow | None:
@@ -95,6 +98,12 @@ def _details(message: Message) -> Json | None:
 
 def _given_fields(record: Edit | Task | WholeFile) -> dict[str, Any]:
     return {each.name: value for each in fields(record) if (value := getattr(record, each.name)) != each.default}
+
+
+def _decoded(images: Iterable[Image]) -> Iterator[bytes]:
+    for image in images:
+        with suppress(ValueError):  # its line still tells of it
+            yield base64.b64decode(image.base64)
 
 
 def _image_line(image: Image) -> str:

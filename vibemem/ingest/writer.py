@@ -28,7 +28,7 @@ def store_pending(
     jobs = []
     for number, (provider, source, known, from_start) in enumerate(pending):
         checkpoint = sources.checkpoint(db, known.key) if known and not from_start else None
-        jobs.append(Job(number, provider.name, source, checkpoint))
+        jobs.append(Job(number, provider.name, source, checkpoint, settings.images))
     writers: dict[int, SourceWriter] = {}
     meter = _Meter(pending, progress)
     with filling(db, wait), closing(_read(jobs, settings, run.scrubber, meter.total)) as batches:

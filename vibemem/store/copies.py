@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from vibemem.base import times
-from vibemem.store import flags, requests
+from vibemem.store import flags, images, requests
 from vibemem.store.addresses import Addresser
 from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
@@ -257,6 +257,9 @@ class CopyWriter:
         )
         touches = [(key, *touch) for key, row in zip(keys, rows, strict=True) for touch in row.touches]
         db.executemany("INSERT INTO touch VALUES (?, ?, ?)", touches)
+        for key, row in zip(keys, rows, strict=True):
+            if row.images:
+                images.attach(db, key, row.images)
         db.execute("UPDATE copy SET messages = ? WHERE key = ?", (count + len(rows), self.key))
         return keys
 
@@ -268,6 +271,8 @@ class CopyWriter:
             row = row._replace(flags=row.flags & ~flags.PREVIEW, digest=digest, body=body, details=details)
         if self._order is None:
             row = row._replace(flags=row.flags | bits & flags.REWOUND)
+        if row.images and images.attach(db, key, row.images):
+            self._touch(change)
         touches = tuple(db.rows("SELECT written, path FROM touch WHERE message = ?", key))
         number = environments.number(row.environment)
         before = time, call, bits, digest, touches, exit_status, details, environment

@@ -8,7 +8,7 @@ import orjson
 
 from vibemem.base.errors import DamagedError
 from vibemem.store import bodies
-from vibemem.text.structured import map_strings, strings_in
+from vibemem.text.structured import map_strings
 from vibemem_providers.model import Json
 
 _WORTH_A_REFERENCE = 12
@@ -51,8 +51,3 @@ def unpack(packed: str | bytes | None, text: str) -> Json | None:
     except (ValueError, RecursionError, DamagedError):
         return None
     return fields if isinstance(fields, dict) else None
-
-
-def size(fields: Json | None) -> int:
-    """About how much memory they take, unpacked."""
-    return sum(map(len, strings_in(fields))) if fields else 0

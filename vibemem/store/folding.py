@@ -83,7 +83,7 @@ def _move_turns(change: Change, duplicate: CopyWriter, original: str, scrubber: 
             elif not row.flags & flags.PREVIEW:
                 rows.append(_renamed(row, duplicate.key))
         target.put(change, rows)
-    target.put_requests(change, requests.lacking(db, duplicate.key, target.key))
+    target.put_requests(change, requests.lacking(requests.of_copy(db, duplicate.key), db, target.key))
     target.advance(db)
 
 

@@ -1,19 +1,21 @@
 """Requests to models, with their tokens."""
 
-from collections.abc import Collection, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
+import apsw
 from xxhash import xxh3_64_intdigest
 
 from vibemem.store.database import Database
-from vibemem.store.environments import UNKNOWN, Environment, Environments
+from vibemem.store.environments import Environment, Environments
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.showing import BEST_FIRST
+from vibemem.text.scrub import Scrubber
 
 
 class RequestRow(NamedTuple):
-    """Its environment must have been scrubbed."""
-
     id: int
     time: int | None
     input: int
@@ -22,6 +24,9 @@ class RequestRow(NamedTuple):
     cache_write: int
     cache_write_1h: int
     environment: Environment
+
+    def scrubbed(self, scrubber: Scrubber) -> "RequestRow":
+        return self._replace(environment=self.environment.scrubbed(scrubber))
 
 
 _COLUMNS = ", ".join(RequestRow._fields)
@@ -38,20 +43,33 @@ def id_of(native: str) -> int:
     return xxh3_64_intdigest(native.encode(errors="surrogatepass")) - (1 << 63)
 
 
-def of_copy(db: Database, copy: int) -> list[RequestRow]:
-    listed = Environments(db, copy).listed
-    rows = db.rows(f"SELECT {_COLUMNS} FROM request WHERE copy = ? ORDER BY time, id", copy)
-    return [RequestRow._make((*row, listed.get(number, UNKNOWN))) for *row, number in rows]
+def of_copy(db: apsw.Connection, copy: int) -> list[RequestRow]:
+    select = f"""SELECT {", ".join(RequestRow._fields[:-1])}, branch, folder, model FROM request
+                 LEFT JOIN environment ON (environment.copy, number) = (request.copy, request.environment)
+                 WHERE request.copy = ? ORDER BY time, id"""
+    rows = db.execute(select, (copy,)).fetchall()
+    return [RequestRow._make((*row[:-3], Environment._make(row[-3:]))) for row in rows]
 
 
-def lacking(db: Database, theirs: int, ours: int) -> list[RequestRow]:
-    """The requests of one copy that another does not have."""
-    held = set(db.column("SELECT id FROM request WHERE copy = ?", ours))
-    return [row for row in of_copy(db, theirs) if row.id not in held]
+def by_message(db: apsw.Connection, copy: int) -> dict[int, list[RequestRow]]:
+    """A request travels with the last message that is not later than it. This gives them by that message's key."""
+    messages = db.execute("SELECT key, coalesce(time, 0) FROM message WHERE copy = ? ORDER BY seq, key", (copy,))
+    keys, times = list(zip(*messages, strict=True)) or ((), ())
+    reached = list(accumulate(times, max))
+    found: dict[int, list[RequestRow]] = {}
+    for row in of_copy(db, copy) if keys else ():
+        found.setdefault(keys[max(0, bisect_right(reached, row.time or 0) - 1)], []).append(row)
+    return found
+
+
+def lacking(theirs: Iterable[RequestRow], db: Database, copy: int) -> list[RequestRow]:
+    """Those that the copy does not have."""
+    held = set(db.column("SELECT id FROM request WHERE copy = ?", copy))
+    return [row for row in theirs if row.id not in held]
 
 
 def put(db: Database, copy: int, rows: Sequence[RequestRow]) -> bool:
-    """Whether anything changed."""
+    """They must have been scrubbed. Returns whether anything changed."""
     environments, before = Environments(db, copy), db.total_changes()
     latest = {row.id: row for row in rows}
     db.executemany(_PUT, [(copy, *row[:-1], environments.number(row.environment)) for _, row in sorted(latest.items())])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from xxhash import xxh3_64_digest
 
 from vibemem.base.errors import DamagedError
-from vibemem.store import details
+from vibemem.store import details, images, requests
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
@@ -23,7 +23,7 @@ def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
     size = 0
     for key in keys:
         page.append(draft_of(db, key))
-        size += len(page[-1].text) + details.size(page[-1].details)
+        size += page[-1].size
         if len(page) >= _PAGE or size > _PAGE_BYTES:
             yield page
             page, size = [], 0
@@ -39,13 +39,15 @@ def sample_of(db: Database, size: int) -> list[Draft]:
 
 def fingerprints(db: Database, copy: int) -> list[bytes]:
     """For each message in order, a hash of all that travels of it."""
+    riding = requests.by_message(db, copy)
     rows = db.execute(
-        """SELECT id, digest, time, call, flags,
-                  (SELECT group_concat(written || path, char(10)) FROM touch WHERE message = message.key)
-           FROM message WHERE copy = ? ORDER BY seq, key""",
+        f"""SELECT key, id, digest, time, call, flags, exit_status, details, branch, folder, model,
+                   (SELECT group_concat(written || path, char(10)) FROM touch WHERE message = message.key),
+                   (SELECT group_concat(hex(hash)) FROM image_use WHERE message = message.key)
+            FROM {WITH_ENVIRONMENT} WHERE message.copy = ? ORDER BY seq, key""",
         (copy,),
     )
-    return [xxh3_64_digest(ascii(row).encode()) for row in rows]
+    return [xxh3_64_digest(ascii((row, riding.get(key))).encode()) for key, *row in rows]
 
 
 def is_intact(kind: object, tool: object, digest: object, body: object) -> bool:
@@ -65,5 +67,5 @@ def draft_of(db: Database, key: int) -> Draft:
         key,
     )
     text, touches = unpack(body), tuple(db.rows("SELECT written, path FROM touch WHERE message = ?", key))
-    data = details.unpack(packed, text)
-    return Draft(id, kind, text, time, tool, call, flags, touches, exit_status, data, Environment(*environment))
+    structure = exit_status, details.unpack(packed, text), Environment(*environment), images.of_message(db, key)
+    return Draft(id, kind, text, time, tool, call, flags, touches, *structure)

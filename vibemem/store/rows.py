@@ -6,12 +6,12 @@ from typing import NamedTuple, TypeAlias
 
 from xxhash import xxh3_64_intdigest
 
-from vibemem.store import bodies, details
+from vibemem.store import bodies, details, images
 from vibemem.store.environments import UNKNOWN, Environment
 from vibemem.store.fulltext import searchable_words
 from vibemem.text.clean import storable
 from vibemem.text.scrub import Scrubber
-from vibemem.text.structured import scrubbed_json
+from vibemem.text.structured import scrubbed_json, strings_in
 from vibemem_providers.model import Json
 
 _MAX_FILES = 200
@@ -34,8 +34,14 @@ class Draft(NamedTuple):
     exit_status: int | None = None
     details: Json | None = None
     environment: Environment = UNKNOWN
+    images: tuple[bytes, ...] = ()
     frame: bytes | None = None
     """The text, if it came packed."""
+
+    @property
+    def size(self) -> int:
+        """About how much memory its contents take."""
+        return len(self.text) + sum(map(len, (*strings_in(self.details), *self.images)))
 
 
 class Row(NamedTuple):
@@ -55,6 +61,7 @@ class Row(NamedTuple):
     environment: Environment
     words: bytes
     touches: Touches
+    images: tuple[bytes, ...]
 
 
 ROW_COLUMNS = Row._fields[: Row._fields.index("environment")]
@@ -67,20 +74,34 @@ def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> list[Row]:
     Each step runs over all of them before the next begins. Its tables then stay in the processor's cache, and the
     whole takes a third less time than message by message.
     """
-    if not drafts:
-        return []
-    ids, kinds, given, times, tools, calls, flags, touched, statuses, data, places, frames = zip(*drafts, strict=True)
-    stored_ids = list(map(storable, ids))
-    names = [scrubber.name(tool) if tool else None for tool in tools]
-    texts = scrubber.messages(given)
-    digests = list(map(digest_of, kinds, names, texts))
-    packed = list(map(bodies.pack, kinds, texts, map(_if_unchanged, frames, given, texts)))
+    names = [scrubber.name(draft.tool) if draft.tool else None for draft in drafts]
+    texts = scrubber.messages([draft.text for draft in drafts])
+    packed = [bodies.pack(each.kind, text, _frame(each, text)) for each, text in zip(drafts, texts, strict=True)]
     words = list(map(searchable_words, names, texts))
-    touches = [_scrubbed(scrubber, each) if each else () for each in touched]
-    kept = [each and details.pack(scrubbed_json(scrubber, each), text) for each, text in zip(data, texts, strict=True)]
-    environments = {place: place.scrubbed(scrubber) for place in set(places)}
-    columns = names, calls, flags, digests, packed, statuses, kept, map(environments.get, places), words, touches
-    return list(map(Row._make, zip(map(short_hash, stored_ids), stored_ids, kinds, times, *columns, strict=True)))
+    fields = [scrubbed_json(scrubber, draft.details) if draft.details else None for draft in drafts]
+    environments = {each: each.scrubbed(scrubber) for each in {draft.environment for draft in drafts}}
+
+    def row(draft: Draft, name: str | None, text: bytes, body: str | bytes, words: bytes, fields: Json | None) -> Row:
+        id = storable(draft.id)
+        return Row(
+            short_hash(id),
+            id,
+            draft.kind,
+            draft.time,
+            name,
+            draft.call,
+            draft.flags,
+            digest_of(draft.kind, name, text),
+            body,
+            draft.exit_status,
+            details.pack(fields, text) if fields else None,
+            environments[draft.environment],
+            words,
+            _scrubbed(scrubber, draft.touches) if draft.touches else (),
+            images.worth_keeping(draft.images) if draft.images else (),
+        )
+
+    return list(map(row, drafts, names, texts, packed, words, fields))
 
 
 def short_hash(text: str) -> int:
@@ -92,9 +113,10 @@ def digest_of(kind: object, tool: object, text: bytes) -> int:
     return xxh3_64_intdigest(text, seed=xxh3_64_intdigest(f"{kind} {tool}".encode())) - (1 << 63)
 
 
-def _if_unchanged(frame: bytes | None, given: str, scrubbed: bytes) -> bytes | None:
+def _frame(draft: Draft, scrubbed: bytes) -> bytes | None:
+    """The one that it came in, if that still holds its text."""
     # U+FFFD may stand for bytes in the frame that are not UTF-8.
-    return frame if frame and "\ufffd" not in given and given.encode() == scrubbed else None
+    return draft.frame if draft.frame and "\ufffd" not in draft.text and draft.text.encode() == scrubbed else None
 
 
 def _scrubbed(scrubber: Scrubber, touches: Touches) -> Touches:

@@ -130,4 +130,5 @@ def _has_messages(held: Inventory, segment: Segment) -> bool:
 
 
 def _message_hashes(turns: Iterable[Turn]) -> set[int]:
-    return {hash(turn._replace(flags=0, body=turn.text)) for turn in turns}
+    """Of as much as a pack from before there were deltas can hold."""
+    return {hash((it.id, it.kind, it.time, it.tool, it.call, it.files_read, it.files_written, it.text)) for it in turns}

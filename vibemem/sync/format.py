@@ -1,16 +1,20 @@
 """The exchange format, which docs/sync.md describes, and the records that it holds."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeAlias
 
+import msgspec
 from zstandard import frame_content_size
 
 from vibemem.base.errors import DamagedError
-from vibemem.store import flags
+from vibemem.store import details, flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack, unpack_frame
+from vibemem.store.environments import Environment
 from vibemem.store.facts import FACT_COLUMNS, Facts
+from vibemem.store.requests import RequestRow
+from vibemem.store.rows import Draft
 from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
@@ -77,6 +81,14 @@ class Turn(NamedTuple):
     files_written: str | None
     """Paths, one a line."""
     body: str | bytes
+    exit_status: int | None = None
+    details: str | bytes | None = None
+    branch: str | None = None
+    folder: str | None = None
+    model: str | None = None
+    requests: str | None = None
+    images: str | None = None
+    """Both are JSON."""
 
     @property
     def text(self) -> str:
@@ -84,37 +96,77 @@ class Turn(NamedTuple):
 
     @property
     def size(self) -> int:
-        """About the length of its text, without unpacking it. It must have been verified."""
-        return len(self.body) if isinstance(self.body, str) else frame_content_size(self.body)
+        """About the length of its contents, without unpacking them. It must have been verified."""
+        parts = filter(None, (self.body, self.details, self.images))
+        return sum(len(part) if isinstance(part, str) else frame_content_size(part) for part in parts)
 
     def verify(self) -> None:
         """Raise MalformedError unless it can be stored."""
-        id, kind, time, tool, call, bits, files_read, files_written, body = self
-        if not (
-            isinstance(id, str)
-            and isinstance(bits, int)
-            and isinstance(body, (str, bytes))
-            and (time is None or isinstance(time, int))
-            and (call is None or isinstance(call, int))
-            and (tool is None or isinstance(tool, str))
-            and (files_read is None or isinstance(files_read, str))
-            and (files_written is None or isinstance(files_written, str))
-        ):
+        if not all(map(isinstance, self, _TURN_TYPES)):
             raise MalformedError("a message has a value of the wrong type")
-        if kind not in KIND_BITS:
+        if self.kind not in KIND_BITS:
             raise MalformedError("a message is of an unknown kind")
         try:
-            if isinstance(body, bytes):
-                unpack_frame(body)
+            for frame in (self.body, self.details):
+                if isinstance(frame, bytes):
+                    unpack_frame(frame)
         except DamagedError:
             raise MalformedError("a message cannot be unpacked, or would be far too large") from None
+        self.request_rows()
+        self.pictures()
 
-    def tidied(self) -> "Turn":
+    def draft(self) -> Draft:
         """With an id, a time and flags that are harmless."""
-        id = clean(self.id)
+        id, text = clean(self.id), self.text
         if len(id) > _MAX_ID_LENGTH:
             id = f"{id[: _MAX_ID_LENGTH // 2]}{id[-_MAX_ID_LENGTH // 2 :]}"
-        return Turn(id, self.kind, checks.moment(self.time), self.tool, self.call, self.flags & flags.KNOWN, *self[6:])
+        lists = ((True, self.files_written), (False, self.files_read))
+        return Draft(
+            id,
+            self.kind,
+            text,
+            checks.moment(self.time),
+            self.tool,
+            self.call,
+            self.flags & flags.KNOWN,
+            tuple((written, path) for written, paths in lists if paths for path in paths.split("\n", 200) if path),
+            self.exit_status,
+            details.unpack(self.details, text),
+            Environment(self.branch, self.folder, self.model),
+            self.pictures(),
+            frame=self.body if isinstance(self.body, bytes) else None,
+        )
+
+    def request_rows(self) -> list[RequestRow]:
+        return [
+            RequestRow._make((id, checks.moment(time), *map(as_count, tokens), Environment(branch, folder, model)))
+            for id, time, *tokens, branch, folder, model in _decoded(_REQUESTS, self.requests)
+        ]
+
+    def pictures(self) -> tuple[bytes, ...]:
+        return tuple(_decoded(_IMAGES, self.images))
+
+    def carrying(self, requests: Sequence[RequestRow], images: Sequence[bytes]) -> "Turn":
+        flat = [(*row[:-1], *row.environment) for row in requests]
+        return self._replace(requests=_encoded(flat), images=_encoded(images))
+
+
+_TURN_TYPES = tuple(Turn.__annotations__.values())
+_Id: TypeAlias = Annotated[int, msgspec.Meta(ge=-(1 << 63), le=(1 << 63) - 1)]
+_Name: TypeAlias = str | None
+_REQUESTS = msgspec.json.Decoder(list[tuple[_Id, _Id | None, int, int, int, int, int, _Name, _Name, _Name]])
+_IMAGES = msgspec.json.Decoder(list[bytes])
+
+
+def _encoded(items: Sequence[object]) -> str | None:
+    return msgspec.json.encode(items).decode() if items else None
+
+
+def _decoded(decoder: "msgspec.json.Decoder[Any]", text: str | None) -> Any:
+    try:
+        return decoder.decode(text) if text else []
+    except msgspec.DecodeError:
+        raise MalformedError("the requests or pictures of a message cannot be read") from None
 
 
 def verified(turns: Iterable[Turn], expected: int) -> Iterator[Turn]:

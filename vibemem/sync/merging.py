@@ -172,6 +172,7 @@ class Merge:
                 current, writer = incoming, self._begin_copy(change, incoming)
             if writer:
                 writer.put(change, batch.messages)
+                writer.put_requests(change, batch.requests)
                 if batch.last:
                     writer.finish(change, keep="none")
             self._done += incoming.size * len(batch.messages) // max(1, incoming.header.messages - incoming.start)

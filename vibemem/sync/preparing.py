@@ -6,14 +6,14 @@ from typing import Generic, TypeVar
 
 from vibemem.config import Settings
 from vibemem.ingest.workers import work_in_order
-from vibemem.store.rows import Draft, Row, Touches, make_rows
+from vibemem.store.requests import RequestRow
+from vibemem.store.rows import Row, make_rows
 from vibemem.sync.format import Turn
 from vibemem.sync.planning import Plan, one_file_at_a_time
 from vibemem.text.scrub import Scrubber
 
 _WORTH_A_POOL_BYTES = 6 << 20
 _LOAD_BYTES = 1 << 20
-_OVERSIZE_BYTES = 4 << 20
 _ROW_BYTES = 250  # what a message weighs in memory besides its text
 
 Message = TypeVar("Message", Turn, Row)
@@ -26,6 +26,7 @@ class MessageBatch(Generic[Message]):
     copy: int
     """Its place in the plan."""
     messages: list[Message] = field(default_factory=list)
+    requests: list[RequestRow] = field(default_factory=list)
     size: int = 0
     last: bool = False
 
@@ -35,28 +36,20 @@ def prepared(
 ) -> Generator[MessageBatch[Row], None, None]:
     """Every copy of the plan, in order. The workers keep the next batch ready while one is being stored."""
     if plan.size < _WORTH_A_POOL_BYTES:
-        for load in _loads(plan, scrubber):
+        for load in _loads(plan):
             yield from prepare(load, scrubber)
     else:
-        yield from work_in_order(prepare, _loads(plan, scrubber), ahead_bytes // _LOAD_BYTES + 2, settings)
+        yield from work_in_order(prepare, _loads(plan), ahead_bytes // _LOAD_BYTES + 2, settings)
 
 
 def prepare(load: list[MessageBatch[Turn]], scrubber: Scrubber) -> Iterator[MessageBatch[Row]]:
     for batch in load:
-        rows = make_rows(scrubber, [_draft(turn.tidied()) for turn in batch.messages])
-        yield MessageBatch(batch.copy, rows, batch.size, batch.last)
+        rows = make_rows(scrubber, [turn.draft() for turn in batch.messages])
+        requests = [row.scrubbed(scrubber) for turn in batch.messages if turn.requests for row in turn.request_rows()]
+        yield MessageBatch(batch.copy, rows, requests, batch.size, batch.last)
 
 
-def _draft(turn: Turn) -> Draft:
-    touches: Touches = ()
-    if turn.files_read or turn.files_written:
-        lists = ((True, turn.files_written or ""), (False, turn.files_read or ""))
-        touches = tuple((written, path) for written, paths in lists for path in paths.split("\n", 200) if path)
-    frame = turn.body if isinstance(turn.body, bytes) else None
-    return Draft(turn.id, turn.kind, turn.text, turn.time, turn.tool, turn.call, turn.flags, touches, frame=frame)
-
-
-def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[MessageBatch[Turn]]]:
+def _loads(plan: Plan) -> Iterator[list[MessageBatch[Turn]]]:
     """Small copies share a load and a large one is spread over many, so that all workers stay busy."""
     load: list[MessageBatch[Turn]] = []
     room = _LOAD_BYTES
@@ -66,12 +59,10 @@ def _loads(plan: Plan, scrubber: Scrubber) -> Iterator[list[MessageBatch[Turn]]]
             if room <= 0:
                 yield load
                 load, room = [MessageBatch(number)], _LOAD_BYTES
-            if (size := turn.size) > _OVERSIZE_BYTES:  # cut at once, or many such would be waiting in memory
-                turn = turn._replace(body=scrubber.message(turn.text))
-                size = turn.size
+            size = turn.size + _ROW_BYTES
             load[-1].messages.append(turn)
-            load[-1].size += size + _ROW_BYTES
-            room -= size + _ROW_BYTES
+            load[-1].size += size
+            room -= size
         load[-1].last = True
     if load:
         yield load

@@ -1,4 +1,4 @@
-"""Tool calls as data, each request's tokens, and each message's branch, folder and model."""
+"""Tool calls as data, each request's tokens, pictures, and each message's branch, folder and model."""
 
 SQL = """
 ALTER TABLE message ADD COLUMN exit_status INTEGER;
@@ -26,6 +26,18 @@ CREATE TABLE request (
     counted INTEGER NOT NULL DEFAULT 1, -- derived: no elder fork has it, nor a better copy
     PRIMARY KEY (copy, id)
 ) WITHOUT ROWID;
+
+CREATE TABLE image (key INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, data BLOB NOT NULL);
+CREATE TABLE image_use (
+    message INTEGER NOT NULL REFERENCES message ON DELETE CASCADE,
+    place INTEGER NOT NULL,
+    hash BLOB NOT NULL,
+    PRIMARY KEY (message, place)
+) WITHOUT ROWID;
+CREATE INDEX image_use_by_hash ON image_use (hash);
+CREATE TRIGGER image_unused AFTER DELETE ON image_use BEGIN
+    DELETE FROM image WHERE hash = old.hash AND NOT EXISTS (SELECT 1 FROM image_use WHERE hash = old.hash);
+END;
 
 -- Derived: the sums of the counted requests. With no request they are NULL, and the copy's own totals show.
 ALTER TABLE session ADD COLUMN input_tokens INTEGER;

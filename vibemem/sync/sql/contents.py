@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import apsw
 
+from vibemem.store import images, requests
 from vibemem.store.copies import CopyId
+from vibemem.store.environments import WITH_ENVIRONMENT
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.sync import checks
 from vibemem.sync.format import CopyHeader, CopyInfo, Turn
@@ -20,6 +22,10 @@ class RowId(NamedTuple):
 
 
 Item: TypeAlias = CopyId | RowId
+
+_FIRST = "id, kind, time, tool, call, flags"
+_ADDED = Turn._fields[Turn._fields.index("exit_status") :]
+_BETWEEN = "WHERE key BETWEEN ? AND ? ORDER BY key"
 
 
 @dataclass
@@ -84,8 +90,7 @@ class ExportContents(Contents):
         return catalog
 
     def header(self, db: apsw.Connection, key: int) -> CopyHeader:
-        present = {name for _, name, *_ in db.execute("PRAGMA table_info(copy)")}
-        facts = ", ".join(name if name in present else "NULL" for name in FACT_COLUMNS)  # an older file has fewer
+        facts = _or_null(db, "copy", FACT_COLUMNS)
         columns = f"{self._session}, writer, generation, host, stamped, messages, {facts}"
         row: Any = db.execute(f"SELECT {columns} FROM copy WHERE key = ?", (key,)).fetchall()[0]
         return CopyHeader._make((*row[:6], Facts(*row[6:])))
@@ -98,9 +103,11 @@ class ExportContents(Contents):
         keys = db.execute("SELECT key FROM message WHERE copy = ? ORDER BY seq, key", (key,)).fetchall()
         if places is not None:
             keys = [keys[place] for place in places]
-        columns = f"id, kind, time, tool, call, flags, {self._files}, body"
-        select = f"SELECT {columns} FROM message WHERE key BETWEEN ? AND ? ORDER BY key"
-        return map(Turn._make, db.executemany(select, _runs([checks.integer(key) for (key,) in keys])))
+        return self._turns(db, key, [checks.integer(key) for (key,) in keys])
+
+    def _turns(self, db: apsw.Connection, copy: int, keys: list[int]) -> Iterator[Turn]:
+        select = f"SELECT {_FIRST}, {self._files}, body, {_or_null(db, 'message', _ADDED)} FROM message {_BETWEEN}"
+        return map(Turn._make, db.executemany(select, _runs(keys)))
 
     def _rows(self, db: apsw.Connection, table: SyncedTable, where: str = "TRUE") -> list[Any]:
         if not db.table_exists("main", table.name):
@@ -119,7 +126,7 @@ class SealedContents(ExportContents):
 class DatabaseContents(ExportContents):
     """`deleted` includes what is hidden, which a database keeps and an export does not."""
 
-    tables = (*ExportContents.tables, "session", "touch")
+    tables = (*ExportContents.tables, "session", "touch", "environment", "request", "image", "image_use")
     _session = "(SELECT id FROM session WHERE key = copy.session)"
     _files = ", ".join(
         f"(SELECT group_concat(path, char(10)) FROM touch WHERE message = message.key AND written = {written})"
@@ -146,6 +153,19 @@ class DatabaseContents(ExportContents):
                 catalog.leave_out(session)
         return catalog
 
+    def _turns(self, db: apsw.Connection, copy: int, keys: list[int]) -> Iterator[Turn]:
+        if not db.table_exists("main", "request"):  # an older one
+            yield from super()._turns(db, copy, keys)
+            return
+        select = f"""SELECT key, EXISTS (SELECT 1 FROM image_use WHERE message = message.key), {_FIRST}, {self._files},
+                            body, exit_status, details, branch, folder, model FROM {WITH_ENVIRONMENT} {_BETWEEN}"""
+        try:
+            riding = requests.by_message(db, copy)
+            for key, has_images, *row in db.executemany(select, _runs(keys)):
+                yield Turn(*row).carrying(riding.get(key, ()), images.of_message(db, key) if has_images else ())
+        except TypeError:
+            raise checks.MalformedError("a time has the wrong type") from None
+
 
 def segment_row(db: apsw.Connection, copy: int) -> Any:
     """The length of its fingerprints, its state, its base and its runs. None in a pack from before deltas."""
@@ -155,6 +175,12 @@ def segment_row(db: apsw.Connection, copy: int) -> Any:
 
 def segment_fingerprints(db: apsw.Connection, copy: int) -> object:
     return db.execute("SELECT fingerprints FROM segment WHERE copy = ?", (copy,)).fetchall()[0][0]
+
+
+def _or_null(db: apsw.Connection, table: str, columns: Sequence[str]) -> str:
+    """An older file has fewer."""
+    present = {name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")}
+    return ", ".join(name if name in present else "NULL" for name in columns)
 
 
 def _runs(keys: list[int]) -> list[list[int]]:

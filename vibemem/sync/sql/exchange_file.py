@@ -33,7 +33,8 @@ CREATE TABLE message (
     key INTEGER PRIMARY KEY,
     copy INTEGER NOT NULL, seq INTEGER NOT NULL,
     id TEXT NOT NULL, kind TEXT NOT NULL, time INTEGER, tool TEXT, call INTEGER, flags INTEGER NOT NULL,
-    files_read TEXT, files_written TEXT, body NOT NULL
+    files_read TEXT, files_written TEXT, body NOT NULL,
+    exit_status INTEGER, details, branch TEXT, folder TEXT, model TEXT, requests TEXT, images TEXT
 );
 CREATE INDEX message_by_copy ON message (copy, seq);
 """ + _definitions(TABLES)
