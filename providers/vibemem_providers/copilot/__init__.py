@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import original, with_its_copies
-from vibemem_providers.copilot.names import STATE, WORKSPACE, session_of
-from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.copilot.names import FORMER_STATE, STATE, WORKSPACE, is_unread_store, session_of
+from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
@@ -13,6 +13,7 @@ from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provi
 class Copilot(Provider):
     name = "copilot"
     label = "GitHub Copilot CLI"
+    version = 2
     variables = ("COPILOT_HOME",)
     resume_elsewhere = ()
     tools = Tools(
@@ -32,13 +33,17 @@ class Copilot(Provider):
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
         logs: dict[str, list[File]] = {}
         workspace_stamps: dict[str, str] = {}
-        for found in walk(roots, [STATE], (".jsonl", WORKSPACE), lambda _name, depth: depth == 1):
+        strays: list[File] = []
+        for found in walk(roots, [STATE, FORMER_STATE], (*STORE_SUFFIXES, WORKSPACE), lambda _name, depth: depth == 1):
             if isinstance(found, Problem):
                 yield found
             elif found.name == WORKSPACE:
                 workspace_stamps[os.path.dirname(found.path)] = f" {found.stamp}"
             elif session := session_of(found):
                 logs.setdefault(session, []).append(found)
+            else:
+                strays.append(found)
+        yield from (unknown_store(file) for file in strays if is_unread_store(file, logs))
         for session, files in logs.items():
             own, *others = (
                 source_of(session, [log], workspace_stamps.get(os.path.dirname(log.path), ""))

@@ -11,7 +11,7 @@ _FIELD = re.compile(r"^(\w+):(.*(?:\n(?:[ \t].*)?$)*)", re.MULTILINE)
 _TOO_LARGE = "Output too large to read at once"
 _SAVED_OUTPUT = re.compile(r"Saved to: ((?:/(?!/)|[A-Za-z]:\\).{0,1024}[\\/]\d+-copilot-tool-output-[\w-]+\.txt)")
 _PREVIEW_HEADING = re.compile(r"^Preview \(first \d+ chars\):\n", re.MULTILINE)
-_SHELL_FOOTER = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d+)>")
+_SHELL_FOOTER = re.compile(r"<(?:shellId: \S+ completed|exited) with exit code (-?\d{1,10})>")
 
 
 def workspace_of(log: str) -> dict[str, str]:
@@ -35,11 +35,11 @@ def _scalar(written: str) -> str:
     return "" if value in ("null", "~") else value
 
 
-def without_footer(output: str) -> tuple[str, bool]:
-    """A command's output without the line that Copilot adds, and whether that line tells of a failure."""
+def without_footer(output: str) -> tuple[str, int | None]:
+    """A command's output without the line that Copilot adds, and the exit status in that line."""
     body, _, last = output.rpartition("\n")
     footer = _SHELL_FOOTER.fullmatch(last)
-    return (body, footer[1] != "0") if footer else (output, False)
+    return (body, int(footer[1])) if footer else (output, None)
 
 
 def full_output(output: str) -> tuple[str, bool]:
