@@ -7,6 +7,7 @@ from exchange.helpers import assert_one_error, contents, counts, export, noise, 
 from support.databases import execute
 from support.transcripts import Chat
 from vibemem.base import times
+from vibemem.text import limits
 
 KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0hJ3lM6"
 
@@ -126,11 +127,19 @@ def test_a_short_packed_message_is_redacted(home, chat, file):
     assert said(home, chat.id)[2].startswith("[redacted:github-token] la")
 
 
-def test_all_incoming_text_is_cleaned_redacted_and_limited(home, chat, file):
+@pytest.fixture
+def low_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE", limits.Limit(64 << 10))
+
+
+def test_all_incoming_text_is_cleaned_redacted_and_limited(home, chat, file, low_limit):
     dirty = f"\x1b[2Jtoken {KEY}"
     execute(file, "UPDATE host SET name = ?", dirty)
     execute(file, "UPDATE copy SET name = ?1, title = ?1, cwd = ?1, project_path = ?1, branch = ?1, model = ?1", dirty)
     execute(file, "UPDATE message SET body = ?1, tool = ?1, files_read = ?1, id = char(27) || id WHERE seq < 2", dirty)
+    execute(file, "UPDATE message SET branch = ?1, folder = ?1, model = ?1", dirty)
+    execute(file, "UPDATE message SET details = json_object('input', json_object('a', ?1), 'other', ?1)", KEY)
+    execute(file, "UPDATE message SET requests = json_array(json_array(1, 0, 1, 1, 1, 1, 1, ?1, ?1, ?1))", f"{dirty}.")
     execute(file, "UPDATE message SET body = ? WHERE seq = 2", zstandard.compress(f"{KEY} {'la ' * 200_000}".encode()))
 
     home.json("import", file)
@@ -142,7 +151,23 @@ def test_all_incoming_text_is_cleaned_redacted_and_limited(home, chat, file):
     assert "bytes left out" in said(home, chat.id)[2]
 
 
-def test_an_enormous_message_is_cut_like_any_other(home, chat, file):
+@pytest.mark.parametrize(
+    "details", ["{", "[]", '{"input": {"a": "@0:99999"}}', '{"input": {"a": "@x"}}', '{"input": 1}']
+)
+def test_details_that_make_no_sense_cost_no_text(home, chat, file, details):
+    execute(file, "UPDATE message SET kind = 'tool_call', body = 'make', details = ?", details)
+    home.json("import", file)
+    assert {(each["text"], each["input"]) for each in home.json("show", chat.id)["messages"]} == {("make", None)}
+
+
+@pytest.mark.parametrize("change", ["requests = '[[1]]'", "images = '[1]'", "details = x'00'", "exit_status = 'one'"])
+def test_damaged_structure_is_refused_by_name(home, chat, file, change):
+    execute(file, f"UPDATE message SET {change}")
+    outcome = home.run("import", file)
+    assert (outcome.status, "damaged" in outcome.err, chat.id in outcome.err) == (2, True, True)
+
+
+def test_an_enormous_message_is_cut_like_any_other(home, chat, file, low_limit):
     execute(file, "UPDATE message SET body = ? WHERE seq = 0", f"start {'la ' * 1_500_000}end")
     home.json("import", file)
     text = said(home, chat.id)[0]
