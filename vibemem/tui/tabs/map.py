@@ -165,9 +165,8 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
         """If `select` is gone, the nearest folder that is left stands in for it."""
         before, places = self._selected(), {row.node.path: at for at, row in enumerate(rows)}
         nearest = (places[path] for path in (select, *reversed(folders_above(select or ""))) if path in places)
-        self.list.empty = empty_state(
-            "No such file", [f"{self.app.key_for('step_back')} shows the tree."], self.app.theme_styles
-        )
+        advice = f"{self.app.key_for('step_back')} shows the tree."
+        self.list.empty = empty_state("No such file", [advice], self.app.theme_styles)
         self.list.show(rows, next(nearest, 0), keep_scroll=select == before)
         self.follow_cursor(same_row=self._selected() == before)
 

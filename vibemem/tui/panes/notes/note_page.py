@@ -84,10 +84,8 @@ def _facts(note: Note) -> Iterator[str]:
 
 
 def _citation(styles: ThemeStyles, details: NoteDetails, evidence: Evidence, width: int) -> Part:
-    style = {"valid": styles.success, "moved": styles.warning, "stale": styles.error}.get(
-        evidence.validity, styles.muted
-    )
-    validity = Text(evidence.validity, style)
+    colours = {"valid": styles.success, "moved": styles.warning, "stale": styles.error, "unverifiable": styles.muted}
+    validity = Text(evidence.validity, colours[evidence.validity])
     if transcript := details.cited.get(evidence):
         session, [message] = transcript.session, transcript.messages
         place = Text.assemble(phrase(session.title, styles.secondary), (f" message [{message.index}]", styles.muted))
