@@ -158,7 +158,7 @@ def test_a_slug_never_leaves_its_folder(home, notes, file):
     assert not {"con", "agents"} & {path.stem for path in file.parent.iterdir()}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_file_saved_on_windows_is_the_same_file(notes, file, encoding):
     file.write_bytes(file.read_text().replace("\n", "\r\n").encode(encoding))
 

@@ -50,18 +50,18 @@ class Document(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    """Whatever its line endings, if it is UTF-8, UTF-16 or UTF-32."""
+    """Whatever its line endings, if it is UTF-8 or says that it is UTF-16 or UTF-32."""
     most = _MAX_LINES_BYTES if is_lines(path) else _MAX_MARKDOWN_BYTES
     try:
         if not path.is_file() or path.stat().st_size > most:
             raise InvalidInputError(f"It is not an ordinary file of at most {most >> 20} MiB.")
         data = path.read_bytes()
-        text = data.decode(json.detect_encoding(data))
+        text = data.decode(encoding := json.detect_encoding(data))
     except OSError as error:
         raise InvalidInputError(f"It cannot be read: {error.strerror}.") from None
     except UnicodeError:
         raise InvalidInputError("It is not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text:
+    if "\0" in text or encoding.endswith(("-le", "-be")):  # those are only guessed, from a NUL byte
         raise InvalidInputError("It has NUL bytes, so it is not plain text. Save it as UTF-8.")
     return re.sub(r"\r*\n|\r", "\n", text.lstrip("\ufeff")).rstrip("\x1a")
 
