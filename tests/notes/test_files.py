@@ -158,6 +158,15 @@ def test_a_slug_never_leaves_its_folder(home, notes, file):
     assert not {"con", "agents"} & {path.stem for path in file.parent.iterdir()}
 
 
+@pytest.mark.parametrize(("data", "reason"), [(b"Caf\xe9 opens at 8", "not UTF-8"), (b"a\0bcdefg", "NUL bytes")])
+def test_an_encoding_is_never_guessed(notes, file, data, reason):
+    file.write_bytes(data)
+
+    [skipped] = notes.import_files(file).skipped
+
+    assert reason in skipped.reason
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-32"])
 def test_a_file_saved_on_windows_is_the_same_file(notes, file, encoding):
     file.write_bytes(file.read_text().replace("\n", "\r\n").encode(encoding))
