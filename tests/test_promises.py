@@ -1,12 +1,15 @@
 """What a release offered keeps working, and what it stored keeps opening."""
 
 import json
+import random
+import shutil
 import tarfile
 
 import pytest
 
 from support import surface
 from support.mcp_client import connected
+from support.mishaps import posix_only, run_until_killed
 from support.release import RELEASED, contents
 
 
@@ -40,6 +43,41 @@ def test_a_released_database_and_config_open_whole(home, stored):
 
     assert len(home.found("restore session")) == 1
     home.assert_sound()
+
+
+def calls(home, session):
+    shown = home.json("show", session)["messages"]
+    return [(each["input"], each["outcome"]) for each in shown if each["kind"] == "tool_call"]
+
+
+def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machine, stored):
+    fresh = machine("fresh")
+    for each in (home, fresh):
+        each.install("claude/current")
+    expected, upgraded = fresh.everything(), home.everything()
+
+    for id, transcript in expected.items():
+        assert [message for message in upgraded[id].messages if not message.rewound] == [
+            message for message in transcript.messages if not message.rewound
+        ]
+        assert upgraded[id].session.output_tokens == transcript.session.output_tokens
+    [gone] = home.found("wombat")
+    assert contents(home)["sessions"][gone] == stored["sessions"][gone]
+    assert calls(home, gone) == [(None, "unknown")]
+
+
+@posix_only
+def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, tmp_path, effort):
+    home.install("claude/current")
+    shutil.copytree(home.db.parent, tmp_path / "released")
+    steps = run_until_killed(home, 0, "reindex")
+    clean = home.everything()
+    for step in random.Random(17).choices(range(1, steps), k=3 * effort):
+        shutil.rmtree(home.db.parent)
+        shutil.copytree(tmp_path / "released", home.db.parent)
+        run_until_killed(home, step, "reindex")
+        assert home.everything() == clean, step
+        home.assert_sound()
 
 
 @pytest.mark.parametrize(

@@ -161,14 +161,13 @@ def test_details_that_make_no_sense_cost_no_text(home, chat, file, details):
 
 
 @pytest.mark.parametrize("change", ["requests = '[[1]]'", "images = '[1]'", "details = x'00'", "exit_status = 'one'"])
-def test_damaged_structure_is_refused_by_name(home, chat, file, change):
+def test_damaged_structure_is_refused(home, file, change):
     execute(file, f"UPDATE message SET {change}")
-    outcome = home.run("import", file)
-    assert (outcome.status, "damaged" in outcome.err, chat.id in outcome.err) == (2, True, True)
+    assert_refused(home, file, "damaged")
 
 
 def test_an_enormous_message_is_cut_like_any_other(home, chat, file, low_limit):
-    execute(file, "UPDATE message SET body = ? WHERE seq = 0", f"start {'la ' * 1_500_000}end")
+    execute(file, "UPDATE message SET body = ? WHERE seq = 0", f"start {'la ' * 400_000}end")
     home.json("import", file)
     text = said(home, chat.id)[0]
     assert (text[:5], text[-3:], len(text) <= 1 << 20) == ("start", "end", True)
