@@ -68,7 +68,7 @@ def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machi
 
 @posix_only
 def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, tmp_path, effort):
-    home.install("claude/current")
+    home.install("claude/current")  # the database comes from another machine, so its copies stay beside the new ones
     shutil.copytree(home.db.parent, tmp_path / "released")
     steps = run_until_killed(home, 0, "reindex")
     clean = home.everything()

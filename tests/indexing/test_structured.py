@@ -253,3 +253,22 @@ def test_a_repair_keeps_the_structure(home, agent):
 
     assert (agent.messages(), tokens(home)) == (before, {"scripted:one": (1, 10, 100)})
     assert PICTURE.base64 in home.run("show", "scripted:one", "--format", "html").out
+
+
+def test_a_newer_parsers_reading_stands_in_for_an_older_machines(home, agent, machine, tmp_path):
+    agent.say(
+        said("1", "cut […] short"),
+        Message("one", "2", "tool_call", "make", NOON, "sh"),
+        said("3", "later", time=NOON + 1),
+    )
+    home.run("export", tmp_path / "file")
+    desk = agent.home = machine("desk")
+    agent.logs.clear()
+    agent.version += 1
+    agent.say(said("1", "cut no longer short"), Message("one", "2", "tool_call", "make", NOON, "sh", input={"a": 1}))
+
+    desk.run("import", tmp_path / "file")
+
+    shown = [(each["text"], each["input"]) for each in agent.messages()]
+    assert shown == [("cut no longer short", None), ("make", {"a": 1}), ("later", None)]
+    desk.assert_sound()

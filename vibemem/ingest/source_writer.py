@@ -97,6 +97,7 @@ class SourceWriter:
         found = CopyWriter.find(db, part.session, run.host)
         before = found.facts(db) if found else Facts()
         facts = before.merged(part.facts)
+        facts.parser = self._pending.provider.version
         if _is_excluded(db, facts):
             exclusions.leave_out(db, part.session)
             change.touch_children(part.session)

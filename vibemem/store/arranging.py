@@ -34,9 +34,10 @@ def arrange(db: Database, fulltext: FullText, session: int) -> None:
         _Copy(fidelity == SECOND_HAND, [_Stored(*row) for row in db.execute(select, (key,))])
         for key, fidelity in db.rows(f"SELECT key, fidelity FROM copy WHERE session = ? {BEST_FIRST}", session)
     ]
+    parsers = db.column(f"SELECT coalesce(parser, 0) FROM copy WHERE session = ? {BEST_FIRST}", session)
     addresser = Addresser(session)
     places, after = {}, {}
-    for idx, message in enumerate(_distinct_turns(_worth_showing(copies))):
+    for idx, message in enumerate(_distinct_turns(_as_last_parsed(_worth_showing(copies), parsers))):
         address = addresser.next(message.kind)
         places[message.key], after[address] = (idx, address), message.digest
     stored = [message for copy in copies for message in copy.messages]
@@ -66,6 +67,18 @@ def _worth_showing(copies: list[_Copy]) -> list[list[_Stored]]:
         if second_hand and first_hand
         else [whole.get(message.id, message) if message.flags & flags.PREVIEW else message for message in messages]
         for second_hand, messages in copies
+    ]
+
+
+def _as_last_parsed(copies: list[list[_Stored]], parsers: list[int]) -> list[list[_Stored]]:
+    """Of one record, the newest parser's reading stands in for the others, which may be worded otherwise."""
+    if len(set(parsers)) == 1:
+        return copies
+    newest = [messages for messages, parser in zip(copies, parsers, strict=True) if parser == max(parsers)]
+    reread = {(each.id, each.kind, each.time): each for messages in reversed(newest) for each in messages}
+    return [
+        messages if parser == max(parsers) else [reread.get((each.id, each.kind, each.time), each) for each in messages]
+        for messages, parser in zip(copies, parsers, strict=True)
     ]
 
 

@@ -31,6 +31,8 @@ class Facts:
     """Marks, one a line."""
     fidelity: int | None = None
     remote: str | None = None
+    parser: int | None = None
+    """The version of the adapter that read it."""
 
     def values(self) -> tuple[Any, ...]:
         return tuple([getattr(self, column) for column in FACT_COLUMNS])

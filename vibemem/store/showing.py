@@ -16,7 +16,7 @@ _SAYS_NOTHING = r"(?i)(/[\w:-]+|hi|hey|hello|continue|go on|ok|yes|你好)?\W*"
 _TITLE_WIDTH = 80
 _TITLE_WITHIN = 200  # messages; a sub-agent has no prompt at all
 
-BEST_FIRST = "ORDER BY messages > 0 DESC, coalesce(fidelity, 0) DESC, updated DESC, messages DESC, writer"
+BEST_FIRST = "ORDER BY messages > 0 DESC, coalesce(fidelity, 0) DESC, updated DESC, parser DESC, messages DESC, writer"
 
 
 def summarise(db: Database, fulltext: FullText, session: int) -> None:

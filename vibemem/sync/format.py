@@ -202,7 +202,7 @@ _FACT_CHECKS = dict.fromkeys(FACT_COLUMNS, checks.optional(checks.text)) | {
         (("parent", "copied_from"), _related_session),
         (("headless",), checks.flag),
         (("started", "updated"), checks.moment),
-        (("input_tokens", "output_tokens", "cached_tokens"), as_count),
+        (("input_tokens", "output_tokens", "cached_tokens", "parser"), as_count),
         (("lineage",), _marks),
         (("fidelity",), _fidelity),
     )

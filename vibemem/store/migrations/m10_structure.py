@@ -4,6 +4,7 @@ SQL = """
 ALTER TABLE message ADD COLUMN exit_status INTEGER;
 ALTER TABLE message ADD COLUMN details;                 -- JSON, as text or a zstd frame; see details.py
 ALTER TABLE message ADD COLUMN environment INTEGER;     -- its number in the copy
+ALTER TABLE copy ADD COLUMN parser INTEGER;
 ALTER TABLE copy ADD COLUMN latest_environment INTEGER; -- from which the next read of its source goes on
 
 CREATE TABLE environment (
