@@ -272,3 +272,9 @@ def test_a_newer_parsers_reading_stands_in_for_an_older_machines(home, agent, ma
     shown = [(each["text"], each["input"]) for each in agent.messages()]
     assert shown == [("cut no longer short", None), ("make", {"a": 1}), ("later", None)]
     desk.assert_sound()
+
+
+def test_messages_can_still_be_put_in_a_set(home, agent):
+    agent.say(call("1", {"command": "make"}))
+    with home.open() as memory:
+        assert len({*memory.show("scripted:one").messages, *memory.show("scripted:one").messages}) == 1

@@ -1,6 +1,6 @@
 """What was said in a session. The field names are those of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from vibemem.base.session import Session
@@ -27,7 +27,7 @@ class Message:
     files_written: tuple[str, ...]
     is_center: bool
     """The message that a context window was asked for."""
-    input: Json | None
+    input: Json | None = field(hash=False)
     """A tool call's arguments. None if they were not recorded, or its transcript went before they were kept."""
     outcome: Outcome | None
     exit_status: int | None
