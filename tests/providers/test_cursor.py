@@ -2,16 +2,19 @@ import json
 import os
 import random
 import shutil
+import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 
 import apsw
 import pytest
 
+from support.adapters import messages_of
 from support.databases import execute, install_with_databases
 from support.traffic import traffic
-from vibemem_providers import Machine
+from vibemem_providers import Edit, Machine, Task, WholeFile
 from vibemem_providers.cursor import Cursor
 
 CWD = "/home/dev/code/seed-bank"
@@ -21,6 +24,7 @@ OLD = "cursor:f6a7b8c9-0000-4000-8000-00000000000"
 LINES, LINES_SUBAGENT, TEXT = (f"cursor:a7b8c9d0-0000-4000-8000-00000000000{number}" for number in (1, 2, 3))
 CLI = "cursor:b8c9d0e1-0000-4000-8000-000000000001"
 STATE = ".config/Cursor/User/globalStorage/state.vscdb"
+GIT = shutil.which("git")  # tests run with a bare PATH
 PUT = "INSERT INTO cursorDiskKV VALUES (?, ?)"
 
 
@@ -67,13 +71,14 @@ def test_an_editor_chat_follows_its_list_and_ignores_its_poorer_copy(home, state
         ("tool_call", "frost.py"),
         ("tool_result", "LIMIT = 32"),
         ("tool_call", "frost.py"),
+        ("tool_result", ""),
         ("user", "Make it zero degrees."),
         ("assistant", "Zero it is."),
         ("user", "Make it two degrees."),
         ("assistant", "Warnings now go out at two degrees."),
     ]
-    assert [message.index for message in transcript.messages if message.rewound] == [7, 8]
-    assert [m.failed for m in transcript.messages if m.kind == "tool_result"] == [True, False]
+    assert [message.index for message in transcript.messages if message.rewound] == [8, 9]
+    assert [m.failed for m in transcript.messages if m.kind == "tool_result"] == [True, False, False]
     assert transcript.messages[4].files_read and transcript.messages[6].files_written
     session = transcript.session
     assert (session.title, session.cwd, session.branch, session.model) == ("Frost warnings", CWD, "frost", "gpt-5")
@@ -100,7 +105,7 @@ def test_a_richer_copy_replaces_a_poorer_one(home, state):
     aside = state.parent.rename(home.path / "aside")
     assert [kind for kind, _ in turns(home.everything()[EDITOR])] == ["user", "tool_call", "assistant"]
     aside.rename(state.parent)
-    assert len(home.everything()[EDITOR].messages) == 11
+    assert len(home.everything()[EDITOR].messages) == 12
 
 
 def test_the_transcript_serves_when_the_database_has_no_messages(home, state):
@@ -365,3 +370,138 @@ def test_only_a_cli_chat_resumes_by_id(home, store, state):
 )
 def test_roots(platform, environ, windows_home, expected):
     assert expected <= set(Cursor().roots(Machine("/h", environ, platform, windows_home)))
+
+
+def uses(name, arguments, result=None, status="completed", **more):
+    tool = {"name": name, "status": status, "params": json.dumps(arguments), **more}
+    return {"type": 2, "toolFormerData": tool | ({} if result is None else {"result": json.dumps(result)})}
+
+
+def yielded(home, state, *bubbles, rows=(), **fields):
+    with closing(apsw.Connection(str(state))) as database:
+        database.executemany(PUT, rows)
+        add_chat(database, "extra", *bubbles, **fields)
+    return [message for message in messages_of(home, Cursor()) if message.session == "extra"]
+
+
+def test_how_the_editors_commands_ended(home, state):
+    endings = [
+        ({"result": {"exitCodeV2": 0}}, "ok", 0),
+        ({"result": {"exitCode": 2}}, "failed", 2),
+        ({"result": {"notInterrupted": True}}, "ok", None),
+        ({"result": {"output": "up", "notInterrupted": True, "isRunningInBackground": True}}, "unknown", None),
+        ({"result": {"rejected": True}}, "denied", None),
+        ({"status": "cancelled"}, "cancelled", None),
+        ({"status": "loading"}, "unknown", None),
+    ]
+    bubbles = (uses("run_terminal_cmd", {"command": "make", "cwd": "/srv"}, **fields) for fields, *_ in endings)
+    calls = [message for message in read_chat(home, state, *bubbles).messages if message.kind == "tool_call"]
+    assert [(call.outcome, call.exit_status) for call in calls] == [ending[1:] for ending in endings]
+    assert (calls[0].input, calls[0].folder) == ({"command": "make", "cwd": "/srv"}, "/srv")
+
+
+@pytest.mark.skipif(not GIT, reason="git is not installed")
+def test_edits_worked_out_from_a_files_versions_apply_with_git(home, state):
+    choose, versions = random.Random(3), ["".join(f"tray {number % 7}\n" for number in range(40))]
+    for number in range(12):
+        lines = versions[-1].splitlines(keepends=True)
+        for at in choose.choices([0, len(lines) - 1, *range(0, len(lines), 5)], k=2):
+            lines[at : at + choose.randrange(2)] = [f"quince {number}\n"] * choose.randint(1, 2)
+        versions.append("".join(lines).removesuffix(choose.choice(["", "\n"])))
+    keys = [f"composer.content.{number}" for number in range(len(versions))]
+    bubbles = [
+        uses("edit_file_v2", {"relativeWorkspacePath": "a"}, {"beforeContentId": before, "afterContentId": after})
+        for before, after in pairwise(keys)
+    ]
+    messages = yielded(home, state, *bubbles, rows=zip(keys, versions, strict=True))
+    first, *later = (result.edits for result in messages[1::2])
+    assert (first, set(later)) == ((Edit("a", original=versions[0]),), {(Edit("a", as_left=True),)})
+    file = home.write("work/a", "")
+    file.write_bytes(versions[0].encode())
+    for call, after in zip(messages[::2], versions[1:], strict=True):
+        patch = f"--- a/a\n+++ b/a\n{call.edits[0].diff}".encode()
+        subprocess.run([GIT, "-c", "core.autocrlf=false", "apply"], input=patch, cwd=file.parent, check=True)
+        assert file.read_bytes() == after.encode()
+    assert home.found("quince") == ["cursor:extra"]
+
+
+def test_the_editors_diffs_originals_and_whole_reads(home, state):
+    shown = {"precomputedDiff": {"lines": [{"type": "added", "content": "c = 3", "modifiedLineNumber": 1}]}}
+    chunks = {"diff": {"chunks": [{"diffString": "  a\n- b\n+ c", "oldStart": 1, "newStart": 1}]}}
+    replacing = uses("search_replace", {"file_path": "b.py", "old_string": "b", "new_string": "c"}, chunks)
+    messages = yielded(
+        home,
+        state,
+        uses("edit_file_v2", {"relativeWorkspacePath": "c.py"}, {}, additionalData=shown),
+        replacing,
+        replacing,
+        uses("read_file", {"target_file": "b.py"}, {"contents": "a\nc\n", "totalLinesInFile": 3}),
+        uses("read_file", {"target_file": "b.py"}, {"contents": "a", "totalLinesInFile": 3}),
+        originalFileStates={"file:///srv/b.py": {"content": "a\nb\n", "firstEditBubbleId": "1"}},
+    )
+    assert messages[0].edits == (Edit("c.py", diff="@@\n+c = 3\n"),)
+    assert messages[3].edits == (Edit("b.py", original="a\nb\n"),)
+    assert messages[5].edits == (Edit("b.py", diff="@@ -1,2 +1,2 @@\n a\n-b\n+c\n"),)
+    assert [each.whole_file for each in messages[7::2]] == [WholeFile("b.py", final_newline=False), None]
+
+
+@pytest.mark.parametrize(("first_edit", "original"), [("0", "b\n"), ("1", "a\n")], ids=["earlier turn", "other text"])
+def test_an_original_that_is_not_from_just_before_an_edit_gives_way_to_the_diff(home, state, first_edit, original):
+    prompt, chunks = {"type": 1, "text": "Go."}, {"diff": {"chunks": [{"diffString": "- b\n+ c"}]}}
+    replacing = uses("search_replace", {"file_path": "b.py", "old_string": "b", "new_string": "c"}, chunks)
+    states = {"file:///srv/b.py": {"content": original, "firstEditBubbleId": first_edit}}
+    (edit,) = yielded(home, state, prompt, prompt, replacing, originalFileStates=states)[-1].edits
+    assert edit.original is None and edit.diff.endswith("-b\n+c\n")
+
+
+def test_plans_merge_and_answers_are_the_users(home, state):
+    todos = [{"id": "1", "content": "Sow", "status": "pending"}, {"id": "2", "content": "Water", "status": "pending"}]
+    question = {"id": "q", "options": [{"id": "o", "label": "Oats"}]}
+    *_, update, _, _, _, answer = yielded(
+        home,
+        state,
+        uses("todo_write", {"todos": todos}),
+        uses("todo_write", {"merge": True, "todos": [{"id": "1", "status": "completed"}]}),
+        uses("ask_question", {"questions": [question]}, {"answers": [{"questionId": "q", "selectedOptionIds": ["o"]}]}),
+    )
+    assert update.plan == (Task("Sow", "completed", "1"), Task("Water", "pending", "2"))
+    assert (answer.kind, answer.text) == ("user", "Oats")
+
+
+def test_each_prompt_has_its_own_model_and_branch(home, state):
+    prompts = [
+        {"type": 1, "text": "Sow.", "modelInfo": {"modelName": model}, "gitStatusRaw": f"On branch {branch}\n"}
+        for model, branch in (("gpt-5", "oats"), ("default", "rye"))
+    ]
+    messages = read_chat(home, state, *prompts, activeBranch={"branchName": "main"}).messages
+    assert [(each.model, each.branch) for each in messages] == [("gpt-5", "oats"), (None, "rye")]
+
+
+def test_chats_in_folders_of_their_own_stay_apart_and_thoughts_are_no_reply(home):
+    for chat in ("oats", "rye"):
+        text = f"user:\nSow {chat}.\nassistant:\n<think>\nToo early?\n</think>\nSown.\n"
+        home.write(f".cursor/projects/p/agent-transcripts/{chat}/transcript.txt", text)
+    assert {session: turns(transcript) for session, transcript in home.everything().items()} == {
+        f"cursor:{chat}": [("user", f"Sow {chat}."), ("thinking", "Too early?"), ("assistant", "Sown.")]
+        for chat in ("oats", "rye")
+    }
+
+
+@pytest.mark.parametrize(
+    ("path", "script"),
+    [
+        (".cursor/chats/hash/one/store.db", "CREATE TABLE turns (text)"),
+        (".cursor/chats/hash/one/store.db", "CREATE TABLE blobs AS SELECT 'a' id, zeroblob(4000) data"),
+        (".cursor/chats/hash/one/chat.sqlite", "CREATE TABLE turns (text)"),
+        (".cursor/projects/p/agent-transcripts/one.db", "CREATE TABLE turns (text)"),
+        (STATE, "CREATE TABLE composerHeaders AS SELECT 'one' composerId"),
+        (
+            STATE,
+            """CREATE TABLE cursorDiskKV AS SELECT 'composerData:one' key,
+               json_object('name', 'Oats', 'conversationState', hex(zeroblob(99))) value""",
+        ),
+    ],
+)
+def test_a_chat_in_another_form_is_reported(home, path, script):
+    execute(home.write(path, ""), script)
+    assert {problem["kind"] for problem in home.json("reindex")["problems"]} - {"empty"} == {"unknown"}

@@ -11,6 +11,7 @@ from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provi
 class Cursor(Provider):
     name = "cursor"
     label = "Cursor"
+    version = 2
     variables = ("CURSOR_CONFIG_DIR", "CURSOR_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA")
     colour = "magenta"
     tools = Tools(

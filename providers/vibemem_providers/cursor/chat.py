@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import apsw
 
+from vibemem_providers.calls import Task
+from vibemem_providers.cursor.calls import merged_plan
 from vibemem_providers.cursor.cli import read_cli_store
 from vibemem_providers.cursor.discovery import Chat, Copy, Store
 from vibemem_providers.cursor.editor import read_editor, read_workspace
@@ -49,16 +51,24 @@ def read_chat(source: Source) -> Iterator[Event]:
 def _read_copy(chat: Chat, copy: Copy) -> Iterator[Event]:
     """A reader opens with what it knows of the chat, which is held back until the copy proves to have messages."""
     read, fidelity = _READERS[copy.store]
-    info, announced = SessionInfo(chat.id), False
+    info: SessionInfo | None = None
+    held: list[Event] | None = []
+    plan: tuple[Task, ...] = ()
     with closing(read(chat, copy)) as events:
         for event in events:
-            if isinstance(event, SessionInfo) and not announced:
+            if isinstance(event, SessionInfo) and info is None:
                 info = replace(event, parent=event.parent or chat.parent, fidelity=fidelity)
-                continue
-            if isinstance(event, Message):
+            elif isinstance(event, Message) and info:
                 if info.parent and event.kind == "user":
-                    event.kind, event.tool = "tool_call", "task"
-                if not announced:
-                    announced = True
+                    event.kind, event.tool, event.input = "tool_call", "task", {"prompt": event.text}
+                if event.plan is not None:
+                    plan = event.plan = merged_plan(plan if as_object(event.input).get("merge") else (), event.plan)
+                if held is not None:
                     yield replace(info, title=info.title or (headline(event.text) if info.parent else None))
-            yield event
+                    yield from held
+                    held = None
+                yield event
+            elif held is None or isinstance(event, Problem):
+                yield event
+            else:
+                held.append(event)

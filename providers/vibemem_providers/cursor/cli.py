@@ -9,27 +9,40 @@ from dataclasses import replace
 
 import apsw
 
+from vibemem_providers.calls import Outcome
 from vibemem_providers.catalog import has_table
 from vibemem_providers.cursor import project
-from vibemem_providers.cursor.content import blocks_of, model_name, prompt, reply_text, result_text, tool_call
+from vibemem_providers.cursor.calls import tool_call
+from vibemem_providers.cursor.content import blocks_of, model_name, prompt, reply_text, result_text
 from vibemem_providers.cursor.discovery import Chat, Copy
 from vibemem_providers.decode import load_file
 from vibemem_providers.limits import MAX_VALUES, pass_over
 from vibemem_providers.model import Event, Json, Message, Problem, SessionInfo
 from vibemem_providers.records import guarded, load_object, short_id, type_name
 from vibemem_providers.sqlite import bounded, cell_bytes, decoded, read_only
+from vibemem_providers.tools import images_in, outcome_of
 from vibemem_providers.values import as_object, as_text, as_time
 
 _MESSAGES, _INLINE_MESSAGE, _ARCHIVES = 1, 4, (11, 13)  # protobuf field numbers
 _HASH_BYTES = 32
-_BAD_EXIT = re.compile(r"\s*Exit code: -?[1-9]")
+_DRAFT_BYTES = 1024  # no blob of a chat without messages is larger
+_EXIT = re.compile(r"\s*Exit code: (-?\d{1,10})")
+_CASES: dict[str, Outcome] = {
+    "rejected": "denied",
+    "permissionDenied": "denied",
+    "error": "failed",
+    "failure": "failed",
+}
 
 
 def read_cli_store(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
     beside = load_file(os.path.join(os.path.dirname(copy.path), "meta.json"))
     with read_only(copy.path) as database:
         if not has_table(database, "blobs"):
-            return  # created a moment ago
+            tables = database.execute("SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'meta'")
+            # With no other table, it was created a moment ago.
+            yield from (Problem("unknown", copy.path, f"table {type_name(name)}") for (name,) in tables.fetchall()[:1])
+            return
         meta = _meta(database)
         names = _listed(database, as_text(meta.get("latestRootBlobId"))) or _by_age(database)
         title = as_text(beside.get("title")) or as_text(meta.get("name"))
@@ -38,13 +51,13 @@ def read_cli_store(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
             chat.id,
             title=title if title not in ("", "New Agent") else None,
             cwd=as_text(beside.get("cwd")) or project.of_cli_store(chat, copy.path, "\n".join(opening)),
-            model=model_name(meta.get("lastUsedModel")),
+            model="",
             parent=as_text(as_object(meta.get("subagentInfo")).get("parentAgentId")) or None,
             started=as_time(beside.get("createdAtMs")) or as_time(meta.get("createdAt")),
             updated=as_time(beside.get("updatedAtMs")) or as_time(copy.modified),
         )
         repeats = Counter[str]()
-        calls: dict[str, str] = {}
+        calls: dict[str, Message] = {}
         for name in names:
             repeats[name] += 1
             if (message := _message(_blob(database, name))) is None:
@@ -52,25 +65,30 @@ def read_cli_store(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
                 continue
             blank = Message(chat.id, short_id(f"{name} {repeats[name]}"), "user", "")
             yield from guarded(_events(message, blank, calls, copy.path), copy.path)
+        if not names and database.execute("SELECT 1 FROM blobs WHERE octet_length(data) > ?", (_DRAFT_BYTES,)).get:
+            yield Problem("unknown", copy.path, "blobs")
+        yield SessionInfo(chat.id, model=model_name(meta.get("lastUsedModel")))
 
 
-def _events(message: Json, blank: Message, calls: dict[str, str], path: str) -> Iterator[Event]:
+def _events(message: Json, blank: Message, calls: dict[str, Message], path: str) -> Iterator[Event]:
     """`calls` maps the model's call ids, which it may reuse, to ours."""
     role, blocks = message.get("role"), blocks_of(message.get("content"))
     if role == "user":
+        blank = replace(blank, images=images_in(blocks))
         if typed := prompt("\n".join(as_text(block.get("text")) for block in blocks), blank):
             yield typed
     elif role in ("assistant", "tool"):
         for number, block in enumerate(blocks):
             part, kind = replace(blank, id=f"{blank.id}.{number}"), block.get("type")
             call = as_text(block.get("toolCallId"))
+            if model := model_name(_options(block).get("modelName")):
+                yield SessionInfo(blank.session, model=model)
             if kind == "tool-call":
-                part.call = calls[call] = part.id
-                yield tool_call(as_text(block.get("toolName")), block.get("args", block.get("input")), part)
+                part.call = part.id
+                calls[call] = tool_call(as_text(block.get("toolName")), block.get("args", block.get("input")), part)
+                yield calls[call]
             elif kind == "tool-result" or (role == "tool" and kind == "text"):
-                text = result_text(block.get("result") or block.get("output") or block.get("text"))
-                failed = bool(block.get("isError") or _outcome(message).get("isError") or _BAD_EXIT.match(text))
-                yield replace(part, kind="tool_result", text=text, call=calls.get(call), failed=failed)
+                yield _result(block, as_object(_options(message).get("highLevelToolCallResult")), calls.get(call), part)
             elif kind in ("text", "reasoning"):
                 if text := reply_text(as_text(block.get("text"))):
                     yield replace(part, kind="assistant" if kind == "text" else "thinking", text=text)
@@ -80,8 +98,23 @@ def _events(message: Json, blank: Message, calls: dict[str, str], path: str) -> 
         yield Problem("unknown", path, type_name(role))
 
 
-def _outcome(message: Json) -> Json:
-    return as_object(as_object(as_object(message.get("providerOptions")).get("cursor")).get("highLevelToolCallResult"))
+def _result(block: Json, verdict: Json, call: Message | None, blank: Message) -> Message:
+    said = block.get("result") or block.get("output") or block.get("text")
+    result = replace(blank, kind="tool_result", text=result_text(said), call=call.call if call else None)
+    result.images = images_in(block.get("experimental_content")) or images_in(said)
+    is_shell = call is None or call.command is not None
+    result.exit_status = int(exited[1]) if is_shell and (exited := _EXIT.match(result.text)) else None
+    if case := next((case for case in as_object(verdict.get("output")) if case in _CASES), None):
+        result.outcome = _CASES[case]
+    elif block.get("isError") or verdict.get("isError"):
+        result.outcome = "failed"
+    else:
+        result.outcome = outcome_of(result.exit_status) if is_shell else "ok"
+    return result
+
+
+def _options(holder: Json) -> Json:
+    return as_object(as_object(holder.get("providerOptions")).get("cursor"))
 
 
 def _meta(database: apsw.Connection) -> Json:

@@ -1,4 +1,4 @@
-"""Prompts, tool calls and results, which read alike in all of Cursor's stores."""
+"""Prompts, replies and results, which read alike in all of Cursor's stores."""
 
 import re
 from collections.abc import Iterator
@@ -6,10 +6,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from vibemem_providers.model import Json, Message
-from vibemem_providers.records import load_object, patched_files
-from vibemem_providers.turns import describe_plan, without
-from vibemem_providers.values import as_object, as_objects, as_text, as_time, describe_call
+from vibemem_providers.model import Image, Json, Message
+from vibemem_providers.records import load_object
+from vibemem_providers.turns import tagged, without
+from vibemem_providers.values import as_objects, as_text, as_time
 
 _SUMMARY = "[Previous conversation summary]:"
 _QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>[ \t]*(?=[\r\n<]|\Z)|\Z)", re.DOTALL)
@@ -25,17 +25,9 @@ _TIMESTAMP = re.compile(
     r"<timestamp>\w+, (\w{3})\w* (\d+), (\d{4}),? (?:at )?(\d+):(\d+)\s*([AP]M)? \(UTC(?:([+-])(\d+)(?::(\d+))?)?\)"
 )
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+_IMAGE_FILE = re.compile(r"^\s*\d+\. .*\.(\w{3,4})$", re.MULTILINE)
 _HIDDEN_THINKING = re.compile(r"(?:^|(?<=\s))\[REDACTED\]\s*\Z")
 
-# Tool names without case, underscores or version: the editor's `read_file_v2` and the CLI's `ReadFile` are one.
-_READING = {"read", "readfile"}
-_WRITING = {
-    *("write", "writefile", "createfile", "edit", "editfile", "multiedit", "editnotebook", "reapply"),
-    *("strreplace", "searchreplace", "applypatch", "delete", "deletefile"),
-}
-_FILE_ARGUMENTS = ("file_path", "target_file", "path", "targetFile", "relativeWorkspacePath", "target_notebook")
-_SUBJECTS = ("search_term", "searchTerm", "glob_pattern", "globPattern", "targetFile", "relativeWorkspacePath")
-_MACHINERY = {"parsingResult", "requestedSandboxPolicy", "repositoryInfo", "codeResults", "toolCallId"}
 _NOT_OUTPUT = {"type", "originalContents", "detailedLines", "signatures", "editor", "outputRaw", "endedReason"}
 _NOT_OUTPUT |= {"severity", "outputMode", "mimeType", "data", "image", "resultForModel"}
 
@@ -53,7 +45,9 @@ def prompt(text: str, blank: Message) -> Message | None:
         typed = "\n\n".join(query.strip() for query in queries)
     else:
         typed = "" if text.lstrip().startswith("<user_info>") else without(_INJECTED, rest).strip()
-    return replace(blank, kind="user", text=typed, time=_stamped_time(text)) if typed else None
+    listed = _IMAGE_FILE.findall(tagged(text.partition("<user_query>")[0], "image_files")) if typed else []
+    images = blank.images or tuple(Image(f"image/{extension.lower()}") for extension in listed)
+    return replace(blank, kind="user", text=typed, time=_stamped_time(text), images=images) if typed or images else None
 
 
 def _after_injected(text: str) -> str:
@@ -82,39 +76,6 @@ def reply_text(text: str) -> str:
 
 def blocks_of(content: Any) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else as_objects(content)
-
-
-def tool_call(name: str, arguments: Any, blank: Message, parameters: Json | None = None) -> Message:
-    """`parameters` are the editor's own reading of the arguments."""
-    fields = as_object(parameters) | as_object(arguments)
-    if name.lower().replace("_", "") == "callmcptool" and fields.get("server"):
-        name, arguments = f"mcp_{fields['server']}_{fields.get('toolName')}", fields.get("arguments")
-    elif (remote := as_objects(fields.get("tools"))) and (server := as_text(remote[0].get("serverName"))):
-        name = name if server in name else f"mcp_{server}_{remote[0].get('name')}"
-        arguments = load_object(remote[0].get("parameters")) or arguments
-    action = re.sub(r"_v\d+$|_", "", name.lower())
-    plan = _plan(fields) if action == "todowrite" else ""
-    call = replace(blank, kind="tool_call", text=plan or _describe(arguments), tool=name)
-    named = tuple(filter(None, (as_text(fields.get(key)) for key in _FILE_ARGUMENTS)))[:1]
-    if action in _READING:
-        call.reads = named
-    elif action in _WRITING:
-        call.writes = (patched_files(call.text) if action == "applypatch" else ()) or named
-    return call
-
-
-def _plan(fields: Json) -> str:
-    # An update of an item's status may name it only by its id.
-    items = [item | {"content": item.get("content") or item.get("id")} for item in as_objects(fields.get("todos"))]
-    return describe_plan(items, "content")
-
-
-def _describe(arguments: Any) -> str:
-    if not isinstance(arguments, dict):
-        return describe_call(arguments)
-    rest = {key: value for key, value in arguments.items() if key not in _MACHINERY}
-    subject = next((key for key in _SUBJECTS if as_text(rest.get(key))), None)
-    return describe_call(rest) if subject is None else f"{rest.pop(subject)}\n{describe_call(rest)}".rstrip()
 
 
 def result_text(result: Any, call: str = "") -> str:

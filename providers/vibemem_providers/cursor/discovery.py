@@ -7,7 +7,16 @@ from typing import Literal, NamedTuple
 from vibemem_providers.catalog import Catalog
 from vibemem_providers.conflicts import is_named, original, split_at, unmarked, with_its_copies
 from vibemem_providers.cursor.state import scan_editor, scan_workspace
-from vibemem_providers.files import File, folders_named, path_stamp, unreadable, walk, with_copies
+from vibemem_providers.files import (
+    STORE_SUFFIXES,
+    File,
+    folders_named,
+    path_stamp,
+    unknown_store,
+    unreadable,
+    walk,
+    with_copies,
+)
 from vibemem_providers.model import Json, Problem, Source
 from vibemem_providers.sqlite import database_stamp
 
@@ -44,11 +53,12 @@ def discover(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
     editors = _editor_folders(roots)
     for folder, root in editors.items():
         survey.add_editor(root, folder)
-    for file in walk(roots, ("projects",), (".jsonl", ".txt"), _may_hold_transcripts):
+    for file in walk(roots, ("projects",), (".txt", *STORE_SUFFIXES), _may_hold_transcripts):
         survey.add_transcript(file)
-    for file in walk(roots, ("chats", "acp-sessions"), (".db",), lambda name, depth: depth <= 2):
+    for file in walk(roots, ("chats", "acp-sessions"), STORE_SUFFIXES, lambda name, depth: depth <= 2):
         survey.add_cli_store(file)
     yield from survey.problems
+    yield from survey.unknown_stores()
     yield from survey.sources(tuple(editors))
 
 
@@ -110,6 +120,7 @@ class _Survey:
         self._copies: dict[str, list[Copy]] = {}
         self._parents: dict[str, str] = {}
         self._workspaces: dict[str, str] = {}
+        self._strays: list[tuple[File, list[str]]] = []  # each with the ids that its path may give its chat
         self.problems = catalog.problems
 
     def add_editor(self, root: str, folder: str) -> None:
@@ -133,8 +144,11 @@ class _Survey:
         if not below:
             return
         stem, _, extension = file.name.rpartition(".")
-        chat = original(stem)
         folders = ["subagents" if is_named(name, "subagents") else original(name) for name in below[:-1]]
+        if extension not in ("jsonl", "txt"):
+            self._strays.append((file, [original(file.name.partition(".")[0]), *folders]))
+            return
+        chat = folders.pop() if folders and is_named(file.name, f"transcript.{extension}") else original(stem)
         if "subagents" in folders[1:]:
             self._parents[chat] = folders[-2] if folders[-1] == "subagents" else folders[0]
         store: Store = "jsonl" if extension == "jsonl" else "text"
@@ -144,12 +158,17 @@ class _Survey:
         if isinstance(file, Problem):
             self.problems.append(file)
             return
-        if not is_named(file.name, "store.db"):
-            return
         folder = os.path.dirname(file.path)
-        stamp = f"{database_stamp(file.path)} {path_stamp(os.path.join(folder, 'meta.json'))}"
         chat = original(os.path.basename(folder))
+        if not is_named(file.name, "store.db"):
+            if not file.name.endswith(".json"):  # `meta.json` and the like are there before any message
+                self._strays.append((file, [chat]))
+            return
+        stamp = f"{database_stamp(file.path)} {path_stamp(os.path.join(folder, 'meta.json'))}"
         self._add(chat, Copy("cli", file.root, file.path, stamp, file.size, file.modified))
+
+    def unknown_stores(self) -> Iterator[Problem]:
+        return (unknown_store(file) for file, chats in self._strays if self._copies.keys().isdisjoint(chats))
 
     def sources(self, editors: tuple[str, ...]) -> Iterator[Source]:
         for chat, copies in self._copies.items():

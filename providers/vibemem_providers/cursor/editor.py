@@ -1,7 +1,8 @@
 """Chats in the editor's databases. A chat is a "composer", and each piece of a turn is a "bubble"."""
 
 import re
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 import apsw
@@ -9,19 +10,23 @@ import apsw
 from vibemem_providers.catalog import has_table
 from vibemem_providers.cursor import project, state
 from vibemem_providers.cursor.bubble import bubble_messages, bubble_time, is_prompt
+from vibemem_providers.cursor.changes import Changes
 from vibemem_providers.cursor.content import model_name
 from vibemem_providers.cursor.discovery import Chat, Copy
-from vibemem_providers.model import Event, Json, Message, Problem, Rewind, SessionInfo, Usage
+from vibemem_providers.model import Event, Json, Message, Problem, Request, Rewind, SessionInfo
 from vibemem_providers.records import guarded, load_object, short_id
 from vibemem_providers.sqlite import bounded, cell_bytes, read_only
 from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, checksum
 
-_BRANCH_FIELDS = ("committedToBranch", "lastMessageSentOnBranch", "createdOnBranch")
+_BRANCH_FIELDS = ("committedToBranch", "lastMessageSentOnBranch")
 _CLOCK_SLACK_MS = 60_000
 
 
 def read_editor(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
     with read_only(copy.path) as database:
+        if state.lists_only(database):
+            yield Problem("unknown", copy.path, "composerHeaders")
+            return
         composer = load_object(state.value_of(database, f"composerData:{chat.id}"))
         if composer is None:
             yield Problem("damaged", copy.path, f"the record of chat {chat.id} is not JSON")
@@ -31,6 +36,8 @@ def read_editor(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
         first = next(listed, {})
         if not first and composer.get("fullConversationHeadersOnly"):
             yield Problem("empty", copy.path, "a chat lists messages that are not in the database")
+        elif not first and state.has_opaque_state(composer):
+            yield Problem("unknown", copy.path, "conversationState")
         context = _request_context(database, chat.id)
         info = _describe(chat.id, composer)
         info.cwd = (
@@ -40,10 +47,9 @@ def read_editor(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
             or project.of_bubble(first, context)
             or project.of_transcripts(chat)
         )
-        if not info.branch and (status := re.match(r"On branch (\S+)", as_text(context.get("gitStatusRaw")))):
-            info.branch = status[1]
         yield info
-        yield from _conversation(info, chain([first] if first else [], listed), unlisted, copy.path)
+        conversation = _Conversation(info, composer, copy.path, partial(state.value_of, database))
+        yield from conversation.events(chain([first] if first else [], listed), unlisted, _branch_in(context))
         yield from rows.problems
 
 
@@ -53,7 +59,7 @@ def read_workspace(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
     info = _describe(chat.id, composer)
     info.cwd = project.of_workspace(chat.workspace)
     yield info
-    yield from _conversation(info, state.inline_bubbles(composer), [], copy.path)
+    yield from _Conversation(info, composer, copy.path, lambda key: None).events(state.inline_bubbles(composer), [])
 
 
 class _Rows:
@@ -86,52 +92,76 @@ class _Rows:
         return header | bubble | {"bubbleId": name}
 
 
-def _conversation(info: SessionInfo, bubbles: Iterable[Json], abandoned: list[Json], path: str) -> Iterator[Event]:
-    news = SessionInfo(info.session)
-    usage, names = Usage(), set[str]()
+class _Conversation:
+    """`row` gives the value of a key in the editor's database."""
 
-    def events_of(bubble: Json) -> list[Event]:
-        nonlocal usage
-        name = as_text(bubble.get("bubbleId") or bubble.get("id")) or checksum(as_text(bubble.get("text")))
-        while name in names:
-            name += "+"
-        names.add(name)
-        time, tokens = bubble_time(bubble), as_object(bubble.get("tokenCount"))
-        # A duplicated chat starts with bubbles that are older than itself.
-        if not (time and info.started and time < info.started - _CLOCK_SLACK_MS):
-            sent, received = as_count(tokens.get("inputTokens")), as_count(tokens.get("outputTokens"))
-            usage = Usage(usage.input + sent, usage.output + received)
-        news.model = (
-            model_name(as_object(bubble.get("modelInfo")).get("modelName") or bubble.get("modelType")) or news.model
-        )
-        if time and is_prompt(bubble) and not news.lineage:
-            news.lineage = (short_id(f"{time} {bubble.get('text')}"),)
-        return guarded(bubble_messages(bubble, Message(info.session, short_id(name), "user", "", time), path), path)
+    def __init__(self, info: SessionInfo, composer: Json, path: str, row: Callable[[str], bytes | None]) -> None:
+        self._session, self._started, self._composer, self._path = info.session, info.started, composer, path
+        self._row, self._changes = row, Changes(composer, row)
+        self._names = set[str]()
+        self._news = SessionInfo(info.session)
 
-    def taken_back(before: float) -> Iterator[Event]:
-        events = []
+    def events(self, bubbles: Iterable[Json], abandoned: list[Json], any_branch: str | None = None) -> Iterator[Event]:
+        for bubble in bubbles:
+            if is_prompt(bubble):
+                yield from self._taken_back(abandoned, bubble_time(bubble) or 0)
+            yield from self._events_of(bubble)
+        yield from self._taken_back(abandoned, float("inf"))
+        # The chat's own branch and model are the latest, and say nothing of its earlier messages.
+        composer, news = self._composer, self._news
+        branches = [as_object(composer.get("activeBranch")).get("branchName"), *map(composer.get, _BRANCH_FIELDS)]
+        branches += [news.branch, composer.get("createdOnBranch"), any_branch]
+        news.branch = next(filter(None, map(as_text, branches)), None)
+        news.model = news.model or model_name(as_object(composer.get("modelConfig")).get("modelName"))
+        yield news
+
+    def _taken_back(self, abandoned: list[Json], before: float) -> Iterator[Event]:
+        events: list[Event] = []
         while abandoned and (bubble_time(abandoned[0]) or float("inf")) <= before:
-            events += events_of(abandoned.pop(0))
+            events += self._events_of(abandoned.pop(0))
         yield from events
         if first := next((event for event in events if isinstance(event, Message) and event.text.strip()), None):
-            yield Rewind(info.session, first.id)
+            self._changes.forget()
+            yield Rewind(self._session, first.id)
 
-    for bubble in bubbles:
+    def _events_of(self, bubble: Json) -> Iterator[Event]:
+        name = as_text(bubble.get("bubbleId") or bubble.get("id")) or checksum(as_text(bubble.get("text")))
+        self._changes.reach(name, is_prompt(bubble))
+        yield from self._environment(bubble, name)
+        while name in self._names:
+            name += "+"
+        self._names.add(name)
+        time, tokens = bubble_time(bubble), as_object(bubble.get("tokenCount"))
+        sent, received = as_count(tokens.get("inputTokens")), as_count(tokens.get("outputTokens"))
+        # A duplicated chat starts with bubbles that are older than itself.
+        if (sent or received) and not (time and self._started and time < self._started - _CLOCK_SLACK_MS):
+            yield Request(self._session, f"{name} {time}", time, input=sent, output=received)
+        if time and is_prompt(bubble) and not self._news.lineage:
+            self._news.lineage = (short_id(f"{time} {bubble.get('text')}"),)
+        blank = Message(self._session, short_id(name), "user", "", time)
+        yield from guarded(bubble_messages(bubble, blank, self._changes, self._path), self._path)
+
+    def _environment(self, bubble: Json, name: str) -> Iterator[SessionInfo]:
+        if chosen := as_object(bubble.get("modelInfo")).get("modelName") or bubble.get("modelType"):
+            self._news.model = model_name(chosen) or self._news.model
+            yield SessionInfo(self._session, model=model_name(chosen) or "")
         if is_prompt(bubble):
-            yield from taken_back(bubble_time(bubble) or 0)
-        yield from events_of(bubble)
-    yield from taken_back(float("inf"))
-    news.usage = usage if any(usage) else None
-    yield news
+            context = load_object(self._row(f"messageRequestContext:{self._session}:{name}"))
+            if branch := _branch_in(bubble) or _branch_in(as_object(context)):
+                self._news.branch = branch
+                yield SessionInfo(self._session, branch=branch)
+
+
+def _branch_in(context: Json) -> str | None:
+    return status[1] if (status := re.match(r"On branch (\S+)", as_text(context.get("gitStatusRaw")))) else None
 
 
 def _describe(chat: str, composer: Json) -> SessionInfo:
-    branches = [as_object(composer.get("activeBranch")).get("branchName"), *map(composer.get, _BRANCH_FIELDS)]
     return SessionInfo(
         chat,
         title=as_text(composer.get("name")) or None,
-        branch=next(filter(None, map(as_text, branches)), None),
-        model=model_name(as_object(composer.get("modelConfig")).get("modelName")),
+        branch=as_text(composer.get("createdOnBranch")),
+        model="",
         parent=as_text(as_object(composer.get("subagentInfo")).get("parentComposerId")) or None,
         started=as_time(composer.get("createdAt")),
         updated=as_time(composer.get("lastUpdatedAt")),

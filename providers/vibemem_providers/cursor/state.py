@@ -17,6 +17,7 @@ from vibemem_providers.sqlite import bounded, cell_bytes, decoded
 from vibemem_providers.values import as_object, as_objects, as_text, as_time
 
 _CHATS = "composerData:"
+_DRAFT_STATE_LENGTH = 40  # shorter than the hash of one message
 
 
 def value_of(database: apsw.Connection, key: str) -> bytes | None:
@@ -38,7 +39,24 @@ def item(database: apsw.Connection, key: str) -> Json:
     return as_object(load_object(cell_bytes(rows[0][0]))) if rows else {}
 
 
+def lists_only(database: apsw.Connection) -> list[str]:
+    """The chats in the history list, if the database has the record of none: they are kept in some other form."""
+    any_chat = "SELECT 1 FROM cursorDiskKV WHERE key >= ? AND key < ? LIMIT 1"
+    if has_table(database, "cursorDiskKV") and database.execute(any_chat, _range(_CHATS)).get:
+        return []
+    if not has_table(database, "composerHeaders"):
+        return []
+    return [decoded(chat) for (chat,) in database.execute("SELECT CAST(composerId AS BLOB) FROM composerHeaders")]
+
+
+def has_opaque_state(composer: Json) -> bool:
+    """The model's own copy of the chat. That of a draft is a mere sign."""
+    return len(as_text(composer.get("conversationState"))) > _DRAFT_STATE_LENGTH and bool(composer.get("name"))
+
+
 def scan_editor(database: apsw.Connection, known: Entries) -> Entries:
+    if unread := lists_only(database):
+        return dict.fromkeys(unread, Entry("listed"))
     if not has_table(database, "cursorDiskKV"):
         return {}
     # Neither column needs the value to be read, and a replaced row gets a new rowid.
@@ -54,7 +72,8 @@ def _examine(database: apsw.Connection, chat: str) -> Entry:
     bubbles, size, rows = database.execute(query, _range(f"bubbleId:{chat}:")).get
     loaded = load_object(value)
     composer = as_object(loaded)
-    if loaded is not None and not (bubbles or composer.get("fullConversationHeadersOnly") or inline_bubbles(composer)):
+    has_messages = bubbles or composer.get("fullConversationHeadersOnly") or inline_bubbles(composer)
+    if loaded is not None and not (has_messages or has_opaque_state(composer)):
         return Entry()  # a draft; a damaged row goes on, to be reported by `read`
     lists = (composer.get("subagentComposerIds"), composer.get("subComposerIds"))
     children = [child for ids in lists if isinstance(ids, list) for child in ids if as_text(child) and child != chat]

@@ -6,8 +6,10 @@ from collections import Counter
 from collections.abc import Generator, Iterable, Iterator
 from itertools import chain
 
+from vibemem_providers.calls import Edit
 from vibemem_providers.cursor import project
-from vibemem_providers.cursor.content import blocks_of, prompt, reply_text, tool_call
+from vibemem_providers.cursor.calls import tool_call
+from vibemem_providers.cursor.content import blocks_of, prompt, reply_text
 from vibemem_providers.cursor.discovery import Chat, Copy
 from vibemem_providers.files import open_regular
 from vibemem_providers.jsonl import LogParser, read_logs
@@ -18,6 +20,7 @@ from vibemem_providers.values import as_object, as_text, as_time, checksum
 
 _SPEAKER = re.compile(r"^(user|assistant|A):[ \t]*$", re.MULTILINE)
 _MARKER = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?", re.MULTILINE)
+_THOUGHT = re.compile(r"^<think>(.*?)(?:</think>|\Z)", re.MULTILINE | re.DOTALL)
 _ARGUMENT = re.compile(r"^  ([\w-]+): ?", re.MULTILINE)
 
 
@@ -83,7 +86,7 @@ def _read_text(session: str, copy: Copy) -> Iterator[Event]:
         check_size(copy.size)
         with io.TextIOWrapper(open_regular(copy.path), encoding="utf-8-sig", errors="replace") as file:
             whole = file.read()
-        for count, _ in enumerate(chain(*(each.finditer(whole) for each in (_SPEAKER, _MARKER, _ARGUMENT)))):
+        for count, _ in enumerate(chain(*(each.finditer(whole) for each in (_SPEAKER, _THOUGHT, _MARKER, _ARGUMENT)))):
             check_values(count)
     except LimitError as error:
         yield Problem("oversize", copy.path, f"a transcript {error}")
@@ -113,11 +116,20 @@ def _turns(whole: str) -> list[tuple[str, str]]:
 
 
 def _text_reply(session: str, reply: str) -> Iterator[Message]:
+    for thought, rest in _sections(_THOUGHT, reply):
+        yield from _said(session, "thinking", thought)
+        yield from _marked_reply(session, rest)
+
+
+def _marked_reply(session: str, reply: str) -> Iterator[Message]:
     for marker, text in _sections(_MARKER, reply):
         name, _, below = text.partition("\n")
         if marker == "Tool call":
             arguments = {key: value.strip() for key, value in _sections(_ARGUMENT, below)[1:]}
-            yield tool_call(name.strip(), arguments or below.strip(), Message(session, "", "tool_call", ""))
+            call = tool_call(name.strip(), arguments or below.strip(), Message(session, "", "tool_call", ""))
+            # This form loses the white space around a value, so it cannot tell a change exactly.
+            call.edits = tuple(Edit(edit.path, deleted=edit.deleted, moved_to=edit.moved_to) for edit in call.edits)
+            yield call
         elif marker == "Thinking":  # nothing marks where it runs into the reply
             yield from _said(session, "thinking", text)
         else:  # a result has only its tool's name, so whatever follows is the reply again
