@@ -65,6 +65,8 @@ def plan(db: Database, key: int, is_demo: bool) -> Resumption:
             raise ResumeError(f"This is a sub-agent's run, and the session that started it is not here. {offer}")
         key, session = parent, sessions.by_key(db, [parent])[parent]
 
+    if session.prompts_only:
+        raise ResumeError(f"Only this session's prompts are left, and they are too little to reopen it. {offer}")
     path = locations.transcript_path(db, key)
     provider = installed().providers.get(session.provider)
     if path is None or provider is None:

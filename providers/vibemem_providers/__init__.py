@@ -1,7 +1,17 @@
 """Adapters that read coding agents' transcripts: files in, sessions and messages out."""
 
 from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
-from vibemem_providers.integration import Hooks, Identity, McpEntry, MemoryFiles, SessionStart, Setup, Tools
+from vibemem_providers.integration import (
+    Hooks,
+    Identity,
+    McpEntry,
+    MemoryFiles,
+    PromptHistory,
+    SessionStart,
+    Setup,
+    Tools,
+    Typed,
+)
 from vibemem_providers.model import (
     Blank,
     Checkpoint,
@@ -37,6 +47,7 @@ __all__ = [
     "Message",
     "Outcome",
     "Problem",
+    "PromptHistory",
     "Provider",
     "Request",
     "Restart",
@@ -47,6 +58,7 @@ __all__ = [
     "Source",
     "Task",
     "Tools",
+    "Typed",
     "Usage",
     "WholeFile",
 ]

@@ -109,3 +109,36 @@ class MemoryFiles(ABC):
     @abstractmethod
     def project_folder(self, path: Path, known: Iterable[str]) -> str | None:
         """That project's folder, if it is among those `known` or can be found on this machine."""
+
+
+class Typed(NamedTuple):
+    """What a line of a prompt history says."""
+
+    text: str
+    """Empty if it only worked the program. After a `!` it is a command."""
+    folder: str | None = None
+    is_cut: bool = False
+    """A paste is no longer there."""
+    name: str | None = None
+    """A title that it gave the session."""
+
+
+class PromptHistory:
+    """A file in each root with a line of JSON for everything typed, which outlasts the transcripts.
+
+    The `key` of a transcript's source should be the session's native id. Its lines are then passed over at no cost.
+    """
+
+    file = "history.jsonl"
+    session_field: str
+    time_field: str
+    text_field: str
+    shell_tool: str
+    """What the agent's transcripts call a command that the person typed."""
+
+    def typed(self, line: dict[str, Any], root: str) -> Typed:
+        return Typed(line[self.text_field].strip())
+
+    def side_files(self, line: dict[str, Any], root: str) -> list[str]:
+        """Those that hold a part of its text."""
+        return []

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
-from vibemem_providers.integration import Colour, Identity, MemoryFiles, SessionStart, Setup, Tools
+from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup, Tools
 
 Json: TypeAlias = dict[str, Any]
 Kind: TypeAlias = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "summary"]
@@ -233,6 +233,7 @@ class Provider(ABC):
     instruction_file: ClassVar[str | None] = None
     """The name of a file that it obeys wherever it finds one. No note is exported under it."""
     memory_files: ClassVar[MemoryFiles | None] = None
+    prompt_history: ClassVar[PromptHistory | None] = None
 
     @abstractmethod
     def roots(self, machine: Machine) -> list[str]:

@@ -34,6 +34,7 @@ def test_sessions_are_listed_newest_first_with_their_facts(home, chats):
         "host": "laptop",
         "updated": "2026-03-11T09:00:05Z",
         "source_gone": False,
+        "prompts_only": False,
     }.items()  # fmt: skip
     assert len(home.json("sessions", "--limit", 2)["sessions"]) == 2
     assert "Renew the certificate" in home.run("sessions").out

@@ -31,3 +31,5 @@ class Session:
     cached_tokens: int
     source_gone: bool
     """This machine has no transcript of it."""
+    prompts_only: bool
+    """No machine has given its transcript. What the person typed was recovered from the agent's prompt history."""

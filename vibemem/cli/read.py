@@ -99,7 +99,7 @@ def list_sessions(app: App, found: list[Session]) -> None:
     ]
     used = sum(max(len(click.unstyle(cell)) for cell in column) + 2 for column in zip(*rows, strict=True))
     for row, session in zip(rows, found, strict=True):
-        title = ("↳ " if session.parent else "") + session.title
+        title = ("↳ " if session.parent else "[prompts only] " if session.prompts_only else "") + session.title
         row.append(output.styled(one_line(title, max(24, output.width() - used)), bold=not session.parent))
     output.table(rows)
 

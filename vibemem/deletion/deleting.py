@@ -62,7 +62,7 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
     # A reindex that is under way would go on withholding a purged session, and then call its source read.
     asked = sessions.resolve_known(db, prefixes)
     family = tombstones.with_descendants(db, asked)
-    may_lift_a_purge = any(tombstones.is_purged(db, id) for id in family)
+    may_lift_a_purge = any(tombstones.is_purged(db, id) or is_pruned(db, id) for id in family)
     with (
         exclusive(db.path, "reindex", wait=True) if may_lift_a_purge else nullcontext(),
         ledger.recording(db) as change,
@@ -71,9 +71,10 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
         _refuse_under_purged_parent(db, named)
         _act(change, settings, named, deleted=False)
         back = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
-        back = list(dict.fromkeys(back + lift_prunes(db, back)))
+        back = list(dict.fromkeys(back + (unpruned := lift_prunes(db, back))))
         lifted = lift_purges(db, back)
-    if lifted:
+        sources.read_afresh(db, histories := sources.histories(db) if lifted or unpruned else [])
+    if lifted or histories:
         reindex(db, settings, full=False, wait=True, progress=None)
     whole = {id for id in back if sessions.is_stored(db, id)}
     return RestoreReport(

@@ -1,7 +1,7 @@
 """What will still hold a session's text once vibemem has erased its own copy. Ask before the purge."""
 
 from vibemem.deletion import sql
-from vibemem.ingest.source_files import files_of
+from vibemem.ingest.source_files import files_of, history_files
 from vibemem.notes.sql.records import citing_sessions
 from vibemem.store import sources
 from vibemem.store.database import Database
@@ -17,7 +17,7 @@ def here(db: Database, sessions: list[str]) -> list[str]:
         f"A note cites it, and may repeat some of the text. To erase it: vibemem note delete --purge {note}"
         for note in citing_sessions(db, sessions)
     ]
-    paths = files_of(db, sorted(sources.giving(db, sessions)))
+    paths = dict.fromkeys([*files_of(db, sorted(sources.giving(db, sessions))), *history_files(db, sessions)])
     return [
         *(f"The agent's own file still holds the text: {one_line(path)}" for path in paths),
         *(

@@ -17,6 +17,7 @@ from vibemem.store.locks import exclusive
 from vibemem.store.removal import prune_sessions
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
+from vibemem_providers.history import is_history
 
 
 class _Absent(NamedTuple):
@@ -54,7 +55,7 @@ def _absent(db: Database, settings: Settings) -> list[_Absent]:
 def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
     """The doubt about each, by key. It looks now rather than trust `source.gone`."""
     found = scan(db, settings, full=True, retry=False)
-    present = {item.known.key for item in found.pending if item.known}
+    present = {item.known.key for item in found.pending if item.known and not is_history(item.source)}
     configured = find_roots(settings)
     doubt_about = cache(_doubt_about)
     absent: dict[int, str | None] = {}

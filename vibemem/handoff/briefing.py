@@ -83,6 +83,8 @@ def _sections(last: Handoff) -> list[Section]:
 
 
 def _ending(last: Handoff) -> str:
+    if last.prompts_only:
+        return "Only its prompts are left: what was answered and done is unknown."
     if not last.cut_off:
         return ""
     running = last.updated and 0 <= times.now() - times.to_millis(last.updated) < _STILL_RUNNING_MS

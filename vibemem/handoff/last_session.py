@@ -37,7 +37,7 @@ def hand_off(db: Database, key: int, session: Session) -> Handoff:
         files_written=list(dict.fromkeys(path for part in work for path in _files_written(db, *part))),
         failed_commands=shell.failures(calls),
         commits=list(dict.fromkeys(commit for _, calls in work for commit in _commits(calls))),
-        cut_off=_cut_off(db, key, start, answers),
+        cut_off=None if session.prompts_only else _cut_off(db, key, start, answers),
         read_from=start,
     )
 

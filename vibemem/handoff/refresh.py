@@ -15,6 +15,7 @@ from vibemem.ingest.indexer import read_ahead, reindex
 from vibemem.ingest.scan import Pending, scan
 from vibemem.store import belonging
 from vibemem.store.database import Database
+from vibemem_providers.history import is_history
 from vibemem_providers.model import SessionInfo
 
 BEHIND = "vibemem is still indexing, so the project may have a later session than any named here."
@@ -71,7 +72,7 @@ class _Backlog:
                 break
             if time.monotonic() > self._deadline:
                 raise TimeoutError
-            if _has_news(item) and self._is_own(item):
+            if _has_news(item) and not is_history(item.source) and self._is_own(item):
                 found.append(item)
             if len(found) == size:
                 yield found

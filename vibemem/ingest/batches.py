@@ -17,6 +17,7 @@ from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
 from vibemem_providers.decode import loads
+from vibemem_providers.history import is_history, read_history
 from vibemem_providers.limits import passed_over
 from vibemem_providers.merging import read_with_copies
 from vibemem_providers.registry import installed
@@ -94,8 +95,12 @@ def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
 
 
 def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
+    provider = installed().providers[job.provider]
     with passed_over() as problems:
-        yield from read_with_copies(installed().providers[job.provider], job.source, checkpoint)
+        if provider.prompt_history and is_history(job.source):
+            yield from read_history(provider.prompt_history, job.source, checkpoint)
+        else:
+            yield from read_with_copies(provider, job.source, checkpoint)
     for problem in dict.fromkeys(problems):
         yield problem._replace(path=problem.path or job.source.paths[-1])
 

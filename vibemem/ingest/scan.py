@@ -16,6 +16,7 @@ from vibemem.store.sources import StoredSource
 from vibemem.text.clean import one_line, storable
 from vibemem_providers import model
 from vibemem_providers.decode import loads
+from vibemem_providers.history import histories, is_history
 from vibemem_providers.registry import installed
 
 _RETRY_AFTER_MS = 300_000
@@ -62,7 +63,8 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
                 found.pending.append(Pending(provider, source, known, from_start=afresh))
         found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
     # Oldest first, so that session keys follow time and a bounded search keeps the newest.
-    found.pending.sort(key=lambda pending: pending.source.modified)
+    # What a prompt history adds is older than any transcript, however lately it was written to.
+    found.pending.sort(key=lambda pending: (not is_history(pending.source), pending.source.modified))
     return found
 
 
@@ -85,7 +87,10 @@ def _discover(
         if (dumped := dump_state(memo)) != saved:
             found.meta[memo_name(provider)] = dumped
     found.problems.extend(reported(provider.name, problem) for problem in problems)
-    return list(present.values()), tuple(os.fsencode(problem.path) for problem in problems)
+    listed = list(present.values())
+    if provider.prompt_history:
+        listed += histories(provider.prompt_history, roots, present.values())
+    return listed, tuple(os.fsencode(problem.path) for problem in problems)
 
 
 def memo_name(provider: model.Provider) -> str:

@@ -9,6 +9,7 @@ from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.text.clean import storable
 from vibemem_providers.decode import loads
+from vibemem_providers.history import files_holding
 from vibemem_providers.model import Provider, Source
 from vibemem_providers.registry import installed
 
@@ -23,6 +24,17 @@ def files_of(db: Database, keys: Collection[int]) -> list[str]:
             roots = sorted({each.root for each in locations if each.provider == provider.name})
             with suppress(Exception):  # an adapter's fault must not stop a purge
                 paths.update(_found(db, provider, [*filter(os.path.exists, roots)], names))
+    return sorted(filter(os.path.exists, paths))
+
+
+def history_files(db: Database, sessions: Collection[str]) -> list[str]:
+    """The prompt histories that have lines of these sessions, and the files of what was pasted there."""
+    paths: set[str] = set()
+    for name, root in {(each.provider, each.root) for each in sources.locations(db)}:
+        provider = installed().providers.get(name)
+        ids = {id.partition(":")[2] for id in sessions if id.startswith(f"{name}:")}
+        if ids and provider and provider.prompt_history:
+            paths |= files_holding(provider.prompt_history, root, ids)
     return sorted(filter(os.path.exists, paths))
 
 

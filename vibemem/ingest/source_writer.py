@@ -1,5 +1,6 @@
 """Storing the batches of one source. Rows and the checkpoint that follows them commit together."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import orjson
@@ -8,12 +9,12 @@ from vibemem.base import times
 from vibemem.ingest.batches import Batch, Part
 from vibemem.ingest.report import IndexReport, Problem
 from vibemem.ingest.scan import Pending
-from vibemem.store import exclusions, sources, tombstones
+from vibemem.store import exclusions, recovered, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.environments import Environment, Environments
-from vibemem.store.facts import Facts
+from vibemem.store.facts import PROMPTS_ONLY, Facts
 from vibemem.store.leftovers import Keep
 from vibemem.text.clean import one_line
 from vibemem.text.scrub import Scrubber
@@ -65,6 +66,8 @@ class SourceWriter:
         self._said_something |= batch.blank or any(part.rows for part in batch.parts)
         for problem in batch.problems.values():
             self._note(db, problem)
+        for copy in self._copies.values():
+            recovered.give_way(change, copy, is_whole=batch.last and not batch.failed)
         if batch.last:
             self._end(change, batch.failed)
         for copy in self._copies.values():
@@ -101,11 +104,19 @@ class SourceWriter:
         if _is_excluded(db, facts):
             exclusions.leave_out(db, part.session)
             change.touch_children(part.session)
+            change.touched.update([found.session] if found else [])
             self._withhold(db, part.session)
             return
         if part.session in self._withheld or tombstones.is_purged(db, part.session, facts.parent):
             self._withhold(db, part.session)
             return
+        if found and before.fidelity == PROMPTS_ONLY:
+            if not part.rows:  # they are all that there is until the transcript says something
+                found.set_facts(change, replace(facts, fidelity=PROMPTS_ONLY))
+                found.advance(db)
+                return
+            recovered.hand_over(change, found, run.host)
+            facts = (before := found.facts(db)).merged(part.facts)
         if part.session not in self._copies and (facts.fidelity or 0) < (before.fidelity or 0):
             self._said_something = True
             self._withhold(db, part.session, count=False)

@@ -8,6 +8,7 @@ from vibemem import config
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.batches import Batch, Job, read_batches
+from vibemem.ingest.prompt_writer import PromptWriter
 from vibemem.ingest.scan import Pending
 from vibemem.ingest.source_writer import IndexRun, SourceWriter
 from vibemem.ingest.workers import read_in_parallel
@@ -15,6 +16,7 @@ from vibemem.store import sources
 from vibemem.store.change import changing, filling
 from vibemem.store.database import Database
 from vibemem.text.scrub import Scrubber
+from vibemem_providers.history import is_history
 
 _WORTH_A_POOL_BYTES = 16 << 20
 _SOURCE_COST_BYTES = 30_000  # opening a source costs about as much as reading this much of it
@@ -37,7 +39,8 @@ def store_pending(
                 config.check_current(settings)
                 for batch in group:
                     if batch.job not in writers:
-                        writers[batch.job] = SourceWriter(run, pending[batch.job], bool(jobs[batch.job].checkpoint))
+                        writer = PromptWriter if is_history(pending[batch.job].source) else SourceWriter
+                        writers[batch.job] = writer(run, pending[batch.job], bool(jobs[batch.job].checkpoint))
                     writers[batch.job].store(change, batch)
                     if batch.last:
                         del writers[batch.job]

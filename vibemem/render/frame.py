@@ -6,6 +6,7 @@ from datetime import datetime
 
 from vibemem.base import times
 from vibemem.base.session import Session
+from vibemem.render.labels import role
 from vibemem.render.sections import Section, fit, shortened, size
 from vibemem.text.clean import clean
 
@@ -48,8 +49,7 @@ def defused(text: str) -> str:
 
 def source_of(session: Session, moment: datetime | None = None) -> str:
     """Where and when a quote was said. The id names the agent."""
-    role = "sub-agent" if session.parent else "headless" if session.headless else ""
     branch = f" ({shortened(session.branch, 40)})" if session.branch else ""
     place = shortened(session.project or "", 40) + branch
     when = times.local_time(moment or session.updated) or "undated"
-    return " · ".join(filter(None, (role, place, shortened(session.host, 24), when)))
+    return " · ".join(filter(None, (role(session), place, shortened(session.host, 24), when)))

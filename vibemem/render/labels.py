@@ -16,6 +16,12 @@ def speaker(message: Message, provider: str) -> str:
     return names.get(message.kind, message.kind) + (f" ({', '.join(marks)})" if marks else "")
 
 
+def role(session: Session) -> str:
+    """What sets it apart from a person's whole session, if anything."""
+    marks = {"prompts only": session.prompts_only, "sub-agent": session.parent, "headless": session.headless}
+    return next((mark for mark in marks if marks[mark]), "")
+
+
 def session_facts(session: Session) -> list[tuple[str, str]]:
     period = " to ".join(dict.fromkeys(filter(None, map(local_time, (session.started, session.updated)))))
     facts = {
@@ -25,5 +31,6 @@ def session_facts(session: Session) -> list[tuple[str, str]]:
         "Model": session.model,
         "Host": session.host + (" (no transcript on this machine)" if session.source_gone else ""),
         "When": ", ".join(filter(None, (period, counted(session.message_count, "message")))),
+        "Holds": "prompts only: the transcript was gone before it could be read" * session.prompts_only,
     }
     return [(name, value) for name, value in facts.items() if value]

@@ -7,8 +7,12 @@ from typing import NamedTuple
 from vibemem.store import flags
 from vibemem.store.addresses import Addresser
 from vibemem.store.database import Database
+from vibemem.store.facts import PROMPTS_ONLY, SECOND_HAND
 from vibemem.store.fulltext import FullText
-from vibemem.store.showing import BEST_FIRST, SECOND_HAND
+from vibemem.store.showing import BEST_FIRST
+
+CLOCK_SLACK_MS = 2000
+"""How far apart a prompt history and a transcript may put the same prompt."""
 
 
 class _Stored(NamedTuple):
@@ -23,7 +27,8 @@ class _Stored(NamedTuple):
 
 
 class _Copy(NamedTuple):
-    second_hand: bool
+    fidelity: int
+    """Those of all forms of the transcript count as 0."""
     messages: list[_Stored]
 
 
@@ -31,7 +36,7 @@ def arrange(db: Database, fulltext: FullText, session: int) -> None:
     """Give each message its index and address: the best copy's first, then the turns that only others hold."""
     select = f"SELECT {', '.join(_Stored._fields)} FROM message WHERE copy = ? ORDER BY seq"
     copies = [
-        _Copy(fidelity == SECOND_HAND, [_Stored(*row) for row in db.execute(select, (key,))])
+        _Copy(min(fidelity or 0, 0), [_Stored(*row) for row in db.execute(select, (key,))])
         for key, fidelity in db.rows(f"SELECT key, fidelity FROM copy WHERE session = ? {BEST_FIRST}", session)
     ]
     parsers = db.column(f"SELECT coalesce(parser, 0) FROM copy WHERE session = ? {BEST_FIRST}", session)
@@ -58,16 +63,17 @@ def _worth_showing(copies: list[_Copy]) -> list[list[_Stored]]:
     """Each copy's messages, less those that another copy has in a better form."""
     if len(copies) == 1:
         return [copies[0].messages]
-    first_hand = [message for copy in copies if not copy.second_hand for message in copy.messages]
-    whole = {message.id: message for message in reversed(first_hand) if not message.flags & flags.PREVIEW}
-    end = max((message.time or 0 for message in first_hand), default=0)
-    return [
-        # Its wording cannot be matched with a transcript's, so it adds only what was said after that ends.
-        [message for message in messages if end and (message.time or 0) > end]
-        if second_hand and first_hand
-        else [whole.get(message.id, message) if message.flags & flags.PREVIEW else message for message in messages]
-        for second_hand, messages in copies
-    ]
+    shown: list[list[_Stored]] = []
+    for fidelity in (0, SECOND_HAND, PROMPTS_ONLY):
+        peers = [copy.messages for copy in copies if copy.fidelity == fidelity]
+        if any(shown):
+            # Their wording cannot be matched with a better copy's, so they add only what was said after that ends.
+            end = max(message.time or 0 for messages in shown for message in messages)
+            slack = CLOCK_SLACK_MS if fidelity == PROMPTS_ONLY else 0
+            peers = [[it for it in messages if end and (it.time or 0) > end + slack] for messages in peers]
+        whole = {it.id: it for messages in reversed(peers) for it in reversed(messages) if not it.flags & flags.PREVIEW}
+        shown += [[whole.get(it.id, it) if it.flags & flags.PREVIEW else it for it in messages] for messages in peers]
+    return shown
 
 
 def _as_last_parsed(copies: list[list[_Stored]], parsers: list[int]) -> list[list[_Stored]]:

@@ -151,7 +151,7 @@ class CopyWriter:
                 keys = db.column("SELECT key FROM message WHERE copy = ? AND seq >= ?", self.key, seq)
             else:
                 keys = list(self._order[self._order.index(key) :]) if key in self._order else []
-            self._flag(change, keys, flags.REWOUND)
+            self.flag(change, keys, flags.REWOUND)
 
     def finish(self, change: Change, keep: Keep, earlier: int = 0) -> None:
         """End a rewrite and take its order. `earlier` is how many messages the copy had before it began."""
@@ -165,7 +165,7 @@ class CopyWriter:
         stored = db.rows(select, self.key)
         seq_of = {key: seq for key, seq, *_ in stored}
         kept_after, removed = sort_out(stored, order, keep, earlier) if seq_of.keys() - order else ({}, [])
-        self._flag(change, [key for keys in kept_after.values() for key in keys], flags.DROPPED)
+        self.flag(change, [key for keys in kept_after.values() for key in keys], flags.DROPPED)
         final = kept_after.get(None, []) + [
             kept for key in order if key in seq_of for kept in (key, *kept_after.get(key, ()))
         ]
@@ -180,6 +180,24 @@ class CopyWriter:
         """`keys` are those of all its messages."""
         self._order = keys
         self.finish(change, keep="all")
+
+    def flag(self, change: Change, keys: list[int], bit: int) -> None:
+        before = change.db.total_changes()
+        update = "UPDATE message SET flags = flags | ?1 WHERE key = ?2 AND NOT flags & ?1"
+        change.db.executemany(update, [(bit, key) for key in keys])
+        if change.db.total_changes() > before:
+            self._touch(change)
+
+    def discard(self, change: Change, keys: list[int], last: list[int]) -> None:
+        """Remove some messages, and move others to the end. A rewrite may be under way."""
+        if not (keys or last):
+            return
+        db, moved = change.db, set(last)
+        self._remove_messages(change, keys)
+        stored = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", self.key)
+        db.executemany("UPDATE message SET seq = ? WHERE key = ?", enumerate(sorted(stored, key=moved.__contains__)))
+        db.execute("UPDATE copy SET messages = ? WHERE key = ?", (len(stored), self.key))
+        self._touch(change, disorder=True)
 
     def advance(self, db: Database) -> None:
         """Give a changed copy its next generation. The clock keeps it rising after a snapshot is restored."""
@@ -285,13 +303,6 @@ class CopyWriter:
             change.fulltext.remove(address)
             change.fulltext.add(address, row.words)
         self._touch(change, disorder=kind != row.kind or self._has_rivals(db))
-
-    def _flag(self, change: Change, keys: list[int], bit: int) -> None:
-        before = change.db.total_changes()
-        update = "UPDATE message SET flags = flags | ?1 WHERE key = ?2 AND NOT flags & ?1"
-        change.db.executemany(update, [(bit, key) for key in keys])
-        if change.db.total_changes() > before:
-            self._touch(change)
 
     def _remove_messages(self, change: Change, keys: list[int]) -> None:
         for key in keys:

@@ -1,11 +1,12 @@
 """The `exclude` rules that the database was last brought into line with, and which sessions they cover."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import orjson
 
 from vibemem.exclusion import Exclusions
 from vibemem.store.database import Database
+from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.lists import IN_LIST, as_json
 
 
@@ -29,8 +30,15 @@ def leave_out(db: Database, session: str) -> None:
     db.execute("INSERT OR IGNORE INTO left_out VALUES (?)", (session,))
 
 
-def cover(db: Database, rules: Exclusions, ancestry: Sequence[str]) -> bool:
-    """Whether the rules cover a session, given with those that started it, as any machine read any of them."""
+def cover(db: Database, rules: Exclusions, ancestry: Sequence[str], placed: Collection[str] = ()) -> bool:
+    """Whether the rules cover a session, given with those that started it, as any machine read any of them.
+
+    Prompts that were recovered without their folder are covered by any rule, unless it is known of those in `placed`.
+    """
+    unplaced = f"""SELECT 1 FROM copy WHERE session IN (SELECT key FROM session WHERE id {IN_LIST})
+                   GROUP BY session HAVING min(fidelity) = {PROMPTS_ONLY} AND max(cwd) IS NULL"""
+    if db.value(unplaced, as_json([id for id in ancestry if id not in placed])):
+        return True
     ids = as_json(ancestry)
     copies = db.rows(
         f"""SELECT cwd, project_path, remote, source IS NULL FROM copy

@@ -5,6 +5,11 @@ from typing import Any
 
 from vibemem.text.scrub import Scrubber
 
+SECOND_HAND = -1
+"""The fidelity of a copy that another program made from the transcript, in its own words and with its own ids."""
+PROMPTS_ONLY = -2
+"""That of a copy made from the agent's list of all that was typed."""
+
 _MAX_MARKS = 64
 
 
@@ -33,6 +38,11 @@ class Facts:
     remote: str | None = None
     parser: int | None = None
     """The version of the adapter that read it."""
+
+    @property
+    def is_unplaced(self) -> bool:
+        """Its prompts were recovered without their folder, so any `exclude` rule may have covered it."""
+        return self.fidelity == PROMPTS_ONLY and not self.cwd
 
     def values(self) -> tuple[Any, ...]:
         return tuple([getattr(self, column) for column in FACT_COLUMNS])

@@ -3,11 +3,13 @@
 import os
 
 from vibemem.store.database import Database
+from vibemem.store.sources import IS_TRANSCRIPT
 
 
 def transcript_path(db: Database, key: int) -> str | None:
     """None for a session that was not read on this machine."""
-    path = db.value("SELECT path FROM source JOIN copy ON copy.source = source.key WHERE session = ?", key)
+    select = f"SELECT path FROM source JOIN copy ON copy.source = source.key WHERE session = ? AND {IS_TRANSCRIPT}"
+    path = db.value(select, key)
     return None if path is None else os.fsdecode(path)
 
 

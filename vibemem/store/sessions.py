@@ -10,17 +10,21 @@ from vibemem.base.times import to_datetime
 from vibemem.base.typed import bare_id, sessions_named
 from vibemem.projects import project_name
 from vibemem.store.database import Database
+from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.filters import Selection
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.sources import IS_TRANSCRIPT
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 
 PARALLEL_CALLS = 64  # how far after its call a result is looked for
 
-_COLUMNS = """
+_COLUMNS = f"""
     s.key, s.id, s.provider, s.parent, s.title, s.project_path, s.cwd, s.branch, s.model, s.host, s.started, s.updated,
     s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,
-    NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source WHERE copy.session = s.key AND NOT gone)"""
+    NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source
+                WHERE copy.session = s.key AND NOT gone AND {IS_TRANSCRIPT}),
+    NOT EXISTS (SELECT 1 FROM copy WHERE copy.session = s.key AND messages AND fidelity IS NOT {PROMPTS_ONLY})"""
 _KNOWN = """
     SELECT id FROM any_session UNION SELECT subject FROM pruned
     UNION SELECT subject FROM tombstone WHERE subject NOT LIKE 'note:%'
@@ -118,7 +122,8 @@ def children(db: Database, id: str) -> list[Session]:
 
 
 def _session(*row: Any) -> Session:
-    id, provider, parent, title, path, cwd, branch, model, host, started, updated, headless, count, *tokens, gone = row
+    id, provider, parent, title, path, cwd, branch, model, host, started, updated, headless, count, *rest = row
+    *tokens, gone, prompts_only = rest
     input_tokens, output_tokens, cached_tokens = (number or 0 for number in tokens)
     return Session(
         session=id,
@@ -139,4 +144,5 @@ def _session(*row: Any) -> Session:
         output_tokens=output_tokens,
         cached_tokens=cached_tokens,
         source_gone=bool(gone),
+        prompts_only=bool(prompts_only),
     )

@@ -9,9 +9,6 @@ from vibemem.store.database import Database
 from vibemem.store.fulltext import FullText
 from vibemem.text.clean import one_line
 
-SECOND_HAND = -1
-"""The fidelity of a copy that another program made from the transcript, in its own words and with its own ids."""
-
 _SAYS_NOTHING = r"(?i)(/[\w:-]+|hi|hey|hello|continue|go on|ok|yes|你好)?\W*"
 _TITLE_WIDTH = 80
 _TITLE_WITHIN = 200  # messages; a sub-agent has no prompt at all
@@ -22,9 +19,8 @@ BEST_FIRST = "ORDER BY messages > 0 DESC, coalesce(fidelity, 0) DESC, updated DE
 def summarise(db: Database, fulltext: FullText, session: int) -> None:
     """Bring the session's own row, its title and its lineage up to date."""
     copies = db.rows(
-        f"""SELECT key, coalesce(name, title), lineage, copied_from, fidelity IS ?, stamped, host
+        f"""SELECT key, coalesce(name, title), lineage, copied_from, -min(coalesce(fidelity, 0), 0), stamped, host
             FROM copy WHERE session = ? {BEST_FIRST}""",
-        SECOND_HAND,
         session,
     )
     if not copies:
@@ -32,7 +28,8 @@ def summarise(db: Database, fulltext: FullText, session: int) -> None:
         db.execute("UPDATE session SET shown = NULL, title = '', titled = 0 WHERE key = ?", (session,))
         return
     shown, title, *_ = copies[0]
-    *_, host = min(copy[-3:] for copy in copies)  # a second-hand stamp names a machine but does not identify it
+    # A second-hand stamp names a machine but does not identify it, and one on prompts alone saw no transcript.
+    *_, host = min(copy[-3:] for copy in copies)
     [(id, indexed_title)] = db.rows("SELECT id, iif(titled, title, NULL) FROM session WHERE key = ?", session)
     if title != indexed_title:
         fulltext.set_title(session, title)

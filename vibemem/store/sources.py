@@ -9,6 +9,9 @@ import orjson
 from vibemem.base import times
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem_providers.history import KEY_PREFIX
+
+IS_TRANSCRIPT = f"source.name NOT GLOB '{KEY_PREFIX}*'"
 
 _WITHHELD = "source, json_each(source.withheld) AS held"
 # In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
@@ -52,7 +55,13 @@ def locations(db: Database) -> list[Location]:
 
 def count_sessions(db: Database) -> int:
     """Those whose transcripts are still there."""
-    return int(db.value("SELECT count(*) FROM copy JOIN source ON source.key = source WHERE messages AND NOT gone"))
+    read = "copy JOIN source ON source.key = source"
+    return int(db.value(f"SELECT count(*) FROM {read} WHERE messages AND NOT gone AND {IS_TRANSCRIPT}"))
+
+
+def histories(db: Database) -> list[int]:
+    """The keys of the prompt histories."""
+    return db.column(f"SELECT key FROM source WHERE NOT ({IS_TRANSCRIPT})")
 
 
 def holds_messages(db: Database, source: int) -> bool:
@@ -115,9 +124,9 @@ def withheld(db: Database, source: int) -> set[str]:
     return set(orjson.loads(db.value("SELECT withheld FROM source WHERE key = ?", source) or "[]"))
 
 
-def withhold(db: Database, source: int, session: str) -> None:
-    sessions = as_json(sorted({session, *withheld(db, source)}))
-    db.execute("UPDATE source SET withheld = ? WHERE key = ?", (sessions, source))
+def withhold(db: Database, source: int, *sessions: str) -> None:
+    listed = as_json(sorted({*sessions, *withheld(db, source)}))
+    db.execute("UPDATE source SET withheld = ? WHERE key = ?", (listed, source))
 
 
 def withholding(db: Database, sessions: list[str]) -> list[int]:

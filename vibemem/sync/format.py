@@ -12,10 +12,9 @@ from vibemem.store import details, flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack, unpack_frame
 from vibemem.store.environments import Environment
-from vibemem.store.facts import FACT_COLUMNS, Facts
+from vibemem.store.facts import FACT_COLUMNS, PROMPTS_ONLY, Facts
 from vibemem.store.requests import RequestRow
 from vibemem.store.rows import Draft
-from vibemem.store.showing import SECOND_HAND
 from vibemem.sync import checks
 from vibemem.sync.checks import MalformedError
 from vibemem.text.clean import clean, one_line
@@ -193,7 +192,7 @@ def _marks(value: Any) -> str | None:
 
 
 def _fidelity(value: Any) -> int:
-    return max(SECOND_HAND, min(checks.integer(value), _BEST_FIDELITY))
+    return max(PROMPTS_ONLY, min(checks.integer(value), _BEST_FIDELITY))
 
 
 _FACT_CHECKS = dict.fromkeys(FACT_COLUMNS, checks.optional(checks.text)) | {

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from vibemem.store import tombstones
 from vibemem.store.database import Database
-from vibemem.store.showing import SECOND_HAND
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.format import CopyHeader
 from vibemem.sync.reports import MergeReport
@@ -33,7 +32,7 @@ class Outcome:
     def expect_copy(self, header: CopyHeader) -> None:
         self._remember([header.session])
         stored = queries.fidelities(self._db, header.session)
-        if header.facts.fidelity != SECOND_HAND or stored <= {SECOND_HAND}:
+        if (fidelity := header.facts.fidelity or 0) >= 0 or all((other or 0) <= fidelity for other in stored):
             self._copied.add(header.session)
 
     def expect_action(self, action: tombstones.Action) -> None:

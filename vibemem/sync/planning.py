@@ -9,6 +9,7 @@ from vibemem.store import exclusions, redundant_copies, tombstones
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.removal import is_pruned
+from vibemem.store.sessions import is_stored
 from vibemem.sync.archives import Archive
 from vibemem.sync.format import CopyHeader, CopyInfo
 from vibemem.sync.sql import queries
@@ -155,9 +156,11 @@ def _covered(db: Database, offers: list[IncomingCopy]) -> set[str]:
     """The offered sessions that `exclude` covers by their own folder or by what is stored of their family."""
     if not (rules := exclusions.in_force(db)):
         return set()
+    placed = {header.session for _, header, *_ in offers if header.facts.cwd}
     return {
         header.session
         for _, header, family, *_ in offers
-        if rules.covers(header.facts.cwd, header.facts.project_path, remote=header.facts.remote, foreign=True)
-        or exclusions.cover(db, rules, family)
+        if (header.facts.is_unplaced and header.session not in placed and not is_stored(db, header.session))
+        or rules.covers(header.facts.cwd, header.facts.project_path, remote=header.facts.remote, foreign=True)
+        or exclusions.cover(db, rules, family, placed)
     }

@@ -4,6 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from vibemem_providers.claude.history import ClaudeHistory
 from vibemem_providers.claude.memory import ClaudeMemory
 from vibemem_providers.claude.names import AGENT_ID, stem_of
 from vibemem_providers.conflicts import is_named, original, with_its_copies
@@ -36,6 +37,7 @@ class Claude(Provider):
     worktrees = ".claude/worktrees"
     instruction_file = "CLAUDE.md"
     memory_files = ClaudeMemory()
+    prompt_history = ClaudeHistory()
 
     def roots(self, machine: Machine) -> list[str]:
         if moved := machine.environ.get("CLAUDE_CONFIG_DIR"):

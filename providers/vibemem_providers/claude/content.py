@@ -3,6 +3,7 @@
 import re
 from typing import Any, NamedTuple
 
+from vibemem_providers.claude.commands import SETTING_COMMANDS
 from vibemem_providers.model import Json, Kind
 from vibemem_providers.turns import joined, plan_title, tagged, without
 from vibemem_providers.values import as_object, as_objects, as_text
@@ -22,11 +23,6 @@ _SUMMARY_OPENING = "This session is being continued from a previous conversation
 _SUMMARY_ENDING = (
     r"\n(?:If you need specific details from before compaction|Please continue the conversation from where"
     r"|Continue the conversation from where|The messages after this summary are)"
-)
-# Their arguments are settings, which would make poor prompts and worse titles.
-_SETTING_COMMANDS = (
-    r"/(?:add-dir|agents|clear|color|config|copy|effort|export|fast|hooks|ide|login|mcp|model|output-style"
-    r"|permissions|plugins?|rename|resume|sandbox|theme)"
 )
 _PLAN_OPENING = "Implement the following plan:"
 _PLAN_ADVICE = r"\s*\nIf you need specific details from before exiting plan mode.*"
@@ -88,7 +84,7 @@ def _slash_command(text: str) -> str:
     """The command as it was typed, unless it only worked the program."""
     name, arguments = tagged(text, "command-name").strip(), tagged(text, "command-args").strip()
     asks_the_model = text.startswith("<command-message>")
-    if re.fullmatch(_SETTING_COMMANDS, name) or not (arguments or asks_the_model):
+    if re.fullmatch(SETTING_COMMANDS, name) or not (arguments or asks_the_model):
         return ""
     return f"{name} {arguments}".strip()
 

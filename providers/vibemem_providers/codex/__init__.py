@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from vibemem_providers.codex.file_names import ids_in
+from vibemem_providers.codex.history import CodexHistory
 from vibemem_providers.codex.names import name_checksums, thread_key
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup, Tools
@@ -21,6 +22,7 @@ class Codex(Provider):
     variables = ("CODEX_HOME",)
     resume_elsewhere = ("--cd", ".")
     colour = "green"
+    prompt_history = CodexHistory()
     tools = Tools(
         shell=("exec", "exec_command", "shell", "shell_command", "local_shell", "container.exec"),
         shell_arguments=("justification", "timeout", "workdir", "shell", "prefix_rule", "*permissions"),

@@ -126,7 +126,8 @@ def _unknown_tables(database: apsw.Connection, has_sessions: bool) -> list[str]:
     """Those that are not read and seem to hold sessions: by their names, or else because no other table does."""
     listing = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT LIKE 'sqlite%' AND rootpage"
     read = (*_SESSION_TABLES, *_MESSAGE_TABLES) if has_sessions else ()
-    names = [name for (name,) in database.execute(listing).fetchall() if name not in read and "migration" not in name]
+    tables = [str(name) for (name,) in database.execute(listing).fetchall()]
+    names = [name for name in tables if name not in read and "migration" not in name]
     likely = [name for name in names if _SOUNDS_LIKE_SESSIONS.fullmatch(name)]
     filled = [
         type_name(name)

@@ -76,7 +76,7 @@ class StoredSession:
 
     def _listed(self, select: str, order: str) -> list[_Listed]:
         rows = self._database.execute(f"{select} WHERE session_id = ? ORDER BY {order}", (self._id,))
-        return [_Listed(*row) for row in rows.fetchall()]
+        return [_Listed(*row) for row in rows]
 
     def _records(self, rows: str, key: bytes | str, id: str = "id") -> list[tuple[str, Json | None, str]]:
         """`rows` is a table with a condition on `key`."""

@@ -11,15 +11,17 @@ from vibemem.ingest.scan import scan
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
+from vibemem_providers.history import is_history
 
 
 def roots(db: Database, settings: Settings) -> Iterator[Finding]:
     found = scan(db, settings, full=True, retry=False)
+    transcripts = [item for item in found.pending if not is_history(item.source)]
     stored = sql.sessions_by_root(db)
     configured = [(name, root) for name, paths in find_roots(settings).items() for root in paths]
     absent = []
     for name, root in dict.fromkeys([*configured, *stored]):
-        sources = [item for item in found.pending if (item.provider.name, item.source.root) == (name, root)]
+        sources = [item for item in transcripts if (item.provider.name, item.source.root) == (name, root)]
         place, kept = f"{name}: {one_line(root)}", counted(stored.get((name, root), 0), "session")
         if (name, root) not in configured:
             yield Finding("roots", "ok", f"{place} is no longer read; {kept} kept from it.")

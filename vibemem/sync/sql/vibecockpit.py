@@ -9,8 +9,7 @@ from typing import Any
 import apsw
 
 from vibemem.store.copies import CopyId
-from vibemem.store.facts import Facts
-from vibemem.store.showing import SECOND_HAND
+from vibemem.store.facts import SECOND_HAND, Facts
 from vibemem.sync import checks
 from vibemem.sync.format import CopyHeader, CopyInfo, Turn
 from vibemem.sync.sql.contents import Catalog, Contents

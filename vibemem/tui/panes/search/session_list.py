@@ -19,7 +19,8 @@ class SessionList(Rows[Session]):
 
     def draw_row(self, item: Session, width: int) -> list[Text]:
         styles = self.theme_styles
-        title = Text.assemble(("↳ " if item.parent else "", styles.muted), phrase(item.title, styles.strong))
+        mark = "↳ " if item.parent else "[prompts only] " if item.prompts_only else ""
+        title = Text.assemble((mark, styles.muted), phrase(item.title, styles.strong))
         when = Text(age(item.updated), styles.muted)
         origin = joined(
             [

@@ -26,10 +26,11 @@ class Heading(LinesWidget):
         agent = joined(
             [phrase(session.provider, styles.agent(session.provider)), phrase(session.model or "", styles.muted)], " "
         )
+        lack = "prompts only" if session.prompts_only else "transcript not on this machine" * session.source_gone
         return [
             spread(phrase(session.title, styles.strong), Text(local_time(session.updated), styles.muted), width),
             spread(place, joined([agent, badge(session.host, styles)], " "), width),
-            self._rule(Text("transcript not on this machine" * session.source_gone, styles.muted), width),
+            self._rule(Text(lack, styles.muted), width),
         ]
 
     def _rule(self, label: Text, width: int) -> Text:
