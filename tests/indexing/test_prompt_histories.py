@@ -144,6 +144,13 @@ def test_a_prompt_outlasts_an_old_transcript_that_is_resumed(home):
     assert texts(home, chat.id) == [*WHOLE[:3], "Something else."]
 
 
+def test_a_prompt_that_a_fork_repeats_is_found_once_with_its_answer(home):
+    chat, fork = expired(home), Chat(home, "fork")
+    fork.marks["forkedFrom"] = {"sessionId": chat.native_id}
+    with_transcript(fork)
+    assert home.found("medlars") == [fork.id]
+
+
 def test_another_machines_transcript_wins_in_any_order(home, machine):
     chat, desktop = expired(home), machine("desktop")
     home.run("reindex")

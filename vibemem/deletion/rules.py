@@ -34,7 +34,7 @@ def follow_exclusions(db: Database, settings: Settings) -> None:
     with changing(db) as change:
         exclusions.put_in_force(db, rules)
         change.refresh_all_hidden()
-        sources.read_afresh(db, {*sources.all_withholding(db), *sources.histories(db)})
+        sources.read_afresh(db, sources.all_withholding(db))
         removal.follow_exclusions(db)
 
 

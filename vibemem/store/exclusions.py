@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import orjson
 
 from vibemem.exclusion import Exclusions
+from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.lists import IN_LIST, as_json
@@ -22,6 +23,7 @@ def put_in_force(db: Database, rules: Exclusions) -> None:
     before = in_force(db)
     if not all(set(old) <= set(new) for old, new in zip(before[1:], rules[1:], strict=True)):
         db.execute("DELETE FROM left_out")
+        sources.read_afresh(db, sources.histories(db))  # they keep no list of what they withheld
     db.set_meta("exclusions", orjson.dumps(tuple(rules)) if rules else None)
 
 

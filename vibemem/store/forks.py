@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vibemem.store.addresses import KIND_BITS, ORDINAL_SHIFT, SLOT_MASK, TOOL_BIT
 from vibemem.store.database import Database
+from vibemem.store.facts import PROMPTS_ONLY
 
 
 class _Member(NamedTuple):
@@ -16,18 +17,19 @@ class _Member(NamedTuple):
     addresses: "array[int]"
     digests: "array[int]"
     times: "array[int]"
+    prompts_only: bool
 
 
 def mark_family(db: Database, family: Iterable[int]) -> list[int]:
     """Fill `copied` for these relatives. Returns those that are not hidden, eldest first."""
     said_in: dict[int, int] = {}
     members = _eldest_first(db, family)
-    for key, addresses, digests, _ in members:
+    for key, addresses, digests, _, prompts_only in members:
         runs: dict[int, list[list[int]]] = {0: [], TOOL_BIT: []}
         for address, digest in zip(addresses, digests, strict=True):
             if (origin := said_in.get(digest)) is not None:
                 _extend(runs[address & TOOL_BIT], address, origin)
-            elif address & (TOOL_BIT | SLOT_MASK) == KIND_BITS["user"]:
+            elif address & (TOOL_BIT | SLOT_MASK) == KIND_BITS["user"] and not prompts_only:
                 break  # the fork's own life begins
         db.executemany("INSERT INTO copied VALUES (?, ?, ?, ?)", [(key, *run) for run in runs[0] + runs[TOOL_BIT]])
         said_in.update(dict.fromkeys(set(digests).difference(said_in), key))
@@ -42,10 +44,13 @@ def _extend(runs: list[list[int]], address: int, origin: int) -> None:
 
 
 def _eldest_first(db: Database, family: Iterable[int]) -> list[_Member]:
-    """A fork may keep the original's times, so when they tie, the one that went its own way first is the elder."""
-    select = """SELECT coalesce(started, 0), copied_from IS NOT NULL, id
+    """A fork may keep the original's times, so when they tie, the one that went its own way first is the elder.
+
+    An original of which only the prompts are left comes last, since its fork has the answers too.
+    """
+    select = f"""SELECT coalesce(started, 0), copied_from IS NOT NULL, id, fidelity IS {PROMPTS_ONLY}
                 FROM session JOIN copy ON copy.key = shown WHERE session.key = ? AND NOT hidden"""
-    members = [(*row, _member(db, key)) for key in family for row in db.rows(select, key)]
+    members = [(*row, _member(db, key, bool(poor))) for key in family for *row, poor in db.rows(select, key)]
     holders: Counter[int] = Counter()
     for *_, member in members:
         holders.update(set(member.digests))
@@ -55,12 +60,12 @@ def _eldest_first(db: Database, family: Iterable[int]) -> list[_Member]:
             (time for digest, time in zip(member.digests, member.times, strict=True) if holders[digest] == 1), 0
         )
 
-    return [
-        rank[-1] for rank in sorted((start, is_fork, parted(each), id, each) for start, is_fork, id, each in members)
-    ]
+    ranks = ((each.prompts_only, start, is_fork, parted(each), id, each) for start, is_fork, id, each in members)
+    return [rank[-1] for rank in sorted(ranks)]
 
 
-def _member(db: Database, session: int) -> _Member:
+def _member(db: Database, session: int, prompts_only: bool) -> _Member:
     select = "SELECT address, digest, coalesce(time, 0) FROM message WHERE session = ? AND idx IS NOT NULL ORDER BY idx"
     rows = db.rows(select, session)
-    return _Member(session, *(array("q", [row[column] for row in rows]) for column in range(3)))
+    addresses, digests, times = (array("q", [row[column] for row in rows]) for column in range(3))
+    return _Member(session, addresses, digests, times, prompts_only)

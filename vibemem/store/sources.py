@@ -54,9 +54,8 @@ def locations(db: Database) -> list[Location]:
 
 
 def count_sessions(db: Database) -> int:
-    """Those whose transcripts are still there."""
-    read = "copy JOIN source ON source.key = source"
-    return int(db.value(f"SELECT count(*) FROM {read} WHERE messages AND NOT gone AND {IS_TRANSCRIPT}"))
+    """Those whose sources are still there."""
+    return int(db.value("SELECT count(*) FROM copy JOIN source ON source.key = source WHERE messages AND NOT gone"))
 
 
 def histories(db: Database) -> list[int]:
