@@ -38,7 +38,7 @@ class PromptWriter(SourceWriter):
         if before.cwd:  # the folder of its first line
             part.facts.cwd = part.facts.checkout = part.facts.project_path = part.facts.remote = None
         facts = before.merged(part.facts)
-        facts.fidelity = PROMPTS_ONLY
+        facts.fidelity, facts.parser = PROMPTS_ONLY, self._pending.provider.version
         rows = recovered.beyond_transcripts(db, part.session, part.rows)
         if rows and not (rows := _allowed(db, part.session, facts, rows)):
             run.withheld.add(part.session)

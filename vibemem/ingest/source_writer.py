@@ -97,10 +97,10 @@ class SourceWriter:
 
     def _store_part(self, change: Change, part: Part) -> None:
         db, run = change.db, self._run
+        part.facts.parser = self._pending.provider.version
         found = CopyWriter.find(db, part.session, run.host)
         before = found.facts(db) if found else Facts()
         facts = before.merged(part.facts)
-        facts.parser = self._pending.provider.version
         if _is_excluded(db, facts):
             exclusions.leave_out(db, part.session)
             change.touch_children(part.session)

@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from vibemem.store import flags
 from vibemem.store.addresses import Addresser
 from vibemem.store.database import Database
-from vibemem.store.facts import PROMPTS_ONLY, SECOND_HAND
+from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.fulltext import FullText
 from vibemem.store.showing import BEST_FIRST
 
@@ -64,8 +66,8 @@ def _worth_showing(copies: list[_Copy]) -> list[list[_Stored]]:
     if len(copies) == 1:
         return [copies[0].messages]
     shown: list[list[_Stored]] = []
-    for fidelity in (0, SECOND_HAND, PROMPTS_ONLY):
-        peers = [copy.messages for copy in copies if copy.fidelity == fidelity]
+    for fidelity, group in groupby(copies, attrgetter("fidelity")):
+        peers = [copy.messages for copy in group]
         if any(shown):
             # Their wording cannot be matched with a better copy's, so they add only what was said after that ends.
             end = max(message.time or 0 for messages in shown for message in messages)
