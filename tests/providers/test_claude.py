@@ -3,10 +3,10 @@ import shutil
 
 import pytest
 
-from support.growing import assert_pieces_equal_whole
+from support.growing import assert_pieces_equal_whole, read_by_line
 from support.shown import said, tokens
 from support.transcripts import Chat
-from vibemem_providers import Machine
+from vibemem_providers import Edit, Machine, Request, Task, WholeFile
 from vibemem_providers.claude import Claude
 
 CWD = "/home/dev/code/tide-table"
@@ -253,3 +253,154 @@ def test_expiry_follows_the_settings(home, settings, days):
 def test_reading_in_pieces_gives_what_reading_at_once_gives(machine, layout):
     # In 1.0 a file's first line may title another session, which is not read again for it.
     assert_pieces_equal_whole(machine, f"claude/{layout}", seed=1, from_line=int(layout == "v1.0"))
+
+
+REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:"
+IN_BACKGROUND = "Command running in background with ID: b1. Output is being written to: /tmp/b1"
+
+
+def use(chat, name, arguments, output="ok", failed=False, **beside):
+    call = f"toolu_{chat.count}"
+    chat.append(chat.record("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}]))
+    result = {"type": "tool_result", "tool_use_id": call, "content": output, "is_error": failed}
+    return chat.append(chat.record("user", [result]) | beside)
+
+
+def yielded(home, chat):
+    return read_by_line(Claude(), home.path / ".claude", chat.path)
+
+
+@pytest.mark.parametrize(
+    ("output", "failed", "beside", "ending"),
+    [
+        ("Exit code 3", False, {"toolUseResult": {"stdout": "Exit code 3"}}, ("ok", 0)),
+        ("", False, {"toolUseResult": {"stdout": "", "returnCodeInterpretation": "No matches found"}}, ("ok", None)),
+        ("Exit code 2\nThis step requires approval", True, {}, ("failed", 2)),
+        ("Exit code 1\nPermission to push denied", True, {}, ("failed", 1)),
+        ("Exit code 137\n[Request interrupted by user for tool use]", True, {}, ("cancelled", 137)),
+        ("<tool_use_error>Sibling tool call errored</tool_use_error>", True, {}, ("cancelled", None)),
+        ("This command requires approval", True, {}, ("denied", None)),
+        (REFUSAL, True, {"toolDenialKind": "user-rejected"}, ("denied", None)),
+        (REFUSAL, True, {"toolDenialKind": "user-rejected", "toolCallEnded": "stopped"}, ("cancelled", None)),
+        (IN_BACKGROUND, False, {}, ("unknown", None)),
+    ],
+)
+def test_how_a_command_ended(home, output, failed, beside, ending):
+    chat = use(Chat(home), "Bash", {"command": "make"}, output, failed, **beside)
+    call = home.everything()[chat.id].messages[0]
+    assert (call.input, call.outcome, call.exit_status) == ({"command": "make"}, *ending)
+
+
+@pytest.mark.parametrize(
+    ("news", "ending"),
+    [
+        (("TaskOutput", "<status>running</status>"), ("unknown", None)),
+        (("TaskOutput", "<status>completed</status>\n\n<exit_code>0</exit_code>"), ("ok", 0)),
+        (("TaskStop", '{"message":"Successfully stopped task: b1 (make)"}'), ("cancelled", None)),
+        ("<status>failed</status><summary>Background command failed with exit code 2</summary>", ("failed", 2)),
+    ],
+)
+def test_a_background_command_ends_as_later_news_says(home, news, ending):
+    chat = Chat(home).shell("make", IN_BACKGROUND)
+    if isinstance(news, str):
+        chat.user(f"<task-notification><task-id>b1</task-id>{news}</task-notification>")
+    else:
+        chat.tool(news[0], {"task_id": "b1"}, news[1])
+    chat.tool("TaskOutput", {"task_id": "b1"}, "No task found", failed=True)
+    assert yielded(home, chat)[0].command == "make"
+    call = home.everything()[chat.id].messages[0]
+    assert (call.outcome, call.exit_status) == ending
+
+
+def test_what_is_typed_in_answer_to_a_call_is_the_persons_but_a_picked_option_is_not(home):
+    chat = Chat(home).shell("rm -r tides", f"{REFUSAL}\nKeep them.", failed=True)
+    chat.shell("ls", f"{REFUSAL}\nThe user wants to clarify these questions.", failed=True)
+    questions = [{"question": text, "options": [{"label": "Brest, then Horta"}]} for text in ("Which?", "And?")]
+    answers = 'User has answered your questions: "Which?"="Brest, then Horta", "And?"="Cadiz, too". You can now go on.'
+    chat.tool("AskUserQuestion", {"questions": questions}, answers)
+    assert [each.text for each in yielded(home, chat) if each.kind == "user"] == ["Keep them.", "Cadiz, too"]
+
+
+def test_edits_keep_the_original_once_or_else_the_diff(home):
+    def edit(old, new, original, **more):
+        details = {"filePath": "/a", "oldString": old, "newString": new, "originalFile": original, **more}
+        use(chat, "Edit", {"file_path": "/a", "old_string": old, "new_string": new}, toolUseResult=details)
+
+    chat, hunk = Chat(home), {"oldStart": 1, "oldLines": 1, "newStart": 1, "newLines": 1, "lines": ["-c", "+d"]}
+    edit("a", "c", "a\nb\n")
+    edit("b", "", "c\nb\n")
+    edit("c", "d", None, structuredPatch=[hunk])
+    use(chat, "Write", {"file_path": "/b", "content": "e"}, "File created successfully at: /b")
+    use(chat, "MultiEdit", {"file_path": "/b", "edits": [{"old_string": "x", "new_string": "y"}]}, "No.", failed=True)
+    assert [each.edits for each in yielded(home, chat)] == [
+        (Edit("/a", old="a", new="c"),),
+        (Edit("/a", original="a\nb\n"),),
+        (Edit("/a", old="b", new=""),),
+        (Edit("/a", content="c\n", as_left=True),),
+        (Edit("/a", old="c", new="d"),),
+        (Edit("/a", diff="@@ -1,1 +1,1 @@\n-c\n+d\n", tabs_as_spaces=True),),
+        (Edit("/b", content="e"),),
+        (Edit("/b", created=True),),
+        (Edit("/b", old="x", new="y"),),
+        (),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "output", "file", "expected"),
+    [
+        ({}, "1\ta\n2\t", {"content": "a\n", "numLines": 2, "totalLines": 2}, WholeFile("/a", 0, 1, "\t", True)),
+        ({}, "  1→a", {"content": "a", "numLines": 1, "totalLines": 1}, WholeFile("/a", 0, 0, "→", False)),
+        ({}, "1\ta\n2\t\n<system-reminder>Mind.</system-reminder>", None, WholeFile("", 0, 1, "\t", True)),
+        ({}, "1\ta", {"content": "a", "numLines": 1, "totalLines": 9}, None),
+        ({"limit": 1}, "1\ta", None, None),
+        ({}, "1\ta\n<system-reminder>[Truncated: PARTIAL view]</system-reminder>", None, None),
+        ({}, "1\t" + "a" * 2000, None, None),
+    ],
+)
+def test_a_read_is_marked_only_if_it_shows_the_whole_file(home, arguments, output, file, expected):
+    details = {"file": {"filePath": "/a", **file}} if file else None
+    chat = use(Chat(home), "Read", {"file_path": "/a", **arguments}, output, toolUseResult=details)
+    assert yielded(home, chat)[1].whole_file == expected
+
+
+def test_to_do_lists(home):
+    chat = Chat(home).tool("TodoWrite", {"todos": [{"content": "Dig", "status": "completed"}]})
+    chat.tool("TaskCreate", {"subject": "Sow"}, "Task #4 created successfully: Sow")
+    chat.tool("TaskUpdate", {"taskId": "4", "status": "deleted"})
+    assert [each.plan or each.task for each in yielded(home, chat) if each.plan or each.task] == [
+        (Task("Dig", "completed"),),
+        Task("Sow", "pending"),
+        Task(id="4"),
+        Task(None, "cancelled", "4"),
+    ]
+
+
+def test_requests_have_their_last_count_and_a_forked_agent_does_not_repeat_one(home):
+    chat = Chat(home).user("Hello.")
+    reply = chat.record("assistant", "Hi.")
+    cache = {"cache_creation_input_tokens": 9, "cache_creation": {"ephemeral_1h_input_tokens": 4}}
+    advice = [{"type": "message", "output_tokens": 5}, {"type": "advisor_message", "model": "big", "input_tokens": 70}]
+    for number, usage in enumerate([{"output_tokens": 1}, {"output_tokens": 5, "iterations": advice}]):
+        chat.append(last := reply | {"uuid": f"u{number}", "message": reply["message"] | {"usage": usage | cache}})
+    [source] = Claude().discover([str(home.path / ".claude")], {})
+    requests = {each.id: each[3:] for each in Claude().read(source, None) if isinstance(each, Request)}
+    assert list(requests.values()) == [("claude-sonnet-4-5", 0, 5, 0, 9, 4), ("big", 70, 0, 0, 0, 0)]
+    Chat(home, "a1", parent=chat).append(last).user("Go on.")
+    assert sorted(tokens(each) for each in home.everything().values()) == [(0, 0, 0), (79, 5, 0)]
+
+
+def test_a_message_has_its_own_branch_and_folder_and_its_pictures(home):
+    chat = Chat(home, cwd=CWD).user("Hello.")
+    chat.cwd, chat.branch = f"{CWD}/docs", "HEAD"
+    chat.user([{"type": "image", "source": {"media_type": "image/png", "data": "aW1n"}}])
+    assert [(each.text, each.branch, each.folder) for each in home.everything()[chat.id].messages] == [
+        ("Hello.", "main", CWD),
+        ("[image: png, 3 B]", None, f"{CWD}/docs"),
+    ]
+
+
+def test_a_session_that_starts_from_a_plan_is_titled_by_it(home):
+    chat = Chat(home).user("Implement the following plan:\n\n# Move the gauges\n\nCarefully.")
+    chat.user("Implement the following plan:\n\n# Paint them")
+    assert home.everything()[chat.id].session.title == "Move the gauges"

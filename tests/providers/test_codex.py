@@ -4,9 +4,9 @@ import apsw
 import pytest
 import zstandard
 
-from support.growing import assert_pieces_equal_whole
+from support.growing import assert_pieces_equal_whole, read_by_line
 from support.shown import said, tokens
-from vibemem_providers import Machine
+from vibemem_providers import Edit, Machine
 from vibemem_providers.codex import Codex
 
 CWD = "/home/dev/code/tide-table"
@@ -39,16 +39,16 @@ def sent(role, *texts):
     return response("message", role=role, content=[{"type": "input_text", "text": text} for text in texts])
 
 
-def call(name, arguments, **fields):
-    return response("function_call", name=name, call_id="c", arguments=json.dumps(arguments), **fields)
+def call(name, arguments, id="c", **fields):
+    return response("function_call", name=name, call_id=id, arguments=json.dumps(arguments), **fields)
 
 
-def output(text):
-    return response("function_call_output", call_id="c", output=text)
+def output(text, id="c"):
+    return response("function_call_output", call_id=id, output=text)
 
 
-def script(source):
-    return response("custom_tool_call", name="exec", call_id="c", input=source)
+def script(source, id="c"):
+    return response("custom_tool_call", name="exec", call_id=id, input=source)
 
 
 def write(home, *records, **meta):
@@ -330,3 +330,150 @@ def test_roots():
 @pytest.mark.parametrize("layout", ["current", "events", "bare"])
 def test_reading_in_pieces_gives_what_reading_at_once_gives(machine, layout):
     assert_pieces_equal_whole(machine, f"codex/{layout}", seed=1)
+
+
+PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-a\n+b\n*** End Patch"
+MAKE, POLL = call("exec_command", {"cmd": "make"}), call("write_stdin", {"session_id": 7, "chars": ""}, "p")
+RUN = 'text(await tools.exec_command({cmd: "make"}));'
+RUN_BOTH = "const [a, b] = await Promise.all([tools.exec_command({cmd: 'make'}), tools.exec_command({cmd: `ls`,})]);"
+
+
+def process(state, id="c"):
+    return output(f"Chunk ID: 1\nWall time: 1 seconds\nProcess {state}\nOutput:\n", id)
+
+
+def printed(*texts, state="completed", id="c"):
+    return output([{"text": text} for text in (f"Script {state}\nWall time 1 seconds\nOutput:\n", *texts)], id)
+
+
+def chunk(**facts):
+    return json.dumps({"chunk_id": "1", **facts, "output": "words"})
+
+
+def ran(command, status):
+    return item("CommandExecution", id=f"exec-{command}", command=["sh", "-c", command], exit_code=status)
+
+
+RUNNING = process("running with session ID 7")
+ENDINGS = {
+    "running": ([MAKE, RUNNING], {"make": ("unknown", None)}),
+    "polled": ([MAKE, RUNNING, POLL, process("exited with code 2", "p")], {"make": ("failed", 2)}),
+    "poll fails": ([MAKE, RUNNING, POLL, output("write_stdin failed: closed", "p")], {"make": ("unknown", None)}),
+    "poll aborted": ([MAKE, RUNNING, POLL, event("turn_aborted")], {"make": ("unknown", None)}),
+    "ctrl-c": (
+        [
+            MAKE,
+            RUNNING,
+            call("write_stdin", {"session_id": 7, "chars": "\x03"}, "p"),
+            process("exited with code 1", "p"),
+        ],
+        {"make": ("cancelled", 1)},
+    ),
+    "late event": ([MAKE, RUNNING, event("exec_command_end", call_id="c", exit_code=0)], {"make": ("ok", 0)}),
+    "aborted": ([MAKE, event("turn_aborted")], {"make": ("cancelled", None)}),
+    "refused": ([MAKE, output("exec command rejected by user")], {"make": ("denied", None)}),
+    "script hides it": ([script(RUN), printed("no rule")], {"make": ("unknown", None)}),
+    "script prints it": ([script(RUN), printed(chunk(exit_code=2))], {"make": ("failed", 2)}),
+    "script labels it": (
+        [script(RUN + "text(`exit=${r.exit_code}`)"), printed("a", "exit=2")],
+        {"make": ("failed", 2)},
+    ),
+    "script is waited for": (
+        [
+            *(script(RUN), printed(state="running with cell ID 3")),
+            *(call("wait", {"cell_id": "3"}, "w"), printed(chunk(session_id=7), id="w")),
+            *(script("text(await tools.write_stdin({session_id: 7}))", "p"), printed(chunk(exit_code=0), id="p")),
+        ],
+        {"make": ("ok", 0)},
+    ),
+    "two in order": (
+        [script(RUN_BOTH + "text(a); text(b);"), printed(chunk(exit_code=2), chunk(exit_code=0))],
+        {"make": ("failed", 2), "ls": ("ok", 0)},
+    ),
+    "two out of order": (
+        [script(RUN_BOTH + "text(b); text(a);"), printed(chunk(exit_code=0), chunk(exit_code=2))],
+        {"make": ("unknown", None), "ls": ("unknown", None)},
+    ),
+    "computed": ([script('text(await tools.exec_command({cmd: "make " + x}))'), printed(chunk(exit_code=0))], {}),
+    "conditional": ([script(f"{RUN} if (x) {RUN}"), printed("")], {}),
+}
+ENDINGS_BY_EVENT = {
+    "events": ([script(RUN_BOTH), ran("ls", 0), ran("make", 2), printed()], {"make": ("failed", 2), "ls": ("ok", 0)}),
+    "killed": ([script(RUN), output("aborted by user after 1s"), ran("make", -1)], {"make": ("cancelled", None)}),
+    "outlasts": ([script(RUN), printed(chunk(session_id=7)), ran("make", 2)], {"make": ("failed", 2)}),
+}
+
+
+@pytest.mark.parametrize("name", [*ENDINGS, *ENDINGS_BY_EVENT])
+def test_each_command_is_followed_to_its_own_end(home, name):
+    records, endings = (ENDINGS | ENDINGS_BY_EVENT)[name]
+    path = write(home, *records, history_mode="paginated" if name in ENDINGS_BY_EVENT else "legacy")
+    commands = {each.id: each.command for each in read_by_line(Codex(), home.path / ".codex", path) if each.command}
+    stored = [each for each in home.everything()[NEW].messages if each.id in commands]
+    assert [(commands[each.id], (each.outcome, each.exit_status)) for each in stored] == list(endings.items())
+
+
+@pytest.mark.parametrize(
+    ("asked", "written"),
+    [
+        (call("apply_patch", {"input": PATCH}), "a.py"),
+        (call("shell", {"command": ["apply_patch", PATCH], "workdir": "src"}), "src/a.py"),
+        (call("exec_command", {"cmd": f"cd src && apply_patch <<'EOF'\n{PATCH}\nEOF"}), "src/a.py"),
+        (script(f"const patch = {json.dumps(PATCH)};\ntext(await tools.apply_patch(patch));"), "a.py"),
+        (call("exec_command", {"cmd": f"cat >note <<'EOF'\n{PATCH}\nEOF"}), None),
+    ],
+)
+def test_a_patch_is_known_however_it_is_applied(home, asked, written):
+    [message] = read_by_line(Codex(), home.path / ".codex", write(home, asked))
+    assert [edit.diff for edit in message.edits] == (["@@\n-a\n+b\n"] if written else [])
+    assert home.everything()[NEW].messages[0].files_written == ((written,) if written else ())
+
+
+def test_a_patch_in_a_script_gets_the_diff_of_its_event_or_the_failure(home):
+    apply = f"await tools.apply_patch({json.dumps(PATCH)});"
+    changes = {
+        "/a": {"type": "update", "unified_diff": "@@ -1 +1 @@\n-a\n+b\n"},
+        "/b": {"type": "delete", "content": "b"},
+    }
+    failure = printed("Script error:\napply_patch verification failed: no such line", state="failed")
+    path = write(home, script(apply * 2), item("FileChange", id="exec-1", changes=changes), failure)
+    first_result = read_by_line(Codex(), home.path / ".codex", path)[2]
+    assert first_result.edits == (Edit("/a", diff="@@ -1 +1 @@\n-a\n+b\n"), Edit("/b", original="b", deleted=True))
+    assert [each.outcome for each in home.everything()[NEW].messages[:2]] == ["ok", "failed"]
+
+
+def goal(objective):
+    return event("thread_goal_updated", goal={"objective": objective})
+
+
+HANDOVER = FORMS["e"](
+    "<realtime_delegation><input>Plot it</input><transcript_delta>user: a &lt; b\nassistant: Yes</transcript_delta>"
+    "</realtime_delegation>"
+)
+ASKED = call("request_user_input", {"questions": [{"options": [{"label": "Brest"}]}]})
+
+
+@pytest.mark.parametrize(
+    ("records", "words"),
+    [
+        ([goal("Pass."), sent("assistant", "Yes."), goal("Pass."), goal("Ship.")], ["Pass.", "Ship."]),
+        ([call("create_goal", {"objective": "Pass."}), goal("Pass."), output("{}"), goal("Pass.")], []),
+        ([HANDOVER], ["a < b"]),
+        ([record("realtime_item", id="1", role="user", text="Plot it."), HANDOVER], ["Plot it."]),
+        (
+            [ASKED, output(json.dumps({"answers": {"port": {"answers": ["Brest", "user_note: At dawn."]}}}))],
+            ["At dawn."],
+        ),
+        ([FORMS["e"]("<heartbeat>Go on.</heartbeat>"), MAKE], []),
+    ],
+)
+def test_all_that_the_person_typed_or_said_is_theirs(home, records, words):
+    assert [text for kind, text in said(read(home, *records)) if kind == "user"] == words
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_prompt_has_its_picture_and_the_folder_and_model_of_its_turn(home, order):
+    picture = {"type": "input_image", "image_url": "data:image/png;base64,aW1n"}
+    forms = [response("message", role="user", content=[picture, {"text": "This."}]), FORMS["e"]("This.")]
+    [prompt] = read(home, record("turn_context", cwd="/srv", model="big"), *forms[::order]).messages
+    assert (prompt.text, prompt.folder, prompt.model) == ("This.\n[image: png, 3 B]", "/srv", "big")

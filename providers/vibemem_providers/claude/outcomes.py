@@ -46,7 +46,7 @@ def ending(text: str, is_error: bool, record: Json) -> Ending:
         return Ending("cancelled" if was_stopped else "denied", status)
     if _CANCELLED.match(text):
         return Ending("cancelled", status)
-    return Ending("denied" if _DENIED.match(text) else "failed", status)
+    return Ending("denied" if status is None and _DENIED.match(text) else "failed", status)
 
 
 def task_started(text: str) -> str | None:

@@ -127,7 +127,7 @@ class ToolUse:
     def _script_output(self, place: Place, id: str, entry: Json, output: Output, texts: list[str]) -> list[Message]:
         if output.cell:
             remember(self.cells, output.cell, entry | {"parts": []} if output.text else entry)
-            return [self._result(place, id, entry, output)]
+            return [self._result(place, id, entry, output)] if output.text or "told_at" not in entry else []
         due = [call for call in entry["calls"] if call in self.awaited]
         for call in due:
             if not self.awaited[call].startswith("command"):  # which may outlast its script
