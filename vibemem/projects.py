@@ -4,6 +4,7 @@ A project is its git remote where it has one, and otherwise its real path. It is
 """
 
 import os
+import posixpath
 import re
 import unicodedata
 from collections.abc import Sequence
@@ -18,6 +19,7 @@ from vibemem_providers.registry import installed
 ALL = "*"
 """In place of a project's name: every project."""
 
+_ROOTED = re.compile(r"[/\\~]|[a-zA-Z]:[/\\]")
 _DRIVE = re.compile(r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)")
 _WINDOWS_PREFIX = re.compile(r"^//[?.]/(?=[a-z]:)|^//(?:\?/UNC/)?wsl(?:\.localhost|\$)/[^/]+|(?<=^//)\?/UNC/", re.I)
 _REMOTE = re.compile(r'\[remote "(.*)"\][^\[]*?\n\s*url\s*=\s*"?([^"\n]+)')
@@ -55,6 +57,25 @@ def same(path: str, remote: str | None, other_path: str, other_remote: str | Non
 
 def is_within(path: str, folder: str) -> bool:
     return f"{comparable(path)}/".startswith(f"{comparable(folder)}/")
+
+
+def is_rooted(path: str) -> bool:
+    return bool(_ROOTED.match(path))
+
+
+def absolute(path: str, cwd: str | None) -> str:
+    """With forward slashes and no `..`. A path stays relative only if the folder is not known."""
+    whole = path if is_rooted(path) or not cwd else f"{cwd}/{path}"
+    return posixpath.normpath(whole.replace("\\", "/"))
+
+
+def place_in(path: str, *folders: str | None) -> str | None:
+    """The rest of an `absolute` path below the first of `folders` that holds it, spelt as it is in the path."""
+    for folder in folders:
+        if folder and is_within(path, folder):
+            depth = comparable(path).count("/") - comparable(folder).count("/")
+            return "/".join(path.split("/")[-depth:]) if depth else ""
+    return None
 
 
 def is_outside_projects(folder: str) -> bool:

@@ -12,8 +12,7 @@ from vibemem.base.errors import NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option, project_option, refresh_option
-from vibemem.history.repository import absolute, place_in
-from vibemem.projects import is_within, locate
+from vibemem.projects import absolute, is_within, locate, place_in
 from vibemem.reports.folding import Row, cut, rows
 from vibemem.reports.results import MapNode, ProjectMap
 from vibemem.text.clean import one_line

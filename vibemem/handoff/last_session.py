@@ -6,10 +6,10 @@ from vibemem.base.session import Session
 from vibemem.handoff import sql
 from vibemem.handoff.results import Handoff
 from vibemem.history import plans, shell, turns
-from vibemem.history.repository import absolute, place_in
 from vibemem.history.results import Commit, Quote
 from vibemem.history.sql import TAKEN_BACK
 from vibemem.history.turns import ToolCall
+from vibemem.projects import absolute, place_in
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500

@@ -1,19 +1,16 @@
 """Telling which sessions worked on a repository, and where in it a recorded path lies."""
 
 import os
-import posixpath
 import re
 from typing import NamedTuple
 
 from vibemem.config import Settings
 from vibemem.history import sql
-from vibemem.projects import ALL, comparable, is_outside_projects, is_within, locate, project_name
+from vibemem.projects import ALL, absolute, is_outside_projects, is_rooted, locate, project_name
 from vibemem.store import belonging
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.text.clean import clean
-
-_ROOTED = re.compile(r"[/\\~]|[a-zA-Z]:[/\\]")
 
 
 class Repository(NamedTuple):
@@ -53,22 +50,3 @@ def _is_project(db: Database, name: str) -> bool:
 
 def first_on_disk(*folders: str | None) -> str | None:
     return next((folder for folder in folders if folder and os.path.isabs(folder) and os.path.isdir(folder)), None)
-
-
-def is_rooted(path: str) -> bool:
-    return bool(_ROOTED.match(path))
-
-
-def absolute(path: str, cwd: str | None) -> str:
-    """With forward slashes and no `..`. A path stays relative only if the folder is not known."""
-    whole = path if is_rooted(path) or not cwd else f"{cwd}/{path}"
-    return posixpath.normpath(whole.replace("\\", "/"))
-
-
-def place_in(path: str, *folders: str | None) -> str | None:
-    """The rest of an `absolute` path below the first of `folders` that holds it, spelt as it is in the path."""
-    for folder in folders:
-        if folder and is_within(path, folder):
-            depth = comparable(path).count("/") - comparable(folder).count("/")
-            return "/".join(path.split("/")[-depth:]) if depth else ""
-    return None

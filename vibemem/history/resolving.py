@@ -4,8 +4,8 @@ import posixpath
 from functools import cache
 from typing import NamedTuple
 
-from vibemem.history.repository import Repository, is_rooted, place_in
-from vibemem.projects import comparable, locate, same
+from vibemem.history.repository import Repository
+from vibemem.projects import comparable, is_rooted, locate, place_in, same
 
 
 class ResolvedPath(NamedTuple):

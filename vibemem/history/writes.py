@@ -6,9 +6,9 @@ import posixpath
 from vibemem.config import Settings
 from vibemem.history import sql
 from vibemem.history.findings import Findings, WriteOrCommit
-from vibemem.history.repository import Repository, absolute, is_rooted, place_in, repository_at
+from vibemem.history.repository import Repository, repository_at
 from vibemem.history.resolving import PathResolver, ignores_case
-from vibemem.projects import comparable, is_within, locate
+from vibemem.projects import absolute, comparable, is_rooted, is_within, locate, place_in
 from vibemem.store.database import Database
 
 _NOTHING = "No session is known to have written it. Edits by hand, and most by shell commands, leave no record."

@@ -4,8 +4,9 @@ import posixpath
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from vibemem.history.repository import Repository, absolute
+from vibemem.history.repository import Repository
 from vibemem.history.resolving import PathResolver, ignores_case
+from vibemem.projects import absolute
 from vibemem.reports import sql
 from vibemem.store.database import Database
 

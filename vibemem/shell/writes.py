@@ -1,0 +1,84 @@
+"""The files that a command writes, moves or removes, as far as its words name them."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from vibemem.shell.command import Command, is_known, path_in, split_options
+from vibemem.shell.programs import as_git
+
+# Each of these changes all its operands. The options are those that take a value.
+_CHANGES_OPERANDS = {"tee": (), "touch": ("-d", "-r", "-t"), "truncate": ("-s", "-r"), "rm": (), "sponge": ()}
+_COPIES = ("cp", "mv", "install", "ln")
+_OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document"), "sort": ("-o", "--output")}
+_REWRITES_IF_TOLD = ("gofmt", "gofumpt", "goimports", "prettier", "shfmt", "clang-format", "eslint", "ruff", "biome")
+_REWRITES = ("black", "isort", "rustfmt")
+_SCRIPT_OPTIONS = ("--expression", "--file")
+
+
+def written_by(command: Command) -> list[str]:
+    """Without those whose names have a wildcard or an unknown variable in them."""
+    program, arguments, folder = command.program, command.words[1:], command.folder
+    if (git := as_git(command)) and git.verb in ("mv", "rm") and {"--cached", "-n", "--dry-run"}.isdisjoint(arguments):
+        program, arguments, folder = git
+    paths = (*command.redirects, *(path_in(folder, word) for word in _named(program, arguments) if word.strip("-")))
+    return [path for path in dict.fromkeys(paths) if is_known(path) and not re.match(r"/dev/|.*/(?:nul|NUL)$", path)]
+
+
+def _named(program: str, arguments: Sequence[str]) -> list[str]:
+    if program in _CHANGES_OPERANDS:
+        return split_options(arguments, _CHANGES_OPERANDS[program])[1]
+    if program in _COPIES:
+        return _copied(program, arguments)
+    if program in ("sed", "gsed", "perl"):
+        return _edited_in_place(program, arguments)
+    if valued := _OUTPUT_OPTIONS.get(program):
+        return [value for name, value in split_options(arguments, valued)[0] if name in valued]
+    if program == "dd":
+        return [word.removeprefix("of=") for word in arguments if word.startswith("of=")]
+    return _formatted(program, arguments)
+
+
+def _copied(program: str, arguments: Sequence[str]) -> list[str]:
+    options, sources = split_options(arguments, ("-t", "--target-directory", "-m", "-o", "-g", "-S"))
+    folder = next((value for name, value in options if name in ("-t", "--target-directory")), None)
+    if folder is None and len(sources) < 2:
+        return []
+    target = folder or sources.pop()
+    # The disk may be another by now, so the names have to tell: `cp a.py lib` is taken for a copy into a folder.
+    loses_suffix = _has_suffix(sources[0]) and not _has_suffix(target) if sources else False
+    if folder or len(sources) > 1 or target.endswith("/") or posixpath.basename(target) in (".", "..") or loses_suffix:
+        made = [posixpath.join(target, posixpath.basename(source.rstrip("/"))) for source in sources]
+    else:
+        made = [target]
+    return [*made, *sources] if program == "mv" else made
+
+
+def _has_suffix(path: str) -> bool:
+    name = posixpath.basename(path)
+    return "." in name or name.endswith("file")  # such as Makefile
+
+
+def _edited_in_place(program: str, arguments: Sequence[str]) -> list[str]:
+    is_perl = program == "perl"
+    valued = [word for word in arguments if re.fullmatch(r"-[a-hj-zE\d]*e|-f|--expression|--file", word)]
+    valued += [word for word in arguments if is_perl and re.fullmatch(r"-[pnl0]*E", word)]
+    options, operands = split_options(arguments, valued)
+    if not any(re.match(r"-[Eanlprsuwz\d]*i|--in-place", name) for name, _ in options):
+        return []
+    if "-i" in arguments and operands and re.fullmatch(r"|\.\w+", operands[0]):  # BSD's suffix for a backup
+        del operands[0]
+    has_script = any(name in valued or (value and name in _SCRIPT_OPTIONS) for name, value in options)
+    return operands if has_script else operands[1:]
+
+
+def _formatted(program: str, arguments: Sequence[str]) -> list[str]:
+    options, operands = split_options(arguments, ("--config", "-c", "--ignore-path", "-local", "-r"))
+    names = {name for name, _ in options}
+    if program in _REWRITES_IF_TOLD:
+        rewrites = bool(names & {"-w", "--write", "--fix", "-i"}) or (program, *operands[:1]) == ("ruff", "format")
+    else:
+        rewrites = program in _REWRITES
+    if not rewrites or names & {"--check", "--check-only", "--diff"}:
+        return []
+    return [word for word in operands if re.search(r"[^./]\.[a-zA-Z]\w*$", word)]
