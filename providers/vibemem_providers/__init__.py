@@ -9,7 +9,6 @@ from vibemem_providers.integration import (
     PromptHistory,
     SessionStart,
     Setup,
-    Tools,
     Typed,
 )
 from vibemem_providers.model import (
@@ -57,7 +56,6 @@ __all__ = [
     "Setup",
     "Source",
     "Task",
-    "Tools",
     "Typed",
     "Usage",
     "WholeFile",

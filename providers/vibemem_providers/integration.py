@@ -9,25 +9,6 @@ Colour: TypeAlias = Literal["yellow", "green", "blue", "magenta"]
 Shell: TypeAlias = Literal["sh", "cmd", "powershell"]
 
 
-class Tools(NamedTuple):
-    """The agent's tools by what they do. A name is in any case, and may have a `*`."""
-
-    shell: tuple[str, ...] = ()
-    """A call's text is the command, and then a line `NAME: VALUE` for each other argument."""
-    shell_arguments: tuple[str, ...] = ()
-    """The names of those arguments."""
-    poll: tuple[str, ...] = ()
-    """They fetch more of the output of a command that is still running."""
-    plan: tuple[str, ...] = ()
-    """They write the whole to-do list, a line `[STATUS] TEXT` for each item."""
-    add_task: tuple[str, ...] = ()
-    """They add one item, with a line `subject: TEXT`. The result numbers it, as in `#3`."""
-    update_task: tuple[str, ...] = ()
-    """They change one item, with lines for its `taskId` and its new `status` or `subject`."""
-    load_tools: tuple[str, ...] = ()
-    """They look up other tools, such as vibemem's."""
-
-
 class Identity(NamedTuple):
     """How vibemem can tell that this agent is calling it, and from which session."""
 

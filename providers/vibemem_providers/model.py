@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
-from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup, Tools
+from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup
 
 Json: TypeAlias = dict[str, Any]
 Kind: TypeAlias = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "summary"]
@@ -226,7 +226,8 @@ class Provider(ABC):
     resume_elsewhere: ClassVar[tuple[str, ...] | None] = None
     """What to add to the `resume` command to reopen a session in another folder. None if the agent cannot."""
     colour: ClassVar[Colour | None] = None
-    tools: ClassVar[Tools] = Tools()
+    tool_search: ClassVar[str | None] = None
+    """The tool with which it looks up other tools. A look-up of vibemem's is not stored."""
     identity: ClassVar[Identity] = Identity()
     worktrees: ClassVar[str | None] = None
     """The folder of a repository in which it makes git worktrees, with `/` between the steps."""

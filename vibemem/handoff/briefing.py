@@ -28,6 +28,7 @@ _STILL_RUNNING_MS = 120_000
 _ON_PREFERENCES = (
     "One exception: the user wrote or approved the list of preferences. Keep to them unless told otherwise."
 )
+_UNSTRUCTURED = "Its calls were stored as text only, so its plan, failed commands and commits are not known."
 _ON_NOTES = "An agent's note may be a guess. read_notes(note) or `vibemem note show ID` gives all of one."
 _ON_MESSAGES = (
     "[N] is a message's index. Read on with get_session_context(session_id, center=N) or `vibemem context ID N`."
@@ -75,6 +76,7 @@ def _sections(last: Handoff) -> list[Section]:
         *_quote("Goal", last.goal, 2.5),
         *_quote("Last prompt", last.last_prompt, 1.5),
         *_quote("Last answer", last.last_answer, 4),
+        line("" if last.structured else _UNSTRUCTURED),
         listing("Open plan items:", plan, 2.5, each=160),
         listing(f"Files written{extent}:", last.files_written, 2, each=160),
         listing(f"Failed commands{extent}:", [_failure(failure) for failure in last.failed_commands], 2),
@@ -98,4 +100,5 @@ def _quote(heading: str, quote: Quote | None, weight: float) -> list[Section]:
 def _failure(failure: FailedCommand) -> str:
     times_failed = f" ×{failure.count}" if failure.count > 1 else ""
     outcome = " (passed later)" if failure.passed_later else f" → {failure.error}" if failure.error else ""
-    return f"[{failure.index}] {shortened(failure.command, 100)}{times_failed}{outcome}"
+    since = f" ({failure.since})" if failure.since else ""
+    return f"[{failure.index}] {shortened(failure.command, 100)}{times_failed}{since}{outcome}"

@@ -1,15 +1,19 @@
 """How a session left things, read from its start and its end."""
 
 import re
+from heapq import merge
 
 from vibemem.base.session import Session
 from vibemem.handoff import sql
 from vibemem.handoff.results import Handoff
-from vibemem.history import plans, shell, turns
-from vibemem.history.results import Commit, Quote
+from vibemem.history import plans, turns
+from vibemem.history.calls import ToolCall, tool_calls
+from vibemem.history.commits import commits_of
+from vibemem.history.failures import failures
+from vibemem.history.results import Quote
+from vibemem.history.runs import files_written, runs_in
 from vibemem.history.sql import TAKEN_BACK
-from vibemem.history.turns import ToolCall
-from vibemem.projects import absolute, place_in
+from vibemem.projects import place_in
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500
@@ -22,23 +26,27 @@ _NOT_AN_ANSWER = re.compile(
 
 def hand_off(db: Database, key: int, session: Session) -> Handoff:
     start = max(0, session.message_count - _LAST_MESSAGES)
-    calls = turns.tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
+    calls = tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
     opening = turns.said(db, key, "user", 4, first=True, skip=TAKEN_BACK)
     goal = _goal(opening) or turns.task_of(db, key)
     last_prompt = next(iter(turns.said(db, key, "user", 1, skip=TAKEN_BACK)), None)
     answers = turns.said(db, key, "assistant", 5, skip=TAKEN_BACK)
-    work = [(key, calls), *_delegated(db, session)]
+    work = [calls, *_delegated(db, session)]
+    runs = list(map(runs_in, work))
+    all_calls = list(merge(*work, key=lambda call: call.time))
+    commits = merge(*map(commits_of, runs), key=lambda made: made[0].call.time)
     return Handoff(
         **vars(session),
         goal=goal,
         last_prompt=None if last_prompt == goal else last_prompt,
         last_answer=next((answer for answer in answers if not _NOT_AN_ANSWER.match(answer.text)), None),
         open_items=plans.open_items(calls),
-        files_written=list(dict.fromkeys(path for part in work for path in _files_written(db, *part))),
-        failed_commands=shell.failures(calls),
-        commits=list(dict.fromkeys(commit for _, calls in work for commit in _commits(calls))),
+        files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in _places_written(call))),
+        failed_commands=failures(merge(*runs, key=lambda run: run.call.time), key),
+        commits=list(dict.fromkeys(commit for _, commit in commits))[::-1],
         cut_off=None if session.prompts_only else _cut_off(db, key, start, answers),
         read_from=start,
+        structured=all(call.is_structured for call in calls),
     )
 
 
@@ -48,30 +56,19 @@ def _goal(prompts: list[Quote]) -> Quote | None:
     return next(telling, prompts[0] if prompts else None)
 
 
-def _delegated(db: Database, session: Session) -> list[tuple[int, list[ToolCall]]]:
+def _delegated(db: Database, session: Session) -> list[list[ToolCall]]:
     """What its latest sub-agents did last."""
     return [
-        (key, turns.tool_calls(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK))
+        tool_calls(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK)
         for key, count in sql.latest_subagents(db, session.session, _SUBAGENTS)
     ]
 
 
-def _files_written(db: Database, key: int, calls: list[ToolCall]) -> list[str]:
-    """By their place in the repository, where they lie in it."""
-    cwd, *tops = sql.folders_of(db, key)
-    paths = [absolute(path, cwd) for call in reversed(calls) for path in call.written]
-    return [place_in(path, *tops) or path for path in paths]
-
-
-def _commits(calls: list[ToolCall]) -> list[Commit]:
-    made: list[Commit] = []
-    amending = False
-    for call in filter(shell.may_commit, calls):  # after a slow hook, git speaks up only in a later call
-        amending = "--amend" in call.text if shell.is_shell(call) else amending
-        if commits := shell.commits_made(call):
-            made = [*(made[:-1] if amending and len(commits) == 1 else made), *commits]
-    announced = {commit.subject for commit in made if commit.hash}
-    return [commit for commit in reversed(made) if commit.hash or commit.subject not in announced]
+def _places_written(call: ToolCall) -> list[str]:
+    """By their place in the repository. Outside it, what a shell writes is mostly scratch, and is left out."""
+    tops = call.workplace.checkout, call.workplace.project_path
+    places = ((place_in(path, *tops), path) for path in files_written(call))
+    return [place or path for place, path in places if place or path in call.edited or not any(tops)]
 
 
 def _cut_off(db: Database, key: int, start: int, answers: list[Quote]) -> str | None:

@@ -26,6 +26,8 @@ class Handoff(Session):
     """How it broke off, if it did not end with an answer."""
     read_from: int
     """The index that the lists start at. It is 0 unless the session is very long."""
+    structured: bool
+    """False if calls were kept as text only, as by an earlier release. Then the lists lack all but edited files."""
 
 
 @dataclass

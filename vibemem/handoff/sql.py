@@ -32,11 +32,6 @@ def latest_subagents(db: Database, parent: str, limit: int) -> list[tuple[int, i
     return db.rows(select, parent, limit)
 
 
-def folders_of(db: Database, session: int) -> list[str | None]:
-    """Where it ran, the top of that working tree, and the top of the main one."""
-    return list(db.rows("SELECT cwd, checkout, project_path FROM any_session WHERE key = ?", session)[0])
-
-
 def last_kind(db: Database, session: int, start: int) -> str:
     """Compacting and a late notice from the background are not the agent's turn, and do not count."""
     select = f"""SELECT kind FROM message WHERE session = ? AND idx >= ? AND NOT flags & {TAKEN_BACK}

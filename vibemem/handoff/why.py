@@ -11,8 +11,9 @@ from vibemem.base.times import to_datetime
 from vibemem.config import Settings
 from vibemem.handoff.noted import citing
 from vibemem.handoff.results import Origin, Origins
-from vibemem.history import commits, turns, writes
+from vibemem.history import turns, writes
 from vibemem.history.findings import Findings, WriteOrCommit
+from vibemem.history.makers import makers
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.results import Quote
 from vibemem.store import sessions
@@ -55,7 +56,7 @@ def _trace(
 ) -> tuple[Literal["path", "commit"], Findings]:
     """A file that exists wins over a commit of the same name, and a commit over a file that is gone."""
     on_disk = os.path.lexists(os.path.join(repository.folder or ".", os.path.expanduser(target)))
-    made = None if on_disk else commits.makers(db, settings, repository, target)
+    made = None if on_disk else makers(db, settings, repository, target)
     if made and made.calls:
         return "commit", made
     written = writes.writers(db, settings, repository, target)

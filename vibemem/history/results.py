@@ -29,8 +29,11 @@ class FailedCommand:
     index: int
     """Of its last failure."""
     error: str
-    """The most telling line of that output."""
+    """The most telling line of that output. Empty if none tells of an error."""
     passed_later: bool
+    """The same command or a broader one did."""
+    since: str | None = None
+    """What else happened that may have settled it, in a few words."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Reading what sessions did, and where."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from vibemem.projects import Place
@@ -7,8 +8,9 @@ from vibemem.store.addresses import KIND_BITS, SESSION_SHIFT, SLOT_MASK, TOOL_BI
 from vibemem.store.belonging import Condition
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
-from vibemem.store.flags import DROPPED, FAILED, REWOUND
-from vibemem.store.sessions import PARALLEL_CALLS
+from vibemem.store.environments import WITH_ENVIRONMENT
+from vibemem.store.flags import DROPPED, FAILED, OF_OUTCOME, OUTCOME_MASK, POLL, REWOUND
+from vibemem.store.pairing import LONG_RUNNING
 
 TAKEN_BACK = REWOUND | DROPPED
 
@@ -16,23 +18,35 @@ TAKEN_BACK = REWOUND | DROPPED
 FIRST_HAND = "NOT EXISTS (SELECT 1 FROM copied WHERE session = m.session AND m.address BETWEEN first AND last)"
 # Given a session's first address and a kind's bits. The index alone leads past any amount of tool text.
 _TALK_OF_KIND = f"address >= ?1 AND address < ?1 + {TOOL_BIT} AND address & {SLOT_MASK} = ?2"
-# The files of the calls that are shown, were made by their own session, and did not fail.
+# For `message m`: where it ran, if that is recorded. It may be relative to the session's folder.
+FOLDER = "(SELECT folder FROM environment WHERE copy = m.copy AND number = m.environment)"
+# The files of the calls that are shown, were made by their own session, and went through.
 TOUCHES = f"""
     touch CROSS JOIN message m ON m.key = touch.message CROSS JOIN active_session s ON s.key = m.session
     WHERE m.idx IS NOT NULL AND {FIRST_HAND} AND NOT m.flags & {FAILED} AND NOT coalesce((
-        SELECT flags & {FAILED} FROM message WHERE session = m.session AND call = m.call
-        AND idx > m.idx AND idx <= m.idx + {PARALLEL_CALLS} ORDER BY idx LIMIT 1), 0)"""
+        SELECT flags & {FAILED} OR flags & {OUTCOME_MASK} IN ({OF_OUTCOME["cancelled"]}, {OF_OUTCOME["denied"]})
+        FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_result' AND m.call NOT NULL
+        AND idx > m.idx AND idx <= m.idx + {LONG_RUNNING} ORDER BY idx LIMIT 1
+    ), m.kind = 'tool_call' AND m.call NOT NULL AND m.details NOT NULL)"""
+_MATCHING = f"""tool_words CROSS JOIN message m ON m.address = tool_words.rowid
+                CROSS JOIN active_session s ON s.key = m.session WHERE tool_words MATCH ? AND {FIRST_HAND}"""
 
 
-def tool_messages(db: Database, session: int, start: int, stop: int) -> list[tuple[int, int, str, str, int, int]]:
-    """Key, index, kind, tool, the number of the call, and flags."""
-    select = """SELECT key, idx, kind, coalesce(tool, ''), call, flags FROM message
-                WHERE session = ? AND idx >= ? AND idx < ? AND kind IN ('tool_call', 'tool_result') ORDER BY idx"""
-    return db.rows(select, session, start, stop)
+def workplace(db: Database, session: int) -> list[Any]:
+    """Where it ran, the top of that working tree, the top of the main one, and its remote."""
+    return list(db.rows("SELECT cwd, checkout, project_path, remote FROM any_session WHERE key = ?", session)[0])
 
 
-def text_of(db: Database, message: int) -> str:
-    return unpack(db.value("SELECT body FROM message WHERE key = ?", message))
+def call_facts(db: Database, session: int, start: int, stop: int) -> dict[int, list[Any]]:
+    """By the key of each call: its tool, time, branch and folder, and whether it has details."""
+    select = f"""SELECT key, coalesce(tool, ''), coalesce(time, 0), branch, folder, details NOT NULL
+                 FROM {WITH_ENVIRONMENT} WHERE session = ? AND idx >= ? AND idx < ? AND kind = 'tool_call'"""
+    return {key: facts for key, *facts in db.rows(select, session, start, stop)}
+
+
+def content(db: Database, message: int) -> tuple[str | bytes, str | bytes | None]:
+    """Its body and its details, as they are stored."""
+    return next(iter(db.rows("SELECT body, details FROM message WHERE key = ?", message)), ("", None))
 
 
 def written_by(db: Database, message: int) -> list[str]:
@@ -69,22 +83,41 @@ def calls_matching(db: Database, expression: str, among: Condition) -> list[tupl
     condition, values = among
     select = f"""
         SELECT DISTINCT m.session, CASE m.kind WHEN 'tool_call' THEN m.idx ELSE (
-                   SELECT max(idx) FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_call'
-                   AND idx < m.idx AND idx >= m.idx - {PARALLEL_CALLS}) END AS asked, coalesce(m.time, s.updated, 0)
-        FROM tool_words CROSS JOIN message m ON m.address = tool_words.rowid
-                        CROSS JOIN active_session s ON s.key = m.session
-        WHERE tool_words MATCH ? AND {condition} AND {FIRST_HAND} AND asked IS NOT NULL"""
+                   SELECT idx FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_call'
+                   AND NOT flags & {POLL} AND idx < m.idx AND idx >= m.idx - {LONG_RUNNING} ORDER BY idx DESC LIMIT 1
+               ) END AS asked, coalesce(m.time, s.updated, 0)
+        FROM {_MATCHING} AND {condition} AND asked IS NOT NULL"""
     return db.rows(select, expression, *values)
 
 
+def calls_naming(db: Database, expression: str, folder: str | None, ours: Condition) -> Iterator[Any]:
+    """The calls whose own text meets an expression for FTS5, or that ran in a folder whose path holds `folder`.
+
+    Body, details, session, index, time, folder, the session's folder, and whether the session is `ours`.
+    """
+    condition, values = ours
+    columns = f"body, details, m.session, m.idx, coalesce(m.time, s.updated, 0), {FOLDER}, s.cwd, {condition}"
+    is_call = f"tool_words.rowid & {SLOT_MASK} = {KIND_BITS['tool_call'] & SLOT_MASK}"
+    yield from db.execute(f"SELECT {columns} FROM {_MATCHING} AND {is_call}", (*values, expression))
+    if folder:
+        select = f"""SELECT {columns} FROM environment e CROSS JOIN copy ON copy.key = e.copy
+                     CROSS JOIN active_session s ON s.key = copy.session CROSS JOIN message m ON m.session = s.key
+                     WHERE instr(e.folder, ?) AND {condition} AND (m.copy, m.environment) = (e.copy, e.number)
+                     AND m.kind = 'tool_call' AND m.idx NOT NULL AND {FIRST_HAND}"""
+        yield from db.execute(select, (*values, folder, *values))
+
+
 def writes_like(db: Database, name: str, is_folder: bool, ours: Condition) -> list[Any]:
-    """Those that may concern `name`: session, index, time, path, the session's folders, and whether it is `ours`."""
+    """Those that may concern `name`.
+
+    Session, index, time, path, folder, whether the session is `ours`, its folders.
+    """
     condition, values = ours
     # SQLite folds the case of ASCII only, and below a folder a relative path need not name it.
     pattern = "%" + "".join(letter if letter.isascii() else "%" for letter in name[-200:]) + "%"
     select = f"""
-        SELECT m.session, m.idx, coalesce(m.time, s.updated, 0), touch.path, s.cwd, s.checkout, s.project_path,
-               {condition}
+        SELECT m.session, m.idx, coalesce(m.time, s.updated, 0), touch.path, {FOLDER}, {condition},
+               s.cwd, s.checkout, s.project_path
         FROM {TOUCHES} AND touch.written AND (touch.path LIKE ? OR (? AND touch.path NOT LIKE '/%'))"""
     return db.rows(select, *values, pattern, is_folder)
 

@@ -2,16 +2,37 @@
 
 import os
 import posixpath
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from vibemem.config import Settings
 from vibemem.history import sql
-from vibemem.history.findings import Findings, WriteOrCommit
+from vibemem.history.calls import details_of, tool_calls
+from vibemem.history.findings import Findings, WriteOrCommit, words_in
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.resolving import PathResolver, ignores_case
+from vibemem.history.runs import Run
 from vibemem.projects import absolute, comparable, is_rooted, is_within, locate, place_in
+from vibemem.shell.lines import commands_in
+from vibemem.shell.writes import written_by
+from vibemem.store.belonging import Condition
+from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 
-_NOTHING = "No session is known to have written it. Edits by hand, and most by shell commands, leave no record."
+_NOTHING = "No session is known to have written it. Edits by hand, by scripts and by wildcards leave no record."
+_UNSTRUCTURED = (
+    "Some sessions that name it were stored without their commands, so writes through the shell may be missing."
+)
+
+
+class _Write(NamedTuple):
+    session: int
+    at: int
+    time: int
+    path: str
+    is_ours: bool
+    checkout: str | None
+    project_path: str | None
 
 
 def writers(db: Database, settings: Settings, repository: Repository, target: str) -> Findings:
@@ -22,11 +43,14 @@ def writers(db: Database, settings: Settings, repository: Repository, target: st
         repository = repository_at(db, settings, _folder_of(db, path))
     place = _place_of(path, repository)
     is_folder = os.path.isdir(path) or target.endswith("/")
-    candidates = sql.writes_like(db, posixpath.basename(place), is_folder, repository.sessions)
+    name, ours = posixpath.basename(place), repository.sessions
+    by_shell, is_complete = _through_shell(db, name, is_folder, ours)
     resolver, ending = PathResolver(repository), "/" + comparable(absolute(target, None)).lstrip("/")
     at_place, with_ending = [], []
-    for session, index, time, recorded, cwd, checkout, project_path, is_ours in candidates:
-        written = absolute(recorded, cwd)
+    for session, index, time, written, is_ours, checkout, project_path in (
+        *_edits(db, name, is_folder, ours),
+        *by_shell,
+    ):
         at, inside = resolver.resolve(written, checkout, project_path, is_ours)
         call = WriteOrCommit(session, index, time, path=at or written)
         if inside and _covers(place, at, written):
@@ -35,7 +59,32 @@ def writers(db: Database, settings: Settings, repository: Repository, target: st
             with_ending.append(call)
     # With no project to go by, the end of a path is all there is.
     calls = at_place or (with_ending if repository.is_no_project else [])
-    return Findings(calls, [] if calls else [_NOTHING])
+    return Findings(calls, [_NOTHING] * (not calls) + [_UNSTRUCTURED] * (not is_complete))
+
+
+def _edits(db: Database, name: str, is_folder: bool, ours: Condition) -> Iterator[_Write]:
+    for session, index, time, path, folder, is_ours, cwd, *tops in sql.writes_like(db, name, is_folder, ours):
+        yield _Write(session, index, time, absolute(path, absolute(folder or ".", cwd)), is_ours, *tops)
+
+
+def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) -> tuple[list[_Write], bool]:
+    """The writes of the commands that name it, and whether all of the project's calls that do are structured."""
+    found: list[_Write] = []
+    is_complete, folded = True, name.casefold()
+    phrase = " ".join(words_in(name))
+    rows = sql.calls_naming(db, f'"{phrase}"', name if is_folder else None, ours)
+    for body, packed, session, index, time, folder, cwd, is_ours in rows if phrase else ():
+        if packed is None:
+            is_complete = is_complete and not is_ours
+        elif (details := details_of(packed, unpack(body))) and details.command:
+            commands = commands_in(details.command, absolute(folder or ".", cwd))
+            if any(folded in path.casefold() for command in commands for path in written_by(command)):
+                for call in tool_calls(db, session, index, index + 1):
+                    _, checkout, project_path, _ = call.workplace
+                    found += (
+                        _Write(session, index, time, it, is_ours, checkout, project_path) for it in Run(call).written
+                    )
+    return found, is_complete
 
 
 def _place_of(path: str, repository: Repository) -> str:

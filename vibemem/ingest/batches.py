@@ -77,7 +77,8 @@ class Batch:
 def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
     """The last batch says so, and whether the read broke off."""
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
-    builder = _Builder(job, scrubber, OwnCalls(saved["own_calls"]))
+    own_calls = OwnCalls(saved["own_calls"], installed().providers[job.provider].tool_search)
+    builder = _Builder(job, scrubber, own_calls)
     try:
         try:
             for event in _events(job, saved["adapter"]):
@@ -164,6 +165,7 @@ class _Builder:
         if self.own_calls.include(message):
             self.batch.blank = True
             return
+        message = self.own_calls.without_answer(message)
         if drafts.says_nothing(message):
             return
         draft = drafts.draft(message, self.environments[message.session], self.job.keeps_images)

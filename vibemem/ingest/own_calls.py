@@ -1,44 +1,67 @@
 """Telling an agent's calls to vibemem from its other work. Indexed, they would crowd out what they found."""
 
 import re
+from dataclasses import replace
 
-from vibemem.agents.tools import is_a
+from vibemem.render.frame import CLOSING, OPENING
+from vibemem.shell.command import Command, split_options
+from vibemem.shell.lines import commands_in
+from vibemem.shell.programs import is_glue, only_looks
+from vibemem.shell.writes import written_by
 from vibemem_providers.model import Message
 
 _OWN_TOOLS = ("search_memory", "get_session_context")
-_SOUNDS_LIKE_A_SHELL = re.compile(r"(?i)bash|shell|exec|terminal|command|^!?$")  # MCP servers offer shells too
-_OWN_COMMAND = re.compile(r"""(?xm)
-        (?: ^ | [;&|(] | \b(?:cmd|command)["']?:\s*["'`] | \s-l?c\s++["']? ) [ \t]*+  # where a command starts
-        (?: \w+=\S{0,500}+\s++ | (?:uvx|uv\s+run|pipx\s+run|python3?\s+-m|timeout\s+\d+)\s+ ){0,8}
-        (?: [^\s;&|(]{0,200}/ )? vibemem \s+ (?: --(?:demo|db[=\s]\S+)\s+ )*
-        (?: search|context|show|sessions|excluded|brief|why|note|log|review|dream|map ) \b
-      | \btools (?: \.mcp__vibemem__ | \.vibemem\. | \[["']vibemem["']\] )""")
+_ANSWERING = re.compile("search|context|show|sessions|excluded|brief|why|note|log|review|dream|map")
 _REMEMBERED = 64
+_MIXED = "+"  # before the id of a command that does other work too
 
 
 class OwnCalls:
-    def __init__(self, calls: list[str]) -> None:
+    def __init__(self, calls: list[str], tool_search: str | None) -> None:
         self.calls = calls
         """The latest such calls, since an answer may come in a later read."""
+        self._tool_search = tool_search
 
     def include(self, message: Message) -> bool:
+        """Whether it is a call to vibemem and nothing else, or the answer to one."""
         if message.kind == "tool_result" or message.polls:
             return message.call in self.calls
         if message.kind != "tool_call":
             return False
-        tool = message.tool or ""
+        tool, line = message.tool or "", message.command or ""
+        commands = commands_in(line) if "vibemem" in line else []
+        asks = any(map(_asks_vibemem, commands))
         own = (
             "vibemem" in tool.lower()
             or tool in _OWN_TOOLS
-            or ("vibemem" in message.text and (is_a("load_tools", tool) or _runs_vibemem(tool, message.text)))
+            or (tool == self._tool_search and "vibemem" in message.text)
+            or (asks and all(map(_does_no_more, commands)))
         )
-        if message.call in self.calls:
-            self.calls.remove(message.call)  # some models use one call id again and again
-        if own and message.call:
-            self.calls = [*self.calls[-_REMEMBERED:], message.call]
+        if self.calls:  # some models use one call id again and again
+            self.calls = [call for call in self.calls if call.removeprefix(_MIXED) != message.call]
+        if (own or asks) and message.call:
+            self.calls = [*self.calls[-_REMEMBERED:], message.call if own else _MIXED + message.call]
         return own
 
+    def without_answer(self, message: Message) -> Message:
+        """Of vibemem's share in a mixed command's output, only what stands in its frame can be told from the rest."""
+        if not self.calls or message.kind != "tool_result" or f"{_MIXED}{message.call}" not in self.calls:
+            return message
+        kept, *framed = message.text.split(OPENING)
+        rests = (part.partition(f"\n{CLOSING}") for part in framed)
+        return replace(
+            message, text=kept + "".join(rest if closed else OPENING + quoted for quoted, closed, rest in rests)
+        )
 
-def _runs_vibemem(tool: str, text: str) -> bool:
-    is_shell = is_a("shell", tool) or _SOUNDS_LIKE_A_SHELL.search(tool)
-    return bool(is_shell and _OWN_COMMAND.search(text[:20_000]))
+
+def _asks_vibemem(command: Command) -> bool:
+    operands = split_options(command.words[1:], ("--db",))[1]
+    return bool(command.program == "vibemem" and operands and _ANSWERING.fullmatch(operands[0]))
+
+
+def _does_no_more(command: Command) -> bool:
+    """It is vibemem, a filter of its answer, what it is fed, or the glue between."""
+    feeds = command.stdin is not None and (command.position.captured or command.piped_to)
+    passes_on = only_looks(command) and command.program != "xargs" and (command.piped_from or feeds)
+    is_inert = is_glue(command) and command.program not in ("source", ".")
+    return bool(_asks_vibemem(command) or passes_on or is_inert) and not written_by(command)

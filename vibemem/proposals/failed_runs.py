@@ -3,12 +3,14 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from vibemem.history import shell
-from vibemem.history.turns import ToolCall
+from vibemem.history.calls import ToolCall
+from vibemem.history.jobs import job_of
+from vibemem.history.runs import Run
+from vibemem.shell.command import Command
+from vibemem.shell.programs import as_git, is_glue, only_looks, purpose
 from vibemem.text.clean import one_line
 
 _CALLS_TO_A_FIX = 12
@@ -23,34 +25,28 @@ _ERROR = re.compile(
       | expired|is\ locked|(?-i:\bE[A-Z]{4,}\b|ERR[!_])|错误|錯誤|失[败敗]|找不到""",
     re.IGNORECASE | re.VERBOSE,
 )
-# The ordinary failures of work in progress, summaries, lines of source, and a harness that refused the command.
+# The ordinary failures of work in progress, summaries, and lines of source.
 _NO_LESSON = re.compile(
     r"""assert|\bexpected|(?<!port\ )\b(?:\d+|many)\ (?:errors?|fail(?:ed|ing|ures?)(?!:)|problems?|issues?)\b
       | exit(?:ed)?\ (?:with\ )?(?:code|status)
       | SyntaxError|NameError|undefined:|could\ not\ compile|not\ used|aborting\ due|\*\*\*|complete\ log
       | (?:command|tests?|build|task)\ failed|(?-i:PASSED|SKIPPED|FAIL)
       | ^[E\s]*(?:Traceback|raise\ |throw\ |at\ |File\ |[+>])
-      | ^\s*\d+\ \||tool_use_error|user\ (?:doesn't|rejected|denied)|permission\ (?:to\ use|for\ this)
-      | requires\ approval|interrupted|command\ timed\ out""",
+      | ^\s*\d+\ \||interrupted|command\ timed\ out""",
     re.IGNORECASE | re.VERBOSE,
 )
 _HEADING = re.compile(r"(?:\w+ )?error:?", re.IGNORECASE)
 _VARYING = re.compile(
     r"(?<![\w.@])(?:[a-z]:)?[/\\~][^\s:'\"]*[/\\]|\b0x[0-9a-f]+|\b[0-9a-f]{7,}\b|\b\d+(?:\.\d+)*m?s?\b"
 )
-_PLUMBING = re.compile(r"^(?:cd \S+ *(?:&&|;) *)+| *2>&1| *\| *(?:head|tail|tee)\b[^|;&]*$")
-_ONLY_LOOKS = re.compile(
-    r"""(?:sudo\ |env\ |\w+=\S*\ )*
-        (?: ls|cat|head|tail|sed\ -n|find|rg|grep|which|command\ -v|test|echo|pwd|wc|ps|lsof|ss|netstat|nl|tree|stat
-          | file|diff|env$|printenv|cd|sleep|df|du|type|awk|jq|curl|whoami|uname|date
-          | git\ (?:status|diff|log|show|branch|blame|grep|add|commit|rev-parse|ls-files|remote\ -v)
-          | (?:docker|kubectl)(?:\ compose)?\ (?:ps|logs|get|describe|inspect)
-          | \S+\ (?:list|ls|show|doc|view|info|version|help)
-        ) (?!\S) (?!.*(?:[^2]>\ ?[^&/\s]|\|\ ?xargs))
-      | .*\ --(?:version|help)\b""",
+# What changes the state that a command runs in: packages, services, files and credentials.
+_PREPARES = re.compile(
+    r"""(?:un|re)?install|add|i|ci|sync|tidy|download|vendor|update|upgrade|fetch|pull|init|setup|bootstrap|venv|trust|use
+      | allow|up|down|(?:re)?start|stop|p?kill(?:all)?|login|auth|migrate|generate|(?:re)?build|clean|prune|config
+      | chmod|chown|mkdir|rm|ln|cp|createdb|ssh-add|stash|submodule""",
     re.VERBOSE,
 )
-_NARROWS = ("-k", "-m", "-t", "-run", "--grep", "--filter", "--ignore", "--deselect", "||", "|")
+_PROSE = (".md", ".rst")
 
 
 class Remedy(NamedTuple):
@@ -77,13 +73,15 @@ def find(calls: Sequence[ToolCall]) -> Iterator[FailedRun]:
     """Each error once, with its remedies if any attempt led to them."""
     found: dict[str, FailedRun] = {}
     for place, call in enumerate(calls):
-        if not call.failed or call.result is None or not shell.is_shell(call):
+        if call.outcome != "failed" or not call.details.command:
             continue
-        command = _command(call)
-        if not _ONLY_LOOKS.match(command) and (error := _error_in(call.output)):
+        run = Run(call)
+        # In a chain, it is not known which command the error is of.
+        if len(run.culprits) == 1 and (error := _error_in(call.output)):
+            [command] = run.culprits
             remedies = _remedies(command, error, calls[place + 1 : place + 1 + _CALLS_TO_A_FIX])
             if remedies or signature(error) not in found:
-                found[signature(error)] = FailedRun(call.index, error, command, remedies)
+                found[signature(error)] = FailedRun(call.index, error, _as_typed(command), remedies)
     return iter(found.values())
 
 
@@ -102,44 +100,69 @@ def _error_in(output: str) -> str | None:
     return None
 
 
-def _remedies(command: str, error: str, later: Sequence[ToolCall]) -> list[Remedy]:
+def _remedies(failed: Command, error: str, later: Sequence[ToolCall]) -> list[Remedy]:
+    """What was done to some purpose between the failure and the job's first success."""
     done: dict[tuple[str, str], Remedy] = {}
+    job = job_of(failed)
     for call in later:
-        if not shell.is_shell(call):
-            if call.written:
-                name = posixpath.basename(call.written[-1].replace("\\", "/"))
-                if not re.search(rf"{re.escape(name)}[:(]\d", error):  # mending the line that it names is no lesson
-                    done.setdefault(("edit", name), Remedy("edit", name, call.index))
-            continue
-        tried = _command(call)
-        # A pipe hides the exit status. A command that printed nothing has no result, and has passed.
-        if call.failed or error[:80] in call.output:
-            if tried == command:
-                done.clear()  # what was tried so far did not help
-        elif tried == command or (done and _is_variant(command, tried)):
-            return list(done.values()) if len(done) <= _MOST_REMEDIES else []
-        elif _is_variant(command, tried) and not _is_narrower(command, tried):
-            return [Remedy("instead", tried, call.index)] if len(tried) <= _LONGEST_COMMAND else []
-        elif not _ONLY_LOOKS.match(tried):
-            done.setdefault(("run", tried), Remedy("run", one_line(tried, _LONGEST_COMMAND), call.index))
+        run = Run(call)
+        for path in (*call.edited, *run.written):
+            if _may_mend(name := posixpath.basename(path), error) and (call.edited or _is_rewritten(path, run)):
+                done.setdefault(("edit", name), Remedy("edit", name, call.index))
+        for command in run.commands:
+            typed = _as_typed(command)
+            is_retry = job_of(command).covers(job)
+            if not run.passed(command) or error[:80] in call.output:
+                if is_retry and command in run.culprits and error[:80] in call.output:
+                    done.clear()  # what was tried so far did not help
+            elif is_retry or _is_other_program(failed, command, error):
+                if not done and _is_other_way(failed, command) and len(typed) <= _LONGEST_COMMAND:
+                    return [Remedy("instead", typed, call.index)]
+                return list(done.values()) if len(done) <= _MOST_REMEDIES else []
+            elif _may_help(command, error):
+                done.setdefault(("run", typed), Remedy("run", one_line(typed, _LONGEST_COMMAND), call.index))
     return []
 
 
-def _is_variant(command: str, tried: str) -> bool:
-    """The same command with something added, or with another program at its head. Other arguments are another job."""
-    before, after = command.split(), tried.split()
-    if not before or _ONLY_LOOKS.match(tried) or re.search(r"\b(?:install|add)\b", tried.replace(command, "")):
-        return f"&& {command}" in tried
-    changes = [change for change in SequenceMatcher(None, before, after).get_opcodes() if change[0] != "equal"]
-    return all(how == "insert" or (how == "replace" and stop == 1 < len(before)) for how, _, stop, _, _ in changes)
+def _may_mend(name: str, error: str) -> bool:
+    """Mending the line that an error names is no lesson, and prose mends nothing."""
+    return not re.search(rf"{re.escape(name)}[:(]\d", error) and (name in error or not name.endswith(_PROSE))
 
 
-def _is_narrower(command: str, tried: str) -> bool:
-    """It may pass only because it leaves out what failed."""
-    added = [word for word in tried.split() if word not in command.split()]
-    has_option = any(word.startswith("-") for word in added)
-    return tried.startswith(command) and (not has_option or any(word in _NARROWS for word in added))
+def _is_rewritten(path: str, run: Run) -> bool:
+    """As an edit tool would, rather than by a log, a copy or a formatter."""
+    return any(
+        each.program in ("sed", "perl") or ((only_looks(each) or is_glue(each)) and path in each.redirects)
+        for each in run.commands
+    )
 
 
-def _command(call: ToolCall) -> str:
-    return _PLUMBING.sub("", " ".join(shell.command_of(call)[:1000].split()))
+def _may_help(command: Command, error: str) -> bool:
+    """It prepares the ground, or the error names it or what it acts on."""
+    git = as_git(command)
+    if is_glue(command) or only_looks(command) or (git and git.verb in ("add", "commit", "push")):
+        return False
+    names = [command.program, *(word for word in command.words[1:] if not word.startswith("-"))]
+    if purpose(command) in ("test", "lint", "format", "check"):
+        return " ".join(names) in error
+    prepares = any(_PREPARES.fullmatch(part) for name in names[:3] for part in (name, *name.split(":")))
+    is_named = any(len(word) > 3 and word in signature(error).split() for word in signature(" ".join(names)).split())
+    return is_named or (prepares and command.program not in ("mkdir", "rm", "cp"))
+
+
+def _is_other_program(failed: Command, tried: Command, error: str) -> bool:
+    """Such as `pnpm install` for `npm install`, where the error is about the program."""
+    is_blamed = failed.program in error or tried.program in error
+    return is_blamed and len(failed.words) > 1 and failed.words[1:] == tried.words[1:] and not only_looks(tried)
+
+
+def _is_other_way(failed: Command, tried: Command) -> bool:
+    """It differs by more than what it prints or how much it covers."""
+    has_new_option = bool(job_of(tried).options - job_of(failed).options) or (
+        failed.words[:2] == ["git", "push"] and failed.words != tried.words
+    )
+    return has_new_option or (failed.launcher, failed.words[0]) != (tried.launcher, tried.words[0])
+
+
+def _as_typed(command: Command) -> str:
+    return " ".join(command.source[:1000].split())

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from vibemem.history import turns
+from vibemem.history.calls import tool_calls
 from vibemem.history.sql import TAKEN_BACK, own_prompts
 from vibemem.proposals import failed_runs
 from vibemem.proposals.claims import claim_of
@@ -20,6 +20,7 @@ from vibemem.proposals.sql.sessions import Observation, Unread
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.flags import FAILED, REWOUND
+from vibemem.store.pairing import NEARBY
 
 _SAME_INSTRUCTION = 0.5
 
@@ -63,7 +64,7 @@ class Reader:
         return index
 
     def _failed_runs(self, session: int, first: int, last: int) -> Iterator[Observation]:
-        calls = turns.tool_calls(self._db, session, max(0, first - 64), last + 128, skip=TAKEN_BACK)
+        calls = tool_calls(self._db, session, max(0, first - NEARBY), last + 128, skip=TAKEN_BACK)
         for at, error, command, remedies in failed_runs.find(calls):
             [(id, time, _, is_own)] = sessions.messages(self._db, session, at, at)
             if is_own:

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from vibemem.history.sql import TOUCHES
+from vibemem.history.sql import FOLDER, TOUCHES
 from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
@@ -38,10 +38,10 @@ def grouped(
 def touches(db: Database, ours: Condition, name: str) -> list[Any]:
     """By session and path, of the sessions that are `ours` and of others that may have reached into a folder `name`."""
     condition, values = ours
-    select = f"""SELECT touch.path, s.cwd, s.checkout, s.project_path, {condition} AS is_ours,
+    select = f"""SELECT touch.path, {FOLDER} AS folder, s.cwd, s.checkout, s.project_path, {condition} AS is_ours,
                         m.session, sum(NOT touch.written), sum(touch.written), max(coalesce(m.time, s.updated, 0))
                  FROM {TOUCHES} AND (is_ours OR instr(touch.path, ?) OR instr(s.cwd, ?))
-                 GROUP BY m.session, touch.path"""
+                 GROUP BY m.session, touch.path, folder"""
     return db.rows(select, *values, name, name)
 
 

@@ -28,8 +28,8 @@ def touches(db: Database, repository: Repository) -> Iterator[Touch]:
     """Calls that failed do not count, nor those that a fork copied."""
     resolver = PathResolver(repository)
     rows = sql.touches(db, repository.sessions, repository.name)
-    for recorded, cwd, checkout, project_path, is_ours, session, reads, writes, time in rows:
-        path = absolute(recorded, cwd)
+    for recorded, folder, cwd, checkout, project_path, is_ours, session, reads, writes, time in rows:
+        path = absolute(recorded, absolute(folder or ".", cwd))
         place, inside = resolver.resolve(path, checkout, project_path, is_ours)
         if inside and place and posixpath.basename(path) not in ("", ".", ".."):
             yield Touch(place, session, reads, writes, time, ignores_case(path))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _MOST_STAGES = 1000
+_MOST_WORDS = 2000
 _MOST_TEXT = 4 << 20  # loops and functions go over the same text again
 _SHELLS = ("sh", "bash", "zsh", "dash")
 _GIVES_UP = re.compile(r"(?s)(?:\{.*\b)?(?:exit|return)(?: [1-9]\d*)?[;\s}]*")
@@ -158,6 +159,8 @@ class _Reader:
 
     def _simple(self, stage: Stage, scope: _Scope, position: Position) -> Command:
         parts = stage.node.named_children if stage.node else []
+        if len(parts) + len(stage.redirects) > _MOST_WORDS:
+            raise OverflowError
         redirects = [*(part for part in parts if part.type.endswith("_redirect")), *stage.redirects]
         parts = [part for part in parts if part not in redirects]
         files, stdin, captured = [], None, position.captured

@@ -51,7 +51,11 @@ class Statement(NamedTuple):
 def parse(line: str) -> "Node | None":
     """None if it is beyond the limits."""
     source = line.encode(errors="replace")
-    if len(source) > _LONGEST_LINE or source.count(b"|") > _MOST_BARS or len(re.findall(_MARK, source)) > _MOST_HEREDOCS:
+    if (
+        len(source) > _LONGEST_LINE
+        or source.count(b"|") > _MOST_BARS
+        or len(re.findall(_MARK, source)) > _MOST_HEREDOCS
+    ):
         return None
     root = _tree(source)
     if root and root.has_error and b"<<" in source:

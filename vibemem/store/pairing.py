@@ -5,8 +5,8 @@ from typing import NamedTuple
 from vibemem.store import flags
 from vibemem.store.database import Database
 
-_PARALLEL_CALLS = 64  # messages; nearly every call has ended within so many
-_LONG_RUNNING = 2000
+NEARBY = 64  # messages; nearly every call has ended within so many
+LONG_RUNNING = 2000
 
 
 class ToolMessage(NamedTuple):
@@ -25,8 +25,8 @@ def pair(db: Database, session: int, start: int, stop: int) -> list[tuple[ToolMe
     """
     calls: list[tuple[ToolMessage, list[ToolMessage]]] = []
     waiting: dict[int | None, list[list[ToolMessage]]] = {}
-    near = stop + _PARALLEL_CALLS
-    for first, last in ((start, near), (near, near + _LONG_RUNNING)):
+    near = stop + NEARBY
+    for first, last in ((start, near), (near, near + LONG_RUNNING)):
         for message in _tool_messages(db, session, first, last):
             if message.kind == "tool_result":
                 for results in waiting.get(message.call, ()):

@@ -17,8 +17,6 @@ from vibemem.store.sources import IS_TRANSCRIPT
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 
-PARALLEL_CALLS = 64  # how far after its call a result is looked for
-
 _COLUMNS = f"""
     s.key, s.id, s.provider, s.parent, s.title, s.project_path, s.cwd, s.branch, s.model, s.host, s.started, s.updated,
     s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,

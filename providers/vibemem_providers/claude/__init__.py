@@ -10,7 +10,7 @@ from vibemem_providers.claude.names import AGENT_ID, stem_of
 from vibemem_providers.conflicts import is_named, original, with_its_copies
 from vibemem_providers.decode import load_file
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 _DEFAULT_EXPIRY_DAYS = 30
@@ -24,15 +24,7 @@ class Claude(Provider):
     expiry_setting = "`cleanupPeriodDays` in settings.json"
     resume_elsewhere = ()
     colour = "yellow"
-    tools = Tools(
-        shell=("Bash", "PowerShell"),
-        shell_arguments=("description", "timeout", "run_in_background", "dangerouslyDisableSandbox"),
-        poll=("BashOutput", "TaskOutput"),
-        plan=("TodoWrite",),
-        add_task=("TaskCreate",),
-        update_task=("TaskUpdate",),
-        load_tools=("ToolSearch",),
-    )
+    tool_search = "ToolSearch"
     identity = Identity("CLAUDE_CODE_SESSION_ID", ("CLAUDECODE",), outer=1, keeps_servers=True)
     worktrees = ".claude/worktrees"
     instruction_file = "CLAUDE.md"

@@ -8,7 +8,7 @@ from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.history import CodexHistory
 from vibemem_providers.codex.names import name_checksums, thread_key
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup, Tools
+from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.values import as_object, as_text
 
@@ -23,12 +23,6 @@ class Codex(Provider):
     resume_elsewhere = ("--cd", ".")
     colour = "green"
     prompt_history = CodexHistory()
-    tools = Tools(
-        shell=("exec", "exec_command", "shell", "shell_command", "local_shell", "container.exec"),
-        shell_arguments=("justification", "timeout", "workdir", "shell", "prefix_rule", "*permissions"),
-        poll=("write_stdin",),
-        plan=("update_plan",),
-    )
     identity = Identity("CODEX_THREAD_ID", ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"))
 
     def roots(self, machine: Machine) -> list[str]:

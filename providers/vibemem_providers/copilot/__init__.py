@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vibemem_providers.conflicts import original, with_its_copies
 from vibemem_providers.copilot.names import FORMER_STATE, STATE, WORKSPACE, is_unread_store, session_of
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 
@@ -16,12 +16,6 @@ class Copilot(Provider):
     version = 2
     variables = ("COPILOT_HOME",)
     resume_elsewhere = ()
-    tools = Tools(
-        shell=("bash", "powershell"),
-        shell_arguments=("description", "mode", "initial_wait"),
-        poll=("read_bash",),
-        plan=("update_todo",),
-    )
     identity = Identity("COPILOT_AGENT_SESSION_ID", ("COPILOT_CLI",))
 
     def roots(self, machine: Machine) -> list[str]:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import is_named, original
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 
@@ -14,11 +14,6 @@ class Cursor(Provider):
     version = 2
     variables = ("CURSOR_CONFIG_DIR", "CURSOR_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA")
     colour = "magenta"
-    tools = Tools(
-        shell=("Shell", "run_term*"),
-        shell_arguments=("description", "commandDescription", "explanation", "cwd", "is_background", "*permissions"),
-        plan=("TodoWrite", "todo_write"),
-    )
     identity = Identity("CURSOR_CONVERSATION_ID", ("CURSOR_AGENT",), "WORKSPACE_FOLDER_PATHS", outer=2)
 
     def roots(self, machine: Machine) -> list[str]:

@@ -7,7 +7,7 @@ from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
 from vibemem_providers.gemini.names import stem_of
 from vibemem_providers.gemini.settings import retention_days
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup, Tools
+from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.values import as_text
 
@@ -21,11 +21,6 @@ class Gemini(Provider):
     variables = ("GEMINI_CLI_HOME",)
     expiry_setting = "`general.sessionRetention` in settings.json"
     colour = "blue"
-    tools = Tools(
-        shell=("run_shell_command",),
-        shell_arguments=("description", "directory", "dir_path", "is_background"),
-        plan=("write_todos",),
-    )
     identity = Identity("GEMINI_SESSION_ID", ("GEMINI_CLI",))
     worktrees = ".gemini/worktrees"
     instruction_file = "GEMINI.md"

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
-from vibemem_providers.integration import Identity, McpEntry, Setup, Tools
+from vibemem_providers.integration import Identity, McpEntry, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.opencode.ids import ID
 
@@ -16,7 +16,6 @@ class OpenCode(Provider):
     label = "OpenCode"
     version = 3
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
-    tools = Tools(shell=("bash", "shell"), shell_arguments=("description", "timeout", "workdir"), plan=("todowrite",))
     identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
 
     def roots(self, machine: Machine) -> list[str]:

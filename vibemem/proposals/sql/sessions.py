@@ -7,8 +7,8 @@ from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.flags import FAILED, REWOUND
 
-# What a fork copied changes when its original comes or goes.
-_STATE = """s.messages || ' ' || copy.key || ' ' || generation || ' '
+# What a fork copied changes when its original comes or goes. Raise the number to have every session read again.
+_STATE = """'2 ' || s.messages || ' ' || copy.key || ' ' || generation || ' '
             || (SELECT coalesce(sum(last - first + 1), 0) FROM copied WHERE session = s.key)"""
 
 
