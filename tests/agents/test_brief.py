@@ -140,17 +140,17 @@ def test_quiet_and_amended_commits(home):
 
 
 def test_slow_codex_commands_are_judged_by_their_later_output(home):
-    def call(name, arguments, output, status=0):
+    def call(name, arguments, output, state):
         id = f"call_{len(items)}"
-        envelope = f"Chunk ID: 1\nWall time: 1 seconds\nProcess exited with code {status}\nOutput:\n{output}"
+        envelope = f"Chunk ID: 1\nWall time: 1 seconds\nProcess {state}\nOutput:\n{output}"
         items.append({"type": "function_call", "name": name, "arguments": json.dumps(arguments), "call_id": id})
         items.append({"type": "function_call_output", "call_id": id, "output": envelope})
 
     items = [{"type": "message", "role": "user", "content": [{"type": "input_text", "text": "Test, then commit"}]}]
-    call("exec_command", {"cmd": "make test"}, "")
-    call("write_stdin", {"session_id": 7}, "2 tests have failed", status=1)
-    call("exec_command", {"cmd": "git commit -m Slow"}, "")
-    call("write_stdin", {"session_id": 8}, "[main abc1234] Slow\n 1 file changed")
+    call("exec_command", {"cmd": "make test"}, "", "running with session ID 7")
+    call("exec_command", {"cmd": "git commit -m Slow"}, "", "running with session ID 8")
+    call("write_stdin", {"session_id": 7}, "2 tests have failed", "exited with code 1")
+    call("write_stdin", {"session_id": 8}, "[main abc1234] Slow\n 1 file changed", "exited with code 0")
     thread = "01a1f01c-1658-7476-980b-3373a7f0c99e"
     records = [("session_meta", {"id": thread, "cwd": PROJECT}), *(("response_item", item) for item in items)]
     lines = [json.dumps({"timestamp": START.isoformat(), "type": type, "payload": body}) for type, body in records]

@@ -82,7 +82,8 @@ def _subject(command: Command, git: Git) -> str:
         if given := _MESSAGE.fullmatch(word):
             message = given[1] or next(words, "")
             break
-        if re.fullmatch(r"-[anqsv]*F-?|--file(?:=-)?", word) and (word.endswith("-") or next(words, "") == "-"):
+        # The grammar drops a `-` that stands just before a here-document.
+        if re.fullmatch(r"-[anqsv]*F-?|--file(?:=-)?", word) and (word.endswith("-") or next(words, "-") == "-"):
             message = command.stdin or (command.piped_from.stdin if command.piped_from else "") or ""
     subject = " ".join(re.split(r"\n\s*\n", message.strip())[0].split())
     return subject if is_known(subject) else ""
@@ -181,7 +182,7 @@ def commits_of(runs: Iterable[Run]) -> Iterator[tuple[Run, Commit]]:
             own = [each.commit for each in news if each.command is command and repositories.has(each)]
             if git and git.verb in _MOVING_HEAD and repositories.holds(git.folder):
                 undone = _undone(git) if own or (git.verb == "reset" and run.passed(command)) else 0
-                gone = at_tip[-undone:] if undone and git.folder == folder else []
+                gone: list[tuple[Run, Commit]] = at_tip[-undone:] if undone and git.folder == folder else []
                 own = [Commit(each.hash, each.subject or _kept_subject(git, gone)) for each in own]
                 made = [each for each in made if each not in gone]
                 stays = git.folder == folder and (git.verb == "commit" or undone)

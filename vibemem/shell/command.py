@@ -67,7 +67,8 @@ def path_in(folder: str, word: str = ".") -> str:
 
 def split_options(words: Sequence[str], valued: Collection[str] = ()) -> tuple[list[tuple[str, str]], list[str]]:
     """The options with their values, and the operands. Only those in `valued` take the next word."""
-    options, operands = [], []
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
     rest = iter(words)
     for word in rest:
         if word == "--":

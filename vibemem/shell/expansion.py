@@ -40,7 +40,8 @@ def expand(node: "Node", variables: Mapping[str, str], substitute: "Callable[[No
 
 def _quoted(node: "Node", variables: Mapping[str, str], substitute: "Callable[[Node], str | None]") -> str:
     """The grammar leaves line breaks out of a string's parts, so the text between expansions is taken whole."""
-    source, parts, done = node.text or b"", [], 1
+    parts: list[str] = []
+    source, done = node.text or b"", 1
     for child in node.named_children:
         if child.type != "string_content":
             parts += _unescaped(source[done : child.start_byte - node.start_byte]), expand(child, variables, substitute)

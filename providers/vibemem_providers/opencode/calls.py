@@ -13,6 +13,7 @@ from vibemem_providers.turns import describe_plan, joined, tagged
 from vibemem_providers.values import as_object, as_text, as_time, describe_call, read_side_file
 
 _SHELLS = ("bash", "shell")
+_SERVER_USED = re.compile(r"""\btools(?:\.|\[["'])([\w-]{1,64})""")
 _SIDE_FILE = re.compile(
     r"[Ff]ull output saved to:? .{0,1024}[/\\](tool-output[/\\]tool_\w+|shell[/\\]\w+[/\\]sh_\w+\.out)"
 )
@@ -105,6 +106,8 @@ def _call(tool: str, given: object, blank: Message) -> Message:
         call.reads = (path,)
     elif tool == "todowrite" and isinstance(todos := arguments.get("todos"), list):
         call.text, call.plan = describe_plan(todos, "content") or call.text, plan_of(todos, "content")
+    elif tool == "execute" and len(servers := set(_SERVER_USED.findall(as_text(arguments.get("code"))))) == 1:
+        call.tool = f"execute_{servers.pop()}"  # a script that uses one MCP server counts as a call to that
     return call
 
 
