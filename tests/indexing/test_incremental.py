@@ -218,3 +218,28 @@ def test_work_that_only_mentions_vibemem_is_stored(home):
     home.run("reindex")
 
     assert len(home.turns(chat.id)) == 4
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "make deploy && vibemem note add Deployed",
+        "vibemem search jwt > found.txt",
+        "vibemem sessions | xargs rm",
+        'vibemem note add "$(make summary)"',
+        "cat > team.md <<'EOF'\nvibemem search jwt\nEOF",
+    ],
+)
+def test_a_command_that_does_more_than_ask_vibemem_is_stored(home, command):
+    chat = Chat(home).shell(command, "wombat")
+    home.run("reindex")
+    assert home.turns(chat.id) == [("tool_call", command), ("tool_result", "wombat")]
+
+
+def test_a_briefing_is_taken_out_of_a_mixed_commands_output(home):
+    Chat(home, "earlier").user("Feed the wombat")
+    briefing = home.run("brief", "--project", "shop-api").out
+    mixed = Chat(home, "mixed").shell("git status; vibemem brief; make", f"clean\n{briefing}built")
+    home.run("reindex")
+    _, (_, output) = home.turns(mixed.id)
+    assert (output[:5], output[-5:], "wombat" in output) == ("clean", "built", False)

@@ -70,3 +70,18 @@ def test_commands_that_print_nothing_count(desk):
         fail(desk).shell("ln -s vendor/yaml yaml", "").shell("make test", "")
     [proposal] = desk.dream()
     assert "run `ln -s vendor/yaml yaml`" in proposal["text"]
+
+
+@pytest.mark.parametrize("between", ["npm run lint:fix", "git push", "python scripts/report.py", "uv sync || true"])
+def test_an_unrelated_or_failed_command_is_no_fix(desk, between):
+    for _ in range(3):
+        fail(desk).shell(between, "error: no lock" if "sync" in between else "Done").shell("make test", "12 passed")
+    assert desk.dream() == []
+
+
+def test_what_follows_the_first_success_is_no_part_of_the_fix(desk):
+    for _ in range(2):
+        chat = desk.chat().user("Test").shell("rtk bun test", "error: unrecognized subcommand 'bun'", failed=True)
+        chat.shell("bun test", "9 passed").shell("bun install").shell("rtk bun test", "9 passed")
+    [proposal] = desk.dream()
+    assert proposal["wording"].endswith("run `bun test` instead.")

@@ -13,7 +13,7 @@ from vibemem.history.failures import failures
 from vibemem.history.results import Quote
 from vibemem.history.runs import files_written, runs_in
 from vibemem.history.sql import TAKEN_BACK
-from vibemem.projects import place_in
+from vibemem.projects import is_rooted, place_in
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500
@@ -68,7 +68,7 @@ def _places_written(call: ToolCall) -> list[str]:
     """By their place in the repository. Outside it, what a shell writes is mostly scratch, and is left out."""
     tops = call.workplace.checkout, call.workplace.project_path
     places = ((place_in(path, *tops), path) for path in files_written(call))
-    return [place or path for place, path in places if place or path in call.edited or not any(tops)]
+    return [place or path for place, path in places if place or path in call.edited or not is_rooted(path)]
 
 
 def _cut_off(db: Database, key: int, start: int, answers: list[Quote]) -> str | None:

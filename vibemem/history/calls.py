@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from vibemem.history import sql
+from vibemem.history.resolving import folder_of
 from vibemem.projects import absolute
 from vibemem.store import details, flags
 from vibemem.store.bodies import unpack
@@ -112,7 +113,7 @@ def tool_calls(db: Database, session: int, start: int, stop: int, skip: int = 0)
 
     def call(message: ToolMessage, endings: list[ToolMessage]) -> ToolCall:
         tool, time, branch, folder, has_details = facts[message.key]
-        folder = absolute(folder or ".", workplace.cwd)
+        folder = folder_of(folder, workplace.cwd)
         return ToolCall(db, session, workplace, message, endings, tool, time, branch, folder, bool(has_details))
 
     pairs = pair(db, session, start, stop)

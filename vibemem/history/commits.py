@@ -148,7 +148,7 @@ class Repositories:
 
     def holds(self, folder: str) -> bool:
         if not is_rooted(folder):
-            return folder == "."
+            return is_known(folder) and folder.partition("/")[0] != ".." and self._is_own.get(folder, True)
         nearest = max((top for top in self._is_own if is_within(folder, top)), key=len, default=None)
         if nearest and not self._is_own[nearest]:
             return False
@@ -185,7 +185,7 @@ def commits_of(runs: Iterable[Run]) -> Iterator[tuple[Run, Commit]]:
                 gone: list[tuple[Run, Commit]] = at_tip[-undone:] if undone and git.folder == folder else []
                 own = [Commit(each.hash, each.subject or _kept_subject(git, gone)) for each in own]
                 made = [each for each in made if each not in gone]
-                stays = git.folder == folder and (git.verb == "commit" or undone)
+                stays = git.folder == folder and (git.verb in ("commit", "rebase", "pull") or undone)
                 at_tip, folder = at_tip[: len(at_tip) - len(gone)] if stays else [], git.folder
             made += [(run, commit) for commit in own]
             at_tip += [(run, commit) for commit in own]

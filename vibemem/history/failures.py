@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vibemem.history.jobs import Job, job_of, may_cover
+from vibemem.history.jobs import Job, concludes, job_of, may_cover
 from vibemem.history.outputs import error_in
 from vibemem.history.results import FailedCommand
 from vibemem.history.runs import Run
@@ -16,6 +16,8 @@ _MOST_CULPRITS = 20  # of a longer chain, the record says too little
 class _Failure(NamedTuple):
     report: FailedCommand
     unsettled: set[Job]
+    is_conflict: bool
+    """Then the commit that concludes it settles it."""
 
 
 def failures(runs: Iterable[Run], session: int) -> list[FailedCommand]:
@@ -25,10 +27,13 @@ def failures(runs: Iterable[Run], session: int) -> list[FailedCommand]:
         _follow_up([failure for failure in found.values() if failure.unsettled], run)
         if run.call.session == session and 0 < len(run.culprits) <= _MOST_CULPRITS:
             jobs = frozenset(map(job_of, run.culprits))
-            command = one_line(" … ".join(dict.fromkeys(culprit.source for culprit in run.culprits)), 300)
+            sources = dict.fromkeys(culprit.source for culprit in run.culprits)
+            command = one_line("one of: " * (len(sources) > 1) + "; ".join(sources), 300)
             count = found[jobs].report.count + 1 if jobs in found else 1
             found[jobs] = _Failure(
-                FailedCommand(command, count, run.call.index, error_in(run.output), False), set(jobs)
+                FailedCommand(command, count, run.call.index, error_in(run.output), False),
+                set(jobs),
+                "CONFLICT" in run.output,
             )
     reports = (failure.report for failure in found.values())
     return sorted(reports, key=lambda report: (report.passed_later, report.since is not None, -report.index))
@@ -37,8 +42,8 @@ def failures(runs: Iterable[Run], session: int) -> list[FailedCommand]:
 def _follow_up(open_failures: list[_Failure], run: Run) -> None:
     for command in filter(does_work, run.commands if open_failures else ()):
         job = job_of(command)
-        for report, unsettled in open_failures:
-            covered = set(filter(job.covers, unsettled))
+        for report, unsettled, is_conflict in open_failures:
+            covered = {failed for failed in unsettled if job.covers(failed) or (is_conflict and concludes(job, failed))}
             if not covered and not any(may_cover(job, failed) for failed in unsettled):
                 continue
             if run.passed(command):

@@ -12,7 +12,8 @@ _PRESENTATION = re.compile(
     r"-(?:[vqxs]+|r[a-zA-Z]|count|timeout|n|j\d*|json|parallel|failfast)"
     r"|--(?:verbose|quiet|silent|tb|(?:no-)?colou?r|no-header|reporter|maxfail|durations|timeout|nocapture|bail|no-cache)"
 )
-_SELECTS = ("-k", "-m", "-t", "-run", "-g", "--grep", "--filter", "--testNamePattern", "-p", "--package", "--test")
+_BY_NAME = ("-k", "-t", "-run", "-g", "--grep", "--testNamePattern")
+_SELECTS = (*_BY_NAME, "-m", "--filter", "-p", "--package", "--test")
 _SKIPS = ("-skip", "--skip", "--ignore", "--deselect", "--exclude")
 _DOES_LESS = (
     *("-short", "--lib", "--doc", "--lf", "--last-failed", "--onlyChanged", "--changed", "--exit-zero"),
@@ -58,11 +59,15 @@ class Job(NamedTuple):
         return all(any(self._includes(own, target) for own in self.targets) for target in other.targets or ["."])
 
     def _has_limit(self, limit: tuple[str, str]) -> bool:
-        """`-run 'A|B'` takes in `-run A`."""
+        """`-run 'A|B'` takes in `-run A`, and `-run Apple` too."""
         name, value = limit
-        wider = set(re.split(r"\|| or ", value)) if name in _SELECTS else set()
+        wider = _choices(value) if name in _SELECTS else []
+
+        def is_taken(choice: str) -> bool:
+            return choice in wider or (name in _BY_NAME and choice.isidentifier() and any(it in choice for it in wider))
+
         return limit in self.options or any(
-            name == own and set(re.split(r"\|| or ", choice)) <= wider for own, choice in self.options
+            name == own and all(map(is_taken, _choices(choice))) for own, choice in self.options
         )
 
     def _includes(self, target: str, other: str) -> bool:
@@ -85,7 +90,8 @@ def job_of(command: Command) -> Job:
     )
     if not aim:
         script = (command.stdin,) if command.stdin else ()
-        return Job(words[0], folder, (*operands, *script), frozenset(options))
+        name = path_in(folder, command.words[0]) if command.words[:1] and command.words[0].startswith(".") else words[0]
+        return Job(name, folder, (*operands, *script), frozenset(options))
     if operands[:1] == ["run"]:
         del operands[0]
     # `pytest tests` names a folder, and `cargo test` or `python check.py` the job.
@@ -98,10 +104,22 @@ def job_of(command: Command) -> Job:
 
 
 def may_cover(job: Job, other: Job) -> bool:
-    """A task such as `make test` may well run `pytest`, but only the project's files would tell."""
+    """Whether its success is worth telling: `make test` may well run `pytest`, and an aborted merge is over."""
     is_task = job.name.partition(" ")[0] in TASK_RUNNERS and not job.targets and not any(map(_is_limit, job.options))
     is_alike = other.purpose and job.purpose in (other.purpose, "check") and is_within(other.folder, job.folder)
-    return bool(is_task and is_alike and job.name != other.name)
+    is_part = job.name.startswith(other.name)  # as `lint:licenses` is of `lint`
+    is_abort = (job.name, job.folder) == (other.name, other.folder) and ("--abort", "") in job.options
+    return bool(is_task and is_alike and not is_part) or is_abort
+
+
+def concludes(job: Job, stopped: Job) -> bool:
+    """Whether it ends what stopped at a conflict."""
+    ends = {"git commit": ("git merge", "git pull", "git cherry-pick"), "git rebase": ("git pull",)}.get(job.name, ())
+    return stopped.name in ends and job.folder == stopped.folder and not job.options
+
+
+def _choices(selection: str) -> list[str]:
+    return re.split(r"\|| or ", selection)
 
 
 def _is_limit(option: tuple[str, str]) -> bool:

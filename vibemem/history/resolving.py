@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from vibemem.history.repository import Repository
-from vibemem.projects import comparable, is_rooted, locate, place_in, same
+from vibemem.projects import absolute, comparable, is_rooted, locate, place_in, same
 
 
 class ResolvedPath(NamedTuple):
@@ -41,6 +41,11 @@ class PathResolver:
         if (place := place_in(folder, *own, repository.checkout, repository.project_path)) is not None:
             return ResolvedPath(place, True)
         return ResolvedPath(place_in(folder, checkout, project_path), False)
+
+
+def folder_of(recorded: str | None, cwd: str | None) -> str:
+    """Where a call ran. It is relative to the session's folder if only a name is known of that."""
+    return absolute(recorded if recorded and recorded != cwd else ".", cwd if cwd and is_rooted(cwd) else None)
 
 
 def ignores_case(path: str) -> bool:

@@ -11,15 +11,19 @@ from vibemem.projects import absolute
 from vibemem.shell.command import Command
 from vibemem.shell.lines import commands_in
 from vibemem.shell.programs import as_git, does_work, is_chore, is_glue, only_looks, purpose
-from vibemem.shell.writes import written_by
+from vibemem.shell.writes import removed_by, written_by
 
-_NOT_UNDERSTOOD = re.compile(r"(?m)^(?:\S*sh|\(eval\)):.{0,40}(?:(?:parse|syntax) error|unexpected EOF|unmatched)")
-_CANNOT_OPEN = re.compile(r"(?im)^(?:\S*sh|\(eval\)):.*(?:no such file|denied|read-only|file exists|not permitted).*")
+_NOT_UNDERSTOOD = re.compile(r"(?m)^(?:\S{0,40}sh|\(eval\)):.{0,40}(?:(?:parse|syntax) error|unexpected EOF|unmatched)")
+_CANNOT_OPEN = re.compile(
+    r"(?im)^(?:\S{0,40}sh|\(eval\)):.*(?:no such file|denied|read-only|file exists|not permitted).*"
+)
 _GIT_REFUSES = re.compile(
     r"(?m)^fatal: (?:pathspec|bad source|not under|destination|renaming|Unable to create|not a git)"
 )
 _GIT_SPEAKS = {
     "commit": re.compile(r"(?m)^\[.{1,200} [0-9a-f]{7,64}\] "),
+    "merge": re.compile(r"(?m)^Automatic merge failed"),
+    "rebase": re.compile(r"(?m)^error: (?:could not apply|cannot rebase)"),
     "push": re.compile(r"(?m)^To \S+$|^error: failed to push|has no upstream branch"),
 }
 
@@ -28,7 +32,8 @@ class Run:
     def __init__(self, call: ToolCall) -> None:
         self.call = call
         checkout = call.workplace.checkout
-        self.commands = commands_in(call.details.command or "", call.folder, checkout and absolute(checkout, None))
+        line = call.details.command
+        self.commands = commands_in(line, call.folder, checkout and absolute(checkout, None)) if line else []
 
     @cached_property
     def output(self) -> str:
@@ -52,7 +57,7 @@ class Run:
             working = [each for each in suspects if does_work(each) and stopped.isdisjoint(each.position.needs)]
             may_be_an_answer = any(only_looks(each) or each.program == "test" for each in suspects)
             if working and (not may_be_an_answer or outputs.hints_at_trouble(self.output)):
-                return working
+                return self._narrowed(working)
         return self._failed_unseen()
 
     @cached_property
@@ -69,6 +74,16 @@ class Run:
     def _opened(self, path: str) -> bool:
         return not any(posixpath.basename(path) in line for line in _CANNOT_OPEN.findall(self.output))
 
+    def _narrowed(self, suspects: list[Command]) -> list[Command]:
+        """To the task that the output names, or else to those that failing tests or a refused push point to."""
+        tasks = outputs.failed_tasks(self.output)
+        if named := [each for each in suspects if not tasks.isdisjoint(each.words[1:])]:
+            return named
+        if outputs.reports_failed_tests(self.output) and (tests := [it for it in suspects if purpose(it) == "test"]):
+            return tests
+        pushed = _GIT_SPEAKS["push"].search(self.output) and not re.search("failed to push|no upstream", self.output)
+        return [each for each in suspects if not (pushed and (git := as_git(each)) and git.verb == "push")] or suspects
+
     def _failed_unseen(self) -> list[Command]:
         """Checks whose status was hidden, if the output tells of a failure that can only be theirs."""
         if self.call.outcome not in ("ok", "failed"):
@@ -78,7 +93,7 @@ class Run:
             return []
         others_print = any(only_looks(each) and not (each.piped_from or as_git(each)) for each in self.commands)
         is_plain = all(not each.position.conditional and not each.position.detached for each in hidden)
-        return hidden if is_plain and not others_print else []
+        return self._narrowed(hidden) if is_plain and not others_print else []
 
     @cached_property
     def _shown_to_pass(self) -> set[Command]:
@@ -93,6 +108,8 @@ class Run:
         if git := as_git(command):
             is_first = command is next(each for each in self.commands if (it := as_git(each)) and it.verb == git.verb)
             return is_first and git.verb in _GIT_SPEAKS and bool(_GIT_SPEAKS[git.verb].search(self.output))
+        if only_looks(command) and self._complained(command):
+            return sum(each.program == command.program for each in self.commands) == 1
         if command.program != "echo" or len(said := " ".join(command.words[1:]).strip()) < 2:
             return False
         return f"\n{said}\n" in f"\n{self.output}\n" and sum(each.words == command.words for each in self.commands) == 1
@@ -127,8 +144,10 @@ class Run:
         filters = command.piped_to
         if outputs.reports_failure(self.output) or any(map(self._may_hide_a_failure, filters)):
             return False
-        if outputs.reports_success(self.output) and sum(map(does_work, self.commands)) == 1:
-            return not re.search(r"(?i)\b(?:exit|rc)[\w ]{0,16}?[=: ]+[1-9]", self.output)
+        rivals = [each for each in self.commands if does_work(each) and each is not command]
+        is_only_check = purpose(command) == "test" and not {"test", "lint", "check"} & set(map(purpose, rivals))
+        if outputs.reports_success(self.output) and (not rivals or is_only_check):
+            return True
         # A command in the background may have printed to a file, and not to the record.
         is_all_there = len(self.call.endings) == 1 and not any(each.position.captured for each in (command, *filters))
         is_all_there = is_all_there and "/dev/null" not in command.redirects
@@ -140,7 +159,13 @@ class Run:
             count = re.search(r"\d{1,9}", arguments)
             return "-c" in arguments or self.output.count("\n") + 1 >= (int(count[0]) if count else 10)
         if command.program in ("grep", "egrep", "rg"):
-            return not re.search(r"(?i)fail|error|(?:^| )-\w*v", arguments) or not outputs.reports_success(self.output)
+            is_about_failure = bool(re.search("(?i)fail|error", arguments))
+            letters = "".join(word for word in command.words if re.fullmatch("-[a-zA-Z]+", word))
+            if "c" in letters or "q" in letters:
+                return True
+            if "v" in letters:
+                return is_about_failure
+            return not (is_about_failure and outputs.reports_success(self.output))
         return command.program not in ("tail", "tee", "cat") and not is_glue(command)
 
     def _complained(self, command: Command) -> bool:
@@ -151,7 +176,7 @@ class Run:
     @cached_property
     def _complainers(self) -> set[str]:
         """The programs that a line of the output starts with, as their errors do."""
-        named = re.findall(r"(?m)^(?:(?:\S*sh|\(eval\)): ?(?:line \d+: )?)?([\w.-]+):", self.output)
+        named = re.findall(r"(?m)^(?:(?:\S{0,40}sh|\(eval\)): ?(?:line \d+: )?)?([\w.-]+):", self.output)
         return {*named, *re.findall(r"command not found: (\S+)", self.output)}
 
 
@@ -160,5 +185,9 @@ def runs_in(calls: Iterable[ToolCall]) -> list[Run]:
 
 
 def files_written(call: ToolCall) -> list[str]:
-    """By an edit tool or through the shell."""
-    return list(dict.fromkeys((*call.edited, *(Run(call).written if call.details.command else ()))))
+    """By an edit tool or through the shell. Not those that it removed or moved away."""
+    run = Run(call)
+    gone = {absolute(edit.path, call.folder) for edit in call.details.edits if edit.deleted or edit.moved_to}
+    for command in run.commands:
+        gone = gone - {*written_by(command)} | {*removed_by(command)}
+    return [path for path in dict.fromkeys((*call.edited, *run.written)) if path not in gone]

@@ -10,7 +10,7 @@ from vibemem.history import sql
 from vibemem.history.calls import details_of, tool_calls
 from vibemem.history.findings import Findings, WriteOrCommit, words_in
 from vibemem.history.repository import Repository, repository_at
-from vibemem.history.resolving import PathResolver, ignores_case
+from vibemem.history.resolving import PathResolver, folder_of, ignores_case
 from vibemem.history.runs import Run
 from vibemem.projects import absolute, comparable, is_rooted, is_within, locate, place_in
 from vibemem.shell.lines import commands_in
@@ -64,7 +64,7 @@ def writers(db: Database, settings: Settings, repository: Repository, target: st
 
 def _edits(db: Database, name: str, is_folder: bool, ours: Condition) -> Iterator[_Write]:
     for session, index, time, path, folder, is_ours, cwd, *tops in sql.writes_like(db, name, is_folder, ours):
-        yield _Write(session, index, time, absolute(path, absolute(folder or ".", cwd)), is_ours, *tops)
+        yield _Write(session, index, time, absolute(path, folder_of(folder, cwd)), is_ours, *tops)
 
 
 def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) -> tuple[list[_Write], bool]:
@@ -77,7 +77,7 @@ def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) ->
         if packed is None:
             is_complete = is_complete and not is_ours
         elif (details := details_of(packed, unpack(body))) and details.command:
-            commands = commands_in(details.command, absolute(folder or ".", cwd))
+            commands = commands_in(details.command, folder_of(folder, cwd))
             if any(folded in path.casefold() for command in commands for path in written_by(command)):
                 for call in tool_calls(db, session, index, index + 1):
                     _, checkout, project_path, _ = call.workplace

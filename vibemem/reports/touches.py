@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from vibemem.history.repository import Repository
-from vibemem.history.resolving import PathResolver, ignores_case
+from vibemem.history.resolving import PathResolver, folder_of, ignores_case
 from vibemem.projects import absolute
 from vibemem.reports import sql
 from vibemem.store.database import Database
@@ -29,7 +29,7 @@ def touches(db: Database, repository: Repository) -> Iterator[Touch]:
     resolver = PathResolver(repository)
     rows = sql.touches(db, repository.sessions, repository.name)
     for recorded, folder, cwd, checkout, project_path, is_ours, session, reads, writes, time in rows:
-        path = absolute(recorded, absolute(folder or ".", cwd))
+        path = absolute(recorded, folder_of(folder, cwd))
         place, inside = resolver.resolve(path, checkout, project_path, is_ours)
         if inside and place and posixpath.basename(path) not in ("", ".", ".."):
             yield Touch(place, session, reads, writes, time, ignores_case(path))

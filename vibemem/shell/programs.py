@@ -65,7 +65,7 @@ def is_glue(command: Command) -> bool:
 def is_chore(command: Command) -> bool:
     """It seldom fails, and then says so under its own name."""
     git = as_git(command)
-    return is_glue(command) or command.program in _FILE_TOOLS or bool(git and git.verb in ("add", "mv", "rm"))
+    return is_glue(command) or command.program in _FILE_TOOLS or bool(git and git.verb in ("add", "init", "mv", "rm"))
 
 
 def only_looks(command: Command) -> bool:
@@ -87,7 +87,7 @@ def purpose(command: Command) -> str | None:
     """`test`, `lint`, `format`, `build` or `check`, going by the names of the program and of its task."""
     if not does_work(command) or command.program in ("git", "gh") or command.words[:2] == ["npm", "ci"]:
         return None
-    tasks = [word for word in command.words[1:3] if not word.startswith("-")]
+    tasks = [word for word in command.words[1:3] if not word.startswith("-") and " " not in word]
     if tasks and tasks[0] != "run" and command.program not in TASK_RUNNERS:
         del tasks[1:]
     names = re.split(r"[\W_]+", " ".join((command.program, *(task.rpartition("/")[2][:100] for task in tasks))))

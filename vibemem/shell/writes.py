@@ -17,11 +17,27 @@ _SCRIPT_OPTIONS = ("--expression", "--file")
 
 
 def written_by(command: Command) -> list[str]:
-    """Without those whose names have a wildcard or an unknown variable in them."""
-    program, arguments, folder = command.program, command.words[1:], command.folder
-    if (git := as_git(command)) and git.verb in ("mv", "rm") and {"--cached", "-n", "--dry-run"}.isdisjoint(arguments):
-        program, arguments, folder = git
-    paths = (*command.redirects, *(path_in(folder, word) for word in _named(program, arguments) if word.strip("-")))
+    """With those that it removes, and without those whose names have a wildcard or an unknown variable in them."""
+    program, arguments, folder = _as_file_tool(command)
+    return _known(
+        *command.redirects, *(path_in(folder, word) for word in _named(program, arguments) if word.strip("-"))
+    )
+
+
+def removed_by(command: Command) -> list[str]:
+    program, arguments, folder = _as_file_tool(command)
+    gone = _named(program, arguments) if program == "rm" else _copied(arguments)[0] if program == "mv" else []
+    return _known(*(path_in(folder, word) for word in gone))
+
+
+def _as_file_tool(command: Command) -> tuple[str, Sequence[str], str]:
+    git = as_git(command)
+    if git and git.verb in ("mv", "rm") and {"--cached", "-n", "--dry-run"}.isdisjoint(git.arguments):
+        return git
+    return command.program, command.words[1:], command.folder
+
+
+def _known(*paths: str) -> list[str]:
     return [path for path in dict.fromkeys(paths) if is_known(path) and not re.match(r"/dev/|.*/(?:nul|NUL)$", path)]
 
 
@@ -29,7 +45,8 @@ def _named(program: str, arguments: Sequence[str]) -> list[str]:
     if program in _CHANGES_OPERANDS:
         return split_options(arguments, _CHANGES_OPERANDS[program])[1]
     if program in _COPIES:
-        return _copied(program, arguments)
+        sources, copies = _copied(arguments)
+        return [*copies, *sources] if program == "mv" else copies
     if program in ("sed", "gsed", "perl"):
         return _edited_in_place(program, arguments)
     if valued := _OUTPUT_OPTIONS.get(program):
@@ -39,19 +56,18 @@ def _named(program: str, arguments: Sequence[str]) -> list[str]:
     return _formatted(program, arguments)
 
 
-def _copied(program: str, arguments: Sequence[str]) -> list[str]:
+def _copied(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The sources, and what becomes of them."""
     options, sources = split_options(arguments, ("-t", "--target-directory", "-m", "-o", "-g", "-S"))
     folder = next((value for name, value in options if name in ("-t", "--target-directory")), None)
     if folder is None and len(sources) < 2:
-        return []
+        return [], []
     target = folder or sources.pop()
     # The disk may be another by now, so the names have to tell: `cp a.py lib` is taken for a copy into a folder.
     loses_suffix = _has_suffix(sources[0]) and not _has_suffix(target) if sources else False
     if folder or len(sources) > 1 or target.endswith("/") or posixpath.basename(target) in (".", "..") or loses_suffix:
-        made = [posixpath.join(target, posixpath.basename(source.rstrip("/"))) for source in sources]
-    else:
-        made = [target]
-    return [*made, *sources] if program == "mv" else made
+        return sources, [posixpath.join(target, posixpath.basename(source.rstrip("/"))) for source in sources]
+    return sources, [target]
 
 
 def _has_suffix(path: str) -> bool:
