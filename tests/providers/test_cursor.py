@@ -408,7 +408,7 @@ def test_edits_worked_out_from_a_files_versions_apply_with_git(home, state):
         for at in choose.choices([0, len(lines) - 1, *range(0, len(lines), 5)], k=2):
             lines[at : at + choose.randrange(2)] = [f"quince {number}\n"] * choose.randint(1, 2)
         versions.append("".join(lines).removesuffix(choose.choice(["", "\n"])))
-    keys = [f"composer.content.{number}" for number in range(len(versions))]
+    keys = [f"composer.content.version{number}" for number in range(len(versions))]
     bubbles = [
         uses("edit_file_v2", {"relativeWorkspacePath": "a"}, {"beforeContentId": before, "afterContentId": after})
         for before, after in pairwise(keys)
