@@ -69,6 +69,7 @@ def test_with_nothing_to_say_it_prints_nothing(home, monkeypatch):
     [
         (lambda chat: chat, None),
         (lambda chat: chat.user("<task-notification><summary>Server stopped</summary></task-notification>"), None),
+        (lambda chat: chat.user("exit"), None),
         (lambda chat: chat.user("And the docs?"), "the last prompt got no answer"),
         (lambda chat: chat.shell("make"), "it stopped in the middle of its work"),
         (lambda chat: chat.user("Go on").assistant("API Error: 529"), "it ended on an error or a usage limit"),
@@ -78,6 +79,11 @@ def test_it_says_whether_the_session_was_cut_off(home, ending, reason):
     ending(Chat(home).user("Build it").assistant("Built."))
     last = last_session(home)
     assert (last["cut_off"], last["last_answer"]["text"]) == (reason, "Built.")
+
+
+def test_a_short_prompt_that_set_the_agent_to_work_is_the_goal(home):
+    Chat(home).user("hi").assistant("Hello.").user("/changelog").shell("git log").user("Make it a little shorter")
+    assert last_session(home)["goal"]["text"] == "/changelog"
 
 
 def test_a_persons_own_session_comes_before_later_runs(home):

@@ -19,6 +19,7 @@ from vibemem.store.database import Database
 _LAST_MESSAGES = 1500
 _SUBAGENTS = 8
 _LAST_MESSAGES_OF_SUBAGENT = 150
+_LEAVING = re.compile(r"(?i)[/:]?(?:exit|quit|q)")
 _NOT_AN_ANSWER = re.compile(
     r"API Error|Prompt is too long|.{0,30}\blimit reached|You've hit your\b|No response requested"
 )
@@ -28,7 +29,7 @@ def hand_off(db: Database, key: int, session: Session) -> Handoff:
     start = max(0, session.message_count - _LAST_MESSAGES)
     calls = tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
     opening = turns.said(db, key, "user", 4, first=True, skip=TAKEN_BACK)
-    goal = _goal(opening) or turns.task_of(db, key)
+    goal = _goal(db, key, opening) or turns.task_of(db, key)
     last_prompt = next(iter(turns.said(db, key, "user", 1, skip=TAKEN_BACK)), None)
     answers = turns.said(db, key, "assistant", 5, skip=TAKEN_BACK)
     work = [calls, *_delegated(db, session)]
@@ -44,16 +45,20 @@ def hand_off(db: Database, key: int, session: Session) -> Handoff:
         files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in _places_written(call))),
         failed_commands=failures(merge(*runs, key=lambda run: run.call.time), key),
         commits=list(dict.fromkeys(commit for _, commit in commits))[::-1],
-        cut_off=None if session.prompts_only else _cut_off(db, key, start, answers),
+        cut_off=None if session.prompts_only else _cut_off(db, key, start, last_prompt, answers),
         read_from=start,
         structured=all(call.is_structured for call in calls),
     )
 
 
-def _goal(prompts: list[Quote]) -> Quote | None:
-    """The first prompt that is more than a greeting."""
-    telling = (prompt for prompt in prompts if not turns.is_terse(prompt) or len(prompt.text.split()) > 2)
-    return next(telling, prompts[0] if prompts else None)
+def _goal(db: Database, key: int, prompts: list[Quote]) -> Quote | None:
+    """The first prompt that is more than a greeting, or that set the agent to work, as `/changelog` does."""
+    for prompt, following in zip(prompts, [*prompts[1:], None], strict=False):
+        if not turns.is_terse(prompt) or len(prompt.text.split()) > 2:
+            return prompt
+        if following and sql.has_calls(db, key, prompt.index, following.index):
+            return prompt
+    return prompts[0] if prompts else None
 
 
 def _delegated(db: Database, session: Session) -> list[list[ToolCall]]:
@@ -71,9 +76,9 @@ def _places_written(call: ToolCall) -> list[str]:
     return [place or path for place, path in places if place or path in call.edited or not is_rooted(path)]
 
 
-def _cut_off(db: Database, key: int, start: int, answers: list[Quote]) -> str | None:
+def _cut_off(db: Database, key: int, start: int, last_prompt: Quote | None, answers: list[Quote]) -> str | None:
     match sql.last_kind(db, key, start):
-        case "user":
+        case "user" if not (last_prompt and _LEAVING.fullmatch(last_prompt.text)):
             return "the last prompt got no answer"
         case "tool_call" | "thinking":
             return "it stopped in the middle of its work"

@@ -32,6 +32,11 @@ def latest_subagents(db: Database, parent: str, limit: int) -> list[tuple[int, i
     return db.rows(select, parent, limit)
 
 
+def has_calls(db: Database, session: int, start: int, stop: int) -> bool:
+    select = "SELECT 1 FROM message WHERE session = ? AND idx >= ? AND idx < ? AND kind = 'tool_call' LIMIT 1"
+    return bool(db.value(select, session, start, stop))
+
+
 def last_kind(db: Database, session: int, start: int) -> str:
     """Compacting and a late notice from the background are not the agent's turn, and do not count."""
     select = f"""SELECT kind FROM message WHERE session = ? AND idx >= ? AND NOT flags & {TAKEN_BACK}

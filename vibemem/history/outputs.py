@@ -13,7 +13,8 @@ _FAILED = re.compile(
     | (?<![\w:.-])[1-9]\d*[ ](?:(?:tests?[ ])?fail(?:ed|ing)\b
         | (?:failures?|errors?|issues?:)(?=[,.;)]|[ ]in[ ]|$))
     | ^(?:error|fatal)(?:\[\w+\])?:[ ] | \berror[ ]TS\d+ | ^Traceback[ ] | ^panic:[ ] | ^make(?:\[\d+\])?:[ ]\*\*\*
-    | ^[\w.]{0,80}(?:Error|Exception):[ ] | ^npm[ ](?:ERR!|error) | \bERROR[ ]task[ ]failed | \bBUILD[ ]FAIL | \bcommand[ ]not[ ]found"""
+    | ^[\w.]{0,80}(?:Error|Exception):[ ]
+    | ^npm[ ](?:ERR!|error) | \bERROR[ ]task[ ]failed | \bBUILD[ ]FAIL | \bcommand[ ]not[ ]found"""
 )
 _TROUBLE = re.compile(
     r"""(?imx)
