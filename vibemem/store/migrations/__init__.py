@@ -7,10 +7,7 @@ from vibemem.store.migrations import (
     m4_vectors,
     m5_notes,
     m6_dreams,
-    m7_projects,
-    m8_duplicates,
-    m9_approvals,
-    m10_structure,
+    m7_structure,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -22,8 +19,5 @@ MIGRATIONS = (
     m4_vectors.SQL,
     m5_notes.SQL,
     m6_dreams.SQL,
-    m7_projects.SQL,
-    m8_duplicates.SQL,
-    m9_approvals.SQL,
-    m10_structure.SQL,
+    m7_structure.SQL,
 )
