@@ -10,8 +10,6 @@ from vibemem_providers.decode import loads
 from vibemem_providers.limits import LimitError, pass_over
 from vibemem_providers.model import Event, Json, Problem
 
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
-
 
 def short_id(native: str) -> str:
     """Twelve characters that stand for a long id. Unlike a checksum, they do not collide within a session."""
@@ -42,8 +40,3 @@ def type_name(value: Any) -> str:
     """A record's type as it may be reported: a damaged field could hold transcript text."""
     name = str(value)
     return name if re.fullmatch(r"[\w$.:-]{1,60}", name) else "(unnamed)"
-
-
-def patched_files(patch: str) -> tuple[str, ...]:
-    """The files named in a `*** Begin Patch` block."""
-    return tuple(dict.fromkeys(re.findall(_PATCHED_FILE, patch)))

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from vibemem_providers.calls import Edit, Task
 from vibemem_providers.codex.content import decoded, is_ciphertext
 from vibemem_providers.model import Image, Json
-from vibemem_providers.records import patched_files
 from vibemem_providers.tools import below, edits_in_patch, plan_of
 from vibemem_providers.turns import describe_plan, joined
 from vibemem_providers.values import as_text, checksum, describe_call
@@ -83,7 +82,7 @@ def edits_in(command: str) -> tuple[Edit, ...]:
     before, opening, patch = command.partition("*** Begin Patch")
     if not opening or not (applying := _APPLYING.search(before)):
         return ()
-    edits = edits_in_patch(patch) if applying[2] else tuple(map(Edit, patched_files(patch)))
+    edits = tuple(edit if applying[2] else replace(edit, diff=None) for edit in edits_in_patch(patch))
     if not (folder := (applying[1] or "").strip("\"'")):
         return edits
     return tuple(
