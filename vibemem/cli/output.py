@@ -88,10 +88,11 @@ def problems(found: Sequence[Problem]) -> None:
     for problem in found:
         place = problem.path + (f":{problem.line}" if problem.line else "")
         if problem.kind == "unknown":
-            unknown[problem.provider, problem.detail] = place
+            what = f"record type {problem.detail!r}" if problem.line else f"format ({problem.detail})"
+            unknown[problem.provider, what] = place
         else:
             lines.append(f"{place}: {problem.detail}" + (f" ({problem.count} times)" if problem.count > 1 else ""))
-    changes = [f"{place}: unknown {agent} record type {name!r} was skipped" for (agent, name), place in unknown.items()]
+    changes = [f"{place}: unknown {agent} {what} was skipped" for (agent, what), place in unknown.items()]
     for group in (lines, changes):
         for line in group[:_PROBLEMS_SHOWN]:
             warn(line)

@@ -38,7 +38,7 @@ def attach(db: Database, message: int, pictures: Iterable[bytes]) -> bool:
 
 def of_message(db: apsw.Connection, message: int) -> tuple[bytes, ...]:
     select = "SELECT data FROM image_use JOIN image USING (hash) WHERE message = ? ORDER BY place"
-    return tuple(data for (data,) in db.execute(select, (message,)).fetchall())
+    return tuple(data for (data,) in db.execute(select, (message,)).fetchall() if isinstance(data, bytes))
 
 
 def of_session(db: Database, session: int) -> list[Image]:
