@@ -109,7 +109,7 @@ def test_files_written_through_the_shell_are_listed_and_found(home):
         ("cd src && cat <<'EOF' | tee a.py > b.py\necho > not-this.py\nEOF", ""),
         ("for f in c d; do sed -i '' -e s/x/y/ \"src/$f.py\"; done; sed s/x/y/ read.py", ""),
         ("perl -pi -e s/x/y/ 'my file.py' && make", "Exit code 2"),
-        ("git mv old.py new.py; cp source.py lib; rm gone.py; make > /tmp/log 2> /dev/null", ""),
+        ("git mv old.py new.py; mv pkg api; cp source.py lib; rm gone.py; make > /tmp/log 2> /dev/null", ""),
         ("make && echo done > never.py", "Exit code 2"),
         ("echo x > missing/e.py", "Exit code 1\nbash: missing/e.py: No such file or directory"),
         ("sed -i s/x/y/ absent.py; true", "sed: can't read absent.py: No such file or directory"),

@@ -11,7 +11,7 @@ from vibemem.projects import absolute
 from vibemem.shell.command import Command
 from vibemem.shell.lines import commands_in
 from vibemem.shell.programs import as_git, does_work, is_chore, is_glue, only_looks, purpose
-from vibemem.shell.writes import removed_by, written_by
+from vibemem.shell.writes import maybe_folders, removed_by, written_by
 
 _NOT_UNDERSTOOD = re.compile(r"(?m)^(?:\S{0,40}sh|\(eval\)):.{0,40}(?:(?:parse|syntax) error|unexpected EOF|unmatched)")
 _CANNOT_OPEN = re.compile(
@@ -185,9 +185,9 @@ def runs_in(calls: Iterable[ToolCall]) -> list[Run]:
 
 
 def files_written(call: ToolCall) -> list[str]:
-    """By an edit tool or through the shell. Not those that it removed or moved away."""
+    """By an edit tool or through the shell. Not those that it removed or moved away, nor folders."""
     run = Run(call)
     gone = {absolute(edit.path, call.folder) for edit in call.details.edits if edit.deleted or edit.moved_to}
     for command in run.commands:
-        gone = gone - {*written_by(command)} | {*removed_by(command)}
+        gone = gone - {*written_by(command)} | {*removed_by(command), *maybe_folders(command)}
     return [path for path in dict.fromkeys((*call.edited, *run.written)) if path not in gone]

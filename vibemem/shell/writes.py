@@ -30,6 +30,13 @@ def removed_by(command: Command) -> list[str]:
     return _known(*(path_in(folder, word) for word in gone))
 
 
+def maybe_folders(command: Command) -> list[str]:
+    """What it moves or copies to a name that does not look like a file's."""
+    program, arguments, folder = _as_file_tool(command)
+    copies = _copied(arguments)[1] if program in _COPIES else []
+    return _known(*(path_in(folder, word) for word in copies if not _has_suffix(word)))
+
+
 def _as_file_tool(command: Command) -> tuple[str, Sequence[str], str]:
     git = as_git(command)
     if git and git.verb in ("mv", "rm") and {"--cached", "-n", "--dry-run"}.isdisjoint(git.arguments):
