@@ -29,8 +29,8 @@ _ERROR = re.compile(
 _NO_LESSON = re.compile(
     r"""assert|\bexpected|(?<!port\ )\b(?:\d+|many)\ (?:errors?|fail(?:ed|ing|ures?)(?!:)|problems?|issues?)\b
       | exit(?:ed)?\ (?:with\ )?(?:code|status)
-      | SyntaxError|NameError|undefined:|could\ not\ compile|not\ used|aborting\ due|\*\*\*|complete\ log|for\ more\ info
-      | (?:command|tests?|build|task)\ failed|(?-i:PASSED|SKIPPED|FAIL)
+      | SyntaxError|NameError|undefined:|could\ not\ compile|not\ used|aborting\ due|\*\*\*|complete\ log
+      | (?:command|tests?|build|task)\ failed|(?-i:PASSED|SKIPPED|FAIL)|for\ more\ info
       | ^[E\s]*(?:Traceback|raise\ |throw\ |at\ |File\ |[+>])
       | ^\s*\d+\ \||interrupted|command\ timed\ out""",
     re.IGNORECASE | re.VERBOSE,
