@@ -95,7 +95,7 @@ def test_a_filter_in_a_query(home, chats, typed):
 @pytest.mark.parametrize(
     ("typed", "notice"),
     [
-        ("since:monday", "no such date"),
+        ("since:someday", "no such date"),
         ("Provider:codx", "no such provider"),
         ("-provider:codx", "no such provider"),
         ("provider: codex", "it is provider:codex"),

@@ -18,4 +18,4 @@ class Filters(TypedDict, total=False):
     """The end of the path of a file that the session read or wrote, or a glob."""
     since: str | datetime | None
     until: str | datetime | None
-    """A date or time, an age such as `3d` or `2w`, `today` or `yesterday`. A day is included whole."""
+    """A date or time, an age such as `3d`, or words such as `monday` or `last week`. A period is included whole."""

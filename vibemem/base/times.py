@@ -4,6 +4,7 @@ import re
 import time
 from datetime import UTC, date, datetime, timedelta
 
+from vibemem.base.dates import day_or_month, days_named
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.typed import unquoted
 
@@ -55,23 +56,24 @@ def parse_period(value: str | datetime) -> tuple[int, int]:
     if isinstance(value, datetime):
         return to_millis(value), to_millis(value)
     text = unquoted(value)
-    if (duration := parse_duration(text)) is not None:
-        return now() - duration, now() - duration
+    words = re.split(r"[\s,_-]+", text.lower())
     try:
-        if text.lower() in ("today", "yesterday"):
-            first = date.today() - timedelta(days=text.lower() == "yesterday")
-            return days_between(first, first + timedelta(days=1))
-        if re.fullmatch(r"\d{4}-\d\d", text):
-            first = date.fromisoformat(f"{text}-01")
-            return days_between(first, (first + timedelta(days=31)).replace(day=1))
+        if days := days_named(words):
+            return days_between(*days)
+        if (duration := parse_duration(" ".join(words[:-1]) if words[-1] == "ago" else text)) is not None:
+            return now() - duration, now() - duration
+        if month := re.fullmatch(r"(\d{4})-(\d\d)", text):
+            return days_between(*day_or_month(int(month[1]), int(month[2])))
         if len(text) <= len("2026-03-01"):
             first = date.fromisoformat(text)
             return days_between(first, first + timedelta(days=1))
         return parse_period(datetime.fromisoformat(text))
+    except AmbiguousAgeError:
+        raise
     except (ValueError, OverflowError, OSError):
         raise InvalidInputError(
-            f"{text!r} is not a date. Use 2026-03-01, 2026-03, 2026-03-01T09:30, today, yesterday, "
-            "or an age: 30min, 12h, 3d, 2w, 6mo or 1y."
+            f"{text!r} is not a date. Use 2026-03-01, 2026-03, 2026-03-01T09:30, yesterday, monday, 'last week', "
+            "march, '3 days ago', or an age: 30min, 12h, 3d, 2w, 6mo or 1y."
         ) from None
 
 

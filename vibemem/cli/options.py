@@ -57,7 +57,7 @@ def filter_options(function: Decorated) -> Decorated:
             ("branch", "NAME", "A git branch."),
             ("kind", "KIND", "user, assistant, thinking, tool_call, tool_result or summary."),
             ("file", "PATH", "A file that the session read or wrote."),
-            ("since", "DATE", "From 2026-03-01, yesterday, 30min, 3d, 2w or 6mo on."),
+            ("since", "DATE", "From 2026-03-01, monday, 'last week', march, 30min, 3d or 6mo on."),
             ("until", "DATE", "Up to and including this date."),
         )
     ):

@@ -33,6 +33,9 @@ class Selection:
     kinds: frozenset[str] = frozenset(KINDS)
     since: int | None = None
     until: int | None = None
+    branches: list[str] | None = None
+    models: list[str] | None = None
+    """The whole names that the filters let in, for what is counted by the request."""
 
     @property
     def where(self) -> str:
@@ -100,6 +103,7 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
         selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
     if branches := _listed(filters.get("branch")):
         selection.require(f"(s.branch {IN_LIST} OR s.key IN ({_EVER_ON} {IN_LIST}))", *[as_json(branches)] * 2)
+        selection.branches = branches
     if (names := _listed(filters.get("project"))) and projects.ALL not in names:
         selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
     if files := _listed(filters.get("file")):
