@@ -372,6 +372,7 @@ ENDINGS = {
     "late event": ([MAKE, RUNNING, event("exec_command_end", call_id="c", exit_code=0)], {"make": ("ok", 0)}),
     "aborted": ([MAKE, event("turn_aborted")], {"make": ("cancelled", None)}),
     "refused": ([MAKE, output("exec command rejected by user")], {"make": ("denied", None)}),
+    "badly worded": ([MAKE, output("failed to parse function arguments: EOF")], {"make": ("denied", None)}),
     "script hides it": ([script(RUN), printed("no rule")], {"make": ("unknown", None)}),
     "script prints it": ([script(RUN), printed(chunk(exit_code=2))], {"make": ("failed", 2)}),
     "script labels it": (

@@ -22,10 +22,11 @@ _CANCELLED = re.compile(r"aborted(?: by user|$)|Script terminated|Wall time: .*\
 _DENIED = re.compile(
     r"(?:exec command|patch) rejected|(?:user )?rejected (?:by|MCP)|This action was rejected|failed in sandbox"
     r"|(?s:exec_command failed.*?(?:Rejected\(|Sandbox\(?Denied))"
+    r"|failed to parse function arguments|unsupported (?:custom tool )?call"  # Codex itself refused, so nothing ran
 )
 _FAILED = re.compile(
     r"(?:apply_patch verification|exec_command|write_stdin|collab \w+|resources/\w+) failed|execution error"
-    r"|failed to parse function arguments|unsupported (?:custom tool )?call|tool call error|Script failed"
+    r"|tool call error|Script failed"
 )
 
 
