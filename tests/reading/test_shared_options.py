@@ -27,6 +27,9 @@ FILTERED = {
 # What a command needs before it gets as far as the database.
 ARGUMENTS = {
     "context": "a 0",
+    "rename": "a title",
+    "star": "a",
+    "tag": "a tag",
     "note feedback": "a useful",
     "review keep": "a first",
     **dict.fromkeys(("delete", "export", "import", "restore", "resume", "search", "show", "sync", "why"), "a"),

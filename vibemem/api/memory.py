@@ -32,7 +32,7 @@ from vibemem.reports.stats import Stats, gather
 from vibemem.resume import Resumption, plan
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
-from vibemem.store import belonging, images, sessions
+from vibemem.store import belonging, images, marking, sessions
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 
@@ -54,7 +54,7 @@ _ERASING = "erase what was purged elsewhere"
 class Memory:
     """An open memory. Use it from one thread at a time; any number may be open at once.
 
-    A session is named by any unique prefix of its id.
+    A session is named by any unique prefix of its id, or by `last`: the latest of the current folder's project.
     """
 
     def __init__(self, settings: Settings) -> None:
@@ -207,7 +207,7 @@ class Memory:
         check_range("limit", limit or 0, 0)
         check_range("offset", offset, 0)
         with self._reading() as db:
-            return sessions.newest(db, select(db, filters), limit, offset)
+            return sessions.newest(db, select(db, filters, listing=True), limit, offset)
 
     def top_sessions(
         self,
@@ -252,12 +252,17 @@ class Memory:
         with self._reading() as db:
             return images.of_session(db, sessions.resolve(db, session))
 
-    def context(self, session: str, index: int, window: int = 3) -> Transcript:
-        """The message at `index`, with `window` messages (0 to 50) on each side."""
+    def context(self, session: str, index: int | None = None, window: int = 3) -> Transcript:
+        """The message at `index`, with `window` messages (0 to 50) on each side.
+
+        Without `index` it is the one that `session` names as `SESSION:INDEX`, or else the last.
+        """
         check_range("window", window, 0, MAX_WINDOW)
         with self._reading() as db:
             key = sessions.resolve(db, session)
             found = sessions.by_key(db, [key])[key]
+            index = sessions.split_index(db, session)[1] if index is None else index
+            index = found.message_count - 1 if index is None else index
             if not 0 <= index < found.message_count:
                 raise NotFoundError(f"{found.session} has no message {index}. Use 0 to {found.message_count - 1}.")
             return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
@@ -279,9 +284,28 @@ class Memory:
             return sessions.short_id(db, session)
 
     def filter_values(self, name: str) -> list[str]:
-        """What the `provider`, `project`, `host`, `branch` or `kind` filter can match."""
+        """What the `provider`, `project`, `host`, `branch`, `model`, `tag` or `kind` filter can match."""
         with self._reading() as db:
             return known_values(db, name)
+
+    # Marking. Each raises InvalidInputError in an agent's shell, and returns what it marked.
+
+    def rename(self, session: str, title: str | None) -> Session:
+        """Give a session a title of the user's own, or with None the agent's again."""
+        require_person("rename a session")
+        with self._using() as db:
+            return sessions.in_order(db, marking.rename(db, self._settings, session, title))[0]
+
+    def star(self, *named: str, remove: bool = False) -> list[Session]:
+        require_person("star a session")
+        with self._using() as db:
+            return sessions.in_order(db, marking.star(db, self._settings, named, remove))
+
+    def tag(self, session: str, *tags: str, remove: bool = False) -> Session:
+        """Tags keep their case, and are compared without it."""
+        require_person("tag a session")
+        with self._using() as db:
+            return sessions.in_order(db, marking.tag(db, self._settings, session, tags, remove))[0]
 
     # Handing off
 

@@ -5,6 +5,7 @@ from functools import partial
 from vibemem.api.results import Results
 from vibemem.config import Settings
 from vibemem.notes import search as note_search
+from vibemem.notes.context import NoteContext
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
 from vibemem.search.parser import parse
@@ -17,7 +18,8 @@ from vibemem.store.database import Database
 
 def search(db: Database, settings: Settings, request: Request) -> Results:
     with db.snapshot():
-        page = Search(db, settings, request, partial(note_search.any_holds, db)).page()
+        narrows = partial(_is_filter, NoteContext(db, settings, request.within))
+        page = Search(db, settings, request, partial(note_search.any_holds, db), narrows).page()
         notes, notices = [], page.notices
         if settings.notes_enabled and not (request.offset or request.like):
             notes = note_search.beside_sessions(db, settings, request, page.corrections)
@@ -43,6 +45,11 @@ def find(db: Database, session: int, query: str, typing: bool) -> list[int]:
 def highlights(db: Database, text: str, query: str, typing: bool) -> list[tuple[int, int]]:
     parsed = _parse(db, query, typing)
     return snippets.highlights(text, parsed.terms) or snippets.highlights(text, parsed.fragments)
+
+
+def _is_filter(context: NoteContext, name: str, value: str) -> bool:
+    """Sessions and notes share their tags, so one that only notes have leaves out every session."""
+    return note_search.is_filter(context, name, value) if name == "tag" else is_filter(context.db, name, value)
 
 
 def _parse(db: Database, query: str, typing: bool) -> Query:

@@ -13,10 +13,11 @@ from vibemem.store.database import Database
 from vibemem.store.removal import is_pruned
 from vibemem.text.phrases import counted
 
-# The tables that hold no text and cannot be worked out again. The ledger has the deletes.
+# The tables that hold no messages or notes and cannot be worked out again. The ledger has the deletes.
 _RECORDS = {
     "touch": "which files the agents read and wrote",
     "source": "which transcript each session was read from",
+    "mark": "the titles, stars and tags that you gave",
     "host": "the names of machines",
     "note_use": "how often notes were recalled",
     "note_feedback": "feedback on notes",

@@ -3,7 +3,7 @@
 from vibemem.backup.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
 from vibemem.config import Settings
 from vibemem.notes import exchange
-from vibemem.store import hosts, requests, tombstones
+from vibemem.store import hosts, marking, marks, requests, tombstones
 from vibemem.store.change import Change, changing, last_message_key
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -24,6 +24,8 @@ def salvage(db: Database, rescued: Database, settings: Settings) -> None:
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
     for theirs in copies_in(rescued):
         _copy(db, rescued, theirs, scrubber)
+    with changing(db) as change:
+        marking.take(change, scrubber, marks.stored(rescued))
     _notes(db, rescued, settings)
 
 

@@ -19,10 +19,11 @@ from vibemem.base.files import scratch_folder
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
 from vibemem.notes.maintenance import lacking
-from vibemem.store import ledger, tombstones
+from vibemem.store import ledger, marks, tombstones
 from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
 from vibemem.store.schema import migrate, schema_version
+from vibemem.store.sessions import is_stored
 from vibemem.text.phrases import counted_each
 from vibemem.text.scrub import Scrubber
 
@@ -106,10 +107,14 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
     sessions = []
     with _opened(snapshot) as old:
+        given = marks.stored(old) if old.table_exists("main", "mark") else []
+        marked = {mark.session for mark in given if marks.is_news(db, mark)}
         for theirs in copies_in(old):
             family = (theirs.id, theirs.parent, original_of(theirs.id))
             if theirs.id in removed.pruned or removed.purged.keys() & family:
                 continue
+            if theirs.id in marked and is_stored(db, theirs.id):
+                sessions.append(theirs.id)
             if (ours := counterpart(db, theirs)) and descends(db, ours, theirs):
                 continue
             if not is_whole(old, theirs):

@@ -18,6 +18,8 @@ class Session:
     project_path: str | None
     cwd: str | None
     """The folder it started in, which may be a worktree or a subfolder of `project_path`."""
+    checkout: str | None
+    """The top of the working tree that `cwd` is in."""
     branch: str | None
     model: str | None
     host: str
@@ -33,3 +35,5 @@ class Session:
     """This machine has no transcript of it."""
     prompts_only: bool
     """No machine has given its transcript. What the person typed was recovered from the agent's prompt history."""
+    starred: bool
+    tags: tuple[str, ...]

@@ -18,6 +18,16 @@ def bare_id(text: str) -> str:
     return re.sub(r"^([\w-]+):\s+", r"\1:", text).removesuffix(".jsonl")
 
 
+def is_last(typed: str) -> bool:
+    return bare_id(typed).lower() == "last"
+
+
+def with_index(typed: str) -> tuple[str, int] | None:
+    """The two parts, if it can be read as `SESSION:INDEX`. An id can end in a colon and digits too."""
+    parts = re.fullmatch(r"(.+):([0-9]{1,9})", bare_id(typed))
+    return (parts[1], int(parts[2])) if parts else None
+
+
 def sessions_named(typed: str, ids: Iterable[str]) -> list[str]:
     """The ids that `typed` names, with or without the provider. Case counts only where it tells them apart.
 

@@ -25,6 +25,11 @@ COMMANDS = {
         "sessions": "read",
         "resume": "read",
     },
+    "Mark": {
+        "rename": "marks",
+        "star": "marks",
+        "tag": "marks",
+    },
     "For agents": {
         "install": "install",
         "uninstall": "install",
@@ -62,7 +67,7 @@ COMMANDS = {
 }
 _MODULES = {command: module for commands in COMMANDS.values() for command, module in commands.items()}
 _UNLISTED = {"hook": "install"}  # run by agents, not by people
-_CHANGING = ("note", "dream", "review", "delete", "restore", "redact", "import")
+_CHANGING = ("rename", "star", "tag", "note", "dream", "review", "delete", "restore", "redact", "import")
 
 
 class _LazyGroup(click.Group):

@@ -8,7 +8,7 @@ from click.shell_completion import CompletionItem
 
 import vibemem
 from vibemem.api.memory import Memory
-from vibemem.base.typed import unquoted
+from vibemem.base.typed import is_last, unquoted
 from vibemem.cli.app import App
 
 Decorated = TypeVar("Decorated", bound=Callable[..., Any])
@@ -49,6 +49,7 @@ def command(
 
 def filter_options(function: Decorated) -> Decorated:
     """The options that arrive as the keywords of `Filters`."""
+    function = click.option("--starred", is_flag=True, help="Only starred sessions.")(function)
     for name, metavar, text in reversed(
         (
             ("provider", "AGENT", "An agent's name, as `vibemem config` lists them."),
@@ -57,6 +58,9 @@ def filter_options(function: Decorated) -> Decorated:
             ("branch", "NAME", "A git branch."),
             ("kind", "KIND", "user, assistant, thinking, tool_call, tool_result or summary."),
             ("file", "PATH", "A file that the session read or wrote."),
+            ("session", "SESSION", "One session, with its sub-agents."),
+            ("model", "NAME", "A model that the session used, or part of its name, such as opus."),
+            ("tag", "TAG", "A tag that you gave."),
             ("since", "DATE", "From 2026-03-01, monday, 'last week', march, 30min, 3d or 6mo on."),
             ("until", "DATE", "Up to and including this date."),
         )
@@ -68,7 +72,7 @@ def filter_options(function: Decorated) -> Decorated:
             multiple=repeats,
             help=text,
             callback=_tidy_filter,
-            shell_complete=_complete_filter,
+            shell_complete=_complete_session if name == "session" else _complete_filter,
         )
         function = option(function)
     return function
@@ -87,7 +91,21 @@ def _tidy_filter(ctx: click.Context, param: click.Parameter, given: str | tuple[
 
 
 def session_argument(name: str = "session", **attributes: Any) -> Callable[[Decorated], Decorated]:
-    return click.argument(name, shell_complete=_complete_session, **attributes)
+    return click.argument(name, shell_complete=_complete_session, callback=_prepare_for_last, **attributes)
+
+
+def _prepare_for_last(ctx: click.Context, param: click.Parameter, given: str | tuple[str, ...] | None) -> Any:
+    """The latest session may not be indexed yet. The demo's projects are on no disk, so there any project's will do."""
+    app = ctx.ensure_object(App)
+
+    def prepared(typed: str) -> str:
+        name, colon, index = typed.partition(":")
+        if not is_last(name) or ctx.resilient_parsing:
+            return typed
+        app.catch_up()
+        return app.memory.top_sessions(limit=1)[0].session + colon + index if app.demo else typed
+
+    return prepared(given) if isinstance(given, str) else given and tuple(map(prepared, given))
 
 
 def _complete_session(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:

@@ -12,19 +12,21 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option, session_argument
 from vibemem.cli.transcripts import print_transcript
+from vibemem.render.labels import marks_of
 from vibemem.text.clean import one_line
 
 
 @command()
 @session_argument()
-@click.argument("index", type=int)
+@click.argument("index", type=int, required=False)
 @click.option("--window", "-w", default=3, show_default=True, metavar="N", help="Messages on each side, 0 to 50.")
 @click.option("--full", is_flag=True, help="Do not fold long tool text.")
 @json_option
-def context(app: App, session: str, index: int, window: int, full: bool, as_json: bool) -> None:
+def context(app: App, session: str, index: int | None, window: int, full: bool, as_json: bool) -> None:
     """Read around one message.
 
-    SESSION is any unique prefix of an id. For example: vibemem context 8a1a837e 12
+    SESSION is any unique prefix of an id, or `last`. With no index it reads the end.
+    For example: vibemem context 8a1a837e:12
     """
     transcript = app.read(lambda memory: memory.context(session, index, window))
     if as_json:
@@ -100,7 +102,9 @@ def list_sessions(app: App, found: list[Session]) -> None:
     used = sum(max(len(click.unstyle(cell)) for cell in column) + 2 for column in zip(*rows, strict=True))
     for row, session in zip(rows, found, strict=True):
         title = ("↳ " if session.parent else "[prompts only] " if session.prompts_only else "") + session.title
-        row.append(output.styled(one_line(title, max(24, output.width() - used)), bold=not session.parent))
+        marks = one_line(marks_of(session), 40)
+        title = one_line(title, max(24, output.width() - used - len(marks) - bool(marks)))
+        row.append(output.styled(title, bold=not session.parent) + (marks and output.styled(f" {marks}", fg="yellow")))
     output.table(rows)
 
 

@@ -14,7 +14,7 @@ from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of
 from vibemem.cli.notes.printing import print_hits
 from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option
-from vibemem.render.labels import role
+from vibemem.render.labels import marks_of, role
 from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
@@ -98,7 +98,11 @@ def _print_hit(app: App, hit: Hit, number: int) -> None:
     title = one_line(hit.title, output.width() - len(f"{number}. {label}"))
     output.echo(f"{number}. {output.styled(title, bold=True)}{output.styled(label, fg='yellow')}")
     matches = counted(hit.matches, "match", "matches") if hit.matches else None
-    facts = [one_line(fact, 30) for fact in (role(hit), hit.project, hit.host, age(hit.updated), matches) if fact]
+    facts = [
+        one_line(fact, 30)
+        for fact in (role(hit), hit.project, hit.host, age(hit.updated), matches, marks_of(hit))
+        if fact
+    ]
     agent = output.in_agents_colour(hit.provider, hit.provider)
     output.echo(_INDENT + agent + output.styled(" · " + " · ".join(facts), dim=True))
     speaker = hit.provider if hit.kind == "assistant" else _SPEAKERS.get(hit.kind, hit.kind)

@@ -19,6 +19,7 @@ from vibemem.projects import project_name
 from vibemem.store import hosts, ledger, sessions, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.database import Database
+from vibemem.store.ids import resolve_known
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import is_pruned, lift_prunes, lift_purges, purge_sessions
 
@@ -27,7 +28,7 @@ _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
 
 def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
     with ledger.recording(db) as change:
-        asked = sessions.resolve_known(db, prefixes)
+        asked = resolve_known(db, prefixes)
         named = [id for id in asked if not _is_deleted_or_purged(db, id)]
         affected = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
         _act(change, settings, _without_descendants(db, named), deleted=True)
@@ -37,7 +38,7 @@ def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteR
 def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
     require_person("purge a session")
     with ledger.recording(db) as change:
-        named = sessions.resolve_known(db, prefixes)
+        named = resolve_known(db, prefixes)
         _act(change, settings, _without_descendants(db, named), deleted=True, purge=True)
         held = other_copies.of(db, tombstones.with_descendants(db, named))
         affected = purge_sessions(change, named)
@@ -60,7 +61,7 @@ def purge_covered(db: Database, settings: Settings, filters: Filters) -> DeleteR
 
 def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> RestoreReport:
     # A reindex that is under way would go on withholding a purged session, and then call its source read.
-    asked = sessions.resolve_known(db, prefixes)
+    asked = resolve_known(db, prefixes, restoring=True)
     family = tombstones.with_descendants(db, asked)
     may_lift_a_purge = any(tombstones.is_purged(db, id) or is_pruned(db, id) for id in family)
     with (

@@ -16,7 +16,7 @@ from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
 from vibemem.notes import maintenance as notes
 from vibemem.notes.derived import subject
-from vibemem.store import hosts, ledger, patterns
+from vibemem.store import hosts, ledger, marking, marks, patterns
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -48,8 +48,8 @@ def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress
     with ledger.recording(db):
         note_traces(db)
         patterns.set_reached(db, settings, 0)
-    for done, copy in enumerate(affected, 1):
-        _rewrite(db, scrubber, copy)
+    for done, (id, copy) in enumerate(affected, 1):
+        _rewrite(db, scrubber, id, copy)
         if progress:
             progress(Progress("Redacting", done, len(affected)))
     with db.transaction():
@@ -94,11 +94,11 @@ def _refuse_if_sweeping(db: Database, pattern: str) -> None:
 
 def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
     started = saved = time.monotonic()
-    for _, copy in sql.copies(db, after=patterns.reached(db, settings)):
+    for id, copy in sql.copies(db, after=patterns.reached(db, settings)):
         with db.snapshot():
-            is_affected = any(_changes(db, scrubber, copy))
+            is_affected = any(_changes(db, scrubber, id, copy))
         if is_affected:
-            _rewrite(db, scrubber, copy)
+            _rewrite(db, scrubber, id, copy)
         if time.monotonic() > saved + 1:
             if saved == started:
                 _log.warning("Applying new redaction patterns to what is stored.")
@@ -107,7 +107,9 @@ def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
             saved = time.monotonic()
 
 
-def _survey(db: Database, scrubber: Scrubber, progress: OnProgress | None) -> tuple[RedactReport, list[CopyWriter]]:
+def _survey(
+    db: Database, scrubber: Scrubber, progress: OnProgress | None
+) -> tuple[RedactReport, list[tuple[str, CopyWriter]]]:
     """What would change, and in which copies. It keeps no writer waiting."""
     report, affected = RedactReport(), []
     examples = Examples()
@@ -116,12 +118,12 @@ def _survey(db: Database, scrubber: Scrubber, progress: OnProgress | None) -> tu
     for done, (id, copy) in enumerate(copies, 1):
         is_affected = False
         with db.snapshot():
-            for in_message, old, new in _changes(db, scrubber, copy):
+            for in_message, old, new in _changes(db, scrubber, id, copy):
                 report.messages += in_message
                 found += examples.offer(id, old, new)
                 is_affected = True
         if is_affected:
-            affected.append(copy)
+            affected.append((id, copy))
         if progress:
             progress(Progress("Looking for secrets", done, len(copies)))
     report.sessions, report.found = list(examples.by_id), dict(found.most_common())
@@ -142,7 +144,7 @@ def _survey_notes(db: Database, settings: Settings, report: RedactReport) -> Non
     report.examples += examples.chosen()
 
 
-def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tuple[bool, str, str]]:
+def _changes(db: Database, scrubber: Scrubber, id: str, copy: CopyWriter) -> Iterator[tuple[bool, str, str]]:
     """For each: whether it is in a message rather than a title or a path, and the text before and after."""
     if not copy.writer(db):
         return
@@ -154,15 +156,17 @@ def _changes(db: Database, scrubber: Scrubber, copy: CopyWriter) -> Iterator[tup
     fields = dict(zip(facts.values(), facts.scrubbed(scrubber).values(), strict=True))
     for environment in Environments(db, copy.key).listed.values():
         fields |= zip(environment, environment.scrubbed(scrubber), strict=True)
+    fields |= {mark.value: scrubber.field(mark.value) for mark in marks.stored(db, [id])}
     yield from ((False, old, new or "") for old, new in fields.items() if old != new)
 
 
-def _rewrite(db: Database, scrubber: Scrubber, copy: CopyWriter) -> None:
+def _rewrite(db: Database, scrubber: Scrubber, id: str, copy: CopyWriter) -> None:
     with changing(db) as change:
         if not copy.writer(db):
             return
         copy.set_facts(change, copy.facts(db).scrubbed(scrubber))
         copy.scrub_environments(change, scrubber)
+        marking.scrub(change, scrubber, id)
         for page in pages_of(db, copy.key):
             affected = [message for message in page if _scrubbed(scrubber, message) != message]
             copy.put(change, make_rows(scrubber, affected))

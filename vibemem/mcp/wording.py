@@ -10,6 +10,7 @@ from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
 from vibemem.notes.results import NoteChange, NoteRevision
 from vibemem.render.frame import source_of
+from vibemem.render.labels import marks_of
 from vibemem.render.sections import Section, line, passage, shortened
 from vibemem.search.hits import Hit
 
@@ -34,13 +35,14 @@ def in_tool_terms(error: str) -> str:
 
 
 def hit(hit: Hit) -> Section:
-    facts = (source_of(hit), shortened(hit.title, _TITLE_BYTES), _MATCHES.get(hit.match))
+    facts = (source_of(hit), shortened(hit.title, _TITLE_BYTES), _marks(hit), _MATCHES.get(hit.match))
     return passage(_heading(hit, hit.index, *facts), f"{hit.kind}: {hit.snippet}", 4)
 
 
 def session(session: Session) -> Section:
     """Its centre is the last message."""
-    return line(_heading(session, session.message_count - 1, source_of(session), shortened(session.title, 100)))
+    facts = (source_of(session), shortened(session.title, 100), _marks(session))
+    return line(_heading(session, session.message_count - 1, *facts))
 
 
 def origin(origin: Origin) -> list[Section]:
@@ -79,6 +81,10 @@ def change(change: NoteChange) -> Section:
     if change.note is None:
         return line(f"{deed} · note={change.id[:8]} · now forgotten")
     return passage(f"{deed} · {_note_heading(change.note)}", shortened(change.note.text, _EXCERPT_BYTES), 3)
+
+
+def _marks(session: Session) -> str:
+    return shortened(marks_of(session), 60)
 
 
 def _note_heading(note: Note) -> str:

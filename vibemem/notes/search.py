@@ -57,8 +57,9 @@ def beside_sessions(
     """They stand above the sessions, so a weak match is not worth the room."""
     context = NoteContext(db, settings, request.within)
     values: Mapping[str, Any] = request.filters
-    named = [(name, value) for name in ("since", "until") if (value := values.get(name))]
-    named += [(name, value) for name in values.keys() - {"since", "until"} for value in listed(values[name])]
+    single = ("since", "until", "starred")
+    named = [(name, value) for name in single if (value := values.get(name))]
+    named += [(name, value) for name in values.keys() - single for value in listed(values[name])]
     if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
     typed = _parse(context, request.query, request.typing)
@@ -86,7 +87,7 @@ def notices_beside_sessions(db: Database, settings: Settings, request: Request) 
 
 
 def _parse(context: NoteContext, text: str, typing: bool = False) -> Query:
-    return parse(text, typing=typing, is_filter=partial(_is_filter, context))
+    return parse(text, typing=typing, is_filter=partial(is_filter, context))
 
 
 def _as_corrected(hits: list[NoteHit]) -> list[NoteHit]:
@@ -162,7 +163,7 @@ def _hit(note: Note, query: Query, found: _Found) -> NoteHit:
     return NoteHit(**vars(note), snippet=snippet, highlights=highlights, match=found.match, score=round(score, 4))
 
 
-def _is_filter(context: NoteContext, name: str, value: str) -> bool:
+def is_filter(context: NoteContext, name: str, value: str) -> bool:
     """As with sessions, only a value that names something known makes a filter."""
     choices = {"kind": KINDS, "state": STATE_FILTERS}.get(name)
     if choices and set(value.lower().split(",")) <= set(choices):

@@ -22,10 +22,15 @@ def role(session: Session) -> str:
     return next((mark for mark in marks if marks[mark]), "")
 
 
+def marks_of(session: Session) -> str:
+    return " ".join(["★"] * session.starred + [f"#{tag}" for tag in session.tags])
+
+
 def session_facts(session: Session) -> list[tuple[str, str]]:
     period = " to ".join(dict.fromkeys(filter(None, map(local_time, (session.started, session.updated)))))
     facts = {
         "Session": session.session,
+        "Marks": marks_of(session),
         "Parent": session.parent,
         "Project": (session.project_path or "") + (f" ({session.branch})" if session.branch else ""),
         "Model": session.model,

@@ -1,7 +1,6 @@
 """One search, from the typed text to the page of hits."""
 
 from collections.abc import Callable
-from functools import partial
 
 from vibemem.config import Settings
 from vibemem.projects import locate
@@ -18,7 +17,7 @@ from vibemem.search.ranking import Meaning, Ranking
 from vibemem.search.rarity import weigh
 from vibemem.search.related import distinctive_terms
 from vibemem.search.request import Request
-from vibemem.search.scope import Scope, as_filters, is_filter
+from vibemem.search.scope import Scope, as_filters
 from vibemem.search.terms import Term
 from vibemem.search.terms import term as term_of
 from vibemem.search.texts import Texts
@@ -32,13 +31,20 @@ _GROUPS: dict[Match, int] = {"all": 0, "corrected": 0, "some": 1, "meaning": 2}
 class Search:
     """Runs as it is made. All of it must happen within one snapshot of the database."""
 
-    def __init__(self, db: Database, settings: Settings, request: Request, is_in_notes: Callable[[Term], bool]) -> None:
-        """A word that `is_in_notes` is not taken for a slip."""
+    def __init__(
+        self,
+        db: Database,
+        settings: Settings,
+        request: Request,
+        is_in_notes: Callable[[Term], bool],
+        is_filter: Callable[[str, str], bool],
+    ) -> None:
+        """A word that `is_in_notes` is not taken for a slip. `is_filter` is as for `parse`."""
         self._db, self._settings, self._request = db, settings, request
         self._notices: list[str] = []
         self._why_lexical: str | None = None
 
-        parsed = parse(request.query, typing=request.typing, is_filter=partial(is_filter, db))
+        parsed = parse(request.query, typing=request.typing, is_filter=is_filter)
         self._query, hint = _with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like) if request.like else None
         self._without = request.without

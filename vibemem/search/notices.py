@@ -37,7 +37,9 @@ def why_nothing(
     if not (query.terms or query.excluded or filters or request.like):
         return ["The query has no word to look for. Only letters and digits are indexed."]
     if filters and (hidden := count(False, request.strict)):
-        names = ", ".join(f"{name} {one_line(value, 60)}" for name, value in filters)
+        names = ", ".join(
+            name if name.endswith("starred") else f"{name} {one_line(value, 60)}" for name, value in filters
+        )
         matches = counted(hidden, "session matches", "sessions match")
         return [f"{matches}, but {'it is' if hidden == 1 else 'they are'} hidden by the filter: {names}.", *unknown]
     if request.strict and (partial := count(True, False)):
@@ -79,7 +81,9 @@ def _not_a_filter(db: Database, request: Request, slip: Slip) -> list[str]:
                 value = f'"{slip.value}"' if " " in slip.value else slip.value
                 return [f"{one_line(typed, 60)!r} was taken for text. As a filter, it is {name}:{one_line(value, 60)}"]
         return []
-    known = "" if request.within and name == "branch" else _known(db, name)  # it may say what others work on
+    known = (
+        "" if request.within and name in ("branch", "model", "tag") else _known(db, name)
+    )  # it may say what others work on
     return [no_such_value(slip) + known]
 
 
@@ -97,11 +101,11 @@ def _named(filters: Filters) -> Iterator[tuple[str, str]]:
 
 def _unknown_values(db: Database, filters: list[tuple[str, str]]) -> Iterator[str]:
     for name, value in filters:
-        if name in ("project", "host", "branch") and not selects_any(db, name, value):
+        if name in ("project", "host", "branch", "model", "tag") and not selects_any(db, name, value):
             yield f"No session has the {name} {one_line(value, 60)!r}.{_known(db, name)}"
 
 
 def _known(db: Database, name: str) -> str:
-    known = known_values(db, name) if name in ("provider", "kind", "project", "host", "branch") else []
+    known = known_values(db, name) if name in ("provider", "kind", "project", "host", "branch", "model", "tag") else []
     listed = ", ".join(known[:_VALUES_LISTED]) + (", …" if len(known) > _VALUES_LISTED else ".")
     return f" Known: {listed}" if known else ""

@@ -24,6 +24,7 @@ _FILTER = re.compile(rf"(?<![^\s(])(?P<negated>-|NOT\s+)?(?P<name>[A-Za-z]+):{_V
 _NEARLY_A_FILTER = re.compile(rf"(?<![^\s(])(?P<flag>--)?(?P<name>[A-Za-z]+)(?: ?[:=：] ?|(?(flag) |(?!))){_VALUE}")
 _EXCLUSION = re.compile(r"-[^\W\d_](?:\w\w|\w?[^\w\s]\w)|-[^\x00-\u2fff]")  # `rm -rf` is text
 _PASTED_AFTER_NOT = ("NULL", "EXISTS", "FOUND", "IN", "LIKE")  # as in `NOT NULL constraint failed`
+_STARRED = {"is:starred": True, "starred:true": True, "starred:yes": True, "starred:false": False, "starred:no": False}
 _OPERATORS = ("AND", "OR", "NOT")
 
 
@@ -80,8 +81,13 @@ class _Lexer:
         if not named:
             return None
         name, value = named["name"].lower(), named["value"] or named["single"] or named["bare"]
+        is_wanted = _STARRED.get(f"{name}:{value.lower()}")
+        if is_wanted is not None:
+            name, value = "starred", "true"
         if named.re is _FILTER and self._is_filter(name, value):
-            (self.negated_filters if named["negated"] else self.filters).append((name, value))
+            (self.negated_filters if bool(named["negated"]) != (is_wanted is False) else self.filters).append(
+                (name, value)
+            )
             return named
         self.slips.append(Slip(named[0], name, value, is_well_formed=named.re is _FILTER))
         return None

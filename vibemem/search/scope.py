@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, cast
 
 from vibemem.base import times
-from vibemem.base.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
 from vibemem.search.sql import archive
 from vibemem.store import sessions
@@ -99,6 +99,8 @@ def is_filter(db: Database, name: str, value: str) -> bool:
     """Whether `name:value` in a query names something known. `host:localhost` and `file:///x` are text."""
     if name not in Filters.__annotations__ or (name == "file" and value.startswith("//")):
         return False
+    if name == "starred":
+        return value == "true"
     if name in ("provider", "kind"):
         return set(value.lower().split(",")) <= set(known_values(db, name))
     try:
@@ -107,7 +109,7 @@ def is_filter(db: Database, name: str, value: str) -> bool:
         return selects_any(db, name, value)
     except times.AmbiguousAgeError:
         raise
-    except InvalidInputError:
+    except (InvalidInputError, NotFoundError):
         return False
 
 

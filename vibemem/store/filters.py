@@ -10,18 +10,20 @@ from vibemem import projects
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
-from vibemem.store import belonging
+from vibemem.store import belonging, marks
 from vibemem.store.addresses import KINDS
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
+from vibemem.store.ids import resolve_known
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.tombstones import with_descendants
 from vibemem.text.clean import clean
 from vibemem_providers.registry import installed
 
 _LONGEST_VALUE = 4096
-_EVER_ON = "SELECT session FROM environment JOIN copy ON copy.key = copy WHERE environment.branch"
-_EARLIER_BRANCHES = """SELECT DISTINCT environment.branch FROM environment JOIN session ON shown = copy
-                       WHERE environment.branch NOT NULL AND NOT hidden"""
+_EVER = "SELECT session FROM environment JOIN copy ON copy.key = copy WHERE environment.{}"
+_EARLIER = """SELECT DISTINCT environment.{0} FROM environment JOIN session ON shown = copy
+              WHERE environment.{0} NOT NULL AND NOT hidden"""
 
 
 @dataclass
@@ -53,8 +55,8 @@ class Selection:
         """With the kinds as a condition too: a session must have a message of one of them."""
         whole = Selection([*self.conditions], [*self.values])
         if len(self.kinds) < len(KINDS):
-            marks = ", ".join("?" * len(self.kinds))
-            whole.require(f"EXISTS (SELECT 1 FROM message WHERE session = s.key AND kind IN ({marks}))", *self.kinds)
+            slots = ", ".join("?" * len(self.kinds))
+            whole.require(f"EXISTS (SELECT 1 FROM message WHERE session = s.key AND kind IN ({slots}))", *self.kinds)
         return whole
 
     def of_top_sessions(self, project: Condition, without: Sequence[str]) -> "Selection":
@@ -71,26 +73,34 @@ class Selection:
             self.kinds -= other.kinds
 
 
-def select(db: Database, *all_of: Filters) -> Selection:
-    """The sessions that pass every one of `all_of`. Raises InvalidInputError for a value that cannot be right."""
+def select(db: Database, *all_of: Filters, listing: bool = False) -> Selection:
+    """The sessions that pass every one of `all_of`. Raises InvalidInputError for a value that cannot be right.
+
+    A sub-agent's work is part of its starred or tagged parent's, but a `listing` has only what bears the mark.
+    """
     selection = Selection()
     for filters in all_of:
         if unknown := filters.keys() - Filters.__annotations__.keys():
             raise TypeError(f"There is no filter {min(unknown)!r}. Use {', '.join(Filters.__annotations__)}.")
         _narrow(db, selection, filters)
+        for ids in _marked(db, filters):
+            selection.require(f"s.id {IN_LIST}", as_json(ids if listing else with_descendants(db, ids)))
     return selection
 
 
 def known_values(db: Database, name: str) -> list[str]:
-    """What the `provider`, `kind`, `project`, `host` or `branch` filter can match."""
+    """What the `provider`, `kind`, `project`, `host`, `branch`, `model` or `tag` filter can match."""
     if name == "kind":
         return list(KINDS)
     if name == "provider":
         return sorted({*installed().providers, *db.column("SELECT DISTINCT provider FROM session")})
-    column = {"project": "project_path", "host": "host", "branch": "branch"}[name]
+    if name == "tag":
+        shown = marks.in_force(db, db.column("SELECT id FROM active_session"))
+        return sorted({mark.value for mark in shown if mark.kind == marks.TAG})
+    column = {"project": "project_path", "host": "host", "branch": "branch", "model": "model"}[name]
     values = db.column(f"SELECT DISTINCT {column} FROM active_session WHERE {column} IS NOT NULL")
-    if name == "branch":
-        values += db.column(_EARLIER_BRANCHES)
+    if name in ("branch", "model"):
+        values += db.column(_EARLIER.format(name))
     return sorted({projects.project_name(value) or value for value in values} if name == "project" else set(values))
 
 
@@ -102,8 +112,13 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
     if hosts := _listed(filters.get("host")):
         selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
     if branches := _listed(filters.get("branch")):
-        selection.require(f"(s.branch {IN_LIST} OR s.key IN ({_EVER_ON} {IN_LIST}))", *[as_json(branches)] * 2)
+        _require_ever(selection, "branch", branches)
         selection.branches = branches
+    if typed := _listed(filters.get("model")):
+        selection.models = _models_named(db, typed)
+        _require_ever(selection, "model", selection.models)
+    if named := _listed(filters.get("session")):
+        selection.require(f"s.id {IN_LIST}", as_json(with_descendants(db, resolve_known(db, named))))
     if (names := _listed(filters.get("project"))) and projects.ALL not in names:
         selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
     if files := _listed(filters.get("file")):
@@ -119,6 +134,29 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
     if until := filters.get("until"):
         selection.until = min(times.parse_period(until)[1], selection.until or 1 << 62)
         selection.require("s.started <= ?", selection.until)
+
+
+def _marked(db: Database, filters: Filters) -> Iterator[list[str]]:
+    if filters.get("starred"):
+        yield marks.starred(db)
+    if tags := _listed(filters.get("tag")):
+        yield marks.tagged(db, tags)
+
+
+def _require_ever(selection: Selection, column: str, values: list[str]) -> None:
+    selection.require(f"(s.{column} {IN_LIST} OR s.key IN ({_EVER.format(column)} {IN_LIST}))", *[as_json(values)] * 2)
+
+
+def _models_named(db: Database, typed: list[str]) -> list[str]:
+    """`gpt-5` is not `gpt-5-mini` to someone who has used both."""
+    used = db.column(
+        "SELECT model FROM environment WHERE model NOT NULL UNION SELECT model FROM copy WHERE model NOT NULL"
+    )
+    models = []
+    for name in (part.strip().lower() for each in typed for part in each.split(",") if part.strip()):
+        exact = [model for model in used if name in (model.lower(), model.lower().rpartition("/")[2])]
+        models += exact or [model for model in used if re.search(rf"\b{re.escape(name)}\b", model.lower())]
+    return models
 
 
 def _in_project(db: Database, name: str) -> Iterator[Condition]:

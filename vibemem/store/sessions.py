@@ -1,38 +1,40 @@
 """Listing sessions, and finding them by id."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
 from vibemem.base.errors import NotFoundError
 from vibemem.base.session import Session
 from vibemem.base.times import to_datetime
-from vibemem.base.typed import bare_id, sessions_named
+from vibemem.base.typed import bare_id, is_last, sessions_named, with_index
 from vibemem.projects import project_name
+from vibemem.store import marks
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.filters import Selection
+from vibemem.store.ids import last, refuse_several
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.sources import IS_TRANSCRIPT
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
 
 _COLUMNS = f"""
-    s.key, s.id, s.provider, s.parent, s.title, s.project_path, s.cwd, s.branch, s.model, s.host, s.started, s.updated,
-    s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,
+    s.key, s.id, s.provider, s.parent, s.title, s.project_path, s.cwd, s.checkout, s.branch, s.model, s.host,
+    s.started, s.updated, s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,
     NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source
                 WHERE copy.session = s.key AND NOT gone AND {IS_TRANSCRIPT}),
     NOT EXISTS (SELECT 1 FROM copy WHERE copy.session = s.key AND messages AND fidelity IS NOT {PROMPTS_ONLY})"""
-_KNOWN = """
-    SELECT id FROM any_session UNION SELECT subject FROM pruned
-    UNION SELECT subject FROM tombstone WHERE subject NOT LIKE 'note:%'
-    UNION SELECT subject FROM purged WHERE subject NOT LIKE 'note:%'"""
 
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
     """Deleted sessions too: the caller has chosen the keys."""
     select = f"SELECT {_COLUMNS} FROM any_session s WHERE s.key {IN_LIST}"
-    return {row[0]: _session(*row[1:]) for row in db.rows(select, as_json(keys))}
+    rows, marked = db.rows(select, as_json(keys)), defaultdict(list)
+    for mark in marks.in_force(db, (row[1] for row in rows)):
+        marked[mark.session].append(mark)
+    return {row[0]: _session(marked[row[1]], *row[1:]) for row in rows}
 
 
 def in_order(db: Database, keys: Collection[int]) -> list[Session]:
@@ -62,10 +64,12 @@ def starting_with(db: Database, prefix: str, among: str = "active_session") -> l
 
 
 def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
-    """The key of the one session that `prefix` names."""
+    """The key of the one session that `prefix` names. It may be `last`, or name one of the session's messages."""
+    prefix, _ = split_index(db, prefix)
+    prefix = last(db) if is_last(prefix) else prefix
     found = starting_with(db, prefix, among)
     if found:
-        _refuse_several(prefix, [id for _, id in found])
+        refuse_several(prefix, [id for _, id in found])
         return found[0][0]
     if hidden := [key for key, _ in starting_with(db, prefix, "any_session")]:
         if not db.value(f"SELECT 1 FROM session WHERE key {IN_LIST} AND hidden != ?", as_json(hidden), EXCLUDED):
@@ -74,24 +78,17 @@ def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
     raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem search` show ids.")
 
 
-def resolve_known(db: Database, prefixes: Iterable[str]) -> list[str]:
-    """Whole ids, among the deleted as well as the stored, so that a repeated command means the same session."""
-    known = set(db.column(_KNOWN))
-    ids = []
-    for prefix in prefixes:
-        if not (found := [prefix] if prefix in known else sessions_named(prefix, known)):
-            raise NotFoundError(
-                f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem excluded` show ids."
-            )
-        _refuse_several(prefix, found)
-        ids += found
-    return list(dict.fromkeys(ids))
-
-
-def _refuse_several(prefix: str, ids: list[str]) -> None:
-    if len(ids) > 1:
-        names = ", ".join(ids[:5]) + (", …" if len(ids) > 5 else "")
-        raise NotFoundError(f"{len(ids)} sessions start with {prefix!r}: {names}. Give more of the id.")
+def split_index(db: Database, typed: str) -> tuple[str, int | None]:
+    """The session and the index in `SESSION:INDEX`. A whole id comes first, and then the start of one."""
+    if not (parts := with_index(one_line(typed))) or db.value(
+        "SELECT 1 FROM session WHERE provider = lower(?)", parts[0]
+    ):
+        return typed, None
+    whole = "SELECT 1 FROM session WHERE ?1 IN (id, substr(id, length(provider) + 2))"
+    is_id = db.value(whole, bare_id(one_line(typed))) or (
+        not db.value(whole, parts[0]) and starting_with(db, typed, "session")
+    )
+    return (typed, None) if is_id else parts
 
 
 def is_stored(db: Database, id: str) -> bool:
@@ -119,8 +116,10 @@ def children(db: Database, id: str) -> list[Session]:
     return in_order(db, db.column("SELECT key FROM active_session WHERE parent = ? ORDER BY started, id", id))
 
 
-def _session(*row: Any) -> Session:
-    id, provider, parent, title, path, cwd, branch, model, host, started, updated, headless, count, *rest = row
+def _session(marked: list[marks.Mark], *row: Any) -> Session:
+    id, provider, parent, title, path, cwd, checkout, branch, model, host, started, updated, headless, count, *rest = (
+        row
+    )
     *tokens, gone, prompts_only = rest
     input_tokens, output_tokens, cached_tokens = (number or 0 for number in tokens)
     return Session(
@@ -131,6 +130,7 @@ def _session(*row: Any) -> Session:
         project=project_name(path),
         project_path=path,
         cwd=cwd,
+        checkout=checkout,
         branch=branch,
         model=model,
         host=host or "unknown",
@@ -143,4 +143,6 @@ def _session(*row: Any) -> Session:
         cached_tokens=cached_tokens,
         source_gone=bool(gone),
         prompts_only=bool(prompts_only),
+        starred=any(mark.kind == marks.STAR for mark in marked),
+        tags=tuple(mark.value for mark in marked if mark.kind == marks.TAG),
     )

@@ -7,6 +7,7 @@ from xxhash import xxh3_64_hexdigest
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.fulltext import FullText
+from vibemem.store.marks import title_of
 from vibemem.text.clean import one_line
 
 _SAYS_NOTHING = r"(?i)(/[\w:-]+|hi|hey|hello|continue|go on|ok|yes|你好)?\W*"
@@ -31,6 +32,7 @@ def summarise(db: Database, fulltext: FullText, session: int) -> None:
     # A second-hand stamp names a machine but does not identify it, and one on prompts alone saw no transcript.
     *_, host = min(copy[-3:] for copy in copies)
     [(id, indexed_title)] = db.rows("SELECT id, iif(titled, title, NULL) FROM session WHERE key = ?", session)
+    title = title_of(db, id) or title
     if title != indexed_title:
         fulltext.set_title(session, title)
     db.execute(

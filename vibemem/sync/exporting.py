@@ -22,7 +22,7 @@ from vibemem.sync import format, notes
 from vibemem.sync.reports import ExportReport, FileInTheWayError
 from vibemem.sync.sql import exchange_file, queries, untrusted
 from vibemem.sync.sql.contents import SENDABLE, Catalog, RowId
-from vibemem.sync.tables import ACTION_TABLES, HOSTS, TOMBSTONES
+from vibemem.sync.tables import ACTION_TABLES, HOSTS, MARKS, TOMBSTONES
 
 
 @contextmanager
@@ -81,7 +81,9 @@ def _chosen(db: Database, settings: Settings, held: Catalog, filters: Filters) -
     subjects = {*ids, *map(subject, noted)}
     tombstones = [row for row in held.rows if row.table in ACTION_TABLES and row.key in subjects]
     actors = [RowId(HOSTS, held.rows[row][2]) for row in tombstones]
-    return [copy for copy in held.copies if copy.session in ids], tombstones + actors + notes.rows_of(held, noted)
+    marks = [id for id, row in held.rows.items() if id.table is MARKS and row[1] in ids]
+    rows = tombstones + actors + marks + notes.rows_of(held, noted)
+    return [copy for copy in held.copies if copy.session in ids], rows
 
 
 def _refuse_agents_file(db: Database, settings: Settings, path: Path) -> None:

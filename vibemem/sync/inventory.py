@@ -8,12 +8,14 @@ from vibemem.notes.derived import subject
 from vibemem.store import redundant_copies, rereading, tombstones
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
+from vibemem.store.marks import Mark, is_news
 from vibemem.store.removal import is_pruned
+from vibemem.store.sessions import is_stored
 from vibemem.sync import patterns
 from vibemem.sync.packs import Pack, Segment
 from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import SENDABLE, Catalog, DatabaseContents, Item, RowId
-from vibemem.sync.tables import CONFIRMED_PURGES, CONFIRMED_RESTORES, NOTE_TABLES, PATTERNS
+from vibemem.sync.tables import CONFIRMED_PURGES, CONFIRMED_RESTORES, MARKS, NOTE_TABLES, PATTERNS
 
 
 class Inventory:
@@ -35,12 +37,16 @@ class Inventory:
 
     def carry(self, packs: Iterable[Pack], is_own: Callable[[Pack], bool]) -> None:
         """Take on what these packs hold and the database lacks, as when `exclude` covers it, so that they may go."""
-        for pack in packs:
+        for pack in (packs := list(packs)):
             for item in self.lacking(pack, is_own(pack)):
                 if isinstance(item, RowId):
                     self.catalog.add_row(item.table, pack.catalog.rows[item])
                 elif (pack.catalog.version(item) or ()) > (self.catalog.version(item) or ()):
                     self.carry_copy(item, pack)
+        carried = {id.session for id in self.carried}
+        for id, row in (item for pack in packs for item in pack.catalog.rows.items()):
+            if id.table is MARKS and row[1] in carried:
+                self.catalog.add_row(MARKS, self._stored.rows.get(id, row))
 
     def carry_copy(self, id: CopyId, pack: Pack) -> None:
         self.catalog.copies[id], self.carried[id] = pack.catalog.copies[id], pack
@@ -62,7 +68,9 @@ class Inventory:
         """Its text that is not stored, and that the user has not given up. A prune speaks for one machine only."""
         copies = [segment for segment in pack.segments.values() if self._is_later(segment)]
         rows = [(id, row[1]) for id, row in pack.catalog.rows.items() if id.table in NOTE_TABLES]
+        marks = [(id, Mark(*row)) for id, row in pack.catalog.rows.items() if id.table is MARKS]
         return [
+            *(id for id, mark in marks if is_stored(self.db, mark.session) and is_news(self.db, mark)),
             *(segment.id for segment in copies if not self._was_removed(segment, is_own)),
             *(
                 id

@@ -15,11 +15,12 @@ from vibemem.base.errors import StoreError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.indexer import reindex
-from vibemem.store import hosts, ledger, tombstones
+from vibemem.store import hosts, ledger, marking, tombstones
 from vibemem.store.change import Change, changing, filling
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
+from vibemem.store.marks import Mark, is_news
 from vibemem.store.removal import lift_purges, purge_sessions
 from vibemem.store.rows import Row
 from vibemem.store.sessions import is_stored
@@ -32,7 +33,7 @@ from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan, rows
 from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.sql import queries
-from vibemem.sync.tables import CONFIRMED_PURGES, TOMBSTONES, Record
+from vibemem.sync.tables import CONFIRMED_PURGES, MARKS, TOMBSTONES, Record
 from vibemem.text.phrases import size
 from vibemem.text.scrub import Scrubber
 
@@ -79,8 +80,9 @@ class Merge:
         db = self._db
         self._confirmed = rows_in(archives, CONFIRMED_PURGES)
         plan = make_plan(db, archives, self.progress)
+        marks = sorted(map(Mark._make, rows_in(archives, MARKS)))
         if self.report.dry_run:
-            self._dry_run(plan)
+            self._dry_run(plan, marks)
             return
         with ExitStack() as locks:
             # A reindex that is under way would go on withholding what is lifted, and then call its source read.
@@ -96,6 +98,9 @@ class Merge:
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
         if plan.lifted:
             reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
+        if news := self._news_among(marks):
+            with changing(db) as change:
+                self._take_marks(change, news)
         self._conclude(plan)
 
     def _own(self, plan: Plan) -> list[IncomingCopy]:
@@ -127,7 +132,7 @@ class Merge:
                     f"Only some sessions were merged, each whole; the next run does the rest. {error}"
                 ) from error
 
-    def _dry_run(self, plan: Plan) -> None:
+    def _dry_run(self, plan: Plan, marks: list[Mark]) -> None:
         """Do all but store the text, count, and roll back."""
         with suppress(_RollBack), changing(self._db) as change:
             self._take_rows(change, plan)
@@ -137,6 +142,7 @@ class Merge:
                     writer.pretend_count(self._db, incoming.header.messages)
             change.disordered.clear()
             change.settle()
+            self._take_marks(change, self._news_among(marks))
             self._conclude(plan)
             self.report.purged = erased
             self.report.purges = [id for id in self.report.purges if id not in erased]
@@ -154,6 +160,15 @@ class Merge:
                 id.table.take(change, self._scrubber, row)
         lift_purges(self._db, plan.lifted)
         self._notes.take(plan, self._due_purges())
+
+    def _news_among(self, marks: list[Mark]) -> list[Mark]:
+        """Only a session that is stored, and that `exclude` does not cover, takes any."""
+        markable = queries.not_excluded(self._db) if marks else set()
+        return [mark for mark in marks if mark.session in markable and is_news(self._db, mark)]
+
+    def _take_marks(self, change: Change, marks: list[Mark]) -> None:
+        config.check_current(self._settings)
+        self.report.marked += len(marking.take(change, self._scrubber, marks))
 
     def _take_purges(self, change: Change) -> list[str]:
         """Returns those that had text here. The others are barred all the same."""

@@ -23,7 +23,7 @@ from vibemem.sync.tables import ACTION_TABLES, NOTE_TABLES, Record
 def passing(db: Database, settings: Settings, filters: Filters) -> set[str]:
     """The notes of a filtered export, deleted ones too. None passes a filter that only a session can."""
     given = {name: value for name, value in filters.items() if value}
-    if given.keys() - {"project", "file", "since", "until"}:
+    if given.keys() - {"project", "file", "tag", "since", "until"}:
         return set()
     wanted = cast(finding.NoteFilters, {**given, "all_projects": True, "state": ["any", "deleted"]})
     # One project's export may be meant for someone else.

@@ -70,6 +70,8 @@ class MergedNotes(Merged):
 class MergeReport(Merged):
     """Its own numbers count sessions, sub-agents included."""
 
+    marked: int = 0
+    """Got a title, a star or a tag from elsewhere, or lost one."""
     notes: MergedNotes = field(default_factory=MergedNotes)
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False

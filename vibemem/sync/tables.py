@@ -4,13 +4,14 @@ Each has the same name and columns in the database and in an exchange file. List
 is all that export, import, sync and erasure need.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 from vibemem.notes import revisions
 from vibemem.notes.sql.records import Row
-from vibemem.store import hosts, tombstones
+from vibemem.store import hosts, marks, tombstones
 from vibemem.store.change import Change
 from vibemem.sync import checks
 from vibemem.text.clean import one_line
@@ -92,7 +93,30 @@ NOTE_TABLES = (
 )
 """The second column of each is the note's id."""
 
-TABLES = (HOSTS, *ACTION_TABLES, *NOTE_TABLES)
+
+def _is_a_mark(row: Record) -> bool:
+    mark = marks.Mark(*row)
+    suffix = " [0-9a-f]{16}" if mark.kind == marks.TAG else ""
+    return bool(re.fullmatch(re.escape(f"{mark.session} {mark.kind}") + suffix, mark.id)) and mark.kind in marks.KINDS
+
+
+MARKS = SyncedTable(
+    "mark",
+    (
+        ("id", checks.text),
+        ("session", checks.session_id),
+        ("kind", checks.text),
+        ("clock", checks.clock),
+        ("writer", checks.host_id),
+        ("active", checks.flag),
+        ("value", checks.text),
+    ),
+    slice(3, 5),  # not the value, or a machine would put back what another has just redacted
+    is_intact=_is_a_mark,
+)
+"""They are taken last, once it is known which of their sessions are stored."""
+
+TABLES = (HOSTS, *ACTION_TABLES, *NOTE_TABLES, MARKS)
 """In the order in which they are taken."""
 
 CONFIRMED_PURGES = SyncedTable("confirmed_purge", (("subject", checks.subject), ("clock", checks.clock)), slice(1, 2))

@@ -8,6 +8,9 @@ def summary(report: MergeReport, *, roomy: bool = False) -> str:
     """Counts only, never an id or stored text. `roomy`, for a dialog, also states the main counts that are 0."""
     sessions = _counts(report, report.dry_run, "session" if roomy else None)
     sentences = [f"{sessions}." if roomy else f"Sessions: {sessions}."]
+    if report.marked:
+        marks = f"the title, star or tags of {counted(report.marked, 'session')}"
+        sentences.append(f"{'Would update' if report.dry_run else 'Updated'} {marks}.")
     if any(vars(report.notes).values()):
         notes = _counts(report.notes, report.dry_run, "note" if roomy else None)
         sentences.append(f"{notes}." if roomy else f"Notes: {notes}.")

@@ -6,7 +6,8 @@ from vibemem.store.addresses import SESSION_SHIFT, TOOL_BIT
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 
-_STATE = "(SELECT session.messages || ' ' || shown || ' ' || generation FROM copy WHERE copy.key = session.shown)"
+_STATE = """(SELECT session.messages || ' ' || shown || ' ' || generation FROM copy WHERE copy.key = session.shown)
+            || coalesce((SELECT ' ' || clock FROM mark WHERE mark.id = session.id || ' title'), '')"""
 _EMBEDDED_KINDS = "kind IN ('user', 'assistant')"
 
 

@@ -8,6 +8,7 @@ from vibemem.store.migrations import (
     m5_notes,
     m6_dreams,
     m7_structure,
+    m8_marks,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -20,4 +21,5 @@ MIGRATIONS = (
     m5_notes.SQL,
     m6_dreams.SQL,
     m7_structure.SQL,
+    m8_marks.SQL,
 )

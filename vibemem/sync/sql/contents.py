@@ -13,7 +13,7 @@ from vibemem.store.environments import WITH_ENVIRONMENT
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.sync import checks
 from vibemem.sync.format import CopyHeader, CopyInfo, Turn
-from vibemem.sync.tables import ALL_TABLES, NOTE_TABLES, TABLES, Record, SyncedTable
+from vibemem.sync.tables import ALL_TABLES, MARKS, NOTE_TABLES, TABLES, Record, SyncedTable
 
 
 class RowId(NamedTuple):
@@ -138,9 +138,10 @@ class DatabaseContents(ExportContents):
 
     def catalog(self, db: apsw.Connection) -> Catalog:
         """An odd id came from some transcript. It must not keep all other sessions from travelling."""
-        catalog, living = Catalog(), "note IN (SELECT id FROM note WHERE NOT deleted)"
+        catalog, living = Catalog(), dict.fromkeys(NOTE_TABLES, "note IN (SELECT id FROM note WHERE NOT deleted)")
+        living[MARKS] = "session IN (SELECT id FROM session WHERE NOT hidden)"
         for table in TABLES:
-            for row in self._rows(db, table, living if table in NOTE_TABLES and not self._deleted else "TRUE"):
+            for row in self._rows(db, table, "TRUE" if self._deleted else living.get(table, "TRUE")):
                 try:
                     catalog.add_row(table, table.checked(row))
                 except checks.MalformedError as error:

@@ -7,6 +7,7 @@ from vibemem.store import sessions
 from vibemem.store.copies import CopyId, CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.filters import select
+from vibemem.store.tombstones import EXCLUDED
 from vibemem.sync.format import CopyInfo
 from vibemem.sync.tables import Record, SyncedTable
 
@@ -49,6 +50,10 @@ def fidelities(db: Database, session: str) -> set[int | None]:
 
 def shown_message_counts(db: Database) -> dict[str, int]:
     return dict(db.rows("SELECT id, messages FROM active_session"))
+
+
+def not_excluded(db: Database) -> set[str]:
+    return set(db.column("SELECT id FROM session WHERE hidden != ?", EXCLUDED))
 
 
 def sessions_passing(db: Database, filters: Filters) -> set[str]:
