@@ -147,3 +147,18 @@ def source_of(key: str, files: list[File], also: str = "", hints: Json | None = 
         modified=max([file.modified for file in files]),
         hints=hints,
     )
+
+
+def sources_by_key(
+    found: Iterable[File | Problem], key_of: Callable[[File], str | None], also: Callable[[File], str] = lambda file: ""
+) -> Iterator[Source | Problem]:
+    """A source for each key, of one file. Others with that key are its copies, and one with none is passed over."""
+    copies: dict[str, list[File]] = {}
+    for file in found:
+        if isinstance(file, Problem):
+            yield file
+        elif key := key_of(file):
+            copies.setdefault(key, []).append(file)
+    for key, files in copies.items():
+        own, *others = (source_of(key, [file], also(file)) for file in original_first(files))
+        yield with_copies(own, others)

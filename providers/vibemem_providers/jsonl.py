@@ -177,3 +177,16 @@ def _open(path: str, offset: int = 0) -> Any:
         file = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
     file.seek(offset)
     return file
+
+
+def read_each(path: str, take: Callable[[Json], Iterable[Event]]) -> Iterator[Event]:
+    """Give `take` every record, for a log that makes sense only as a whole and so has no checkpoints."""
+
+    class Taker(LogParser):
+        def parse(self, record: Json, path: str, line: int) -> Iterable[Event]:
+            return take(record)
+
+        def state(self) -> Json:
+            return {}
+
+    return (event for event in read_logs([path], None, lambda _: Taker()) if not isinstance(event, Checkpoint))

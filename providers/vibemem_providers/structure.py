@@ -13,7 +13,6 @@ _CHUNK_BYTES = 1 << 20
 _BRACKET = re.compile(rb"[\[\]{}]")
 _STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")  # as signed bytes, 1 and -1
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
-_ITEM_DEPTH = 2  # in a list, in the outermost object
 
 
 def most_values(data: bytes) -> int:
@@ -31,8 +30,8 @@ def check_width(data: bytes) -> None:
         check_values(count)
 
 
-def outline(file: IO[bytes]) -> tuple[bytes, list[range]]:
-    """The text of a JSON object in which each item of its lists is just a number, and where each of those items is.
+def outline(file: IO[bytes], item_depth: int) -> tuple[bytes, list[range]]:
+    """The text of a JSON document in which each item at that depth is just a number, and where those items are.
 
     It lets a file of any size be parsed one item at a time. Raises LimitError if the rest is too much.
     """
@@ -40,15 +39,15 @@ def outline(file: IO[bytes]) -> tuple[bytes, list[range]]:
     depth = start = offset = 0
     for chunk in _without_strings(iter(partial(file.read, _CHUNK_BYTES), b"")):
         steps = array("b", chunk.translate(_STEPS, _NOT_BRACKETS))
-        if min(accumulate(steps, initial=depth)) > _ITEM_DEPTH:  # all within one item, and perhaps all brackets
+        if min(accumulate(steps, initial=depth)) > item_depth:  # all within one item, and perhaps all brackets
             depth, offset = depth + sum(steps), offset + len(chunk)
             continue
         for bracket in _BRACKET.finditer(chunk):
             if bracket[0] in b"[{":
-                if depth == _ITEM_DEPTH:
+                if depth == item_depth:
                     start = offset + bracket.start()
                 depth += 1
-            elif (depth := depth - 1) == _ITEM_DEPTH:
+            elif (depth := depth - 1) == item_depth:
                 items.append(range(start, offset + bracket.end()))
         offset += len(chunk)
         check_values(len(items))

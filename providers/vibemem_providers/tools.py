@@ -1,7 +1,7 @@
 """Reading what the tools of several agents have in common: patches, diffs, to-do lists and pictures."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import dropwhile
 from typing import Any, NamedTuple
@@ -39,6 +39,14 @@ def ending_of(exit_status: int) -> Ending:
     return Ending("failed" if exit_status else "ok", exit_status)
 
 
+def ending_in(text: str, signs: Mapping[Outcome, str]) -> Ending | None:
+    """By the first of these patterns that a result's text starts with. A group in it is the exit status."""
+    for outcome, sign in signs.items():
+        if match := re.match(sign, text):
+            return ending_of(int(match[match.lastindex])) if match.lastindex else Ending(outcome)
+    return None
+
+
 def edits_in_patch(patch: str) -> tuple[Edit, ...]:
     """Those of a text that starts with `*** Begin Patch`. Its hunks have no line numbers."""
     _, *parts = _PATCHED_FILE.split(_END_OF_PATCH.split(patch, maxsplit=1)[0])
@@ -52,6 +60,15 @@ def edits_in_patch(patch: str) -> tuple[Edit, ...]:
         )
         for verb, path, moved_to, hunks in zip(*[iter(parts)] * 4, strict=True)
     )
+
+
+def writing(path: str, content: Any) -> Edit:
+    return Edit(path, content=content if isinstance(content, str) else None)
+
+
+def replacing(path: str, old: Any, new: Any, everywhere: Any = False) -> Edit:
+    is_told = old and isinstance(old, str) and isinstance(new, str)
+    return Edit(path, old=old, new=new, everywhere=everywhere in (True, "true")) if is_told else Edit(path)
 
 
 def hunks_of(diff: Any) -> str | None:
@@ -92,6 +109,12 @@ def plan_of(items: Any, text_field: str) -> tuple[Task, ...]:
     return tuple(task_of(item.get(text_field), item.get("status")) for item in as_objects(items))
 
 
+def plan_in_checklist(markdown: Any) -> tuple[Task, ...]:
+    items = re.findall(r"(?m)^[ \t]*(?:[-*] )?\[([ xX~-])\] +(.+)", as_text(markdown))
+    statuses = {" ": "pending", "x": "completed"}
+    return tuple(task_of(text.strip(), statuses.get(mark.lower(), "in_progress")) for mark, text in items)
+
+
 def options_offered(questions: Any) -> list[str]:
     """Checksums of the answers that the person could pick. Several picks are joined by commas."""
     labels = [
@@ -111,9 +134,12 @@ def images_in(blocks: Any) -> tuple[Image, ...]:
 
 
 def _images(block: dict[str, Any]) -> Iterator[Image]:
-    inner = as_object(block.get("source") or block.get("inlineData") or block.get("image_url")) or block
+    inner = as_object(block.get("source") or block.get("inlineData") or block.get("image_url") or block.get("imageUrl"))
+    inner = inner or block
     url = as_text(inner.get("url") or inner.get("image_url"))
-    media_type = as_text(inner.get("media_type") or inner.get("mimeType") or inner.get("mime"))
+    media_type = as_text(
+        inner.get("media_type") or inner.get("mediaType") or inner.get("mimeType") or inner.get("mime")
+    )
     if inline := _DATA_URL.match(url):
         yield Image(inline[1], url[inline.end() :])
     elif media_type.startswith("image/") or block.get("type") in ("image", "input_image", "image_url"):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import is_named, original
+from vibemem_providers.editors import user_folders
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
@@ -19,21 +20,15 @@ class Cursor(Provider):
     def roots(self, machine: Machine) -> list[str]:
         home, environ = machine.home, machine.environ
         config = machine.folder("XDG_CONFIG_HOME", ".config")
-        if machine.platform == "darwin":
-            applications = os.path.join(home, "Library", "Application Support")
-        elif machine.platform == "win32":
-            applications = environ.get("APPDATA") or os.path.join(home, "AppData", "Roaming")
-        else:
-            applications = config
         roots = [
-            os.path.join(applications, "Cursor", "User"),
+            *user_folders(machine, ["Cursor"]),
             environ.get("CURSOR_CONFIG_DIR"),
             environ.get("CURSOR_DATA_DIR"),
             os.path.join(home, ".cursor"),
             os.path.join(config, "cursor"),
         ]
         if windows := machine.windows_home:
-            roots += [os.path.join(windows, "AppData", "Roaming", "Cursor", "User"), os.path.join(windows, ".cursor")]
+            roots.append(os.path.join(windows, ".cursor"))
         return [root for root in dict.fromkeys(roots) if root]
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:

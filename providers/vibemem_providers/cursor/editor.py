@@ -13,6 +13,7 @@ from vibemem_providers.cursor.bubble import bubble_messages, bubble_time, is_pro
 from vibemem_providers.cursor.changes import Changes
 from vibemem_providers.cursor.content import model_name
 from vibemem_providers.cursor.discovery import Chat, Copy
+from vibemem_providers.editors import folder_of_workspace
 from vibemem_providers.model import Event, Json, Message, Problem, Request, Rewind, SessionInfo
 from vibemem_providers.records import guarded, load_object, short_id
 from vibemem_providers.sqlite import bounded, cell_bytes, read_only
@@ -42,7 +43,7 @@ def read_editor(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
         info = _describe(chat.id, composer)
         info.cwd = (
             project.of_identifier(composer.get("workspaceIdentifier"), chat.editors)
-            or project.of_workspace(chat.workspace)
+            or folder_of_workspace(chat.workspace)
             or project.of_identifier(_header(database, chat.id).get("workspaceIdentifier"), chat.editors)
             or project.of_bubble(first, context)
             or project.of_transcripts(chat)
@@ -57,7 +58,7 @@ def read_workspace(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
     with read_only(copy.path) as database:
         composer = dict(state.workspace_chats(database)).get(chat.id, {})
     info = _describe(chat.id, composer)
-    info.cwd = project.of_workspace(chat.workspace)
+    info.cwd = folder_of_workspace(chat.workspace)
     yield info
     yield from _Conversation(info, composer, copy.path, lambda key: None).events(state.inline_bubbles(composer), [])
 

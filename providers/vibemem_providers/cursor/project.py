@@ -8,11 +8,11 @@ from functools import lru_cache
 from hashlib import md5
 from itertools import chain
 from typing import Any
-from urllib.parse import unquote
 
 from vibemem_providers.conflicts import split_at, unmarked
 from vibemem_providers.cursor.discovery import Chat
 from vibemem_providers.decode import load_file
+from vibemem_providers.editors import folder_of_workspace, path_of
 from vibemem_providers.files import path_stamp
 from vibemem_providers.folders import folders_named_in, read_head
 from vibemem_providers.model import Json
@@ -20,21 +20,13 @@ from vibemem_providers.records import load_object
 from vibemem_providers.values import as_object, as_text
 
 
-def of_workspace(folder: str | None) -> str | None:
-    """The folder that was open in the window that a `workspaceStorage` folder belongs to."""
-    described = load_file(os.path.join(folder, "workspace.json")) if folder else {}
-    # Several folders opened together are listed in a file, which is usually kept in or above them.
-    above, _, listing = as_text(described.get("workspace")).rpartition("/")
-    return _path_of(described.get("folder") or (above if listing.endswith(".code-workspace") else None))
-
-
 def of_identifier(identifier: Any, editors: Sequence[str]) -> str | None:
     uri = as_object(identifier).get("uri")
     fields = as_object(uri)
     name = os.path.basename(as_text(as_object(identifier).get("id")))
-    stored = (of_workspace(os.path.join(editor, "workspaceStorage", name)) for editor in editors if name)
+    stored = (folder_of_workspace(os.path.join(editor, "workspaceStorage", name)) for editor in editors if name)
     # For a remote folder seen from Windows, `fsPath` has its slashes turned round.
-    named = _path_of(fields.get("external") or fields.get("path") or fields.get("fsPath") or uri)
+    named = path_of(fields.get("external") or fields.get("path") or fields.get("fsPath") or uri)
     return named or next(filter(None, stored), None)
 
 
@@ -42,10 +34,10 @@ def of_bubble(bubble: Json, context: Json) -> str | None:
     """From a chat's first prompt, or from what was sent along with one."""
     uris, layouts = bubble.get("workspaceUris"), context.get("projectLayouts")
     if isinstance(uris, list) and uris:
-        return _path_of(uris[0])
+        return path_of(uris[0])
     layout = as_object(load_object(layouts[0])) if isinstance(layouts, list) and layouts else {}
     tree = as_object(as_object(layout.get("listDirV2Result")).get("directoryTreeRoot"))
-    return _path_of(tree.get("absPath"))
+    return path_of(tree.get("absPath"))
 
 
 def of_transcripts(chat: Chat) -> str | None:
@@ -74,15 +66,6 @@ def of_cli_store(chat: Chat, path: str, opening: str) -> str | None:
     return of_transcripts(chat)
 
 
-def _path_of(uri: Any) -> str | None:
-    """The path in a `file:` or `vscode-remote:` URI, as the machine that has the folder would write it."""
-    path = as_text(uri)
-    if parts := re.fullmatch(r"([\w+-]+)://([^/]*)(.*)", path):
-        scheme, host, path = parts[1], unquote(parts[2]), unquote(parts[3])
-        path = f"//{host}{path}" if scheme == "file" and host else path
-    return (path[1:].replace("/", "\\") if re.match(r"/[A-Za-z]:", path) else path) or None
-
-
 def _slug(path: str) -> str:
     return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-")
 
@@ -97,7 +80,7 @@ def _opened(editors: Sequence[str]) -> Iterator[str]:
 @lru_cache(maxsize=8)
 def _opened_in(storage: str, stamp: str) -> list[str]:
     """`stamp` only keeps the cache honest."""
-    return [folder for name in _names(storage) if (folder := of_workspace(os.path.join(storage, name)))]
+    return [folder for name in _names(storage) if (folder := folder_of_workspace(os.path.join(storage, name)))]
 
 
 def _on_disk(folder: str, slug: str) -> Iterator[str]:

@@ -11,6 +11,7 @@ from vibemem_providers.cursor import project
 from vibemem_providers.cursor.calls import tool_call
 from vibemem_providers.cursor.content import blocks_of, prompt, reply_text
 from vibemem_providers.cursor.discovery import Chat, Copy
+from vibemem_providers.editors import folder_of_workspace
 from vibemem_providers.files import open_regular
 from vibemem_providers.jsonl import LogParser, read_logs
 from vibemem_providers.limits import LimitError, check_size, check_values
@@ -25,7 +26,7 @@ _ARGUMENT = re.compile(r"^  ([\w-]+): ?", re.MULTILINE)
 
 
 def read_transcript(chat: Chat, copy: Copy) -> Generator[Event, None, None]:
-    yield SessionInfo(chat.id, cwd=project.of_workspace(chat.workspace) or project.of_transcripts(chat))
+    yield SessionInfo(chat.id, cwd=folder_of_workspace(chat.workspace) or project.of_transcripts(chat))
     events: Iterable[Event]
     if copy.store == "jsonl":
         events = read_logs([copy.path], None, lambda state: _Lines(chat.id))

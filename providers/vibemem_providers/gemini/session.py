@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from vibemem_providers.gemini.parser import Parser
 from vibemem_providers.gemini.project import Project
-from vibemem_providers.gemini.snapshot import Snapshot
 from vibemem_providers.jsonl import read_logs
 from vibemem_providers.model import Blank, Checkpoint, Event, Json, Problem, Restart, Source
 from vibemem_providers.records import guarded
+from vibemem_providers.snapshot import Snapshot
 from vibemem_providers.values import as_text, as_time
 
 
@@ -35,7 +35,7 @@ def _read_snapshots(paths: Sequence[str], parser: Parser) -> Iterator[Event]:
             yield snapshot
             continue
         part = as_time(snapshot.fields.get("startTime")) or 0, as_text(snapshot.fields.get("sessionId"))
-        if part not in parts or snapshot.progress() >= parts[part].progress():
+        if part not in parts or _progress(snapshot) >= _progress(parts[part]):
             parts[part] = snapshot
     for _, snapshot in sorted(parts.items()):
         yield from guarded(parser.begin(snapshot.fields, snapshot.path), snapshot.path)
@@ -44,3 +44,7 @@ def _read_snapshots(paths: Sequence[str], parser: Parser) -> Iterator[Event]:
                 yield message
             else:
                 yield from guarded(parser.message(message, snapshot.path), snapshot.path)
+
+
+def _progress(snapshot: Snapshot) -> tuple[int, int]:
+    return as_time(snapshot.fields.get("lastUpdated")) or 0, len(snapshot.items)
