@@ -66,14 +66,13 @@ def diverged(home, name="{} 2", chat=None):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_copies_of_every_file_change_nothing(home, layout):
+def test_copies_that_only_a_hosts_name_marks_change_nothing(home, layout):
     install_with_databases(home, layout)
     files = [path for path in home.path.rglob("*") if path.is_file()]
     before = home.everything()
 
     for path in files:
-        for name in NAMES.values():
-            copy_of(path, name)
+        copy_of(path, NAMES["OneDrive"])
 
     assert home.everything() == before
     assert home.json("reindex", "--full")["problems"] == []

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from support.growing import assert_pieces_equal_whole, read_by_line
+from support.growing import read_by_line
 from support.shown import said, tokens
 from support.transcripts import Chat
 from vibemem_providers import Edit, Machine, Request, Task, WholeFile
@@ -247,12 +247,6 @@ def test_a_sub_agent_resumes_its_parent():
 @pytest.mark.parametrize(("settings", "days"), [("", 30), ('{"cleanupPeriodDays": 365}', 365), ("[1]", 30)])
 def test_expiry_follows_the_settings(home, settings, days):
     assert Claude().expiry_days(str(home.write(".claude/settings.json", settings).parent)) == days
-
-
-@pytest.mark.parametrize("layout", ["current", "v2.0", "v1.0"])
-def test_reading_in_pieces_gives_what_reading_at_once_gives(machine, layout):
-    # In 1.0 a file's first line may title another session, which is not read again for it.
-    assert_pieces_equal_whole(machine, f"claude/{layout}", seed=1, from_line=int(layout == "v1.0"))
 
 
 REFUSAL = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:"

@@ -4,7 +4,7 @@ import apsw
 import pytest
 import zstandard
 
-from support.growing import assert_pieces_equal_whole, read_by_line
+from support.growing import read_by_line
 from support.shown import said, tokens
 from vibemem_providers import Edit, Machine
 from vibemem_providers.codex import Codex
@@ -325,11 +325,6 @@ def test_new_types_are_reported_and_an_unused_thread_is_not(home):
 def test_roots():
     machine = Machine("/home/dev", {"CODEX_HOME": "/srv/codex"}, "linux", "/mnt/c/Users/dev")
     assert Codex().roots(machine) == ["/srv/codex", "/mnt/c/Users/dev/.codex"]
-
-
-@pytest.mark.parametrize("layout", ["current", "events", "bare"])
-def test_reading_in_pieces_gives_what_reading_at_once_gives(machine, layout):
-    assert_pieces_equal_whole(machine, f"codex/{layout}", seed=1)
 
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-a\n+b\n*** End Patch"

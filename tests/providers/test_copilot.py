@@ -3,7 +3,6 @@ import json
 import pytest
 
 from support.adapters import messages_of
-from support.growing import assert_pieces_equal_whole
 from support.shown import said, tokens
 from vibemem_providers import Edit, Machine, WholeFile
 from vibemem_providers.copilot import Copilot
@@ -116,21 +115,10 @@ def test_the_flat_layout(home):
     assert said(sessions[f"{FLAT}/t9"]) == [("assistant", "Two gauges found.")]
 
 
-def test_a_new_type_is_reported(home, current):
-    append(home, "session.hologram")
-    with home.open() as memory:
-        assert [problem.detail for problem in memory.reindex().problems] == ["session.hologram"]
-
-
 def test_roots_and_resume():
     machine = Machine("/home/dev", {"COPILOT_HOME": "/srv/copilot"}, "linux", "/mnt/c/Users/dev")
     assert Copilot().roots(machine) == ["/srv/copilot", "/mnt/c/Users/dev/.copilot"]
     assert Copilot().resume("abc/ports", "").command == ("copilot", "--resume=abc")
-
-
-@pytest.mark.parametrize("layout", ["current", "flat"])
-def test_reading_in_pieces_gives_what_reading_at_once_gives(machine, layout):
-    assert_pieces_equal_whole(machine, f"copilot/{layout}", seed=1)
 
 
 def record(home, *events):

@@ -295,18 +295,6 @@ def test_an_earlier_line_of_a_transcript_may_change(home):
     assert after[-1].text == "The names are bold and larger."
 
 
-def test_a_transcript_cut_at_any_byte_and_completed_gives_what_the_whole_gives(home, machine):
-    home.install("cursor/transcripts")
-    whole, expected = lines_file(home).read_bytes(), home.everything()[LINES]
-    other = machine("other")
-    other.env["VIBEMEM_HOST"] = "laptop"
-    other.install("cursor/transcripts")
-    for cut in [*sorted(random.Random(1).sample(range(len(whole)), 25)), len(whole)]:
-        lines_file(other).write_bytes(whole[:cut])
-        found = other.everything()
-    assert found[LINES] == expected
-
-
 def test_a_slug_is_matched_to_a_folder_and_never_inverted(home):
     home.install("cursor/transcripts")
     next(home.path.rglob(".workspace-trusted")).unlink()

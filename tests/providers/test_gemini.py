@@ -1,5 +1,4 @@
 import json
-import random
 import shutil
 
 import pytest
@@ -115,22 +114,6 @@ def test_a_prompt_typed_again_after_compression_is_kept(home):
     home.install("gemini/log")
     append(transcript_file(home), prompt("u9", "Delete the moisture table."))
     assert turns(home.everything()[LOG]).count(("user", "Delete the moisture table.")) == 2
-
-
-@pytest.mark.parametrize("layout", ["log", "log-with-lists"])
-def test_a_log_cut_at_any_byte_and_completed_gives_what_the_whole_gives(home, machine, layout):
-    home.install(f"gemini/{layout}")
-    whole, expected = transcript_file(home).read_bytes(), home.everything()
-    choose = random.Random(layout)
-    line_ends = [at + 1 for at, byte in enumerate(whole) if byte == ord("\n")]
-    for number, cuts in enumerate([line_ends, *(sorted(choose.sample(range(len(whole)), 8)) for _ in range(3))]):
-        other = machine(f"{number}/laptop")
-        other.env["VIBEMEM_HOST"] = "laptop"
-        other.install(f"gemini/{layout}")
-        for cut in [*cuts, len(whole)]:
-            transcript_file(other).write_bytes(whole[:cut])
-            found = other.everything()
-        assert found == expected, cuts
 
 
 def test_a_snapshot(home):

@@ -1,9 +1,27 @@
-"""What an adapter yields, for the structure that no command shows yet."""
+"""What an adapter yields, for the structure that no command shows."""
 
-from vibemem_providers import Machine, Message
+import os
+
+from vibemem import config
+from vibemem.agents.roots import find_roots
+from vibemem_providers import Message, Source
+
+
+def _discovered(home, provider):
+    with home.active():
+        roots = find_roots(config.load())[provider.name]
+    return list(provider.discover([*filter(os.path.exists, roots)], {}))
+
+
+def sources_of(home, provider):
+    return [found for found in _discovered(home, provider) if isinstance(found, Source)]
+
+
+def events_of(home, provider):
+    for found in _discovered(home, provider):
+        yield from provider.read(found, None) if isinstance(found, Source) else [found]
 
 
 def messages_of(home, provider):
-    roots = provider.roots(Machine(str(home.path), {}, "linux"))
-    events = (event for source in provider.discover(roots, {}) for event in provider.read(source, None))
-    return list({(event.session, event.id): event for event in events if isinstance(event, Message)}.values())
+    messages = (event for event in events_of(home, provider) if isinstance(event, Message))
+    return list({(message.session, message.id): message for message in messages}.values())

@@ -125,7 +125,9 @@ class _Rollouts(TallyingParser):
         if kind == "message":
             if item.get("role") == "assistant":
                 return self._reply(text_of(item["content"]), record, "response")
-            return self._user_item(item, record) if item.get("role") == "user" else ()
+            if (role := item.get("role")) == "user":
+                return self._user_item(item, record)
+            return () if role in ("developer", "system") else self._unknown(role, "role ")
         if kind == "agent_message":
             return self._mail(item, record, "response")
         return () if kind in SILENT_RESPONSE_ITEMS else self._unknown(kind, prefix)
