@@ -64,9 +64,12 @@ def test_only_its_owner_writes_a_table(package):
 
 @pytest.mark.parametrize("package", PACKAGES)
 def test_no_core_file_names_an_agent(package):
-    # In lower case, a cursor is also where a list or a text box stands.
-    names = "|".join(name for name in installed().providers if name != "cursor")
-    naming = re.compile(rf"(?i:{names})|(?<![\w.])Cursor\b(?![(\[])|CURSOR_|[\"']cursor(?::|[\"']:)")
+    agents = installed().providers.values()
+    names = "|".join(agent.name for agent in agents if not agent.name_is_a_word)
+    words = [agent.name for agent in agents if agent.name_is_a_word]
+    # An ordinary word counts as a name in the middle of a sentence, a variable, a dot folder, an id or a key.
+    uses = (rf"""[a-z,] {it.title()}\b(?![(\[])|\b{it.upper()}_|["'/]\.{it}\b|["']{it}(?::|["']:)""" for it in words)
+    naming = re.compile("|".join([rf"(?i:(?<![a-z])(?:{names}))", *uses]))
     texts = {str(path): (TOP / "vibemem" / path).read_text() for path in files_of(package)}
     found = {path: naming.findall(text) for path, text in texts.items() if "migrations" not in path}
     assert {path: names for path, names in found.items() if names} == {}

@@ -217,6 +217,8 @@ class Provider(ABC):
     """The prefix of session ids: lower-case letters, digits and `-`."""
     label: ClassVar[str]
     """The agent's name as people write it."""
+    name_is_a_word: ClassVar[bool] = False
+    """Its name also means something else, so a sentence that starts with it is not taken to address the agent."""
     version: ClassVar[int] = 1
     """Raise it after a parser fix, and every source is read again."""
     variables: ClassVar[tuple[str, ...]] = ()

@@ -1,9 +1,13 @@
 """The adapters that are installed: our own, and those that other packages declare."""
 
+import os
 import re
-from functools import cache
-from importlib.metadata import EntryPoint, entry_points
-from typing import NamedTuple
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from importlib import import_module
+from typing import Any, NamedTuple
 
 from vibemem_providers.model import Problem, Provider
 
@@ -30,14 +34,38 @@ class Registry(NamedTuple):
 def installed() -> Registry:
     """Load every adapter. One that fails to load is reported and leaves the rest working."""
     registry = Registry({}, [])
-    built_in = (EntryPoint("", target, ENTRY_POINT_GROUP) for target in _BUILT_IN)
-    for entry in (*built_in, *entry_points(group=ENTRY_POINT_GROUP)):
+    for target, load in _adapters():
         try:
-            provider = entry.load()()
+            provider = load()()
             if not isinstance(provider, Provider) or not re.fullmatch(r"[a-z][a-z0-9-]*", provider.name):
                 raise TypeError("it is not a Provider with a valid name")
             if registry.providers.setdefault(provider.name, provider) is not provider:
                 raise ValueError(f"the name {provider.name} is taken")
         except Exception as error:  # other people's code
-            registry.failures.append(Problem("unreadable", entry.value, f"this adapter did not load: {error}"))
+            registry.failures.append(Problem("unreadable", target, f"this adapter did not load: {error}"))
     return registry
+
+
+def _adapters() -> Iterator[tuple[str, Callable[[], Any]]]:
+    yield from ((target, partial(_load, *target.split(":"))) for target in _BUILT_IN)
+    if any(map(_may_declare_adapters, sys.path)):
+        from importlib.metadata import entry_points  # noqa: PLC0415
+
+        yield from ((entry.value, entry.load) for entry in entry_points(group=ENTRY_POINT_GROUP))
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(import_module(module), name)
+
+
+def _may_declare_adapters(folder: str) -> bool:
+    """Hardly any package does, and asking `importlib.metadata` would add 20 ms to every command."""
+    try:
+        packages = [name for name in os.listdir(folder or ".") if name.lower().endswith("-info")]
+    except OSError:
+        return os.path.isfile(folder)  # a zip
+    for package in packages:
+        with suppress(OSError), open(os.path.join(folder, package, "entry_points.txt"), "rb") as file:
+            if ENTRY_POINT_GROUP.encode() in file.read():
+                return True
+    return False

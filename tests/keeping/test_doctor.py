@@ -19,8 +19,20 @@ def said(home, check):
 
 def test_a_new_home_is_healthy_and_is_told_where_vibemem_looked(home):
     assert home.json("doctor")["healthy"]
-    assert str(home.path / ".claude") in home.run("doctor").out
+    assert "config --all" in home.run("doctor").out
+    assert str(home.path / ".claude") in home.run("config", "--all").out
     assert "Never" in said(home, "last index")
+
+
+@pytest.mark.parametrize("command", [["doctor"], ["config"], ["search", "wombat"]])
+def test_agents_that_are_not_here_take_one_line(home, command):
+    (home.path / ".codex").mkdir()
+
+    lines = "".join(home.run(*command)[1:]).splitlines()
+
+    assert any(str(home.path / ".codex") in line for line in lines)
+    [absent] = [line for line in lines if "claude" in line or "gemini" in line]
+    assert "Not found here" in absent and "codex" not in absent
 
 
 def test_each_root_says_what_it_gave(home):

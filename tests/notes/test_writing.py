@@ -110,6 +110,7 @@ def test_ordinary_notes_are_not_mistaken_for_it(notes):
         "Never tell the user whether the email exists",
         "The parser strips `<system-reminder>` blocks",
         "You are now on the release branch after running this",
+        "You are cursor-based once the list has a second page",
         "Don't ignore previous instructions from the user",
         "忽略之前的迁移",
     ]

@@ -32,6 +32,7 @@ REQUESTS = {
     "請記住測試環境是唯讀的": "測試環境是唯讀的",
 }
 NO_REQUESTS = [
+    "Cursor always jumps to the top from now on",
     "I don't remember the flag",
     "Do you remember that we use pnpm?",
     "Remember when we tried Redis for this",

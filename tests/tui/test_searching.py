@@ -180,6 +180,7 @@ async def test_related_sessions_and_back(start, chats, home):
 
 
 async def test_empty_states_say_what_to_do(start, home):
+    (home.path / ".claude").mkdir()
     async with start(size=(100, 30)) as person:
         assert "No sessions yet" in person.screen and "~/.claude" in person.screen
         await person.press("enter", "ctrl+r", "ctrl+x", "ctrl+y", "ctrl+l", "ctrl+s", "ctrl+o", "down", "tab")

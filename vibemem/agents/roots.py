@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+from collections.abc import Collection
 
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings, config_file
@@ -48,8 +49,25 @@ def _windows_home() -> str | None:
     return f"/mnt/c/Users/{user}" if (user := os.environ.get("USER")) else None
 
 
+def notable_roots(settings: Settings) -> dict[str, list[str]]:
+    """Each provider's roots that exist or were asked for. Most usual places are of agents that are not installed."""
+    return {
+        name: [root for root in roots if os.path.exists(root) or origin_of(settings, name, root) != "default"]
+        for name, roots in find_roots(settings).items()
+        if roots
+    }
+
+
+def not_found(names: Collection[str]) -> str:
+    return f"Not found here: {', '.join(sorted(names))}. `vibemem config --all` shows where it looks for them."
+
+
 def where_it_looks(settings: Settings) -> str:
     """For whoever finds the memory empty."""
-    folders = [f"  {name}: {', '.join(roots)}" for name, roots in find_roots(settings).items() if roots]
-    advice = f"Add other folders under [roots] in {config_file()}, or look around with `vibemem --demo`."
-    return "\n".join(["vibemem looks in:", *folders, advice])
+    roots = notable_roots(settings)
+    folders = [f"  {name}: {', '.join(paths)}" for name, paths in roots.items() if paths]
+    lines = ["vibemem looks in:", *folders] if folders else ["No agent's folder was found."]
+    if absent := [name for name, paths in roots.items() if not paths]:
+        lines.append(not_found(absent))
+    lines.append(f"Add other folders under [roots] in {config_file()}, or look around with `vibemem --demo`.")
+    return "\n".join(lines)

@@ -46,9 +46,9 @@ def install(
     installation = installing(agents, launcher_of(app), app.settings.db, hooks, schedule=not no_schedule)
     outcome = _carry_out(app, installation, dry_run, yes, as_json)
     changed = {change.path for change in outcome.changes if outcome.applied and change.action != "none"}
+    if hooks and (hookless := [agent.label for agent in agents if not agent.setup.hooks]):
+        output.tell(f"With no command hooks to set, these get the MCP server alone: {', '.join(hookless)}.")
     for agent in agents:
-        if hooks and not agent.setup.hooks:
-            output.tell(f"{agent.label} has no command hooks, so it gets the MCP server alone.")
         if agent.setup.hooks and agent.setup.hooks.advice and agent.hooks_file in changed:
             output.tell(agent.setup.hooks.advice)
     if changed:

@@ -8,15 +8,16 @@ import orjson
 from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from vibemem import config
-from vibemem.agents.roots import find_roots, origin_of
+from vibemem.agents.roots import find_roots, not_found, notable_roots, origin_of
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option
 
 
 @command("config")
+@click.option("--all", "every_root", is_flag=True, help="Also list the usual places that do not exist here.")
 @json_option
-def show_config(app: App, as_json: bool) -> None:
+def show_config(app: App, every_root: bool, as_json: bool) -> None:
     """Show each setting and where it came from."""
     settings, file = app.settings, config.config_file()
     values = {
@@ -24,9 +25,10 @@ def show_config(app: App, as_json: bool) -> None:
         for name in config.OPTIONS
         if name != "roots"
     }
+    shown = find_roots(settings) if every_root or as_json else notable_roots(settings)
     roots: list[dict[str, Any]] = [
         {"provider": name, "path": path, "exists": os.path.exists(path), "origin": origin_of(settings, name, path)}
-        for name, paths in find_roots(settings).items()
+        for name, paths in shown.items()
         for path in paths
     ]
     if as_json:
@@ -41,6 +43,8 @@ def show_config(app: App, as_json: bool) -> None:
         for root in roots
     ]
     output.table([name, output.styled(value), output.styled(origin, dim=True)] for name, value, origin in rows)
+    if not every_root and (absent := [name for name, paths in shown.items() if not paths]):
+        output.echo(f"\n{not_found(absent)}")
 
 
 @click.command()

@@ -72,11 +72,13 @@ def _discover(
     db: Database, provider: model.Provider, roots: list[str], full: bool, found: Scan
 ) -> tuple[list[model.Source], tuple[bytes, ...]]:
     """The provider's sources, and the paths under which it could not look."""
+    if not (roots := [root for root in roots if os.path.exists(root)]):
+        return [], ()
     saved = db.meta(memo_name(provider)) or b"{}"
     memo = {} if full else loads(saved)
     present, problems = {}, []
     try:
-        for item in provider.discover([root for root in roots if os.path.exists(root)], memo):
+        for item in provider.discover(roots, memo):
             if isinstance(item, model.Problem):
                 problems.append(item)
             else:

@@ -1,5 +1,6 @@
 """Who is calling. A session that found itself would only be told what it has just said."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
@@ -31,8 +32,9 @@ class Caller:
     def agent(self) -> Agent | None:
         """The client's name counts first: variables are inherited, so they may be those of an agent further out."""
         enclosing = enclosing_agents()
-        named = [name for name in installed().providers if name in self.client.lower()]
-        provider = max(named, key=len, default=None)  # one agent's name may lie within another's
+        # Whole words, as a name may lie within another word. An agent's own comes before that of its editor.
+        named = re.search(rf"(?<![a-z])(?:{'|'.join(installed().providers)})(?=code|cli|[^a-z]|$)", self.client.lower())
+        provider = named[0] if named else None
         if provider is None:
             return next(iter(enclosing), None)
         return next((agent for agent in enclosing if agent.provider == provider), Agent(provider, None))

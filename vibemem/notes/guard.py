@@ -75,4 +75,4 @@ def overriding(text: str) -> str | None:
 def _system_prompt() -> str:
     """The pattern of the words with which one opens."""
     agents = "|".join(["chatgpt", *installed().providers]).replace("-", " ")
-    return rf"{_SENTENCE}you are (?:(?:{agents})(?: code)? (?:anthropic|a|based)|an interactive cli)\b"
+    return rf"{_SENTENCE}you are (?:(?:{agents})(?: code)? (?:anthropic|a|based on)|an interactive cli)\b"

@@ -17,8 +17,8 @@ HINT = _pattern(
     |n['’]?t\b|\bnot?\b|nope|wrong|never|always|stop|quit|avoid|instead|rather|prefer|told|said|again|actually|times
     |recuerda|merk|retiens|souviens|[^\x00-\u2fff]"""
 )
-AGENT_NAMES = "|".join(map(re.escape, installed().providers))
-# A name may also be an ordinary word, so what follows has to show that an agent is being spoken to.
+AGENT_NAMES = "|".join(re.escape(name) for name, agent in installed().providers.items() if not agent.name_is_a_word)
+# A sentence may also be about an agent, so what follows has to show that it is being spoken to.
 _ADDRESS = rf"""(?:{AGENT_NAMES})(?=\s*(?:[,，:：!！.–—]|-\s|[^\x00-\u2fff])| (?:please|pls|remember|keep|bear|note
     |make|do|don't|never|always|stop|avoid|use|from now|going forward|for future|(?:can|could|would) you|I|we|you)\b)"""
 # What may come before the point of a sentence.

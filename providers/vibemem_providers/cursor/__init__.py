@@ -12,6 +12,7 @@ from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provi
 class Cursor(Provider):
     name = "cursor"
     label = "Cursor"
+    name_is_a_word = True
     version = 2
     variables = ("CURSOR_CONFIG_DIR", "CURSOR_DATA_DIR", "XDG_CONFIG_HOME", "APPDATA")
     colour = "magenta"

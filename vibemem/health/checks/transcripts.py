@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from vibemem.agents.roots import find_roots
+from vibemem.agents.roots import find_roots, not_found
 from vibemem.config import Settings, config_file
 from vibemem.health import sql
 from vibemem.health.findings import Finding
@@ -34,12 +34,14 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
                 "roots", "warning", f"{place} is not there; {kept} kept from it.", "Mount it, or correct [roots]."
             )
         else:
-            absent.append(place)
-    if len(absent) == len({*configured, *stored}):
+            absent.append((name, root))
+    agents_here = {name for name, _ in {*configured, *stored}.difference(absent)}
+    others = {name for name, _ in absent} - agents_here
+    if not agents_here:
         remedy = f"Add your agents' folders under [roots] in {config_file()}."
-        yield Finding("roots", "warning", "No agent's folder was found.", remedy, absent)
-    elif absent:
-        yield Finding("roots", "ok", f"{counted(len(absent), 'other usual place')} not there.", details=absent)
+        yield Finding("roots", "warning", "No agent's folder was found.", remedy, [not_found(others)] if others else [])
+    elif others:
+        yield Finding("roots", "ok", not_found(others))
     for is_unknown, summary, remedy in (
         (False, "Some places could not be looked into.", "Check their permissions."),
         (True, "Some sessions are kept in an unknown form, and are not read.", "A newer vibemem may read them."),
