@@ -7,6 +7,7 @@ from .base.errors import (
     CancelledError as CancelledError,
     ConfigError as ConfigError,
     DamagedError as DamagedError,
+    IncompleteError as IncompleteError,
     InvalidInputError as InvalidInputError,
     NotFoundError as NotFoundError,
     ResumeError as ResumeError,
@@ -27,6 +28,7 @@ from .deletion.reports import (
 )
 from .handoff.results import Brief as Brief, Handoff as Handoff, Origin as Origin, Origins as Origins
 from .health.findings import Checkup as Checkup, Finding as Finding
+from .history.results import Diff as Diff, FileDiff as FileDiff, FileText as FileText
 from .ingest.report import IndexReport as IndexReport, Problem as Problem
 from .notes.files.agents_md import AgentsBlock as AgentsBlock
 from .notes.finding import NoteFilters as NoteFilters

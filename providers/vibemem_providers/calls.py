@@ -49,6 +49,8 @@ class WholeFile:
     """If the lines are numbered, what ends the number, such as a tab."""
     final_newline: bool | None = None
     """Whether the file ends with a line break that the text does not show. None if the record does not say."""
+    crlf: bool = False
+    """Its lines end with a carriage return too. vibemem sets this, since a stored text has none."""
 
 
 @dataclass(frozen=True, slots=True)

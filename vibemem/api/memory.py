@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
     from vibemem.handoff.results import Brief, Origins
     from vibemem.health.findings import Checkup
+    from vibemem.history.results import Diff, FileDiff, FileText
     from vibemem.notes.finding import NoteFilters
     from vibemem.proposals.models import DreamReport, Proposal
     from vibemem.reports.graph import NoteGraph
@@ -306,6 +308,46 @@ class Memory:
         require_person("tag a session")
         with self._using() as db:
             return sessions.in_order(db, marking.tag(db, self._settings, session, tags, remove))[0]
+
+    # Files
+
+    def diff(
+        self, session: str, path: str | os.PathLike[str] | None = None, *, folder: str | os.PathLike[str] | None = None
+    ) -> Diff:
+        """What a session and its sub-agents changed, in all files or below `path`. It does not reindex.
+
+        A relative path is taken from `folder`, which is as for `brief`, and from the top of the project.
+        """
+        from vibemem.history.diffs import session_diff
+
+        with self._reading() as db:
+            key = sessions.resolve(db, session)
+            return session_diff(db, self._settings, key, os.fspath(path or ""), os.fspath(folder or "."))
+
+    def edits(self, session: str, *, start: int = 0, stop: int | None = None) -> dict[int, list[FileDiff]]:
+        """The diffs of each edit call from index `start` up to `stop`, by its index, also of those that failed."""
+        from vibemem.history.diffs import call_diffs
+
+        with self._reading() as db:
+            return call_diffs(db, sessions.resolve(db, session), start, stop)
+
+    def cat(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        session: str | None = None,
+        at: str | datetime | None = None,
+        folder: str | os.PathLike[str] | None = None,
+    ) -> FileText:
+        """A file as the agents last left it, or `session` did, or as it was `at` a time. It does not reindex.
+
+        `session` may be `SESSION:INDEX`, and `folder` is as for `why`. Raises NotFoundError if no session is known to
+        have touched the file, and IncompleteError if the record has a hole.
+        """
+        from vibemem.history.recovery import rebuild
+
+        with self._reading() as db:
+            return rebuild(db, self._settings, folder, os.fspath(path), session, at)
 
     # Handing off
 

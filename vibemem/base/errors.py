@@ -39,3 +39,7 @@ class CancelledError(VibememError):
 
 class ResumeError(VibememError):
     """The agent cannot reopen this session here."""
+
+
+class IncompleteError(VibememError):
+    """The record has too little to rebuild a file."""

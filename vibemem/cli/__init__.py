@@ -23,6 +23,8 @@ COMMANDS = {
         "context": "read",
         "show": "read",
         "sessions": "read",
+        "diff": "files",
+        "cat": "files",
         "resume": "read",
     },
     "Mark": {

@@ -1,6 +1,7 @@
 """What is found in a session's history. The field names are those of the JSON output."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 
 @dataclass(frozen=True)
@@ -43,3 +44,38 @@ class Commit:
     hash: str | None
     """As git printed it. None if git was told to be quiet."""
     subject: str
+
+
+@dataclass(frozen=True)
+class FileDiff:
+    """What became of one file."""
+
+    path: str
+    """From the top of the project."""
+    patch: str
+    exact: bool
+    """Otherwise the record lacks something, such as line numbers or what a command did."""
+
+
+@dataclass(frozen=True)
+class Diff:
+    """What a session changed. Its files' patches, joined in this order, are for `git apply`."""
+
+    session: str
+    files: list[FileDiff]
+    notices: list[str]
+    """What is left out, or could not be made exact."""
+
+
+@dataclass(frozen=True)
+class FileText:
+    """A file, rebuilt from the record."""
+
+    path: str
+    text: str
+    session: str
+    index: int
+    time: datetime | None
+    """These three tell of the call that last wrote it or read it whole."""
+    redacted: bool
+    notices: list[str]

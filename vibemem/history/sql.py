@@ -10,7 +10,9 @@ from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.environments import WITH_ENVIRONMENT
 from vibemem.store.flags import DROPPED, FAILED, OF_OUTCOME, OUTCOME_MASK, POLL, REWOUND
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.pairing import LONG_RUNNING
+from vibemem.store.tombstones import with_descendants
 
 TAKEN_BACK = REWOUND | DROPPED
 
@@ -107,8 +109,8 @@ def calls_naming(db: Database, expression: str, folder: str | None, ours: Condit
         yield from db.execute(select, (*values, folder, *values))
 
 
-def writes_like(db: Database, name: str, is_folder: bool, ours: Condition) -> list[Any]:
-    """Those that may concern `name`.
+def writes_like(db: Database, name: str, is_folder: bool, ours: Condition, reads: bool) -> list[Any]:
+    """Those that may concern `name`, and with `reads` the reads too.
 
     Session, index, time, path, folder, whether the session is `ours`, its folders.
     """
@@ -118,8 +120,8 @@ def writes_like(db: Database, name: str, is_folder: bool, ours: Condition) -> li
     select = f"""
         SELECT m.session, m.idx, coalesce(m.time, s.updated, 0), touch.path, {FOLDER}, {condition},
                s.cwd, s.checkout, s.project_path
-        FROM {TOUCHES} AND touch.written AND (touch.path LIKE ? OR (? AND touch.path NOT LIKE '/%'))"""
-    return db.rows(select, *values, pattern, is_folder)
+        FROM {TOUCHES} AND (touch.written OR ?) AND (touch.path LIKE ? OR (? AND touch.path NOT LIKE '/%'))"""
+    return db.rows(select, *values, reads, pattern, is_folder)
 
 
 def recorded_place(db: Database, folder: str) -> Place | None:
@@ -143,3 +145,55 @@ def project_paths(db: Database) -> list[str]:
 
 def checkouts(db: Database) -> list[str]:
     return db.column("SELECT DISTINCT checkout FROM copy WHERE checkout IS NOT NULL")
+
+
+def read_by(db: Database, message: int) -> list[str]:
+    return db.column("SELECT path FROM touch WHERE message = ? AND NOT written", message)
+
+
+def family(db: Database, session: int) -> list[tuple[int, int]]:
+    """It and its sub-agents at any depth, each with the time at which it started."""
+    ids = with_descendants(db, db.column("SELECT id FROM session WHERE key = ?", session))
+    select = f"SELECT key, coalesce(started, 0) FROM active_session WHERE id {IN_LIST} ORDER BY 2, id"
+    return db.rows(select, as_json(ids))
+
+
+def copied_calls(db: Database, session: int) -> set[int]:
+    """The indexes of the messages that a fork copied."""
+    select = """SELECT idx FROM copied c JOIN message m ON m.address BETWEEN c.first AND c.last WHERE c.session = ?"""
+    return set(db.column(select, session))
+
+
+def copied_from(db: Database, session: int) -> list[str]:
+    select = "SELECT DISTINCT id FROM copied JOIN active_session ON key = origin WHERE session = ? AND first & ?"
+    return db.column(select, session, TOOL_BIT)
+
+
+def copied_originals(db: Database, session: int) -> set[tuple[int, int]]:
+    """Session and index of the calls that a fork copied, where they were made."""
+    select = """SELECT session, idx FROM message WHERE session IN (SELECT origin FROM copied WHERE session = ?1)
+                AND kind = 'tool_call' AND digest IN (SELECT digest FROM message WHERE session = ?1)"""
+    return set(map(tuple, db.rows(select, session)))
+
+
+def time_of(db: Database, session: int, index: int) -> int:
+    select = """SELECT coalesce((SELECT time FROM message WHERE session = s.key AND idx <= ? ORDER BY idx DESC LIMIT 1),
+                                s.updated, 0) FROM any_session s WHERE key = ?"""
+    return int(db.value(select, index, session))
+
+
+def sessions_beside(db: Database, session: int) -> dict[int, list[Any]]:
+    """Those of the same machine, oldest first: the top of the working tree, and the first and last time."""
+    select = """SELECT key, coalesce(checkout, ''), coalesce(started, 0), coalesce(updated, 0) FROM active_session
+                WHERE host_id IS (SELECT host FROM session WHERE key = ?) ORDER BY started"""
+    return {key: facts for key, *facts in db.rows(select, session)}
+
+
+def calls_between(db: Database, session: int, first: int, last: int) -> Iterator[Any]:
+    """Index, time and body of a session's own calls that name no files, and whether each has details."""
+    select = f"""SELECT idx, coalesce(time, s.updated, 0) AS made, body, details NOT NULL
+                 FROM any_session s CROSS JOIN message m ON m.session = s.key
+                 WHERE s.key = ? AND idx NOT NULL AND kind = 'tool_call' AND made BETWEEN ? AND ? AND {FIRST_HAND}
+                 AND NOT EXISTS (SELECT 1 FROM touch WHERE message = m.key AND (written OR details IS NULL))
+                 ORDER BY idx"""
+    return db.execute(select, (session, first, last))

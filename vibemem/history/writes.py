@@ -25,7 +25,9 @@ _UNSTRUCTURED = (
 )
 
 
-class _Write(NamedTuple):
+class Mention(NamedTuple):
+    """A call that wrote a file, or read it."""
+
     session: int
     at: int
     time: int
@@ -33,43 +35,48 @@ class _Write(NamedTuple):
     is_ours: bool
     checkout: str | None
     project_path: str | None
+    place: str | None = None
 
 
 def writers(db: Database, settings: Settings, repository: Repository, target: str) -> Findings:
     """`target` is a file or a folder: absolute, or relative to the folder that was asked about."""
+    found, is_complete = mentions(db, settings, repository, target)
+    calls = [WriteOrCommit(each.session, each.at, each.time, path=each.place or each.path) for each in found]
+    return Findings(calls, [_NOTHING] * (not calls) + [_UNSTRUCTURED] * (not is_complete))
+
+
+def mentions(
+    db: Database, settings: Settings, repository: Repository, target: str, reads: bool = False
+) -> tuple[list[Mention], bool]:
+    """The writes, with `reads` the reads too, and whether none can be missing for want of structure."""
     path = absolute(os.path.expanduser(target), repository.folder)
     is_elsewhere = place_in(path, repository.checkout) is None or (is_rooted(target) and repository.is_no_project)
     if is_rooted(path) and (is_elsewhere or os.path.lexists(path)):
         repository = repository_at(db, settings, _folder_of(db, path))
-    place = _place_of(path, repository)
+    place = place_of(path, repository)
     is_folder = os.path.isdir(path) or target.endswith("/")
     name, ours = posixpath.basename(place), repository.sessions
     by_shell, is_complete = _through_shell(db, name, is_folder, ours)
     resolver, ending = PathResolver(repository), "/" + comparable(absolute(target, None)).lstrip("/")
     at_place, with_ending = [], []
-    for session, index, time, written, is_ours, checkout, project_path in (
-        *_edits(db, name, is_folder, ours),
-        *by_shell,
-    ):
-        at, inside = resolver.resolve(written, checkout, project_path, is_ours)
-        call = WriteOrCommit(session, index, time, path=at or written)
-        if inside and _covers(place, at, written):
-            at_place.append(call)
-        elif f"/{comparable(written)}".endswith(ending):
-            with_ending.append(call)
+    for each in (*_edits(db, name, is_folder, ours, reads), *by_shell):
+        at, inside = resolver.resolve(each.path, each.checkout, each.project_path, each.is_ours)
+        if inside and _covers(place, at, each.path):
+            at_place.append(each._replace(place=at))
+        elif f"/{comparable(each.path)}".endswith(ending):
+            with_ending.append(each._replace(place=at))
     # With no project to go by, the end of a path is all there is.
-    calls = at_place or (with_ending if repository.is_no_project else [])
-    return Findings(calls, [_NOTHING] * (not calls) + [_UNSTRUCTURED] * (not is_complete))
+    return at_place or (with_ending if repository.is_no_project else []), is_complete
 
 
-def _edits(db: Database, name: str, is_folder: bool, ours: Condition) -> Iterator[_Write]:
-    for session, index, time, path, folder, is_ours, cwd, *tops in sql.writes_like(db, name, is_folder, ours):
-        yield _Write(session, index, time, absolute(path, folder_of(folder, cwd)), is_ours, *tops)
+def _edits(db: Database, name: str, is_folder: bool, ours: Condition, reads: bool) -> Iterator[Mention]:
+    for session, index, time, path, folder, is_ours, cwd, *tops in sql.writes_like(db, name, is_folder, ours, reads):
+        yield Mention(session, index, time, absolute(path, folder_of(folder, cwd)), is_ours, *tops)
 
 
-def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) -> tuple[list[_Write], bool]:
+def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) -> tuple[list[Mention], bool]:
     """The writes of the commands that name it, and whether all of the project's calls that do are structured."""
-    found: list[_Write] = []
+    found: list[Mention] = []
     is_complete, folded = True, name.casefold()
     phrase = " ".join(words_in(name))
     rows = sql.calls_naming(db, f'"{phrase}"', name if is_folder else None, ours)
@@ -82,12 +89,12 @@ def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) ->
                 for call in tool_calls(db, session, index, index + 1):
                     _, checkout, project_path, _ = call.workplace
                     found += (
-                        _Write(session, index, time, it, is_ours, checkout, project_path) for it in Run(call).written
+                        Mention(session, index, time, it, is_ours, checkout, project_path) for it in Run(call).written
                     )
     return found, is_complete
 
 
-def _place_of(path: str, repository: Repository) -> str:
+def place_of(path: str, repository: Repository) -> str:
     """Empty for the whole repository."""
     if not is_rooted(path):
         return "" if path == "." else path

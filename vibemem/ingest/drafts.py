@@ -6,7 +6,7 @@ Any field may have any type. Found out here, a wrong one costs that event and no
 import base64
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from vibemem.store import flags, requests
@@ -14,6 +14,7 @@ from vibemem.store.addresses import KIND_BITS
 from vibemem.store.environments import Environment
 from vibemem.store.requests import RequestRow
 from vibemem.store.rows import Draft, Touches, short_hash
+from vibemem.text.clean import clean
 from vibemem.text.phrases import size
 from vibemem_providers.calls import Edit, Task, WholeFile
 from vibemem_providers.model import Image, Json, Message, Request
@@ -89,11 +90,24 @@ def _details(message: Message) -> Json | None:
         "input": message.input,
         "command": message.command,
         "edits": list(map(_given_fields, message.edits)) or None,
-        "whole_file": message.whole_file and _given_fields(message.whole_file),
+        "whole_file": message.whole_file and _whole_file(message.whole_file, message.text),
         "plan": None if message.plan is None else list(map(_given_fields, message.plan)),
         "task": message.task and _given_fields(message.task),
     }
     return {key: value for key, value in found.items() if value is not None} or None
+
+
+def _whole_file(whole: WholeFile, text: str) -> dict[str, Any] | None:
+    """None if the file cannot be had from the text once that is cleaned."""
+    if clean(text) is not text:
+        lines = text.split("\n")
+        lines = lines[whole.head : len(lines) - whole.foot]
+        ended = lines if whole.final_newline else lines[:-1]
+        plain = text.replace("\r\n", "\n")
+        if clean(plain) != plain or not ended or not all(line.endswith("\r") for line in ended):
+            return None
+        whole = replace(whole, crlf=True)
+    return _given_fields(whole)
 
 
 def _given_fields(record: Edit | Task | WholeFile) -> dict[str, Any]:

@@ -43,6 +43,8 @@ class Command:
     """The files that its output goes to."""
     stdin: str | None = None
     """Its here-document."""
+    output: tuple[str, bool] | None = None
+    """The one of those files that takes its standard output, and whether that is appended."""
     piped_from: "Command | None" = None
     piped_to: "list[Command]" = field(default_factory=list)
 

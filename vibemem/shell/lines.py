@@ -163,7 +163,7 @@ class _Reader:
             raise OverflowError
         redirects = [*(part for part in parts if part.type.endswith("_redirect")), *stage.redirects]
         parts = [part for part in parts if part not in redirects]
-        files, stdin, captured = [], None, position.captured
+        files, stdin, output = [], None, None
         for redirect in redirects:
             targets = redirect.children_by_field_name("destination")
             parts += [*targets[1:], *redirect.children_by_field_name("argument")]
@@ -172,13 +172,16 @@ class _Reader:
                 stdin = "".join(text_of(child) for child in redirect.children if child.type == "heredoc_body")
             elif targets and operator in (">", ">>", ">|", "&>", "&>>"):
                 files.append(self._path(self._value(targets[0], scope, position), scope))
-                captured = captured or text_of(redirect.child_by_field_name("descriptor")) in ("", "1")
+                if text_of(redirect.child_by_field_name("descriptor")) in ("", "1"):
+                    output = files[-1], operator.endswith(">>")
         words = [self._at_home(self._value(part, scope, position)) for part in parts]
         if stage.node and stage.node.type == "test_command":
             words.insert(0, "test")
         start, moved = unwrap(words)
-        source, position = " ".join(map(text_of, parts)), position._replace(captured=captured)
-        command = Command(words[start:], words[:start], source, self._path(moved, scope), position, files, stdin)
+        source, position = " ".join(map(text_of, parts)), position._replace(captured=position.captured or bool(output))
+        command = Command(
+            words[start:], words[:start], source, self._path(moved, scope), position, files, stdin, output
+        )
         self._run(command, scope)
         return command
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Sequence
 
+from vibemem.projects import is_rooted
 from vibemem.shell.command import Command, is_known, path_in, split_options
 from vibemem.shell.programs import as_git
 
@@ -14,6 +15,7 @@ _OUTPUT_OPTIONS = {"curl": ("-o", "--output"), "wget": ("-O", "--output-document
 _REWRITES_IF_TOLD = ("gofmt", "gofumpt", "goimports", "prettier", "shfmt", "clang-format", "eslint", "ruff", "biome")
 _REWRITES = ("black", "isort", "rustfmt")
 _SCRIPT_OPTIONS = ("--expression", "--file")
+_DOCUMENT = r"""(?<!<)<<(-)?[ \t]*(['"\\]?)([\w.-]+)['"]?(?![\w.-]).*\n((?:.*\n)*?)(?(1)\t*)\3(?=\n|\Z)"""
 
 
 def written_by(command: Command) -> list[str]:
@@ -22,6 +24,41 @@ def written_by(command: Command) -> list[str]:
     return _known(
         *command.redirects, *(path_in(folder, word) for word in _named(program, arguments) if word.strip("-"))
     )
+
+
+def named_by(command: Command) -> list[str]:
+    """The same as words, also those with a wildcard or an unknown variable. Redirections are not among them."""
+    program, arguments, folder = _as_file_tool(command)
+    words = [word for word in _named(program, arguments) if word.strip("-")]
+    return words if folder == command.folder else [word if is_rooted(word) else f"{folder}/{word}" for word in words]
+
+
+def moved_by(command: Command) -> list[tuple[str, str]]:
+    """Sources and targets, if it does nothing but move files whose names are known."""
+    program, arguments, folder = _as_file_tool(command)
+    if program != "mv" or command.redirects or not {*dict(split_options(arguments)[0])} <= {"-f", "-v"}:
+        return []
+    sources, targets = ([path_in(folder, word) for word in words] for words in _copied(arguments))
+    are_files = all(is_known(path) and _has_suffix(path) for path in (*sources, *targets))
+    return list(zip(sources, targets, strict=True)) if are_files else []
+
+
+def document_written(command: Command, line: str) -> tuple[str, str, bool] | None:
+    """The file that it copies a here-document to as it stands in `line`, that text, and whether it is appended."""
+    if list(command.words) == ["cat"] and command.output:
+        path, appends = command.output
+    elif command.program == "tee" and len(files := [word for word in command.words[1:] if word != "-a"]) == 1:
+        path, appends = path_in(command.folder, files[0]), "-a" in command.words
+    else:
+        return None
+    if command.stdin is None or written_by(command) != [path]:
+        return None
+    # The parser drops the blanks that a document starts with.
+    texts = set()
+    for dash, quote, _, text in re.findall(_DOCUMENT, line):
+        if text.strip() == command.stdin.strip() and (quote or not re.search(r"[$`\\]", text)):
+            texts.add(re.sub(r"(?m)^\t+", "", text) if dash else text)
+    return (path, texts.pop(), appends) if len(texts) == 1 else None
 
 
 def removed_by(command: Command) -> list[str]:

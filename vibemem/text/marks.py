@@ -29,3 +29,11 @@ def redacted(label: str) -> bytes:
 
 def cut(left_out: int) -> bytes:
     return f"[… {left_out:,} bytes left out …]".encode()
+
+
+def has_redaction(text: str) -> bool:
+    return bool(re.search(r"\[redacted:[a-z0-9-]{1,32}\]|\[base64 data\]|(?<![\w\])!])\[image\]", text))
+
+
+def has_cut(text: str) -> bool:
+    return "bytes left out" in text and bool(re.search(_CUT, text))

@@ -1,0 +1,198 @@
+"""A file as the agents last left it."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from datetime import datetime
+
+from vibemem.base.errors import IncompleteError, InvalidInputError, NotFoundError
+from vibemem.base.times import local_time, parse_period, to_datetime
+from vibemem.config import Settings
+from vibemem.history import sql
+from vibemem.history.calls import tool_calls
+from vibemem.history.replay import TAKEN_BACK, File, Hole
+from vibemem.history.repository import Repository, repository_at
+from vibemem.history.results import FileText
+from vibemem.history.steps import Step, steps_of
+from vibemem.history.writes import Mention, mentions
+from vibemem.projects import absolute, comparable, is_within
+from vibemem.shell.reach import MAY_REACH
+from vibemem.store import sessions
+from vibemem.store.bodies import unpack
+from vibemem.store.database import Database
+from vibemem.text import marks
+from vibemem.text.clean import clean
+
+Moment = tuple[int, int, int]
+"""A call's time, session and index."""
+
+END = 1 << 62
+_MOST_MOVES = 20
+_LONGEST_PATH = 4096
+
+
+def rebuild(
+    db: Database,
+    settings: Settings,
+    folder: str | os.PathLike[str] | None,
+    path: str,
+    named: str | None,
+    date: str | datetime | None,
+) -> FileText:
+    if not 0 < len(path) <= _LONGEST_PATH or path != clean(path):
+        raise InvalidInputError("Name one file, such as src/auth.py.")
+    session, index = None, None
+    if named is not None:
+        id, _, number = named.rpartition(":")
+        id, index = (id, int(number)) if id and number.isdecimal() and len(number) < 8 else (named, None)
+        session = sessions.resolve(db, id)
+    at, repository = END if date is None else parse_period(date)[1], repository_at(db, settings, folder)
+    found = [each for each in mentions(db, settings, repository, path, reads=True)[0] if each.time <= at]
+    last: Moment = (at, END, END)
+    if session is None:
+        candidates, followed = found, None
+    else:
+        followed = {session} if index is not None else {key for key, _ in sql.family(db, session)}
+        if index is not None:
+            last = min(last, (sql.time_of(db, session, index), session, index))
+        copied = sql.copied_originals(db, session)
+        candidates = [it for it in found if it.session in followed or (it.session, it.at) in copied]
+        candidates = [each for each in candidates if _moment(each) <= last or each.session != session]
+    if not candidates:
+        raise NotFoundError(
+            f"{'No session is' if session is None else 'That session is not'} known to have read or written {path}"
+            f"{' by then' * (at < END)}. `vibemem why` lists those that wrote a file."
+        )
+    # Each working tree and each machine has a file of its own. The one that was asked for goes first.
+    here = comparable(absolute(path, repository.folder))
+    latest = max(candidates, key=lambda each: (comparable(each.path) == here and session is None, _moment(each)))
+    tracer = _Tracer(db, settings, repository, latest)
+    file = tracer.follow(latest.path, found, latest, last, followed)
+    notices = []
+    if (newest := max(candidates, key=_moment)) != latest and _moment(newest) > _moment(latest):
+        notices.append(f"{_name(db, newest.session, newest.at)} worked on another copy later: {newest.path}.")
+    return _text_of(db, path, file, notices, is_pinned=index is not None or at < END)
+
+
+class _Tracer:
+    def __init__(self, db: Database, settings: Settings, repository: Repository, latest: Mention) -> None:
+        self._db, self._settings, self._repository = db, settings, repository
+        self._sessions = sql.sessions_beside(db, latest.session)
+        self._latest, self._moves = latest, 0
+
+    def follow(self, path: str, found: list[Mention], latest: Mention, last: Moment, only: set[int] | None) -> File:
+        """Up to `last`. After the `latest` call that names it, `only` these sessions count."""
+        own = [it for it in found if it.session in self._sessions and comparable(it.path) == comparable(path)]
+        named = {_moment(each) for each in own if _moment(each) <= _moment(latest)}
+        steps = self._back_to_a_whole_text(path, sorted(named, reverse=True))
+        others = self._doubts(path, named, min(steps, default=_moment(latest)), _moment(latest), last, only)
+        file = File()
+        for moment, taken in sorted((steps | dict(others)).items()):
+            for step in taken:
+                if step.kind == "move" and comparable(step.text) == comparable(path):
+                    file = self._moved_from(step, moment)
+                elif step.covers(path):
+                    file.take(step._replace(kind="remove") if step.kind == "move" else step)
+        return file
+
+    def _moved_from(self, move: Step, moment: Moment) -> File:
+        self._moves += 1
+        found = mentions(self._db, self._settings, self._repository, move.path, reads=True)[0]
+        earlier = [each for each in found if _moment(each) < moment and comparable(each.path) == comparable(move.path)]
+        file = File()
+        if earlier and self._moves <= _MOST_MOVES:
+            file = self.follow(move.path, earlier, max(earlier, key=_moment), (*moment[:2], moment[2] - 1), None)
+        for step in steps_of(move.call):  # the same call may have edited it first
+            if step.covers(move.path):
+                file.take(step)
+            if step[2:4] == move[2:4]:
+                break
+        return file
+
+    def _back_to_a_whole_text(self, path: str, latest_first: list[Moment]) -> dict[Moment, list[Step]]:
+        steps: dict[Moment, list[Step]] = {}
+        waiting: set[int] = set()  # sessions with an edit that refers to their previous one
+        for moment in latest_first:
+            steps[moment] = self._steps_at(moment)
+            is_whole = False
+            for step in reversed([step for step in steps[moment] if step.covers(path)]):
+                is_whole |= step.kind == "read" and step.knows_ending and not step.is_taken_back
+                if step.change and step.change.recorded.as_left:
+                    waiting.add(step.call.session)
+                elif step.change and step.change.stands_alone:
+                    waiting.discard(step.call.session)
+                    is_whole |= step.call.outcome == "ok"
+            if is_whole and not waiting:
+                break
+        return steps
+
+    def _doubts(
+        self, path: str, named: set[Moment], first: Moment, latest: Moment, last: Moment, only: set[int] | None
+    ) -> Iterator[tuple[Moment, list[Step]]]:
+        """The calls that may have changed it without naming it as a file that they write."""
+        name, home = posixpath.basename(path), self._latest
+        tree = home.checkout if home.checkout and is_within(path, home.checkout) else posixpath.dirname(path)
+        is_worktree = comparable(home.checkout or "") != comparable(home.project_path or "")
+        naming = {session for _, session, _ in named}
+        for session, (checkout, started, updated) in self._sessions.items():
+            is_near = is_within(checkout, tree) or (checkout and is_within(tree, checkout) and not is_worktree)
+            stop = last if only is None or session in only else latest
+            if not (is_near or session in naming) or updated < first[0] or started > stop[0]:
+                continue
+            for index, time, body, is_structured in sql.calls_between(self._db, session, first[0], stop[0]):
+                moment = (time, session, index)
+                if moment in named or not first < moment <= stop:
+                    continue
+                if name not in (text := unpack(body)) and not (is_structured and MAY_REACH.search(text)):
+                    continue
+                steps = [step for step in self._steps_at(moment) if step.covers(path)]
+                if not is_structured:
+                    calls = tool_calls(self._db, session, index, index + 1)
+                    steps = [Step("doubt", it, path, "a call that names it was stored without details") for it in calls]
+                if steps:
+                    yield moment, steps
+                    if moment > latest:  # nothing can mend the hole
+                        last = moment
+                        break
+
+    def _steps_at(self, moment: Moment) -> list[Step]:
+        _, session, index = moment
+        return [step for call in tool_calls(self._db, session, index, index + 1) for step in steps_of(call)]
+
+
+def _text_of(db: Database, path: str, file: File, notices: list[str], is_pinned: bool) -> FileText:
+    whole, hole = file.last_whole, file.hole
+    if whole and not hole and file.is_taken_back:
+        if not is_pinned:
+            hole = Hole(whole, TAKEN_BACK)
+        notices.append("This is from a turn that was rewound.")
+    if hole or not whole or file.text is None:
+        why = f"{hole.reason} ({_where(db, hole.step)})" if hole else "it was never read or written whole"
+        remedy = "The record has no whole text of it. `vibemem diff` shows what a session changed."
+        if whole:
+            point = _name(db, whole.call.session, whole.call.index)
+            remedy = f"It was last whole at {_where(db, whole)}, which `--session {point}` fetches."
+        raise IncompleteError(f"{path} cannot be rebuilt: {why}. {remedy}")
+    if gone := file.gone:
+        fate = f"moved to {gone.text}" if gone.text else "deleted"
+        notices.append(f"It was then {fate} ({_where(db, gone)}).")
+    if redacted := marks.has_redaction(file.text):
+        notices.append("The text holds a redaction: a secret or encoded data was replaced by a mark in brackets.")
+    if not file.knows_ending:
+        notices.append("The record does not show whether it ends with a line break. One is given.")
+    call = whole.call
+    session = sessions.by_key(db, [call.session])[call.session].session
+    return FileText(path, file.text, session, call.index, to_datetime(call.time or None), redacted, notices)
+
+
+def _moment(mention: Mention) -> Moment:
+    return mention.time, mention.session, mention.at
+
+
+def _name(db: Database, session: int, index: int) -> str:
+    return f"{sessions.short_id(db, sessions.by_key(db, [session])[session].session)}:{index}"
+
+
+def _where(db: Database, step: Step) -> str:
+    call = step.call
+    return ", ".join(filter(None, (_name(db, call.session, call.index), local_time(to_datetime(call.time or None)))))
