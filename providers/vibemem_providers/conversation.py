@@ -4,29 +4,34 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from vibemem_providers.model import Image, Kind, Message
+from vibemem_providers.model import Event, Image, Kind, Message, SessionInfo
 from vibemem_providers.records import load_object, short_id
 from vibemem_providers.tools import Ending
+from vibemem_providers.turns import headline
 from vibemem_providers.values import as_text
 
 
 class Conversation:
     """Unless it is given an id, a message is named after its content, since a rewrite may shift its position."""
 
-    def __init__(self, session: str) -> None:
+    def __init__(self, session: str, is_sub_agent: bool = False) -> None:
         self.session = session
         self.time: int | None = None
         """Of the messages that are made next."""
+        self._awaits_task = is_sub_agent
         self._seen: Counter[str] = Counter()
 
     def id_for(self, content: str) -> str:
         self._seen[name := short_id(content)] += 1
         return f"{name}.{self._seen[name]}"
 
-    def say(self, kind: Kind, text: str, images: Sequence[Image] = (), id: str = "") -> list[Message]:
-        """One message, or none if there is nothing to it."""
+    def say(self, kind: Kind, text: str, images: Sequence[Image] = (), id: str = "") -> list[Event]:
+        """No message if there is nothing to it. A sub-agent's first prompt is its parent's call, and its title."""
         if not (text := text.strip()) and not images:
             return []
+        if kind == "user" and self._awaits_task:
+            self._awaits_task = False
+            return [SessionInfo(self.session, title=headline(text)), self.call("task", {"prompt": text}, id)]
         return [Message(self.session, id or self.id_for(f"{kind} {text}"), kind, text, self.time, images=tuple(images))]
 
     def call(self, tool: Any, given: Any, id: str = "") -> Message:

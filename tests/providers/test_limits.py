@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from support.databases import execute, install_with_databases
 from support.effort import examples
 from support.transcripts import Chat
-from vibemem_providers import jsonl, limits, structure
-from vibemem_providers.gemini import snapshot
+from vibemem_providers import jsonl, limits, snapshot, structure
 
 MANY = 1_500_000
 SHAPES = {
