@@ -78,7 +78,7 @@ def test_turns_that_only_a_snapshot_holds_are_noticed_kept_and_brought_back(home
     assert [finding["details"] for finding in findings(home, "completeness")] == [[chat.id]]
     assert home.json("doctor", "--repair")["healthy"]
     assert texts(home, chat) == ["one", "yes", "three", "yes"]
-    assert len(paths.snapshots(home.db)) == 2
+    assert len(paths.snapshots(home.db)) == 1
 
 
 def test_a_session_that_went_on_after_the_backup_keeps_the_turns_of_both(home, put_back):
@@ -134,7 +134,7 @@ def test_a_snapshot_that_cannot_be_read_is_not_rotated_away(home, damage):
     for _ in range(3):
         snapshot(home)
     assert home.json("doctor", "--repair")["healthy"]
-    assert (damaged.exists(), len(paths.snapshots(home.db))) == (True, 3)
+    assert (damaged.exists(), len(paths.snapshots(home.db))) == (True, 2)
     assert str(damaged) in findings(home, "completeness")[0]["summary"]
 
 

@@ -37,13 +37,13 @@ def version(path):
     return execute(path, "PRAGMA user_version")[0][0]
 
 
-def test_one_is_taken_a_day_and_two_are_kept(home, expired):
+def test_one_is_taken_a_day_and_takes_the_place_of_the_last(home, expired):
     for _ in range(3):
         snapshot(home)
     with home.open() as memory:
         assert not memory.snapshot_if_due()
     kept = sorted(paths.snapshot_folder(home.db).iterdir())
-    assert len(kept) == 2
+    assert len(kept) == 1
     assert execute(kept[0], "SELECT body FROM message") == [("only in the database",)]
 
 

@@ -1,5 +1,6 @@
 """The indexer runs behind the UI."""
 
+import os
 import threading
 from datetime import timedelta
 
@@ -7,6 +8,8 @@ from support.transcripts import START, Chat
 from vibemem.api.memory import Memory
 from vibemem.base.errors import StoreError
 from vibemem.base.progress import Progress
+from vibemem.ingest import writer
+from vibemem.tui import indexer
 
 LATER = START + timedelta(days=100)
 
@@ -22,6 +25,26 @@ async def test_new_sessions_arrive_and_the_selection_stays(start, chats, home):
         await person.until(lambda: "Brand new" not in person.titles[:1] and len(person.titles) > 40)
         assert person.selected == "Stop the 502s"
         assert "Deploys drop requests" in person.transcript
+
+
+async def test_a_first_run_shows_the_newest_sessions_while_it_reads_the_rest(start, home, monkeypatch):
+    for day, title in enumerate(("Oldest quince", "Older quince", "Newest quince")):
+        os.utime(Chat(home, title).user(title).path, (day + 10**9, day + 10**9))
+    go_on, read = threading.Event(), writer.read_batches
+
+    def held_up(job, scrubber):
+        if job.number == 2:
+            go_on.wait(30)
+        return read(job, scrubber)
+
+    monkeypatch.setattr(writer, "read_batches", held_up)
+    monkeypatch.setattr(writer, "_TRANSACTION_BYTES", 1)
+    monkeypatch.setattr(indexer, "_RELOAD_SECONDS", 0)
+    async with start("quince", caught_up=False) as person:
+        await person.until(lambda: "Newest quince" in person.titles)
+        assert "Oldest quince" not in person.titles
+        go_on.set()
+        await person.until(lambda: "Oldest quince" in person.titles)
 
 
 async def test_the_reader_follows_a_growing_session_without_moving(start, chats):

@@ -27,8 +27,6 @@ from vibemem.store.sessions import is_stored
 from vibemem.text.phrases import counted_each
 from vibemem.text.scrub import Scrubber
 
-KEPT = 2
-
 
 class UnreadableError(Exception):
     """What the snapshot holds cannot be told."""
@@ -61,8 +59,8 @@ def take(db: Database, reason: str) -> Path:
 
 
 def rotate(db: Database, settings: Settings, newest: Path) -> None:
-    """Drop the oldest, but none that is damaged or holds what the database lacks."""
-    for old in [other for other in paths.snapshots(db.path) if other != newest][KEPT - 1 :]:
+    """Drop the others, but none that is damaged or holds what the database lacks."""
+    for old in set(paths.snapshots(db.path)) - {newest}:
         with suppress(UnreadableError):
             if not lost(db, old, settings) and is_sound(old):
                 old.unlink()

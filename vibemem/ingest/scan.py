@@ -62,9 +62,8 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
                 afresh = not known or full or known.version != provider.version
                 found.pending.append(Pending(provider, source, known, from_start=afresh))
         found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))
-    # Oldest first, so that session keys follow time and a bounded search keeps the newest.
-    # What a prompt history adds is older than any transcript, however lately it was written to.
-    found.pending.sort(key=lambda pending: (not is_history(pending.source), pending.source.modified))
+    # Newest first, since a long run can be searched as it goes. A prompt history adds only what has expired.
+    found.pending.sort(key=lambda pending: (is_history(pending.source), -pending.source.modified))
     return found
 
 

@@ -41,7 +41,7 @@ class Plan:
     notes: dict[str, list[Record]] = field(default_factory=dict)
     """Rows, by table."""
     copies: list[IncomingCopy] = field(default_factory=list)
-    """Oldest first, as the indexer has it."""
+    """Oldest first, as they lie in the files."""
     excluded: set[str] = field(default_factory=set)
     lifted: set[str] = field(default_factory=set)
     """What was purged here, and has since been restored on a machine with the key."""

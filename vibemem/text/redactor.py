@@ -44,6 +44,10 @@ class Redactor:
             data = _replaced(data, spans)
         return data
 
+    def passes(self, data: bytes) -> bool:
+        """Whether it is certain that no part of it would be redacted."""
+        return not (self._user_patterns or self._find(data))
+
     def redact_parts(self, parts: list[bytes]) -> list[bytes]:
         """The parts of one text. A secret that spans several leaves a mark in each."""
         for _ in range(_EXACT_ROUNDS):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from vibemem.text import limits
+from vibemem.text.clean import clean
 from vibemem.text.edges import clean_around_tokens
 
 
@@ -30,12 +31,14 @@ class Scrubber:
         cleaned = [clean_around_tokens(text).encode() for text in texts]
         return [self._redact_and_cut(data, limits.MESSAGE) for data in cleaned]
 
-    def verbatim(self, parts: Sequence[str]) -> list[str]:
+    def verbatim(self, parts: list[str]) -> list[str]:
         """Parts of one text, such as the names and values of arguments, redacted by what stands around them.
 
         A file cannot be rebuilt without its carriage returns and control characters, so they stay, unless they hide a
         secret. Whoever shows a part has to `clean` it.
         """
+        if self._leaves_alone("".join(parts)):
+            return parts
         given = [part.encode(errors="replace") for part in parts]
         kept = self._redactor.redact_parts(given)
         if (cleaned := [clean_around_tokens(part.decode()).encode() for part in kept]) != kept:
@@ -52,6 +55,9 @@ class Scrubber:
             lines = self._redactor.redact(text.encode()).decode().splitlines()
             text = " ".join(filter(None, map(str.strip, lines)))
         return self._redact_and_cut(text.encode(), limits.FIELD).decode()
+
+    def _leaves_alone(self, text: str) -> bool:
+        return clean(text) is text and limits.MESSAGE.fits(data := text.encode()) and self._redactor.passes(data)
 
     def _redact_and_cut(self, data: bytes, limit: limits.Limit) -> bytes:
         # Redaction comes first because half a secret is not recognised, and last because a cut makes new word edges.

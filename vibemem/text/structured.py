@@ -8,6 +8,7 @@ from vibemem_providers.model import Json
 
 _MAX_DEPTH = 64
 _REPEATED_KEY = 64  # characters of it; a long key over a long list would multiply
+_SCALARS, _CONTAINERS = (str, float, type(None)), (dict, list)
 _INTEGERS = range(-(1 << 63), 1 << 63)
 
 
@@ -37,13 +38,13 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
 def strings_in(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
+    elif isinstance(value, _CONTAINERS):
         for item in value.values() if isinstance(value, dict) else value:
             yield from strings_in(item)
 
 
 def _storable(value: Any, depth: int = 0) -> Any:
-    if isinstance(value, str | float | None) or (isinstance(value, int) and value in _INTEGERS):
+    if isinstance(value, _SCALARS) or (isinstance(value, int) and value in _INTEGERS):
         return value
     if depth >= _MAX_DEPTH:
         return "[nested too deeply]"
@@ -59,7 +60,10 @@ def _scrubbed_arguments(scrubber: Scrubber, arguments: Any, known: dict[str, str
     if not arguments:
         return arguments
     parts = list(_lines(arguments, ""))
-    scrubbed = zip(parts, scrubber.verbatim(parts), strict=True)
+    if (cleaned := scrubber.verbatim(parts)) is parts and _is_flat(arguments):
+        known.update(zip(parts, parts, strict=True))
+        return arguments
+    scrubbed = zip(parts, cleaned, strict=True)
 
     def take() -> tuple[str, str]:
         _, part, _ = next(scrubbed), next(scrubbed), next(scrubbed)
@@ -100,7 +104,11 @@ def _as_command_line(scrubber: Scrubber, words: list[str]) -> list[str]:
 
 
 def _is_plain(value: Any) -> bool:
-    return not isinstance(value, dict | list)
+    return not isinstance(value, _CONTAINERS)
+
+
+def _is_flat(value: Any) -> bool:
+    return isinstance(value, dict) and all(map(_is_plain, value.values()))
 
 
 def _are_words(items: list[Any]) -> bool:

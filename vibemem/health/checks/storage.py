@@ -50,7 +50,7 @@ def completeness(db: Database, settings: Settings) -> Iterator[Finding]:
                 summary = f"{snapshot} holds text of {snapshots.in_words(lost)} that the database has lost."
                 remedy = f"{REPAIR} If you meant to start afresh, remove {snapshot.parent} instead."
                 yield Finding("completeness", "error", summary, remedy, lost)
-            is_damaged = not lost and age >= snapshots.KEPT and not snapshots.is_sound(snapshot)
+            is_damaged = not lost and age > 0 and not snapshots.is_sound(snapshot)
         except snapshots.UnreadableError:
             is_damaged = True
         if is_damaged:
