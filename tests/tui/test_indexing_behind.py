@@ -33,8 +33,7 @@ async def test_a_first_run_shows_the_newest_sessions_while_it_reads_the_rest(sta
     go_on, read = threading.Event(), writer.read_batches
 
     def held_up(job, scrubber):
-        if job.number == 2:
-            go_on.wait(30)
+        go_on.wait({1: 0.3, 2: 30}.get(job.number, 0))  # progress is passed on only so often
         return read(job, scrubber)
 
     monkeypatch.setattr(writer, "read_batches", held_up)

@@ -2,11 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import orjson
 
 from vibemem.base import times
+from vibemem.base.errors import DamagedError
+from vibemem.store import bodies
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem_providers.history import KEY_PREFIX
@@ -93,14 +96,16 @@ def mark_gone(db: Database, sources: Iterable[tuple[str, str]]) -> None:
 
 
 def checkpoint(db: Database, source: int) -> bytes | None:
-    state: bytes | None = db.value("SELECT state FROM checkpoint WHERE source = ?", source)
-    return state
+    with suppress(DamagedError):  # the source is then read whole
+        if state := db.value("SELECT state FROM checkpoint WHERE source = ?", source):
+            return bodies.unpack(state).encode()
+    return None
 
 
 def set_checkpoint(db: Database, source: int, state: bytes | None, done: int = 0) -> None:
     db.execute("DELETE FROM checkpoint WHERE source = ?", (source,))
     if state:
-        db.execute("INSERT INTO checkpoint VALUES (?, ?)", (source, state))
+        db.execute("INSERT INTO checkpoint VALUES (?, ?)", (source, bodies.pack("state", state)))
     db.execute("UPDATE source SET done = ? WHERE key = ?", (done, source))
 
 

@@ -8,7 +8,7 @@ from vibemem import IndexReport, Memory, Progress
 from vibemem.text.phrases import counted
 from vibemem.tui.threads import JobThread
 
-_RELOAD_SECONDS = 2
+_RELOAD_SECONDS = 1
 
 
 class Indexer:

@@ -10,6 +10,7 @@ CREATE TABLE left_out (session TEXT PRIMARY KEY) WITHOUT ROWID;
 -- What earlier rules kept out is read again, and judged by today's.
 DELETE FROM meta WHERE name IN ('exclude', 'redacting');
 DELETE FROM checkpoint WHERE source IN (SELECT key FROM source WHERE withheld NOTNULL);
+UPDATE checkpoint SET state = CAST(state AS TEXT);  -- a blob is now a zstd frame
 UPDATE source SET stamp = NULL, done = 0 WHERE withheld NOTNULL;
 
 -- A copy under another id that is not stored, because one that this machine read holds all its messages.
