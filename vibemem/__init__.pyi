@@ -9,8 +9,10 @@ from .base.errors import (
     DamagedError as DamagedError,
     IncompleteError as IncompleteError,
     InvalidInputError as InvalidInputError,
+    NoFolderError as NoFolderError,
     NotFoundError as NotFoundError,
     ResumeError as ResumeError,
+    RevivalNeededError as RevivalNeededError,
     StoreError as StoreError,
     VibememError as VibememError,
 )
@@ -55,7 +57,7 @@ from .proposals.models import DreamReport as DreamReport, Proposal as Proposal
 from .reports.graph import NoteGraph as NoteGraph
 from .reports.results import MapNode as MapNode, ProjectMap as ProjectMap
 from .reports.stats import Stats as Stats, Tally as Tally
-from .resume import Resumption as Resumption
+from .resume.resumption import Resumption as Resumption
 from .search.hits import Hit as Hit
 from .sync.reports import (
     ExportReport as ExportReport,

@@ -29,10 +29,12 @@ from vibemem_providers.model import (
     Source,
     Usage,
 )
+from vibemem_providers.native import Conversation, NativeTranscript, Speech
 
 __all__ = [
     "Blank",
     "Checkpoint",
+    "Conversation",
     "Edit",
     "Event",
     "Hooks",
@@ -44,6 +46,7 @@ __all__ = [
     "McpEntry",
     "MemoryFiles",
     "Message",
+    "NativeTranscript",
     "Outcome",
     "Problem",
     "PromptHistory",
@@ -55,6 +58,7 @@ __all__ = [
     "SessionStart",
     "Setup",
     "Source",
+    "Speech",
     "Task",
     "Typed",
     "Usage",

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
 from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup
+from vibemem_providers.native import Conversation, NativeTranscript
 
 Json: TypeAlias = dict[str, Any]
 Kind: TypeAlias = Literal["user", "assistant", "thinking", "tool_call", "tool_result", "summary"]
@@ -227,6 +228,8 @@ class Provider(ABC):
     """Where a person changes `expiry_days`."""
     resume_elsewhere: ClassVar[tuple[str, ...] | None] = None
     """What to add to the `resume` command to reopen a session in another folder. None if the agent cannot."""
+    version_command: ClassVar[tuple[str, ...]] = ()
+    """What to run before `native_transcript`, if that depends on the agent's version."""
     colour: ClassVar[Colour | None] = None
     tool_search: ClassVar[str | None] = None
     """The tool with which it looks up other tools. A look-up of vibemem's is not stored."""
@@ -258,6 +261,15 @@ class Provider(ABC):
     def resume(self, session: str, path: str) -> Launch:
         """How to reopen the session with this native id, last read from `path`."""
         return Launch((), f"{self.label} has no command that reopens a session.")
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript | None:
+        """What makes `conversation` a new session that `resume` can open. None if the agent takes none."""
+        return None
+
+    def start(self, prompt: str, machine: Machine) -> Launch:
+        """How to begin a session with this prompt. It serves an agent that has no `native_transcript`."""
+        setup = self.setup(machine)
+        return Launch((setup.program, prompt) if setup else ())
 
     def side_files(self, source: Source) -> list[str]:
         """Other files or folders that may hold the source's text, for a purge to name those that exist."""

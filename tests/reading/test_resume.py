@@ -1,4 +1,4 @@
-"""resume gives a quoted command in the original folder, or the reason and a way to read on."""
+"""resume gives a quoted command in the original folder, or the reason why not."""
 
 import json
 import subprocess
@@ -40,21 +40,16 @@ def test_a_sub_agent_resumes_its_parent(home, chat):
     assert home.json("resume", child.id)["command"] == ["claude", "--resume", chat.native_id]
 
 
-@pytest.mark.parametrize(
-    ("mishap", "reason"),
-    [
-        (lambda home, chat: chat.path.unlink(), "no longer has"),
-        (lambda home, chat: (home.path / chat.cwd).rmdir(), "is gone"),
-    ],
-)
-def test_it_says_why_not_and_offers_the_transcript(home, chat, mishap, reason):
-    mishap(home, chat)
+def test_a_folder_that_is_gone_has_to_be_named(home, chat):
+    (home.path / chat.cwd).rmdir()
 
     outcome = home.run("resume", chat.id, "--print")
 
-    assert (outcome.status, outcome.out) == (2, "")
-    assert reason in outcome.err
-    assert f"vibemem show claude:{chat.native_id[:8]}" in outcome.err
+    assert (outcome.status, outcome.out) == (2, "") and "is gone" in outcome.err and "--folder" in outcome.err
+    assert (
+        home.json("resume", chat.id, "--folder", home.path)["line"]
+        == f"cd {home.path} && claude --resume {chat.native_id}"
+    )
 
 
 @pytest.mark.parametrize("place", [".claude/worktrees/fix", ".worktrees/fix/src", "packages/old"])
@@ -109,12 +104,6 @@ def test_a_missing_agent_is_named(home, chat):
     (home.path / "bin/claude").unlink()
 
     assert "`claude` is not on the PATH" in home.run("resume", chat.id).err
-
-
-def test_a_session_from_another_host_is_not_resumed(home):
-    [session, *_] = home.json("--demo sessions", "--host", "workstation")["sessions"]
-
-    assert "recorded on workstation" in home.run("--demo", "resume", session["session"]).err
 
 
 def test_a_session_of_the_demo_is_said_to_be_made_up(home):

@@ -30,7 +30,6 @@ from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
 from vibemem.reports.stats import Stats, gather
-from vibemem.resume import Resumption, plan
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
 from vibemem.store import belonging, images, marking, sessions
@@ -48,6 +47,7 @@ if TYPE_CHECKING:
     from vibemem.proposals.models import DreamReport, Proposal
     from vibemem.reports.graph import NoteGraph
     from vibemem.reports.results import ProjectMap
+    from vibemem.resume.resumption import Resumption
     from vibemem.sync.reports import ExportReport, MergeReport
 
 _ERASING = "erase what was purged elsewhere"
@@ -269,10 +269,32 @@ class Memory:
                 raise NotFoundError(f"{found.session} has no message {index}. Use 0 to {found.message_count - 1}.")
             return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
 
-    def resumption(self, session: str) -> Resumption:
-        """How to reopen a session in its agent. Raises ResumeError with the reason if that cannot be done."""
+    def resumption(
+        self,
+        session: str,
+        *,
+        agent: str | None = None,
+        folder: str | os.PathLike[str] | None = None,
+        revive: bool = False,
+    ) -> Resumption:
+        """How to reopen a session, in its own agent or in `agent`. Raises ResumeError if that cannot be done.
+
+        Where the agent has no transcript of it, `revive` is the consent to write a new one; without that it raises
+        RevivalNeededError. It opens in `folder`, or in this machine's checkout of the project, or raises NoFolderError.
+        """
+        from vibemem.resume.planning import Planner
+
+        named = None if folder is None else os.path.realpath(paths.absolute(folder))
+        if named and not os.path.isdir(named):
+            raise InvalidInputError(f"{named} is not a folder. Name one that exists.")
+        if revive:
+            self.reindex()  # its latest turns, and any revival that is there already
         with self._reading() as db:
-            return plan(db, sessions.resolve(db, session), is_demo=self._settings.is_demo)
+            planner = Planner(db, self._settings, named, revive)
+            resumption = planner.plan(sessions.resolve(db, session), agent)
+        if revive:
+            self.reindex()
+        return resumption
 
     def stats(self, **filters: Unpack[Filters]) -> Stats:
         """Totals of the sessions that pass the filters, and of all notes."""
@@ -352,18 +374,25 @@ class Memory:
     # Handing off
 
     def brief(
-        self, folder: str | os.PathLike[str] | None = None, *, without: Sequence[str] = (), budget: int = 4096
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        session: str | None = None,
+        without: Sequence[str] = (),
+        budget: int = 4096,
     ) -> Brief:
         """Where the project in `folder` stands: its notes, and how its last session left things. It does not reindex.
 
         `folder` is the current one unless given, and may be a project's name, or `*` for all, as the home folder is.
         `without` lists whole ids of sessions to pass over, such as the one that asks. The text takes at most
-        `budget` bytes of UTF-8.
+        `budget` bytes of UTF-8. With `session`, it is the handoff of that session alone.
         """
-        from vibemem.handoff.briefing import brief
+        from vibemem.handoff.briefing import brief, brief_of_session
 
         check_range("budget", budget, 0)
         with self._reading() as db:
+            if session is not None:
+                return brief_of_session(db, sessions.resolve(db, session), budget)
             return brief(db, self._settings, folder, _ids(without), budget)
 
     def why(

@@ -41,5 +41,13 @@ class ResumeError(VibememError):
     """The agent cannot reopen this session here."""
 
 
+class RevivalNeededError(ResumeError):
+    """It takes a new transcript, which needs consent. The message says what would be written."""
+
+
+class NoFolderError(ResumeError):
+    """The folder to open it in has to be named."""
+
+
 class IncompleteError(VibememError):
     """The record has too little to rebuild a file."""

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 @contextmanager
@@ -45,6 +46,15 @@ def scratch_folder(path: Path) -> Iterator[Path]:
 def write_bytes(path: Path, content: bytes) -> None:
     with replacing(path) as draft:
         draft.write_bytes(content)
+
+
+def write_new(path: Path, content: bytes) -> None:
+    """Raises FileExistsError rather than replace anything. The file and any new folder are for their owner alone."""
+    for folder in reversed([folder for folder in path.parents if not folder.exists()]):
+        folder.mkdir(mode=0o700, exist_ok=True)
+    with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+        write_bytes(draft := Path(scratch, "draft"), content)
+        os.link(draft, path)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -37,3 +37,5 @@ class Session:
     """No machine has given its transcript. What the person typed was recovered from the agent's prompt history."""
     starred: bool
     tags: tuple[str, ...]
+    revived_from: str | None
+    """The session that it goes on from, which has the earlier turns."""

@@ -15,7 +15,7 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of
 from vibemem.cli.notes.printing import print_list
-from vibemem.cli.options import command, json_option, limit_option, project_option, refresh_option
+from vibemem.cli.options import command, json_option, limit_option, project_option, refresh_option, session_argument
 from vibemem.handoff.refresh import BEHIND
 from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
@@ -49,21 +49,26 @@ def mcp(app: App) -> None:
 
 
 @command()
+@session_argument(required=False)
 @project_option
 @refresh_option
 @json_option
-def brief(app: App, project: str | None, no_refresh: bool, as_json: bool) -> None:
+def brief(app: App, session: str | None, project: str | None, no_refresh: bool, as_json: bool) -> None:
     """Say where this project stands, for the next agent.
 
     It gives the notes that matter most and hands off the last session, whichever agent ran it, in at most 4 KB.
-    For example, start an agent with "$(vibemem brief)" as its first prompt.
+    For example, start an agent with "$(vibemem brief)" as its first prompt. With SESSION, it hands off that one alone.
     """
+    if session is not None and project:
+        raise click.UsageError("Give either SESSION or --project.")
+    if session is not None and not no_refresh:
+        app.catch_up()
     asking = [agent.session for agent in enclosing_agents()[:1] if agent.session]
     folder = project or app.folder()
-    caveat = "" if no_refresh or app.catch_up_on(folder, asking) else f"\n{BEHIND}"
+    caveat = "" if no_refresh or session is not None or app.catch_up_on(folder, asking) else f"\n{BEHIND}"
     flags = len(app.command_line().removeprefix("vibemem").encode())
     budget = max(0, _BRIEF_BYTES - len(f"{caveat}\n") - _COMMANDS_IN_A_BRIEF * flags)
-    briefing = app.memory.brief(folder, without=asking, budget=budget)
+    briefing = app.memory.brief(folder, session=session, without=asking, budget=budget)
     if briefing.text:
         briefing.text += caveat
     if as_json:

@@ -6,13 +6,23 @@ from typing import Any
 import click
 
 from vibemem.agents.roots import where_it_looks
+from vibemem.base.errors import NoFolderError, RevivalNeededError
 from vibemem.base.session import Session
 from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
-from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option, session_argument
+from vibemem.cli.options import (
+    command,
+    filter_options,
+    json_option,
+    limit_option,
+    refresh_option,
+    session_argument,
+    yes_option,
+)
 from vibemem.cli.transcripts import print_transcript
 from vibemem.render.labels import marks_of
+from vibemem.resume.resumption import Resumption
 from vibemem.text.clean import one_line
 
 
@@ -110,11 +120,24 @@ def list_sessions(app: App, found: list[Session]) -> None:
 
 @command()
 @session_argument()
+@click.option("--in", "agent", metavar="AGENT", help="Go on in another agent, as `vibemem config` names it.")
+@click.option("--folder", type=click.Path(), metavar="DIR", help="Open it here, not in its project's checkout.")
 @click.option("--print", "only_print", is_flag=True, help="Print the command instead of running it.")
+@yes_option
 @json_option
-def resume(app: App, session: str, only_print: bool, as_json: bool) -> None:
-    """Reopen a session in its agent, in its folder."""
-    resumption = app.read(lambda memory: memory.resumption(session))
+def resume(
+    app: App, session: str, agent: str | None, folder: str | None, only_print: bool, yes: bool, as_json: bool
+) -> None:
+    """Reopen a session, in its own agent or another.
+
+    Where the agent has no transcript of it, a new one is written from the archive, with your consent.
+
+    \b
+      vibemem resume 8a1a837e
+      vibemem resume 8a1a837e --in AGENT
+    """
+    app.catch_up()
+    resumption = _resumption(app, session, agent, folder, yes)
     if resumption.advice:
         output.tell(resumption.advice)
     if as_json:
@@ -125,3 +148,19 @@ def resume(app: App, session: str, only_print: bool, as_json: bool) -> None:
         app.close()
         sys.stdout.flush()
         resumption.run()
+
+
+def _resumption(app: App, session: str, agent: str | None, folder: str | None, yes: bool) -> Resumption:
+    """Ask for whatever turns out to be needed."""
+    try:
+        return app.memory.resumption(session, agent=agent, folder=folder, revive=yes)
+    except NoFolderError as error:
+        if not sys.stdin.isatty():
+            raise
+        output.tell(str(error))
+        folder = click.prompt("Open it in", app.folder(), err=True)
+    except RevivalNeededError as error:
+        output.tell(str(error))
+        app.require_consent("Write it?", yes)
+        yes = True
+    return _resumption(app, session, agent, folder, yes)

@@ -3,7 +3,7 @@
 from vibemem.deletion import sql
 from vibemem.ingest.source_files import files_of, history_files
 from vibemem.notes.sql.records import citing_sessions
-from vibemem.store import sources
+from vibemem.store import revivals, sources
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 
@@ -20,6 +20,10 @@ def here(db: Database, sessions: list[str]) -> list[str]:
     paths = dict.fromkeys([*files_of(db, sorted(sources.giving(db, sessions))), *history_files(db, sessions)])
     return [
         *(f"The agent's own file still holds the text: {one_line(path)}" for path in paths),
+        *(
+            f"A transcript that was revived from it holds some of the text: {one_line(path)}"
+            for path in files_of(db, sorted(sources.giving(db, revivals.descendants(db, sessions))))
+        ),
         *(
             f"A fork or the original repeats some of the text. To erase it: vibemem delete --purge {id}"
             for id in sql.relatives(db, sessions)

@@ -45,6 +45,7 @@ def brief(
     found = sessions.by_key(db, [each.key for each in recent])
     handoff = hand_off(db, recent[0].key, found[recent[0].key]) if recent else None
     others = [found[each.key] for each in recent[1:] if not each.is_subagent]
+    others = [other for other in others if handoff and other.session != handoff.session]
     earlier = [
         f"{other.session} · {times.local_time(other.updated)} · {shortened(other.title, 80)}" for other in others
     ]
@@ -65,13 +66,21 @@ def brief(
     return Brief(text, repository.name, handoff, others, shown, reviews)
 
 
-def _sections(last: Handoff) -> list[Section]:
+def brief_of_session(db: Database, key: int, budget: int) -> Brief:
+    """Its handoff alone."""
+    handoff = hand_off(db, key, sessions.by_key(db, [key])[key])
+    text = framed_as_prompt(_sections(handoff, "Session"), budget, _ON_MESSAGES)
+    return Brief(text, handoff.project, handoff, [], [], 0)
+
+
+def _sections(last: Handoff, heading: str = "Last session") -> list[Section]:
     extent = f" (from message {last.read_from} on)" if last.read_from else ""
     plan = [f"[{item.status}] {item.text}" for item in last.open_items]
     commits = [f"{commit.hash[:12]} {commit.subject}" if commit.hash else commit.subject for commit in last.commits]
     return [
-        line(f"Last session: {last.session} · {shortened(last.title, 100)}", 2),
+        line(f"{heading}: {last.session} · {shortened(last.title, 100)}", 2),
         line(f"{source_of(last)} · {counted(last.message_count, 'message')}", 1.5),
+        line(f"It goes on from {last.revived_from}, which has the earlier turns." if last.revived_from else ""),
         line(_ending(last)),
         *_quote("Goal", last.goal, 2.5),
         *_quote("Last prompt", last.last_prompt, 1.5),

@@ -14,6 +14,7 @@ from vibemem.history.results import Quote
 from vibemem.history.runs import files_written, runs_in
 from vibemem.history.sql import TAKEN_BACK
 from vibemem.projects import is_rooted, place_in
+from vibemem.store import sessions
 from vibemem.store.database import Database
 
 _LAST_MESSAGES = 1500
@@ -26,6 +27,12 @@ _NOT_AN_ANSWER = re.compile(
 
 
 def hand_off(db: Database, key: int, session: Session) -> Handoff:
+    """A revived session in which nothing has been said yet stands where its original does."""
+    passed = set()
+    while session.revived_from and session.message_count == 1 and key not in passed:
+        passed.add(key)
+        key = sessions.active_key(db, session.revived_from) or key
+        session = sessions.by_key(db, [key])[key]
     start = max(0, session.message_count - _LAST_MESSAGES)
     calls = tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
     opening = turns.said(db, key, "user", 4, first=True, skip=TAKEN_BACK)

@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import astuple
 from typing import NamedTuple
 
 from vibemem import projects
 from vibemem.ingest import drafts
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
+from vibemem.ingest.restored import LABEL, Restored
 from vibemem.ingest.scan import dump_state, reported
 from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
@@ -78,7 +80,7 @@ def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
     """The last batch says so, and whether the read broke off."""
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
     own_calls = OwnCalls(saved["own_calls"], installed().providers[job.provider].tool_search)
-    builder = _Builder(job, scrubber, own_calls)
+    builder = _Builder(job, scrubber, own_calls, Restored(*saved.get("restored", ())))
     try:
         try:
             for event in _events(job, saved["adapter"]):
@@ -107,10 +109,11 @@ def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
 
 
 class _Builder:
-    def __init__(self, job: Job, scrubber: Scrubber, own_calls: OwnCalls) -> None:
+    def __init__(self, job: Job, scrubber: Scrubber, own_calls: OwnCalls, restored: Restored) -> None:
         self.job = job
         self.scrubber = scrubber
         self.own_calls = own_calls
+        self.restored = restored
         self.batch = Batch(job.number)
         self.open_parts: dict[str, Part] = {}
         self.environments: defaultdict[str, Environment] = defaultdict(Environment)
@@ -141,10 +144,11 @@ class _Builder:
                     self._part(event.session).rewind = storable(event.first)
                     del self.open_parts[event.session]
                 case model.Checkpoint():
-                    self.batch.checkpoint = dump_state({"adapter": event.state, "own_calls": self.own_calls.calls})
+                    ours = {"own_calls": self.own_calls.calls, "restored": astuple(self.restored)}
+                    self.batch.checkpoint = dump_state({"adapter": event.state, **ours})
                     self.batch.done = event.done
                 case model.Restart():
-                    self.batch.restart = True
+                    self.batch.restart, self.restored = True, Restored()
                 case model.Blank():
                     self.batch.blank = True
                 case model.Problem():
@@ -162,7 +166,10 @@ class _Builder:
             self.batch.note(self.job.provider, problem._replace(detail=self.scrubber.field(problem.detail)))
 
     def _add_message(self, message: model.Message) -> None:
-        if self.own_calls.include(message):
+        if opening := self.restored.opened_by(message):
+            link, message = opening
+            self._add_info(model.SessionInfo(message.session, lineage=(link.mark(message.session),)))
+        elif self.restored.include(message) or self.own_calls.include(message):
             self.batch.blank = True
             return
         message = self.own_calls.without_answer(message)
@@ -209,8 +216,8 @@ class _Builder:
         drafts.require_text(*(text for text in texts if text is not None))
         times = [time for time in map(as_time, (info.started, info.updated)) if time]
         facts = Facts(
-            name=info.name or None,
-            title=info.title or None,
+            name=_own(info.name),
+            title=_own(info.title),
             cwd=info.cwd or None,
             branch=info.branch or None,
             model=info.model or None,
@@ -227,3 +234,8 @@ class _Builder:
         if info.usage:
             facts.input_tokens, facts.output_tokens, facts.cached_tokens = map(as_count, info.usage)
         return facts
+
+
+def _own(title: str | None) -> str | None:
+    """A revived session is given its original's title, which a search should find there alone."""
+    return title if title and not title.startswith(LABEL) else None

@@ -32,6 +32,7 @@ def session_facts(session: Session) -> list[tuple[str, str]]:
         "Session": session.session,
         "Marks": marks_of(session),
         "Parent": session.parent,
+        "Revived from": session.revived_from,
         "Project": (session.project_path or "") + (f" ({session.branch})" if session.branch else ""),
         "Model": session.model,
         "Host": session.host + (" (no transcript on this machine)" if session.source_gone else ""),

@@ -6,24 +6,25 @@ from vibemem.store.database import Database
 from vibemem.store.sources import IS_TRANSCRIPT
 
 
-def transcript_path(db: Database, key: int) -> str | None:
+def transcript_path(db: Database, session: str) -> str | None:
     """None for a session that was not read on this machine."""
-    select = f"SELECT path FROM source JOIN copy ON copy.source = source.key WHERE session = ? AND {IS_TRANSCRIPT}"
-    path = db.value(select, key)
+    select = f"""SELECT path FROM source JOIN copy ON copy.source = source.key
+                 WHERE session = (SELECT key FROM session WHERE id = ?) AND {IS_TRANSCRIPT}"""
+    path = db.value(select, session)
     return None if path is None else os.fsdecode(path)
 
 
-def working_trees(db: Database, key: int) -> list[str]:
-    """The one that the session ran in, and then its repository's main one."""
-    [recorded] = db.rows("SELECT checkout, project_path FROM active_session WHERE key = ?", key)
-    return list(filter(None, recorded))
+def place_of(db: Database, session: str) -> tuple[str | None, str | None, str | None]:
+    """The working tree that it ran in, its repository's main one, and the remote."""
+    [(checkout, project_path, remote)] = db.rows(
+        "SELECT checkout, project_path, remote FROM active_session WHERE id = ?", session
+    )
+    return checkout, project_path, remote
 
 
-def parent_key(db: Database, key: int) -> int | None:
-    """The session that started a sub-agent, if that is here and not deleted."""
-    select = "SELECT key FROM active_session WHERE id = (SELECT parent FROM active_session WHERE key = ?)"
-    parent: int | None = db.value(select, key)
-    return parent
+def latest_project_paths(db: Database) -> list[str]:
+    select = "SELECT project_path FROM active_session WHERE project_path NOT NULL GROUP BY 1 ORDER BY max(updated) DESC"
+    return db.column(select)
 
 
 def recorded_folders(db: Database) -> list[str]:

@@ -10,7 +10,7 @@ from vibemem.base.session import Session
 from vibemem.base.times import to_datetime
 from vibemem.base.typed import bare_id, is_last, sessions_named, with_index
 from vibemem.projects import project_name
-from vibemem.store import marks
+from vibemem.store import marks, revivals
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.filters import Selection
@@ -25,7 +25,8 @@ _COLUMNS = f"""
     s.started, s.updated, s.headless, s.messages, s.input_tokens, s.output_tokens, s.cached_tokens,
     NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source
                 WHERE copy.session = s.key AND NOT gone AND {IS_TRANSCRIPT}),
-    NOT EXISTS (SELECT 1 FROM copy WHERE copy.session = s.key AND messages AND fidelity IS NOT {PROMPTS_ONLY})"""
+    NOT EXISTS (SELECT 1 FROM copy WHERE copy.session = s.key AND messages AND fidelity IS NOT {PROMPTS_ONLY}),
+    {revivals.MARK_OF_S}"""
 
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
@@ -91,6 +92,11 @@ def split_index(db: Database, typed: str) -> tuple[str, int | None]:
     return (typed, None) if is_id else parts
 
 
+def active_key(db: Database, id: str) -> int | None:
+    key: int | None = db.value("SELECT key FROM active_session WHERE id = ?", id)
+    return key
+
+
 def is_stored(db: Database, id: str) -> bool:
     """With its text, be it shown or kept aside."""
     return bool(db.value("SELECT 1 FROM any_session WHERE id = ?", id))
@@ -120,7 +126,7 @@ def _session(marked: list[marks.Mark], *row: Any) -> Session:
     id, provider, parent, title, path, cwd, checkout, branch, model, host, started, updated, headless, count, *rest = (
         row
     )
-    *tokens, gone, prompts_only = rest
+    *tokens, gone, prompts_only, lineage = rest
     input_tokens, output_tokens, cached_tokens = (number or 0 for number in tokens)
     return Session(
         session=id,
@@ -145,4 +151,5 @@ def _session(marked: list[marks.Mark], *row: Any) -> Session:
         prompts_only=bool(prompts_only),
         starred=any(mark.kind == marks.STAR for mark in marked),
         tags=tuple(mark.value for mark in marked if mark.kind == marks.TAG),
+        revived_from=link.original if (link := revivals.link_in(lineage)) else None,
     )

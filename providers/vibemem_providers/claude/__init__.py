@@ -12,6 +12,7 @@ from vibemem_providers.decode import load_file
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.native import Conversation, NativeTranscript
 
 _DEFAULT_EXPIRY_DAYS = 30
 
@@ -76,6 +77,11 @@ class Claude(Provider):
     def expiry_days(self, root: str) -> int | None:
         days = load_file(os.path.join(root, "settings.json")).get("cleanupPeriodDays")
         return days if type(days) is int and days >= 0 else _DEFAULT_EXPIRY_DAYS
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+        from vibemem_providers.claude.reviving import transcript
+
+        return transcript(conversation, self.roots(machine)[0])
 
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")

@@ -21,7 +21,7 @@ class ClaudeMemory(MemoryFiles):
     def project_folder(self, path: Path, known: Iterable[str]) -> str | None:
         key = path.parent.parent.name
         return next(
-            (folder for folder in chain(known, _spelt_like(key, Path(path.anchor))) if _key(folder) == key), None
+            (folder for folder in chain(known, _spelt_like(key, Path(path.anchor))) if key_of(folder) == key), None
         )
 
 
@@ -29,7 +29,7 @@ def _is_memory(folder: Path) -> bool:
     return folder.name == "memory" and bool(re.match(r"-|[A-Za-z]--", folder.parent.name))
 
 
-def _key(folder: str) -> str:
+def key_of(folder: str) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", folder)
 
 
@@ -37,5 +37,5 @@ def _spelt_like(key: str, folder: Path) -> Iterator[str]:
     """Every odd character of the path became a dash, so only the file system can say what it was."""
     yield str(folder)
     for child in folder.glob("*") if os.access(folder, os.R_OK) else ():
-        if f"{key}-".startswith(f"{_key(str(child))}-") and child.is_dir():
+        if f"{key}-".startswith(f"{key_of(str(child))}-") and child.is_dir():
             yield from _spelt_like(key, child)

@@ -10,6 +10,7 @@ from vibemem_providers.codex.names import name_checksums, thread_key
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.values import as_object, as_text
 
 _ARCHIVE = "archived_sessions"
@@ -61,6 +62,11 @@ class Codex(Provider):
         archived = os.path.basename(os.path.dirname(path)) == _ARCHIVE
         advice = f"This session is archived. Run `codex unarchive {session}` first."
         return Launch(("codex", "resume", session), advice if archived else None)
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+        from vibemem_providers.codex.reviving import transcript
+
+        return transcript(conversation, self.roots(machine)[0])
 
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CODEX_HOME", ".codex")

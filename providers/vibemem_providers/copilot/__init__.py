@@ -8,6 +8,7 @@ from vibemem_providers.copilot.names import FORMER_STATE, STATE, WORKSPACE, is_u
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.native import Conversation, NativeTranscript
 
 
 class Copilot(Provider):
@@ -61,6 +62,11 @@ class Copilot(Provider):
     def original_id(self, session: str) -> str:
         main, nested, agent = session.partition("/")
         return original(main) + nested + agent
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+        from vibemem_providers.copilot.reviving import transcript
+
+        return transcript(conversation, self.roots(machine)[0])
 
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("COPILOT_HOME", ".copilot")

@@ -9,6 +9,7 @@ from vibemem_providers.gemini.names import stem_of
 from vibemem_providers.gemini.settings import retention_days
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.values import as_text
 
 _TIMED_NAME = len("session-2026-01-31T23-59")
@@ -62,6 +63,11 @@ class Gemini(Provider):
 
     def expiry_days(self, root: str) -> int | None:
         return retention_days(root)
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+        from vibemem_providers.gemini.reviving import transcript
+
+        return transcript(conversation, self.roots(machine)[0])
 
     def setup(self, machine: Machine) -> Setup:
         folder = os.path.join(machine.folder("GEMINI_CLI_HOME"), ".gemini")

@@ -8,6 +8,7 @@ from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
 from vibemem_providers.integration import Identity, McpEntry, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.opencode.ids import ID
 
 
@@ -16,6 +17,7 @@ class OpenCode(Provider):
     label = "OpenCode"
     version = 3
     variables = ("XDG_DATA_HOME", "OPENCODE_DB")
+    version_command = ("opencode", "--version")
     identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
 
     def roots(self, machine: Machine) -> list[str]:
@@ -52,6 +54,11 @@ class OpenCode(Provider):
         from vibemem_providers.opencode.resuming import launch
 
         return launch(session, path)
+
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+        from vibemem_providers.opencode.reviving import transcript
+
+        return transcript(conversation, self.roots(machine)[0], self.setup(machine).mcp.file)
 
     def setup(self, machine: Machine) -> Setup:
         usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), "opencode")
