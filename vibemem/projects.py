@@ -94,6 +94,12 @@ def locate(folder: str) -> Place:
     return Place(folder, real)
 
 
+def is_tracked(folder: str, name: str) -> bool:
+    """Whether the repository around `folder` has a file of that name. Names that start with a dot come early."""
+    top = _top_of_repository(_real(folder))
+    return top is not None and f"{name}\0" in _read(os.path.join(_git_folder(top), "index"))
+
+
 def remote_name(address: str) -> str:
     """One spelling for HTTPS and SSH, with no password: `github.com/owner/name`."""
     address = re.sub(r"^(?:[\w+]+://)?(?:[^/]*@)?", "", address.strip())

@@ -236,6 +236,8 @@ class Provider(ABC):
     identity: ClassVar[Identity] = Identity()
     worktrees: ClassVar[str | None] = None
     """The folder of a repository in which it makes git worktrees, with `/` between the steps."""
+    project_file: ClassVar[str | None] = None
+    """The name of a transcript that it keeps at the top of each project. Those in known projects are roots too."""
     instruction_file: ClassVar[str | None] = None
     """The name of a file that it obeys wherever it finds one. No note is exported under it."""
     memory_files: ClassVar[MemoryFiles | None] = None

@@ -20,6 +20,7 @@ _BUILT_IN = (
     "vibemem_providers.cursor:Cursor",
     "vibemem_providers.opencode:OpenCode",
     "vibemem_providers.copilot:Copilot",
+    "vibemem_providers.aider:Aider",
 )
 VIBECOCKPIT_DEFAULT = "claude"
 """Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""

@@ -17,10 +17,11 @@ from support.databases import execute, install_with_databases
 from support.effort import examples
 from support.home import FIXTURES
 from support.transcripts import Chat
+from vibemem_providers.registry import installed
 
 _OWN_HOMES = os.environ.get("VIBEMEM_TEST_HOMES")
 HOMES = sorted(Path(_OWN_HOMES).glob("*/") if _OWN_HOMES else FIXTURES.glob("*/*/"))
-HOMES = [home for home in HOMES if any(home.glob(".*/"))]
+HOMES = [home for home in HOMES if _OWN_HOMES or home.parent.name in installed().providers]
 
 
 def files_by_agent(pattern):

@@ -11,6 +11,7 @@ from vibemem.base.errors import BusyError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.precedence import giving_way, going_first
+from vibemem.ingest.project_files import project_files
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.scan import Pending, scan
 from vibemem.ingest.source_writer import IndexRun
@@ -71,7 +72,11 @@ def _catch_up(
     for problem in found.problems:
         report.note(problem)
     if found.pending:
+        known = project_files(db, settings)
         _store(db, settings, found.pending, report, wait, progress)
+        if (files := project_files(db, settings)) != known:  # the new sessions have shown further projects
+            further = [it for it in scan(db, settings, full=False, retry=False).pending if it.provider.name in files]
+            _store(db, settings, further, report, wait, progress)
     if found.gone or found.meta:
         with db.transaction(wait):
             sources.mark_gone(db, found.gone)

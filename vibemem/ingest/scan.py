@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import orjson
 
-from vibemem.agents.roots import find_roots
 from vibemem.base import times
 from vibemem.config import Settings
+from vibemem.ingest.project_files import all_roots
 from vibemem.ingest.report import Problem
 from vibemem.store import sources
 from vibemem.store.database import Database
@@ -51,7 +51,7 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     """`retry` reads again at once what failed before; otherwise that waits for a change or for five minutes."""
     found = Scan([], [], {}, problems=[reported("", failure) for failure in installed().failures])
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
-    for name, roots in find_roots(settings).items():
+    for name, roots in all_roots(db, settings).items():
         provider = installed().providers[name]
         unseen = sources.last_seen(db, name, provider.version, retry_before)
         present, out_of_reach = _discover(db, provider, roots, full, found)

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from vibemem.agents.roots import find_roots, this_machine
 from vibemem.base.errors import (
@@ -21,6 +22,7 @@ from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import RulesChangedError, Settings
 from vibemem.ingest.file_events import FileEvents, layout_of
 from vibemem.ingest.indexer import reindex
+from vibemem.ingest.project_files import project_files
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import is_within
 from vibemem.store.database import Database, explained
@@ -150,7 +152,8 @@ class Watcher:
 
     def _after_rescan(self) -> None:
         windows_home = this_machine().windows_home
-        audible = [root for root in self._roots if not (windows_home and is_within(root, windows_home))]
+        roots = chain(self._roots, *project_files(self._db, self._settings()).values())
+        audible = [root for root in roots if not (windows_home and is_within(root, windows_home))]
         if time.monotonic() >= self._listen_at:
             self._polling = bool(windows_home)  # its drives send no events into WSL
             self._listen(lambda: self._events.cover(audible))

@@ -56,6 +56,11 @@ def locations(db: Database) -> list[Location]:
     return [Location(*row[:3], *map(os.fsdecode, row[3:])) for row in rows]
 
 
+def checkouts(db: Database) -> list[str]:
+    """The working trees of the sessions that were read on this machine."""
+    return db.column("SELECT DISTINCT checkout FROM copy WHERE +source NOT NULL AND checkout NOT NULL")
+
+
 def count_sessions(db: Database) -> int:
     """Those whose sources are still there."""
     return int(db.value("SELECT count(*) FROM copy JOIN source ON source.key = source WHERE messages AND NOT gone"))

@@ -23,6 +23,7 @@ from vibemem.sync.reports import ExportReport, FileInTheWayError
 from vibemem.sync.sql import exchange_file, queries, untrusted
 from vibemem.sync.sql.contents import SENDABLE, Catalog, RowId
 from vibemem.sync.tables import ACTION_TABLES, HOSTS, MARKS, TOMBSTONES
+from vibemem_providers.registry import installed
 
 
 @contextmanager
@@ -90,7 +91,7 @@ def _refuse_agents_file(db: Database, settings: Settings, path: Path) -> None:
     """Whatever consent was given, and through whichever link either is reached."""
     folders = {os.path.realpath(each) for start in (path, path.resolve()) for each in (start, *start.parents)}
     for agent, roots in find_roots(settings).items():
-        for root in roots:
+        for root in () if installed().providers[agent].project_file else roots:  # a project is the user's folder
             if os.path.realpath(root) in folders:
                 raise InvalidInputError(f"{path} is in {agent}'s folder {root}, which is only read. Name another file.")
     for source in sources.locations(db) if path.exists() else ():

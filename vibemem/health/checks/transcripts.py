@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterator
 
-from vibemem.agents.roots import find_roots, not_found
+from vibemem.agents.roots import not_found
 from vibemem.config import Settings, config_file
 from vibemem.health import sql
 from vibemem.health.findings import Finding
+from vibemem.ingest.project_files import all_roots
 from vibemem.ingest.scan import scan
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
@@ -18,7 +19,7 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
     found = scan(db, settings, full=True, retry=False)
     transcripts = [item for item in found.pending if not is_history(item.source)]
     stored = sql.sessions_by_root(db)
-    configured = [(name, root) for name, paths in find_roots(settings).items() for root in paths]
+    configured = [(name, root) for name, paths in all_roots(db, settings).items() for root in paths]
     absent = []
     for name, root in dict.fromkeys([*configured, *stored]):
         sources = [item for item in transcripts if (item.provider.name, item.source.root) == (name, root)]
