@@ -32,6 +32,7 @@ class Settings(NamedTuple):
     sync_folder: Path | None = None
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     notes_enabled: bool = True
+    prices: Mapping[str, Mapping[str, float]] = {}
     tui_theme: str | None = None
     tui_keys: Mapping[str, str] = {}
 
@@ -61,9 +62,11 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "sync.folder": ("a path", None),
     "semantic.model": ("text", None),
     "notes.enabled": ("true or false", None),
+    "prices": ("a table of models, each with its prices", None),
     "tui.theme": ("text", None),
     "tui.keys": ("a table of text", None),
 }
+TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _PRIVACY_OPTIONS = ("exclude", "redact.patterns", "redact.personal")
 
 
@@ -97,6 +100,9 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
             values[field_of(option)], origins[option] = _convert(shape, value, Path()), f"${variable}"
     if db is not None:
         values["db"], origins["db"] = absolute(db), "--db"
+    for model, prices in values.get("prices", {}).items():
+        if not {"input", "output"} <= prices.keys():
+            raise ConfigError(f"The prices of {model} in {file} need both `input` and `output`. Add the missing one.")
     values["host"] = one_line(values["host"], 64)
     return Settings(**values, file=file, origins=origins, unknown=tuple(unknown))
 
@@ -147,6 +153,12 @@ def _read(file: Path) -> dict[str, Any]:
 def _options_in(file: Path) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for option, value in _flatten(_read(file)):
+        # By its parts, since TOML splits an unquoted name such as gpt-5.5 at the dot.
+        if (price := re.fullmatch(r"prices\.(.+)\.(\w+)", option)) and price[2] in TOKEN_KINDS:
+            if type(value) not in (int, float) or not 0 <= value < 1e9:
+                raise ConfigError(f"`{option}` in {file} must be a number: US dollars for a million tokens.")
+            options.setdefault("prices", {}).setdefault(price[1], {})[price[2]] = value
+            continue
         if option not in OPTIONS:
             _refuse_if_misspelt(option, file)
             options[option] = value
@@ -166,7 +178,7 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
         name = prefix + key
         if rule := next((option for option in _PRIVACY_OPTIONS if f".{name}".endswith(f".{option}")), None):
             yield rule, value
-        elif isinstance(value, dict) and name in OPTIONS:
+        elif isinstance(value, dict) and name in OPTIONS and name != "prices":
             strays = {key: value[key] for key in ("exclude", "redact") if isinstance(value.get(key), list | dict)}
             yield from _flatten(strays)
             yield name, {key: item for key, item in value.items() if key not in strays}

@@ -137,6 +137,8 @@ def test_words_can_be_found_inside_a_huge_message(served):
 
 def test_recent_sessions_are_paged_and_leave_out_subagents(served):
     assert set(ids_in(served.ask("recent_sessions", project="."))) == {served.chats.domain.id, served.chats.version.id}
+    assert ids_in(served.ask("recent_sessions", since="2001-01-01")) == ids_in(served.ask("recent_sessions")) != []
+    assert "No session" in served.ask("recent_sessions", since="2099-01-01")
     first, second = (served.ask("recent_sessions", project="*", limit=2, offset=offset) for offset in (0, 2))
     assert "offset=2" in first
     assert ids_in(first) + ids_in(second) == ids_in(served.ask("recent_sessions", project="*", limit=4))

@@ -29,7 +29,6 @@ from vibemem.handoff.refresh import catch_up_if_quick
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
-from vibemem.reports.stats import Stats, gather
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
 from vibemem.store import belonging, images, marking, sessions
@@ -47,6 +46,8 @@ if TYPE_CHECKING:
     from vibemem.proposals.models import DreamReport, Proposal
     from vibemem.reports.graph import NoteGraph
     from vibemem.reports.results import ProjectMap
+    from vibemem.reports.stats import Stats
+    from vibemem.reports.usage import By, Usage
     from vibemem.resume.resumption import Resumption
     from vibemem.sync.reports import ExportReport, MergeReport
 
@@ -298,9 +299,21 @@ class Memory:
 
     def stats(self, **filters: Unpack[Filters]) -> Stats:
         """Totals of the sessions that pass the filters, and of all notes."""
+        from vibemem.reports.stats import gather
+
         notes = self.notes.counts() if self.notes.enabled else None
         with self._reading() as db:
-            return gather(db, select(db, filters), notes)
+            return gather(db, filters, notes)
+
+    def usage(self, *, by: By = "day", **filters: Unpack[Filters]) -> Usage:
+        """Tokens and their cost at list prices. Dates, branches and models are each request's. It does not reindex.
+
+        `by` is `day`, `week`, `month`, `project`, `branch`, `model`, `provider` or `session`.
+        """
+        from vibemem.reports.usage import usage
+
+        with self._reading() as db:
+            return usage(db, self._settings, by, filters)
 
     def short_id(self, session: str) -> str:
         """A prefix of a whole id that is easy to type and, for now, names that session alone."""

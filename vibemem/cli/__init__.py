@@ -32,6 +32,9 @@ COMMANDS = {
         "star": "marks",
         "tag": "marks",
     },
+    "Account": {
+        "usage": "usage",
+    },
     "For agents": {
         "install": "install",
         "uninstall": "install",

@@ -33,7 +33,7 @@ def search_memory(
 ) -> Answer:
     """Search notes and the past sessions of all coding agents for earlier fixes, decisions and errors.
     Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user.
-    project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, 2w.
+    project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, monday.
     Your own session is left out unless include_current.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
@@ -86,12 +86,14 @@ def get_session_context(
     return Answer(framed(sections, budget, advice), f"{counted(len(messages), 'message')} {session.session[:200]}")
 
 
-def recent_sessions(call: Call, project: str = "", provider: str = "", limit: int = 15, offset: int = 0) -> Answer:
-    """List past sessions, newest first. project: as for search_memory."""
+def recent_sessions(
+    call: Call, project: str = "", provider: str = "", since: str = "", limit: int = 15, offset: int = 0
+) -> Answer:
+    """List past sessions, newest first. project, since: as for search_memory."""
     check_range("limit", limit, 1, _MOST_RESULTS)
     check_range("offset", offset, 0)
     within = call.own_folder(project)
-    filters = Filters(provider=provider, project="" if within else _project(call, project))
+    filters = Filters(provider=provider, project="" if within else _project(call, project), since=since)
     found = call.memory.top_sessions(
         limit=limit + 1, offset=offset, without=call.own_sessions, within=within, **filters
     )

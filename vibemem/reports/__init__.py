@@ -1,1 +1,1 @@
-"""Maps of what is known: a project's files by the attention they had, and the links between notes."""
+"""Summing up: totals, tokens and their cost, what was worked on, and maps of files and of notes."""

@@ -1,5 +1,6 @@
 """Adding up sessions and what they touched, and finding the notes that link or cite."""
 
+from collections.abc import Collection
 from typing import Any, Literal
 
 from vibemem.history.sql import FOLDER, TOUCHES
@@ -7,15 +8,21 @@ from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
+from vibemem.store.lists import IN_LIST, as_json
 
 # The columns that name a group, and those that tell two groups apart.
 _GROUPS = {
     "provider": ("provider", "provider"),
-    "project": ("coalesce(project_path, 'unknown'), remote, host_id", "1, 2, 3"),
     "host": ("coalesce(host, 'unknown')", "host_id"),
     "model": ("coalesce(model, 'unknown')", "model"),
     "day": ("date(updated / 1000, 'unixepoch', 'localtime')", "1"),
 }
+# No time zone's midnight and no change of price falls within a quarter of an hour.
+_QUARTER_MS = 900_000
+_SIZE = "input + cache_read + cache_write"
+_COPIES = "SELECT key FROM copy WHERE session IN (SELECT key FROM active_session s WHERE {})"
+_WITHOUT_REQUESTS = "s.key IN (SELECT key FROM session WHERE input_tokens IS NULL)"
+_HAS_TOKENS = "(s.input_tokens OR s.output_tokens OR s.cached_tokens)"
 
 
 def totals(db: Database, selection: Selection) -> list[int]:
@@ -25,14 +32,75 @@ def totals(db: Database, selection: Selection) -> list[int]:
     return [int(total) for total in db.rows(select, *selection.values)[0]]
 
 
-def grouped(
-    db: Database, selection: Selection, by: Literal["provider", "project", "host", "model", "day"]
-) -> list[Any]:
+def grouped(db: Database, selection: Selection, by: Literal["provider", "host", "model", "day"]) -> list[Any]:
     """What names each group, and then its sessions and messages. This machine's come first, and then the eldest."""
     names, keys = _GROUPS[by]
     select = f"""SELECT {names}, count(*), sum(messages) FROM active_session s WHERE {selection.where}
                  GROUP BY {keys} ORDER BY max(host_id IS ?) DESC, min(started)"""
     return db.rows(select, *selection.values, db.meta("host"))
+
+
+def workplaces(db: Database, selection: Selection) -> list[Any]:
+    """Each session's key, project path, remote and host. This machine's come first, and then the eldest."""
+    select = f"""SELECT key, coalesce(project_path, 'unknown'), remote, host_id FROM active_session s
+                 WHERE {selection.where} ORDER BY host_id IS ? DESC, started"""
+    return db.rows(select, *selection.values, db.meta("host"))
+
+
+def message_counts(db: Database) -> dict[int, int]:
+    return dict(db.rows("SELECT key, messages FROM session"))
+
+
+def names(db: Database) -> dict[int, tuple[str, str]]:
+    """Each session's id and title."""
+    return {key: (id, title) for key, id, title in db.rows("SELECT key, id, title FROM active_session")}
+
+
+def parents(db: Database) -> dict[int, int]:
+    return dict(db.rows("SELECT s.key, p.key FROM active_session s JOIN active_session p ON p.id = s.parent"))
+
+
+def models(db: Database, selection: Selection) -> list[str]:
+    select = f"""SELECT DISTINCT model FROM environment
+                 WHERE model NOT NULL AND copy IN ({_COPIES.format(selection.where)})"""
+    return db.column(select, *selection.values)
+
+
+def requests(db: Database, sessions: Selection, each: Selection, thresholds: Collection[int]) -> list[Any]:
+    """Rows for `Spent`, of the requests in `sessions` that have the time, branch and model that `each` asks for."""
+    tier = "".join(f", {_SIZE} > {threshold:d}" for threshold in thresholds)
+    wanted = Selection()
+    for column, values in (("e.branch", each.branches), ("e.model", each.models)):
+        if values is not None:
+            wanted.require(f"{column} {IN_LIST}", as_json(values))
+    select = f"""
+        SELECT s.key, e.branch, e.model, time, s.started, s.updated, size, input, output, read, written, for_an_hour
+        FROM (
+            SELECT copy, environment, min(time) AS time, max({_SIZE}) AS size, sum(input) AS input,
+                   sum(output) AS output, sum(cache_read) AS read, sum(cache_write) AS written,
+                   sum(min(cache_write_1h, cache_write)) AS for_an_hour
+            FROM request WHERE counted AND copy IN ({_COPIES.format(sessions.where)})
+            AND (time IS NULL OR time BETWEEN ? AND ?) GROUP BY copy, request.time / {_QUARTER_MS}, environment{tier}
+        ) r CROSS JOIN copy ON copy.key = r.copy CROSS JOIN active_session s ON s.key = copy.session
+        LEFT JOIN environment e ON (e.copy, e.number) = (r.copy, r.environment)
+        WHERE (size OR output) AND {wanted.where}"""
+    return db.rows(select, *sessions.values, each.since or 0, each.until or 1 << 62, *wanted.values)
+
+
+def bare_totals(db: Database, selection: Selection) -> list[Any]:
+    """Rows for `Spent`, of the sessions that have tokens but no requests."""
+    whole = selection.of_whole_sessions()
+    select = f"""SELECT key, branch, model, NULL, started, updated, NULL,
+                        coalesce(input_tokens, 0), coalesce(output_tokens, 0), coalesce(cached_tokens, 0), 0, 0
+                 FROM active_session s WHERE {_WITHOUT_REQUESTS} AND {_HAS_TOKENS} AND {whole.where}"""
+    return db.rows(select, *whole.values)
+
+
+def count_without_tokens(db: Database, selection: Selection) -> int:
+    whole = selection.of_whole_sessions()
+    select = f"""SELECT count(*) FROM active_session s
+                 WHERE {_WITHOUT_REQUESTS} AND {_HAS_TOKENS} IS NOT TRUE AND {whole.where}"""
+    return int(db.value(select, *whole.values))
 
 
 def touches(db: Database, ours: Condition, name: str) -> list[Any]:

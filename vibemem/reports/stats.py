@@ -4,9 +4,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+from vibemem.base.filters import Filters
 from vibemem.notes.results import NoteCounts
-from vibemem.projects import comparable, project_name
 from vibemem.reports import sql
+from vibemem.reports.grouping import Project, projects_of
+from vibemem.reports.spending import Spending
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
 
@@ -28,6 +30,7 @@ class Stats:
     """The size of the database."""
     path: str
     input_tokens: int
+    """With what was written to the cache. Tokens are those of the requests that pass the filters."""
     output_tokens: int
     cached_tokens: int
     providers: list[Tally]
@@ -40,9 +43,14 @@ class Stats:
     """Of all projects, whatever the filters. None if notes are turned off."""
 
 
-def gather(db: Database, selection: Selection, notes: NoteCounts | None) -> Stats:
-    selection = selection.of_whole_sessions()
+def gather(db: Database, filters: Filters, notes: NoteCounts | None) -> Stats:
+    spending = Spending(db, filters)
+    selection = spending.selection.of_whole_sessions()
     sessions, messages, input_tokens, output_tokens, cached_tokens = sql.totals(db, selection)
+    if any(map(filters.get, ("since", "until", "branch", "model"))):  # these can take a part of a session
+        spent, _ = spending.gather()
+        input_tokens = sum(each.input + each.cache_write for each in spent)
+        output_tokens, cached_tokens = sum(each.output for each in spent), sum(each.cache_read for each in spent)
     return Stats(
         sessions=sessions,
         messages=messages,
@@ -52,7 +60,7 @@ def gather(db: Database, selection: Selection, notes: NoteCounts | None) -> Stat
         output_tokens=output_tokens,
         cached_tokens=cached_tokens,
         providers=_largest_first(sql.grouped(db, selection, "provider")),
-        projects=_largest_first(_by_project(sql.grouped(db, selection, "project"))),
+        projects=_largest_first(_by_project(db, selection)),
         hosts=_largest_first(sql.grouped(db, selection, "host")),
         models=_largest_first(sql.grouped(db, selection, "model")),
         days=dict(sorted((day, count) for day, count, _ in sql.grouped(db, selection, "day") if day)),
@@ -60,20 +68,12 @@ def gather(db: Database, selection: Selection, notes: NoteCounts | None) -> Stat
     )
 
 
-def _by_project(rows: list[Any]) -> list[tuple[str, int, int, str]]:
-    """The clones of a remote are one project. A session that had no remote yet has the first that its folder got."""
-    on_host = {(host, comparable(path)): remote for path, remote, host, _, _ in reversed(rows) if remote}
-    anywhere = {comparable(path): remote for path, remote, _, _, _ in reversed(rows) if remote}
-    paths: dict[str, str] = {}
-    sessions: Counter[str] = Counter()
-    messages: Counter[str] = Counter()
-    for path, remote, host, session_count, message_count in rows:
-        folder = comparable(path)
-        project = remote or on_host.get((host, folder)) or anywhere.get(folder) or folder
-        paths.setdefault(project, path)
-        sessions[project] += session_count
-        messages[project] += message_count
-    return [(project_name(path) or path, sessions[it], messages[it], path) for it, path in paths.items()]
+def _by_project(db: Database, selection: Selection) -> list[tuple[str, int, int, str]]:
+    projects, counts = projects_of(db, selection), sql.message_counts(db)
+    messages: Counter[Project] = Counter()
+    for session, project in projects.items():
+        messages[project] += counts[session]
+    return [(it.name, sessions, messages[it], it.path) for it, sessions in Counter(projects.values()).items()]
 
 
 def _largest_first(rows: list[Any]) -> list[Tally]:

@@ -16,3 +16,17 @@ def size(count: float) -> str:
             return f"{count:.0f} {unit}"
         count /= 1000
     return f"{count:.1f} GB"
+
+
+def rounded(count: float) -> str:
+    """As in 950, 12.3k and 4.5M."""
+    for unit in ("", "k", "M"):
+        if count < 999.95:
+            return f"{count:.{bool(unit):d}f}{unit}"
+        count /= 1000
+    return f"{count:,.1f}B"
+
+
+def dollars(amount: float) -> str:
+    """A small amount is not shown as nothing."""
+    return "<$0.01" if 0 < amount < 0.01 else f"${amount:,.2f}"
