@@ -58,6 +58,7 @@ from .reports.graph import NoteGraph as NoteGraph
 from .reports.results import MapNode as MapNode, ProjectMap as ProjectMap
 from .reports.stats import Stats as Stats, Tally as Tally
 from .reports.usage import Usage as Usage, UsageRow as UsageRow
+from .reports.work import Report as Report
 from .resume.resumption import Resumption as Resumption
 from .search.hits import Hit as Hit
 from .sync.reports import (

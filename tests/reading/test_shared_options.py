@@ -21,6 +21,7 @@ FILTERED = {
     "search walrus": "total",
     "sessions": "sessions",
     "stats": "sessions",
+    "report": "projects",
     "export out.vibemem --yes": "sessions",
     "delete --dry-run": "ids",
 }

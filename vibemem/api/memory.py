@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from vibemem.reports.results import ProjectMap
     from vibemem.reports.stats import Stats
     from vibemem.reports.usage import By, Usage
+    from vibemem.reports.work import Report
     from vibemem.resume.resumption import Resumption
     from vibemem.sync.reports import ExportReport, MergeReport
 
@@ -314,6 +315,16 @@ class Memory:
 
         with self._reading() as db:
             return usage(db, self._settings, by, filters)
+
+    def report(self, **filters: Unpack[Filters]) -> Report:
+        """What was asked, committed, written and left open, by project and day. It does not reindex.
+
+        With neither `since` nor `session`, it covers the seven days up to the latest session that passes.
+        """
+        from vibemem.reports.work import report
+
+        with self._reading() as db:
+            return report(db, filters)
 
     def short_id(self, session: str) -> str:
         """A prefix of a whole id that is easy to type and, for now, names that session alone."""

@@ -34,6 +34,7 @@ COMMANDS = {
     },
     "Account": {
         "usage": "usage",
+        "report": "report",
     },
     "For agents": {
         "install": "install",

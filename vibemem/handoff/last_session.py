@@ -11,9 +11,8 @@ from vibemem.history.calls import ToolCall, tool_calls
 from vibemem.history.commits import commits_of
 from vibemem.history.failures import failures
 from vibemem.history.results import Quote
-from vibemem.history.runs import files_written, runs_in
+from vibemem.history.runs import places_written, runs_in
 from vibemem.history.sql import TAKEN_BACK
-from vibemem.projects import is_rooted, place_in
 from vibemem.store import sessions
 from vibemem.store.database import Database
 
@@ -49,7 +48,7 @@ def hand_off(db: Database, key: int, session: Session) -> Handoff:
         last_prompt=None if last_prompt == goal else last_prompt,
         last_answer=next((answer for answer in answers if not _NOT_AN_ANSWER.match(answer.text)), None),
         open_items=plans.open_items(calls),
-        files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in _places_written(call))),
+        files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in places_written(call))),
         failed_commands=failures(merge(*runs, key=lambda run: run.call.time), key),
         commits=list(dict.fromkeys(commit for _, commit in commits))[::-1],
         cut_off=None if session.prompts_only else _cut_off(db, key, start, last_prompt, answers),
@@ -74,13 +73,6 @@ def _delegated(db: Database, session: Session) -> list[list[ToolCall]]:
         tool_calls(db, key, count - _LAST_MESSAGES_OF_SUBAGENT, count, skip=TAKEN_BACK)
         for key, count in sql.latest_subagents(db, session.session, _SUBAGENTS)
     ]
-
-
-def _places_written(call: ToolCall) -> list[str]:
-    """By their place in the repository. Outside it, what a shell writes is mostly scratch, and is left out."""
-    tops = call.workplace.checkout, call.workplace.project_path
-    places = ((place_in(path, *tops), path) for path in files_written(call))
-    return [place or path for place, path in places if place or path in call.edited or not is_rooted(path)]
 
 
 def _cut_off(db: Database, key: int, start: int, last_prompt: Quote | None, answers: list[Quote]) -> str | None:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from vibemem.history import outputs
 from vibemem.history.calls import ToolCall
-from vibemem.projects import absolute
+from vibemem.projects import absolute, is_rooted, place_in
 from vibemem.shell.command import Command
 from vibemem.shell.lines import commands_in
 from vibemem.shell.programs import as_git, does_work, is_chore, is_glue, only_looks, purpose
@@ -191,3 +191,10 @@ def files_written(call: ToolCall) -> list[str]:
     for command in run.commands:
         gone = gone - {*written_by(command)} | {*removed_by(command), *maybe_folders(command)}
     return [path for path in dict.fromkeys((*call.edited, *run.written)) if path not in gone]
+
+
+def places_written(call: ToolCall) -> list[str]:
+    """By their place in the repository. Outside it, what a shell writes is mostly scratch, and is left out."""
+    tops = call.workplace.checkout, call.workplace.project_path
+    places = ((place_in(path, *tops), path) for path in files_written(call))
+    return [place or path for place, path in places if place or path in call.edited or not is_rooted(path)]

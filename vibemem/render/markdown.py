@@ -21,13 +21,13 @@ _SCRIPT_LINK = re.compile(r"\]\(\s*<?\s*(?:javascript|vbscript|data|file):", re.
 def render(transcript: Transcript) -> str:
     session = transcript.session
     blocks = [
-        f"# {_escaped(session.title)}",
-        "\n".join(f"- {name}: {_escaped(value)}" for name, value in session_facts(session)),
+        f"# {escaped(session.title)}",
+        "\n".join(f"- {name}: {escaped(value)}" for name, value in session_facts(session)),
     ]
     for message in transcript.messages:
         heading = " · ".join(filter(None, (speaker(message, session.provider), local_time(message.time))))
         blocks += [
-            f"{'##' if is_conversation(message) else '###'} {message.index}. {_escaped(heading)}",
+            f"{'##' if is_conversation(message) else '###'} {message.index}. {escaped(heading)}",
             _body(message),
         ]
     return "\n\n".join(blocks) + "\n"
@@ -66,5 +66,5 @@ def _reads_as_written(text: str) -> bool:
     return True
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     return _PUNCTUATION.sub(r"\\\g<0>", one_line(text))

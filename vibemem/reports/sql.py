@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any, Literal
 
-from vibemem.history.sql import FOLDER, TOUCHES
+from vibemem.history.sql import FIRST_HAND, FOLDER, TAKEN_BACK, TOUCHES
 from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
@@ -101,6 +101,14 @@ def count_without_tokens(db: Database, selection: Selection) -> int:
     select = f"""SELECT count(*) FROM active_session s
                  WHERE {_WITHOUT_REQUESTS} AND {_HAS_TOKENS} IS NOT TRUE AND {whole.where}"""
     return int(db.value(select, *whole.values))
+
+
+def own_turns(db: Database, session: int) -> list[Any]:
+    """Index, time and branch of the prompts and calls that were neither taken back nor copied by a fork."""
+    select = f"""SELECT idx, time, (SELECT branch FROM environment WHERE copy = m.copy AND number = m.environment)
+                 FROM message m WHERE session = ? AND idx NOT NULL AND kind IN ('user', 'tool_call')
+                 AND NOT flags & {TAKEN_BACK} AND {FIRST_HAND}"""
+    return db.rows(select, session)
 
 
 def touches(db: Database, ours: Condition, name: str) -> list[Any]:
