@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from vibemem.store import flags
 from vibemem.store.bodies import unpack
@@ -10,42 +9,16 @@ from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import make_rows
+from vibemem.store.versions import StoredCopy, is_familiar
 from vibemem.store.wordings import covers
 from vibemem.text.scrub import Scrubber
 
-_COPIES = """SELECT id, session, copy.key, parent, writer, generation, copy.messages, coalesce(updated, 0)
-             FROM copy JOIN session ON session.key = session"""
 
-
-class Copy(NamedTuple):
-    id: str
-    session: int
-    key: int
-    parent: str | None
-    writer: str
-    generation: int
-    messages: int
-    updated: int
-
-    @property
-    def version(self) -> tuple[int, int, int]:
-        return self.generation, self.messages, self.updated
-
-
-def copies_in(db: Database) -> list[Copy]:
-    return [Copy(*row) for row in db.rows(f"{_COPIES} ORDER BY copy.key")]
-
-
-def counterpart(db: Database, theirs: Copy) -> Copy | None:
-    rows = db.rows(f"{_COPIES} WHERE id = ? AND writer = ?", theirs.id, theirs.writer)
-    return Copy(*rows[0]) if rows else None
-
-
-def is_whole(db: Database, copy: Copy) -> bool:
+def is_whole(db: Database, copy: StoredCopy) -> bool:
     return bool(db.value("SELECT count(*) FROM message WHERE copy = ?", copy.key) == copy.messages)
 
 
-def descends(db: Database, copy: Copy, earlier: Copy) -> bool:
+def descends(db: Database, copy: StoredCopy, earlier: StoredCopy) -> bool:
     """Whether `copy` is `earlier` or was made from it, so that whatever it lacks was taken out on purpose.
 
     A higher generation does not show that for this machine's own copy, which goes on counting in a backup.
@@ -54,11 +27,10 @@ def descends(db: Database, copy: Copy, earlier: Copy) -> bool:
         return False
     if copy.generation == earlier.generation:
         return copy.version == earlier.version
-    familiar = "SELECT 1 FROM familiar_version WHERE (copy, generation, messages, updated) = (?, ?, ?, ?)"
-    return copy.writer != db.meta("host") or bool(db.value(familiar, copy.key, *earlier.version))
+    return copy.writer != db.meta("host") or is_familiar(db, copy.key, earlier.version)
 
 
-def lacking_messages(db: Database, other: Database, theirs: Copy, scrubber: Scrubber) -> Iterator[int]:
+def lacking_messages(db: Database, other: Database, theirs: StoredCopy, scrubber: Scrubber) -> Iterator[int]:
     """The keys of those that no copy of the session in `db` has, under any id, redacted or in a fuller form."""
     ours = db.rows(
         "SELECT id, digest, key FROM message WHERE session IN (SELECT key FROM session WHERE id IN (?, ?))",

@@ -50,11 +50,8 @@ def damage_to_index(db: Database) -> list[str]:
     """What is wrong with the full-text tables, given that the data is sound."""
     try:
         with db.snapshot():
-            faults = [
-                line
-                for table in db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND NOT rootpage")
-                for line in _check(db, table)
-            ]
+            tables = db.column("SELECT name FROM sqlite_schema WHERE type = 'table' AND NOT rootpage")
+            faults = damage_to_tables(db, *tables)
             for indexed, stored in _INDEXED.items():
                 for one, other, what in ((stored, indexed, "missing from"), (indexed, stored, "left over in")):
                     if count := db.value(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from vibemem.backup.drafts import draft
 from vibemem.backup.layout import Shape, name_trees, schema_version_of, shapes_of
@@ -21,15 +21,9 @@ UNKNOWN = "recovered"
 """Stands in for a provider or a host that no page names any more."""
 
 
-class Rescued(NamedTuple):
-    db: Database
-    """Of today's schema. Nothing derived in it can be trusted."""
-    losses: Losses
-
-
 @contextmanager
-def rescued(path: Path, scratch: Path, relatives: list[Path]) -> Iterator[Rescued]:
-    """`relatives` are databases that may be laid out like this one."""
+def rescued(path: Path, scratch: Path, relatives: list[Path]) -> Iterator[tuple[Database, Losses]]:
+    """Of today's schema, and nothing derived in it can be trusted. `relatives` may be laid out like this file."""
     with scratch_folder(scratch / "rescue") as folder, draft(folder / "rescued.db") as sound:
         with scratch_folder(folder / "pages") as short_lived, pages_in(path, short_lived) as pages:
             if (version := schema_version_of(pages)) > len(MIGRATIONS):
@@ -38,7 +32,7 @@ def rescued(path: Path, scratch: Path, relatives: list[Path]) -> Iterator[Rescue
             with sound.transaction():
                 losses = _Rescue(pages, sound, version, relatives).run()
         migrate(sound)
-        yield Rescued(sound, losses)
+        yield sound, losses
 
 
 class _Rescue:

@@ -1,6 +1,6 @@
 """Adding to a database whatever a rescued one holds that it lacks. Nothing is taken away for being absent there."""
 
-from vibemem.backup.comparing import Copy, copies_in, counterpart, descends, is_whole, lacking_messages
+from vibemem.backup.comparing import descends, is_whole, lacking_messages
 from vibemem.config import Settings
 from vibemem.notes import exchange
 from vibemem.store import hosts, marking, marks, requests, tombstones
@@ -9,6 +9,7 @@ from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.rereading import draft_of, pages_of
 from vibemem.store.rows import make_rows
+from vibemem.store.versions import StoredCopy, copies_in, find_copy, mark_familiar
 from vibemem.text.scrub import Scrubber
 
 # This machine's id and choices, and work that is owed.
@@ -38,9 +39,9 @@ def _state_of_this_machine(db: Database, rescued: Database) -> None:
                 db.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
 
-def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> None:
+def _copy(db: Database, rescued: Database, theirs: StoredCopy, scrubber: Scrubber) -> None:
     """A copy with holes only adds to ours and does not take the generation, lest it replace a whole one elsewhere."""
-    ours = counterpart(db, theirs)
+    ours = find_copy(db, theirs.id, theirs.writer)
     is_empty = not rescued.value("SELECT 1 FROM message WHERE copy = ?", theirs.key)
     if is_empty or tombstones.is_purged(db, theirs.id, theirs.parent) or (ours and descends(db, ours, theirs)):
         return
@@ -73,11 +74,11 @@ def _copy(db: Database, rescued: Database, theirs: Copy, scrubber: Scrubber) -> 
         if whole:
             history = "SELECT generation, messages, updated FROM familiar_version WHERE copy = ?"
             for version in rescued.rows(history, theirs.key):
-                writer.mark_familiar(db, *version)
+                mark_familiar(db, writer.key, version)
 
 
 def _add_lacking(
-    change: Change, writer: CopyWriter, rescued: Database, theirs: Copy, scrubber: Scrubber, is_later: bool
+    change: Change, writer: CopyWriter, rescued: Database, theirs: StoredCopy, scrubber: Scrubber, is_later: bool
 ) -> None:
     """Each message goes where it stood. Of two texts under one id, that of the later copy stays the current one."""
     db = change.db
@@ -99,7 +100,7 @@ def _notes(db: Database, rescued: Database, settings: Settings) -> None:
         exchange.merge(db, settings, rows, salvaging=True)
 
 
-def _link_source(db: Database, writer: CopyWriter, rescued: Database, theirs: Copy) -> None:
+def _link_source(db: Database, writer: CopyWriter, rescued: Database, theirs: StoredCopy) -> None:
     read_from = "SELECT provider, source.name, root, path FROM source JOIN copy ON source = source.key AND copy.key = ?"
     for source in rescued.rows(read_from, theirs.key):
         key = db.value(

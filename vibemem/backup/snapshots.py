@@ -1,6 +1,5 @@
 """Whole copies of the database, kept beside it for a repair to start from. Writing them needs the `snapshot` lock."""
 
-import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -8,14 +7,14 @@ from pathlib import Path
 
 import apsw
 
-from vibemem.backup.comparing import copies_in, counterpart, descends, is_whole, lacking_messages
+from vibemem.backup.comparing import descends, is_whole, lacking_messages
 from vibemem.backup.drafts import draft
 from vibemem.backup.integrity import SIGNS_OF_DAMAGE, damage_to_data, damage_to_tables
 from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.base import paths, times
 from vibemem.base.errors import DamagedError, StoreError
-from vibemem.base.files import scratch_folder
+from vibemem.base.files import flush, scratch_folder
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
 from vibemem.notes.maintenance import lacking
@@ -24,6 +23,7 @@ from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
 from vibemem.store.schema import migrate, schema_version
 from vibemem.store.sessions import is_stored
+from vibemem.store.versions import copies_in, find_copy
 from vibemem.text.phrases import counted_each
 from vibemem.text.scrub import Scrubber
 
@@ -113,7 +113,7 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
                 continue
             if theirs.id in marked and is_stored(db, theirs.id):
                 sessions.append(theirs.id)
-            if (ours := counterpart(db, theirs)) and descends(db, ours, theirs):
+            if (ours := find_copy(db, theirs.id, theirs.writer)) and descends(db, ours, theirs):
                 continue
             if not is_whole(old, theirs):
                 raise UnreadableError
@@ -157,7 +157,6 @@ def _rewrite_redacted(db: Database, snapshot: Path, settings: Settings) -> None:
 
 
 def _put_in_place(finished: Path, path: Path) -> None:
-    with finished.open("rb+") as file:
-        os.fsync(file.fileno())
+    flush(finished)
     path.parent.mkdir(mode=0o700, exist_ok=True)
     finished.replace(path)

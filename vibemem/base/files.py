@@ -17,13 +17,12 @@ def replacing(path: Path) -> Iterator[Path]:
     target = Path(os.path.realpath(path))
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     try:
-        os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+        draft.touch(0o600, exist_ok=False)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     try:
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        flush(draft)
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode & 0o777)
         draft.replace(target)
@@ -41,6 +40,11 @@ def scratch_folder(path: Path) -> Iterator[Path]:
         yield path
     finally:
         shutil.rmtree(path, ignore_errors=True)
+
+
+def flush(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -10,7 +10,6 @@ from vibemem.base import audit_log
 from vibemem.base.errors import ConfigError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
-from vibemem.deletion import sql
 from vibemem.deletion.examples import Examples, new_marks
 from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
@@ -25,6 +24,7 @@ from vibemem.store.locks import exclusive
 from vibemem.store.rereading import pages_of, sample_of
 from vibemem.store.rows import Draft, make_rows
 from vibemem.store.traces import note_traces
+from vibemem.store.versions import StoredCopy, copies_in
 from vibemem.text.scrub import Scrubber
 from vibemem.text.structured import scrubbed_json, strings_in
 
@@ -48,8 +48,8 @@ def redact(db: Database, settings: Settings, dry_run: bool, progress: OnProgress
     with ledger.recording(db):
         note_traces(db)
         patterns.set_reached(db, settings, 0)
-    for done, (id, copy) in enumerate(affected, 1):
-        _rewrite(db, scrubber, id, copy)
+    for done, copy in enumerate(affected, 1):
+        _rewrite(db, scrubber, copy)
         if progress:
             progress(Progress("Redacting", done, len(affected)))
     with db.transaction():
@@ -94,11 +94,11 @@ def _refuse_if_sweeping(db: Database, pattern: str) -> None:
 
 def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
     started = saved = time.monotonic()
-    for id, copy in sql.copies(db, after=patterns.reached(db, settings)):
+    for copy in copies_in(db, after=patterns.reached(db, settings)):
         with db.snapshot():
-            is_affected = any(_changes(db, scrubber, id, copy))
+            is_affected = any(_changes(db, scrubber, copy))
         if is_affected:
-            _rewrite(db, scrubber, id, copy)
+            _rewrite(db, scrubber, copy)
         if time.monotonic() > saved + 1:
             if saved == started:
                 _log.warning("Applying new redaction patterns to what is stored.")
@@ -107,23 +107,21 @@ def _rewrite_all(db: Database, settings: Settings, scrubber: Scrubber) -> None:
             saved = time.monotonic()
 
 
-def _survey(
-    db: Database, scrubber: Scrubber, progress: OnProgress | None
-) -> tuple[RedactReport, list[tuple[str, CopyWriter]]]:
+def _survey(db: Database, scrubber: Scrubber, progress: OnProgress | None) -> tuple[RedactReport, list[StoredCopy]]:
     """What would change, and in which copies. It keeps no writer waiting."""
     report, affected = RedactReport(), []
     examples = Examples()
     found: Counter[str] = Counter()
-    copies = sql.copies(db)
-    for done, (id, copy) in enumerate(copies, 1):
+    copies = copies_in(db)
+    for done, copy in enumerate(copies, 1):
         is_affected = False
         with db.snapshot():
-            for in_message, old, new in _changes(db, scrubber, id, copy):
+            for in_message, old, new in _changes(db, scrubber, copy):
                 report.messages += in_message
-                found += examples.offer(id, old, new)
+                found += examples.offer(copy.id, old, new)
                 is_affected = True
         if is_affected:
-            affected.append((id, copy))
+            affected.append(copy)
         if progress:
             progress(Progress("Looking for secrets", done, len(copies)))
     report.sessions, report.found = list(examples.by_id), dict(found.most_common())
@@ -144,8 +142,9 @@ def _survey_notes(db: Database, settings: Settings, report: RedactReport) -> Non
     report.examples += examples.chosen()
 
 
-def _changes(db: Database, scrubber: Scrubber, id: str, copy: CopyWriter) -> Iterator[tuple[bool, str, str]]:
+def _changes(db: Database, scrubber: Scrubber, stored: StoredCopy) -> Iterator[tuple[bool, str, str]]:
     """For each: whether it is in a message rather than a title or a path, and the text before and after."""
+    copy = CopyWriter(stored.session, stored.key)
     if not copy.writer(db):
         return
     for page in pages_of(db, copy.key):
@@ -156,17 +155,18 @@ def _changes(db: Database, scrubber: Scrubber, id: str, copy: CopyWriter) -> Ite
     fields = dict(zip(facts.values(), facts.scrubbed(scrubber).values(), strict=True))
     for environment in Environments(db, copy.key).listed.values():
         fields |= zip(environment, environment.scrubbed(scrubber), strict=True)
-    fields |= {mark.value: scrubber.field(mark.value) for mark in marks.stored(db, [id])}
+    fields |= {mark.value: scrubber.field(mark.value) for mark in marks.stored(db, [stored.id])}
     yield from ((False, old, new or "") for old, new in fields.items() if old != new)
 
 
-def _rewrite(db: Database, scrubber: Scrubber, id: str, copy: CopyWriter) -> None:
+def _rewrite(db: Database, scrubber: Scrubber, stored: StoredCopy) -> None:
+    copy = CopyWriter(stored.session, stored.key)
     with changing(db) as change:
         if not copy.writer(db):
             return
         copy.set_facts(change, copy.facts(db).scrubbed(scrubber))
         copy.scrub_environments(change, scrubber)
-        marking.scrub(change, scrubber, id)
+        marking.scrub(change, scrubber, stored.id)
         for page in pages_of(db, copy.key):
             affected = [message for message in page if _scrubbed(scrubber, message) != message]
             copy.put(change, make_rows(scrubber, affected))

@@ -4,9 +4,9 @@ from typing import Any
 
 from vibemem.base.filters import Filters
 from vibemem.store import hosts
-from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.filters import select
+from vibemem.store.forks import family_of
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import EXCLUDED
 
@@ -23,16 +23,6 @@ def passing(db: Database, filters: Filters, states: list[int]) -> list[str]:
     selection.require(f"s.hidden {IN_LIST}", as_json(states))
     newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
     return db.column(newest, *selection.values)
-
-
-def copies(db: Database, after: int = 0) -> list[tuple[str, CopyWriter]]:
-    """Each with its session's id, in the order of their keys."""
-    rows = db.rows(
-        """SELECT id, session, copy.key FROM copy JOIN session ON session.key = session
-           WHERE copy.key > ? ORDER BY copy.key""",
-        after,
-    )
-    return [(id, CopyWriter(session, key)) for id, session, key in rows]
 
 
 def read_only_here(db: Database) -> list[tuple[int, str, int]]:
@@ -64,17 +54,12 @@ def deleted_sessions(db: Database) -> list[Any]:
 
 def relatives(db: Database, sessions: list[str]) -> list[str]:
     """Forks, resumes and originals, deleted ones too, that have a message in common with these sessions."""
-    return db.column(
-        f"""WITH RECURSIVE reached (session, mark) AS (
-                SELECT key, NULL FROM ({_THEIRS})
-                UNION SELECT NULL, lineage.mark FROM reached JOIN lineage USING (session)
-                UNION SELECT lineage.session, NULL FROM reached JOIN lineage USING (mark))
-            SELECT id FROM session WHERE key IN (SELECT session FROM reached) AND key NOT IN ({_THEIRS}) AND EXISTS (
-                SELECT 1 FROM message WHERE session = session.key
-                AND digest IN (SELECT digest FROM message WHERE session IN ({_THEIRS})))
-            ORDER BY id""",
-        as_json(sessions),
-    )
+    theirs = db.column(_THEIRS, as_json(sessions))
+    select = f"""SELECT id FROM session WHERE key {IN_LIST} AND EXISTS (
+                     SELECT 1 FROM message WHERE session = session.key
+                     AND digest IN (SELECT digest FROM message WHERE session {IN_LIST}))
+                 ORDER BY id"""
+    return db.column(select, as_json(family_of(db, theirs).difference(theirs)), as_json(theirs))
 
 
 def other_hosts(db: Database, sessions: list[str]) -> list[tuple[str, bool]]:

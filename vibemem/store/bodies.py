@@ -1,7 +1,6 @@
 """How a message's text is kept. Prompts and replies stay readable to plain SQL; the other nine tenths is packed."""
 
 import threading
-from typing import Any
 
 import zstandard
 
@@ -14,10 +13,11 @@ _PLAIN_KINDS = ("user", "assistant")
 
 
 class _Codecs(threading.local):
-    """zstd contexts are slow to make and not safe to share. Most commands need none."""
+    """zstd contexts are worth keeping, and not safe to share."""
 
-    packer: Any = None
-    unpacker: Any = None
+    def __init__(self) -> None:
+        self.packer = zstandard.ZstdCompressor(level=_LEVEL)
+        self.unpacker = zstandard.ZstdDecompressor()
 
 
 _codecs = _Codecs()
@@ -29,9 +29,7 @@ def pack(kind: str, data: bytes, frame: bytes | None = None) -> str | bytes:
         return data.decode()
     if frame and len(frame) < len(data):
         return frame
-    if _codecs.packer is None:
-        _codecs.packer = zstandard.ZstdCompressor(level=_LEVEL)
-    return bytes(_codecs.packer.compress(data))
+    return _codecs.packer.compress(data)
 
 
 def unpack(body: str | bytes) -> str:
@@ -39,11 +37,9 @@ def unpack(body: str | bytes) -> str:
 
 
 def unpack_frame(frame: bytes) -> bytes:
-    if _codecs.unpacker is None:
-        _codecs.unpacker = zstandard.ZstdDecompressor()
     try:
         if not 0 <= zstandard.frame_content_size(frame) <= MAX_UNPACKED_BYTES:
             raise zstandard.ZstdError("its size is not plausible")
-        return bytes(_codecs.unpacker.decompress(frame, allow_extra_data=False))
+        return _codecs.unpacker.decompress(frame, allow_extra_data=False)
     except zstandard.ZstdError as error:
         raise DamagedError(f"A stored message cannot be unpacked ({error}). Run `vibemem doctor --repair`.") from None

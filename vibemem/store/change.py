@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from vibemem.store import families, showing, tombstones
+from vibemem.store import forks, showing, tombstones
 from vibemem.store.arranging import arrange
 from vibemem.store.database import Database
 from vibemem.store.fulltext import FullText, optimize
@@ -36,7 +36,7 @@ class Change:
             showing.summarise(self.db, self.fulltext, session)
         self.fulltext.flush()
         self.touched |= tombstones.refresh_hidden(self.db, self.touched)
-        families.mark_copied(self.db, self.touched)
+        forks.mark_copied(self.db, self.touched)
         self.touched, self.disordered = set(), set()
 
 

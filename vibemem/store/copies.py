@@ -5,8 +5,6 @@ from collections.abc import Iterable, MutableSequence, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-import orjson
-
 from vibemem.base import times
 from vibemem.store import flags, images, requests
 from vibemem.store.addresses import Addresser
@@ -15,9 +13,11 @@ from vibemem.store.database import Database
 from vibemem.store.environments import Environments
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.store.leftovers import Keep, Placed, sort_out
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.requests import RequestRow
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import ROW_COLUMNS, Row, make_rows, short_hash
+from vibemem.store.versions import find_copy
 from vibemem.store.wordings import Wordings
 from vibemem.text.scrub import Scrubber
 
@@ -48,12 +48,8 @@ class CopyWriter:
 
     @classmethod
     def find(cls, db: Database, session_id: str, writer: str) -> "CopyWriter | None":
-        rows = db.rows(
-            "SELECT session, key FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?",
-            session_id,
-            writer,
-        )
-        return cls(*rows[0]) if rows else None
+        copy = find_copy(db, session_id, writer)
+        return cls(copy.session, copy.key) if copy else None
 
     @classmethod
     def create(cls, change: Change, session_id: str, writer: str, host: str, stamped: int) -> "CopyWriter":
@@ -217,12 +213,6 @@ class CopyWriter:
     def outrank(self, db: Database, generation: int) -> None:
         db.execute("UPDATE copy SET generation = max(generation, ?) WHERE key = ?", (generation, self.key))
 
-    def mark_familiar(self, db: Database, generation: int, messages: int, updated: int) -> None:
-        """Note that this version, found in a file, holds nothing that the copy lacks."""
-        db.execute(
-            "INSERT OR IGNORE INTO familiar_version VALUES (?, ?, ?, ?)", (self.key, generation, messages, updated)
-        )
-
     def pretend_count(self, db: Database, messages: int) -> None:
         """For a dry run, which stores no text and is rolled back."""
         db.execute("UPDATE copy SET messages = ? WHERE key = ?", (messages, self.key))
@@ -234,13 +224,9 @@ class CopyWriter:
         self._touch(change, disorder=True)
 
     def _stored(self, db: Database, rows: Iterable[Row]) -> dict[str, Any]:
-        found = db.rows(
-            """SELECT id, key, address, kind, time, call, flags, exit_status, details, environment, digest
-               FROM message WHERE copy = ? AND id_hash IN (SELECT value FROM json_each(?))""",
-            self.key,
-            orjson.dumps([row.id_hash for row in rows]).decode(),
-        )
-        return {row[0]: row[1:] for row in found}
+        select = f"""SELECT id, key, address, kind, time, call, flags, exit_status, details, environment, digest
+                     FROM message WHERE copy = ? AND id_hash {IN_LIST}"""
+        return {row[0]: row[1:] for row in db.rows(select, self.key, as_json(row.id_hash for row in rows))}
 
     def _scrubbed_row(self, db: Database, scrubber: Scrubber, id: str) -> Row | None:
         key = db.value(

@@ -10,6 +10,7 @@ from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
+from vibemem.store.removal import remove_sessions
 from vibemem.store.rereading import pages_of
 from vibemem.store.rows import Row, make_rows, short_hash
 from vibemem.text.scrub import Scrubber
@@ -45,14 +46,9 @@ def _is_ready(db: Database, id: str) -> bool:
 
 
 def _fold(change: Change, id: str, scrubber: Scrubber) -> None:
-    db = change.db
-    key = db.value("SELECT key FROM session WHERE id = ?", id)
-    if own := CopyWriter.find(db, id, db.meta("host")):
+    if own := CopyWriter.find(change.db, id, change.db.meta("host")):
         _move_turns(change, own, original_of(id) or id, scrubber)
-    for copy in db.column("SELECT key FROM copy WHERE session = ?", key):
-        CopyWriter(key, copy).remove(change)
-    change.settle()  # while its lineage still leads to the original
-    db.execute("DELETE FROM session WHERE id = ?", (id,))
+    remove_sessions(change, [id])
 
 
 def _move_turns(change: Change, duplicate: CopyWriter, original: str, scrubber: Scrubber) -> None:

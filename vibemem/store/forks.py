@@ -1,13 +1,15 @@
-"""Noting which text a fork or a resume copied, so that a search finds it once, where it was first said."""
+"""Noting which text and which requests a fork or a resume copied, so that each counts once, where it came first."""
 
 from array import array
 from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vibemem.store import requests
 from vibemem.store.addresses import KIND_BITS, ORDINAL_SHIFT, SLOT_MASK, TOOL_BIT
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
+from vibemem.store.lists import as_json
 
 
 class _Member(NamedTuple):
@@ -20,7 +22,31 @@ class _Member(NamedTuple):
     prompts_only: bool
 
 
-def mark_family(db: Database, family: Iterable[int]) -> list[int]:
+def mark_copied(db: Database, sessions: Iterable[int]) -> None:
+    """Work out anew which text and which requests `sessions` and all their relatives repeat."""
+    pending = set(sessions)
+    while pending:
+        family = family_of(db, [pending.pop()])
+        pending -= family
+        db.executemany("DELETE FROM copied WHERE session = ?", [(member,) for member in family])
+        eldest_first = _mark_family(db, family) if len(family) > 1 else []
+        requests.count_once(db, eldest_first)
+        for session in family.difference(eldest_first):
+            requests.count_once(db, [session])
+
+
+def family_of(db: Database, sessions: Iterable[int]) -> set[int]:
+    """They, and all their forks, resumes and originals."""
+    # Marks and sessions alternate, so that each mark is followed once however many share it.
+    select = """WITH RECURSIVE reached (session, mark) AS (
+                    SELECT value, NULL FROM json_each(?)
+                    UNION SELECT NULL, lineage.mark FROM reached JOIN lineage USING (session)
+                    UNION SELECT lineage.session, NULL FROM reached JOIN lineage USING (mark))
+                SELECT session FROM reached WHERE session IS NOT NULL"""
+    return set(db.column(select, as_json(sessions)))
+
+
+def _mark_family(db: Database, family: Iterable[int]) -> list[int]:
     """Fill `copied` for these relatives. Returns those that are not hidden, eldest first."""
     said_in: dict[int, int] = {}
     members = _eldest_first(db, family)

@@ -122,6 +122,5 @@ def _machine_id() -> bytes:
         return uuid.raw
     for path in ("/etc/machine-id", "/var/lib/dbus/machine-id", "/etc/hostid"):
         if os.access(path, os.R_OK):
-            with open(path, "rb") as file:
-                return file.read()
+            return Path(path).read_bytes()
     return b""

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import orjson
 from xxhash import xxh3_64_hexdigest
@@ -17,8 +17,10 @@ from vibemem.store import tombstones
 from vibemem.store.change import Change, changing
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
-from vibemem.store.tombstones import Action
-from vibemem.store.traces import note_traces
+from vibemem.store.tombstones import Action, line_of
+from vibemem.store.traces import has_traces, note_traces
+
+_Barred: TypeAlias = dict[str, tuple[str | None, int]]
 
 
 @dataclass
@@ -28,9 +30,9 @@ class Ledger:
     """The entries of `meta` by which the database keeps its host id."""
     tombstones: dict[str, Action] = field(default_factory=dict)
     purges_or_restores: dict[str, Action] = field(default_factory=dict)
-    purged: dict[str, tuple[str | None, int]] = field(default_factory=dict)
+    purged: _Barred = field(default_factory=dict)
     """The parent and the time, by subject."""
-    pruned: dict[str, tuple[str | None, int]] = field(default_factory=dict)
+    pruned: _Barred = field(default_factory=dict)
     """The parent and the generation, by subject."""
     erasing: bool = False
 
@@ -110,7 +112,7 @@ def of_database(db: Database) -> Ledger:
         {row[0]: _action(*row) for row in db.rows("SELECT * FROM purge_or_restore")},
         {subject: (parent, time) for subject, parent, time in db.rows("SELECT subject, parent, time FROM purged")},
         {subject: (parent, generation) for subject, parent, generation in db.rows("SELECT * FROM pruned")},
-        bool(db.value("SELECT 1 FROM erasure")),
+        has_traces(db),
     )
 
 
@@ -121,7 +123,7 @@ def current(db: Database) -> Ledger:
     return ledger
 
 
-def still_pruned(db: Database, ledger: Ledger) -> dict[str, tuple[str | None, int]]:
+def still_pruned(db: Database, ledger: Ledger) -> _Barred:
     """Those that have not been read again since."""
     later = "SELECT 1 FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND generation > ?"
     return {id: (parent, at) for id, (parent, at) in ledger.pruned.items() if not db.value(later, id, at)}
@@ -130,19 +132,11 @@ def still_pruned(db: Database, ledger: Ledger) -> dict[str, tuple[str | None, in
 def merged(first: Ledger, second: Ledger) -> Ledger:
     """All that either knows. `second` is taken as the later where the actions do not tell."""
     actions = sorted([*first.actions, *second.actions])
-    pairs = ((first, second), (second, first))
-    purged = {
-        subject: entry
-        for ledger, other in pairs
-        for subject, entry in ledger.purged.items()
-        if subject in other.purged or not _has_lifted(other, ledger, _line(ledger.purged, subject))
-    }
-    pruned = [
-        (subject, entry)
-        for ledger, other in pairs
-        for subject, entry in ledger.pruned.items()
-        if subject in other.pruned or not _has_lifted(other, ledger, _line(ledger.pruned, subject))
-    ]
+    purged: _Barred = {}
+    pruned: list[tuple[str, tuple[str | None, int]]] = []
+    for ledger, other in ((first, second), (second, first)):
+        purged |= _still_standing(ledger.purged, other.purged, ledger, other)
+        pruned += _still_standing(ledger.pruned, other.pruned, ledger, other).items()
     return Ledger(
         max(first.schema, second.schema),
         second.identity or first.identity,
@@ -154,20 +148,12 @@ def merged(first: Ledger, second: Ledger) -> Ledger:
     )
 
 
-def _line(entries: dict[str, tuple[str | None, int]], subject: str) -> list[str]:
-    """The subject, its parent, and so on up."""
-    line: list[str] = []
-    member: str | None = subject
-    while member and member not in line:
-        line.append(member)
-        member = entries.get(member, (None, 0))[0]
-    return line
-
-
-def _has_lifted(later: Ledger, earlier: Ledger, line: list[str]) -> bool:
-    """Whether `later` lacks a purge or a prune because it saw a restore, rather than because it never heard of it."""
-    never = Action("", 0, "", False, False)
-    return any(later.purges_or_restores.get(id, never) > earlier.purges_or_restores.get(id, never) for id in line)
+def _still_standing(own: _Barred, others: _Barred, ledger: Ledger, other: Ledger) -> _Barred:
+    """Without the purges or prunes that `other` lacks because it saw a restore, not because it never heard of them."""
+    parents = {subject: parent for subject, (parent, _) in own.items()}
+    seen, never = ledger.purges_or_restores, Action("", 0, "", False, False)
+    lifted = {id for id, action in other.purges_or_restores.items() if action > seen.get(id, never)}
+    return {id: entry for id, entry in own.items() if id in others or lifted.isdisjoint(line_of(id, parents.get))}
 
 
 def _news(known: Ledger, own: Ledger) -> list[str]:

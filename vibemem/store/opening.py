@@ -73,7 +73,7 @@ def _create(db: Database) -> None:
     with db.transaction():
         is_first = schema_version(db) == 0
         apply_missing_steps(db)
-        if is_first and paths.ledger(db.path).exists():
+        if is_first:
             ledger.seed(db)
 
 

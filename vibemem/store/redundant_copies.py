@@ -14,8 +14,9 @@ _CANDIDATES = """SELECT own.session, own.key, other.key FROM copy AS own JOIN co
 
 
 def generations(db: Database) -> dict[CopyId, int]:
-    """Of the copies that need not be taken again."""
+    """Of every copy that need not be taken again: those that are stored, and those that a stored one holds."""
     rows = db.rows(f"SELECT id, duplicate.writer, duplicate.generation FROM {_DUPLICATES}")
+    rows += db.rows("SELECT id, writer, generation FROM copy JOIN session ON session.key = session")
     return {CopyId(session, writer): generation for session, writer, generation in rows}
 
 

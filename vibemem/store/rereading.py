@@ -18,10 +18,9 @@ _PAGE_BYTES = 4 << 20
 
 def pages_of(db: Database, copy: int) -> Iterator[list[Draft]]:
     """A copy's messages in order. No cursor is open between two pages, so the caller may write."""
-    keys = db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", copy)
     page: list[Draft] = []
     size = 0
-    for key in keys:
+    for key in db.column("SELECT key FROM message WHERE copy = ? ORDER BY seq", copy):
         page.append(draft_of(db, key))
         size += page[-1].size
         if len(page) >= _PAGE or size > _PAGE_BYTES:

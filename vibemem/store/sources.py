@@ -145,9 +145,7 @@ def withholding(db: Database, sessions: list[str]) -> list[int]:
 
 def giving(db: Database, sessions: list[str]) -> set[int]:
     """The keys of the sources of these sessions, be they stored or withheld."""
-    select = (
-        f"SELECT source FROM copy WHERE session IN (SELECT key FROM session WHERE id {IN_LIST}) AND source NOT NULL"
-    )
+    select = f"SELECT source FROM copy JOIN session ON session.key = session WHERE id {IN_LIST} AND source NOT NULL"
     return {*db.column(select, as_json(sessions)), *withholding(db, sessions)}
 
 

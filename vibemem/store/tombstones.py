@@ -1,6 +1,6 @@
 """Deletes and restores. The latest action on a subject wins, in whatever order actions arrive."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from vibemem.base import times
@@ -28,11 +28,6 @@ def latest(db: Database, subject: str) -> Action | None:
     return Action(*rows[0]) if rows else None
 
 
-def next_clock(db: Database) -> int:
-    """Never behind an action already seen, however wrong this machine's clock is."""
-    return max(times.now(), int(db.value("SELECT coalesce(max(clock), 0) FROM tombstone")) + 1)
-
-
 def apply(db: Database, action: Action) -> bool:
     """Keep `action` if it is the latest on its subject. The caller then refreshes what is hidden."""
     apply_to_purges(db, action)
@@ -53,20 +48,25 @@ def _keep_if_latest(db: Database, table: str, action: Action) -> bool:
 
 
 def write(db: Database, subject: str, writer: str, deleted: bool, purge: bool = False) -> None:
-    """Record an action of this machine's, which is later than all that it has seen."""
-    apply(db, Action(subject, next_clock(db), writer, deleted, purge))
+    """Record an action of this machine's, which is later than all that it has seen, however wrong its clock is."""
+    clock = max(times.now(), db.value("SELECT coalesce(max(clock), 0) FROM tombstone") + 1)
+    apply(db, Action(subject, clock, writer, deleted, purge))
+
+
+def line_of(subject: str, parent_of: Callable[[str], str | None]) -> list[str]:
+    """The subject, its parent, and so on up, until one comes again."""
+    line = [subject]
+    while (parent := parent_of(line[-1])) and parent not in line:
+        line.append(parent)
+    return line
 
 
 def ancestry(db: Database, session: str, parent: str | None = None) -> list[str]:
     """The session, its parent or original, and so on up. `parent` serves for a session that is not stored."""
-    line = [session]
-    stored_parent = """SELECT parent FROM session JOIN copy ON copy.key = shown WHERE id = ?1
-                       UNION ALL SELECT parent FROM purged WHERE subject = ?1"""
-    parent = parent or db.value(stored_parent, session) or original_of(session)
-    while parent and parent not in line:
-        line.append(parent)
-        parent = db.value(stored_parent, parent) or original_of(parent)
-    return line
+    stored = """SELECT parent FROM session JOIN copy ON copy.key = shown WHERE id = ?1
+                UNION ALL SELECT parent FROM purged WHERE subject = ?1"""
+    given = {session: parent}
+    return line_of(session, lambda id: given.get(id) or db.value(stored, id) or original_of(id))
 
 
 def with_descendants(db: Database, sessions: Iterable[str]) -> list[str]:

@@ -6,13 +6,13 @@ nor may this machine's copy replace turns that only the file has. Generations ca
 """
 
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from vibemem.store import hosts
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
+from vibemem.store.versions import is_familiar, mark_familiar
 from vibemem.sync.archives import Archive
 from vibemem.sync.format import Turn
 from vibemem.sync.planning import IncomingCopy, one_file_at_a_time
@@ -32,18 +32,14 @@ class Protection(NamedTuple):
 def unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> list[IncomingCopy]:
     """Versions of what this machine reads that it neither wrote nor has compared. It reads no message."""
     host, found = hosts.this_host(db, name), []
-    with db.snapshot():
-        for archive in archives:
-            for id, info in archive.catalog.copies.items():
-                if id.writer == host and queries.is_unfamiliar(db, id, info):
-                    found.append(IncomingCopy(archive, archive.header(id), []))
-            if len(archives) > 1:
-                archive.close()
+    for archive in archives:
+        for id, info in archive.catalog.copies.items():
+            own = queries.read_here(db, id) if id.writer == host else []
+            if not all(is_familiar(db, copy.key, info.version) for copy, _ in own):
+                found.append(IncomingCopy(archive, archive.header(id), []))
+        if len(archives) > 1:
+            archive.close()
     return found
-
-
-def with_unfamiliar_copies(db: Database, name: str, archives: Sequence[Archive]) -> set[Path]:
-    return {offer.archive.path for offer in unfamiliar_copies(db, name, archives)}
 
 
 def new_id_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> list[str]:
@@ -72,17 +68,15 @@ def protect_own_copies(db: Database, name: str, archives: Sequence[Archive]) -> 
                 ours = _message_hashes(SENDABLE.turns(db, copy.key))
                 theirs = _message_hashes(offer.archive.turns(offer.id))
                 if theirs <= ours:
-                    contained.append(
-                        (copy, offer.header.generation + (theirs != ours), offer.archive.catalog.copies[offer.id])
-                    )
+                    contained.append((copy, offer.header.generation + (theirs != ours), offer))
                 else:
                     with_other_turns.setdefault(offer.id, []).append(offer)
                     diverged |= not (gone and ours < theirs)  # else it is the rest of a transcript that is gone
     promoted = []
     with db.transaction():
-        for copy, generation, info in contained:
+        for copy, generation, offer in contained:
             copy.outrank(db, generation)
-            copy.mark_familiar(db, info.generation, info.messages, info.updated)
+            mark_familiar(db, copy.key, offer.archive.catalog.copies[offer.id].version)
         for id, offers in with_other_turns.items():
             latest = max(offers, key=lambda offer: offer.header.generation)
             own = max((copy.generation(db) for copy, _ in queries.read_here(db, id)), default=0)

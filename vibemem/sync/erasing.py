@@ -8,7 +8,7 @@ from vibemem.config import Settings
 from vibemem.store import hosts
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
-from vibemem.sync import clones, ignored, keyring, layout, unlocking
+from vibemem.sync import ignored, keyring, layout, unlocking
 from vibemem.sync.archives import BadFileError
 from vibemem.sync.delivering import Outbox, deliver
 from vibemem.sync.format import Turn
@@ -63,7 +63,6 @@ def _chosen_keys(db: Database, folder: Path) -> Keyring | None:
 
 def _replace_tainted(db: Database, settings: Settings, inbox: Inbox, outbox: Outbox, may_send: bool) -> list[Pack]:
     """Returns the packs that should go and cannot."""
-    unfamiliar = clones.with_unfamiliar_copies(db, settings.host, inbox.ignored)
     with db.snapshot():
         held = Inventory(db, settings, sealed=bool(outbox.key))
         held.carry(inbox.packs, lambda pack: True)
@@ -72,9 +71,8 @@ def _replace_tainted(db: Database, settings: Settings, inbox: Inbox, outbox: Out
             pack for pack in inbox.packs if not (clean >= set(pack.segments.values()) and _rows_match(held, pack))
         ]
         stranded = held.stranded(inbox.packs)
-        remove = [pack for pack in tainted if pack not in stranded] + ignored.dispensable(
-            held, inbox.ignored, unfamiliar
-        )
+        remove = [pack for pack in tainted if pack not in stranded]
+        remove += ignored.dispensable(held, settings.host, inbox.ignored)
         if remove:
             offered = {item for pack in remove for item in pack.items()}
             survivors = offered & set(held.catalog.items()) if may_send else _as_they_are(held, remove, clean)

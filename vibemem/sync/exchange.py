@@ -119,7 +119,6 @@ class Exchange:
         db, name, report = self._db, self._settings.host, self._report
         host = hosts.this_host(db, name) or ""  # the merge may have given this machine a new id
         distrusted = [pack for pack in inbox.ignored if pack.owner == host]
-        unfamiliar = clones.with_unfamiliar_copies(db, name, distrusted)
         with explained_writing(self._folder):
             own_folder = None if report.dry_run else make_own_folder(db, name, self._folder)
             with db.snapshot():
@@ -127,7 +126,7 @@ class Exchange:
                 stranded = held.stranded(inbox.packs)
                 held.carry([*inbox.of(host), *inbox.adopted], lambda pack: pack.owner == host)
                 delivery = plan_delivery(held, host, inbox.current, self._report_unreadable(inbox, stranded))
-                replaced = inbox.adopted + ignored.dispensable(held, distrusted, unfamiliar)
+                replaced = inbox.adopted + ignored.dispensable(held, name, distrusted)
                 remove = {*delivery.remove, *(pack.path for pack in replaced)} - {pack.path for pack in stranded}
                 delivery = delivery._replace(remove=sorted(remove))
                 if own_folder:

@@ -40,6 +40,10 @@ class CopyInfo(NamedTuple):
     messages: int
     updated: int = 0
 
+    @property
+    def version(self) -> tuple[int, int, int]:
+        return self.generation, self.messages, self.updated
+
 
 class CopyHeader(NamedTuple):
     """A copy, apart from its messages."""

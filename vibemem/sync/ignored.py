@@ -1,10 +1,10 @@
 """The packs of a sealed folder that anyone could have written: plain ones, and those under a retired key."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from vibemem.store import hosts
 from vibemem.store.database import Database
+from vibemem.sync.clones import unfamiliar_copies
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Pack
 from vibemem.sync.sql.contents import RowId
@@ -13,10 +13,10 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
 
 
-def dispensable(held: Inventory, own: Sequence[Pack], unfamiliar: set[Path]) -> list[Pack]:
+def dispensable(held: Inventory, name: str, own: Sequence[Pack]) -> list[Pack]:
     """All of this machine's if the database has what they hold, or else none, since one may add to another."""
-    is_safe = not any(pack.path in unfamiliar or held.lacking(pack, is_own=True) for pack in own)
-    return list(own) if is_safe else []
+    has_more = unfamiliar_copies(held.db, name, own) or any(held.lacking(pack, is_own=True) for pack in own)
+    return [] if has_more else list(own)
 
 
 def warnings(db: Database, host: str, packs: Sequence[Pack]) -> list[str]:

@@ -53,13 +53,11 @@ class Inventory:
 
     def stranded(self, packs: Sequence[Pack]) -> list[Pack]:
         """Those with a delta that is news, and cannot be read until an earlier pack arrives."""
-        readable = Catalog()
-        for pack in packs:
-            for id, info in pack.catalog.copies.items():
-                readable.add_copy(id, info)
+        readable = sorted((info.generation, id) for pack in packs for id, info in pack.catalog.copies.items())
+        latest = {id: generation for generation, id in readable}
 
         def is_stranded(segment: Segment) -> bool:
-            is_unread = (segment.info.generation,) > (readable.version(segment.id) or ())
+            is_unread = segment.info.generation > latest.get(segment.id, -1)
             return is_unread and self._is_later(segment) and not self._was_removed(segment, is_own=True)
 
         return [pack for pack in packs if any(map(is_stranded, pack.segments.values()))]
@@ -102,7 +100,7 @@ class Inventory:
 
     @cached_property
     def _generations(self) -> dict[CopyId, int]:
-        return redundant_copies.generations(self.db) | {id: info.generation for id, info in self._stored.copies.items()}
+        return redundant_copies.generations(self.db)
 
     def _is_later(self, segment: Segment) -> bool:
         return segment.info.generation > self._generations.get(segment.id, -1)

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
+from vibemem.base.files import flush
 from vibemem.sync.archives import BadFileError
 
 Listing: TypeAlias = dict[Path, tuple[int, int]]
@@ -74,7 +75,7 @@ def place_of(path: Path) -> str | None:
 
 def new_draft(own_folder: Path, place: str) -> Path:
     draft = own_folder / f".{place}-{os.urandom(4).hex()}.tmp"
-    os.close(os.open(draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    draft.touch(0o600, exist_ok=False)
     return draft
 
 
@@ -84,8 +85,7 @@ def drafts(own_folder: Path) -> Iterator[Path]:
 
 def publish(draft: Path) -> Path:
     """Make a finished draft a pack, for good: the packs that it replaces are removed next."""
-    with draft.open("rb+") as file:
-        os.fsync(file.fileno())
+    flush(draft)
     path = draft.replace(draft.with_name(f"{place_of(draft)}-{checksum(draft)}.vibemem"))
     with suppress(OSError):  # not every system lets a folder be opened
         folder = os.open(path.parent, os.O_RDONLY)

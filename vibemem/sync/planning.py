@@ -10,8 +10,9 @@ from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.store.removal import is_pruned
 from vibemem.store.sessions import is_stored
+from vibemem.store.versions import StoredCopy, find_copy
 from vibemem.sync.archives import Archive
-from vibemem.sync.format import CopyHeader, CopyInfo
+from vibemem.sync.format import CopyHeader
 from vibemem.sync.sql import queries
 from vibemem.sync.sql.contents import Catalog, RowId
 from vibemem.sync.tables import CONFIRMED_RESTORES, NOTE_TABLES, PURGES, TABLES, Record, SyncedTable
@@ -23,7 +24,7 @@ class IncomingCopy(NamedTuple):
     family: list[str]
     """The session, its parent, and so on up."""
     size: int = 0
-    adds_to: CopyInfo | None = None
+    adds_to: StoredCopy | None = None
     """The stored version, if this one only appends to it."""
 
     @property
@@ -127,8 +128,7 @@ def _other_note_rows(db: Database, archives: Sequence[Archive]) -> dict[str, lis
 
 
 def _later_copies(db: Database, archives: Sequence[Archive]) -> list[IncomingCopy]:
-    stored = queries.stored_copies(db)
-    newest = redundant_copies.generations(db) | {id: info.generation for id, info in stored.items()}
+    newest = redundant_copies.generations(db)
     holders: dict[CopyId, Archive] = {}
     for archive in archives:
         for id, info in archive.catalog.copies.items():
@@ -137,7 +137,7 @@ def _later_copies(db: Database, archives: Sequence[Archive]) -> list[IncomingCop
     offers, host = [], db.meta("host")
     for archive in archives:
         for id in (id for id in archive.catalog.copies if holders.get(id) is archive):
-            old = stored.get(id) if id.writer != host else None  # a clone may have had other turns at that generation
+            old = find_copy(db, *id) if id.writer != host else None  # a clone may have other turns at that generation
             appends = old and archive.only_appends_to(id, old.generation, old.messages)
             offers.append(IncomingCopy(archive, archive.header(id), [], adds_to=old if appends else None))
         if len(archives) > 1:
@@ -146,9 +146,7 @@ def _later_copies(db: Database, archives: Sequence[Archive]) -> list[IncomingCop
 
 
 def _family(db: Database, parents: dict[str, str], session: str) -> list[str]:
-    line = [session]
-    while (parent := parents.get(line[-1])) and parent not in line:
-        line.append(parent)
+    line = tombstones.line_of(session, parents.get)
     return line + tombstones.ancestry(db, line[-1])[1:]
 
 

@@ -8,44 +8,24 @@ from vibemem.store.copies import CopyId, CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.filters import select
 from vibemem.store.tombstones import EXCLUDED
-from vibemem.sync.format import CopyInfo
 from vibemem.sync.tables import Record, SyncedTable
-
-_READ_HERE = """FROM copy JOIN source ON source.key = copy.source
-                WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?"""
 
 
 def rows_of(db: Database, table: SyncedTable) -> Iterable[Record]:
     return db.execute(f"SELECT {table.column_list} FROM {table.name}")
 
 
-def stored_copies(db: Database) -> dict[CopyId, CopyInfo]:
-    rows = db.rows(
-        "SELECT id, writer, copy.key, generation, copy.messages FROM copy JOIN session ON session.key = session"
-    )
-    return {CopyId(session, writer): CopyInfo(*info) for session, writer, *info in rows}
-
-
 def read_here(db: Database, id: CopyId) -> list[tuple[CopyWriter, bool]]:
     """The copy, if this machine read it from a transcript, and whether that is gone."""
-    rows = db.rows(f"SELECT session, copy.key, gone {_READ_HERE}", *id)
-    return [(CopyWriter(session, key), gone) for session, key, gone in rows]
-
-
-def is_unfamiliar(db: Database, id: CopyId, info: CopyInfo) -> bool:
-    select = f"""SELECT 1 {_READ_HERE} AND NOT EXISTS (
-        SELECT 1 FROM familiar_version AS known
-        WHERE known.copy = copy.key AND (known.generation, known.messages, known.updated) = (?, ?, ?))"""
-    return bool(db.value(select, *id, info.generation, info.messages, info.updated))
+    select = """SELECT session, copy.key, gone FROM copy JOIN source ON source.key = copy.source
+                WHERE session = (SELECT key FROM session WHERE id = ?) AND writer = ?"""
+    return [(CopyWriter(session, key), gone) for session, key, gone in db.rows(select, *id)]
 
 
 def fidelities(db: Database, session: str) -> set[int | None]:
     """Of its copies that have messages."""
-    return set(
-        db.column(
-            "SELECT fidelity FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages", session
-        )
-    )
+    select = "SELECT fidelity FROM copy WHERE session = (SELECT key FROM session WHERE id = ?) AND messages"
+    return set(db.column(select, session))
 
 
 def shown_message_counts(db: Database) -> dict[str, int]:
