@@ -470,3 +470,11 @@ def test_no_pattern_goes_into_a_plain_folder(home, folder):
     Chat(home).user("hello")
     home.json("sync", folder, "--no-encrypt")
     assert not holds(folder, "hunter2xyz")
+
+
+@pytest.mark.parametrize(("sound", "damaged"), [(b"{", b"["), (b'"keys"', b'"kays"'), (b"file:", b"\xff")])
+def test_a_damaged_keyring_is_never_taken_for_a_plain_folder(home, folder, sound, damaged):
+    home.json("sync", folder)
+    keyring = home.db.with_name("vibemem.db-sync-keys.json")
+    keyring.write_bytes(keyring.read_bytes().replace(sound, damaged))
+    refused(home, saying="is damaged", folder=folder)

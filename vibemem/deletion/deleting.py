@@ -40,7 +40,8 @@ def purge(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteRe
     with ledger.recording(db) as change:
         named = resolve_known(db, prefixes)
         _act(change, settings, _without_descendants(db, named), deleted=True, purge=True)
-        held = other_copies.of(db, tombstones.with_descendants(db, named))
+        family = tombstones.with_descendants(db, named)
+        held = other_copies.here(db, family) + other_copies.elsewhere(db, family)
         affected = purge_sessions(change, named)
     unfinished = erase_traces(db, settings, consented=True)
     return DeleteReport(affected, purged=True, still_held=held + unfinished, unfinished=unfinished)

@@ -8,10 +8,6 @@ from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 
 
-def of(db: Database, sessions: list[str]) -> list[str]:
-    return [*here(db, sessions), *_other_hosts(db, sessions)]
-
-
 def here(db: Database, sessions: list[str]) -> list[str]:
     notes = [
         f"A note cites it, and may repeat some of the text. To erase it: vibemem note delete --purge {note}"
@@ -32,7 +28,7 @@ def here(db: Database, sessions: list[str]) -> list[str]:
     ]
 
 
-def _other_hosts(db: Database, sessions: list[str]) -> list[str]:
+def elsewhere(db: Database, sessions: list[str]) -> list[str]:
     return [
         f"The machine {name} {'has' if wrote else 'may have'} a copy. Its next sync erases that, if it has the "
         "passphrase. From a plain folder or a file it only hides it, unless it is given --apply-purges."

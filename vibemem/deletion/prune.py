@@ -4,7 +4,6 @@ import os
 from collections import Counter
 from collections.abc import Collection
 from functools import cache
-from typing import NamedTuple
 
 from vibemem.agents.roots import find_roots
 from vibemem.agents.shell import require_person
@@ -20,22 +19,13 @@ from vibemem.text.phrases import counted
 from vibemem_providers.history import is_history
 
 
-class _Absent(NamedTuple):
-    """A session whose transcript was not found."""
-
-    key: int
-    id: str
-    doubt: str | None
-    """Why the transcript may only be out of reach, as a clause."""
-
-
 def orphans(db: Database, settings: Settings) -> dict[int, str]:
     """Ids by key, newest first. Neither a deleted session nor one that another machine also read is among them."""
-    return {each.key: each.id for each in _absent(db, settings) if not each.doubt}
+    return {key: id for key, id, doubt in _absent(db, settings) if not doubt}
 
 
 def spared(db: Database, settings: Settings) -> list[str]:
-    doubts = Counter(each.doubt for each in _absent(db, settings) if each.doubt)
+    doubts = Counter(doubt for *_, doubt in _absent(db, settings) if doubt)
     return [f"Spared {counted(count, 'session')}, because {doubt}." for doubt, count in doubts.items()]
 
 
@@ -47,13 +37,11 @@ def prune(db: Database, settings: Settings, only: Collection[str]) -> list[str]:
     return ids
 
 
-def _absent(db: Database, settings: Settings) -> list[_Absent]:
-    doubts = _absent_sources(db, settings)
-    return [_Absent(key, id, doubts[source]) for key, id, source in sql.read_only_here(db) if source in doubts]
+def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None]]:
+    """The key and the id of each session whose transcript is not found, and why that may only be out of reach.
 
-
-def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
-    """The doubt about each, by key. It looks now rather than trust `source.gone`."""
+    It looks now rather than trust `source.gone`.
+    """
     found = scan(db, settings, full=True, retry=False)
     present = {item.known.key for item in found.pending if item.known and not is_history(item.source)}
     configured = find_roots(settings)
@@ -64,7 +52,7 @@ def _absent_sources(db: Database, settings: Settings) -> dict[int, str | None]:
             path = one_line(path)
             unreadable = (f"{each.path} cannot be read" for each in found.problems if path.startswith(each.path))
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)
-    return absent
+    return [(key, id, absent[source]) for key, id, source in sql.read_only_here(db) if source in absent]
 
 
 def _doubt_about(root: str, is_configured: bool) -> str | None:

@@ -10,7 +10,7 @@ SECOND_HAND = -1
 PROMPTS_ONLY = -2
 """That of a copy made from the agent's list of all that was typed."""
 
-_MAX_MARKS = 64
+MAX_MARKS = 64
 
 
 @dataclass
@@ -65,7 +65,7 @@ class Facts:
         if self.cwd and self.cwd == both.cwd:
             both.remote = self.remote  # the folder may hold another repository by now
         if self.lineage and news.lineage:
-            both.lineage = "\n".join([*dict.fromkeys(f"{self.lineage}\n{news.lineage}".split("\n"))][:_MAX_MARKS])
+            both.lineage = "\n".join([*dict.fromkeys(f"{self.lineage}\n{news.lineage}".split("\n"))][:MAX_MARKS])
         return both
 
 

@@ -34,10 +34,6 @@ def integer(value: Any) -> int:
     return value
 
 
-def optional(check: Check) -> Check:
-    return lambda value: None if value is None else check(value)
-
-
 def flag(value: Any) -> bool:
     return bool(integer(value))
 

@@ -29,6 +29,7 @@ _COMMON_SALT = b"vibemem sync key"
 _MORE = sodium.crypto_secretstream_xchacha20poly1305_TAG_MESSAGE
 _END_OF_INDEX = sodium.crypto_secretstream_xchacha20poly1305_TAG_PUSH
 _END_OF_FILE = sodium.crypto_secretstream_xchacha20poly1305_TAG_FINAL
+_Stream = sodium.crypto_secretstream_xchacha20poly1305_state
 
 
 class Key(NamedTuple):
@@ -94,7 +95,7 @@ def header_of(path: Path) -> Header | None:
 
 def seal(key: Key, index: bytes, body: Path, target: Path) -> None:
     """The index comes first, so that it can be read without the body."""
-    state = sodium.crypto_secretstream_xchacha20poly1305_state()
+    state = _Stream()
     nonce = sodium.crypto_secretstream_xchacha20poly1305_init_push(state, key.for_streams)
     with body.open("rb") as text, target.open("wb") as out:
         out.seek(_HEADER.size)
@@ -120,9 +121,7 @@ def unseal_body(key: Key, path: Path, target: Path) -> None:
         out.writelines(_read_part(file, state, _END_OF_FILE))
 
 
-def _write_chunk(
-    out: BinaryIO, state: sodium.crypto_secretstream_xchacha20poly1305_state, chunk: bytes, tag: int
-) -> None:
+def _write_chunk(out: BinaryIO, state: _Stream, chunk: bytes, tag: int) -> None:
     sealed = sodium.crypto_secretstream_xchacha20poly1305_push(state, zstandard.compress(chunk), tag=tag)
     out.write(_LENGTH.pack(len(sealed)) + sealed)
 
@@ -132,16 +131,16 @@ def _read_header(file: BinaryIO) -> Header | None:
     return Header(*_HEADER.unpack(start)) if len(start) == _HEADER.size and start.startswith(_MAGIC) else None
 
 
-def _begin_reading(key: Key, file: BinaryIO) -> sodium.crypto_secretstream_xchacha20poly1305_state:
+def _begin_reading(key: Key, file: BinaryIO) -> _Stream:
     header = _read_header(file)
     if header is None or header.size != os.fstat(file.fileno()).st_size:
         raise MalformedError("it is not as long as it says")
-    state = sodium.crypto_secretstream_xchacha20poly1305_state()
+    state = _Stream()
     sodium.crypto_secretstream_xchacha20poly1305_init_pull(state, header.nonce, key.for_streams)
     return state
 
 
-def _read_part(file: BinaryIO, state: sodium.crypto_secretstream_xchacha20poly1305_state, end: int) -> Iterator[bytes]:
+def _read_part(file: BinaryIO, state: _Stream, end: int) -> Iterator[bytes]:
     """Nothing is unpacked before it is authenticated."""
     tag = _MORE
     while tag != end:

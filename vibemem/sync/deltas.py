@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from xxhash import xxh3_128_hexdigest
 
@@ -12,8 +12,6 @@ FINGERPRINT_BYTES = 8
 
 _RUN = struct.Struct(">II")
 
-Entry = TypeVar("Entry")
-
 
 class Run(NamedTuple):
     """Consecutive messages, counted through those of the earlier version and then the new ones."""
@@ -22,18 +20,13 @@ class Run(NamedTuple):
     length: int
 
 
-class Delta(NamedTuple):
-    news: list[int]
-    """The places of the messages that the earlier version lacks."""
-    runs: list[Run]
-
-
 def state_of(version: Sequence[bytes]) -> str:
     """Names a version by its messages, since a generation does not: a clone may reach the same one."""
     return xxh3_128_hexdigest(b"".join(version))
 
 
-def between(earlier: Sequence[bytes], now: Sequence[bytes]) -> Delta:
+def between(earlier: Sequence[bytes], now: Sequence[bytes]) -> tuple[list[int], list[Run]]:
+    """The places of the messages that the earlier version lacks, and the runs that make up this one."""
     places = {fingerprint: place for place, fingerprint in enumerate(earlier)}
     news, runs = list[int](), list[Run]()
     for seq, fingerprint in enumerate(now):
@@ -44,11 +37,7 @@ def between(earlier: Sequence[bytes], now: Sequence[bytes]) -> Delta:
             runs[-1] = Run(runs[-1].start, runs[-1].length + 1)
         else:
             runs.append(Run(place, 1))
-    return Delta(news, runs)
-
-
-def apply(runs: Sequence[Run], pool: list[Entry]) -> list[Entry]:
-    return [entry for start, length in runs for entry in pool[start : start + length]]
+    return news, runs
 
 
 def fits(runs: Sequence[Run], pool: int, messages: int) -> bool:

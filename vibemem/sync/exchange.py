@@ -7,7 +7,6 @@ from pathlib import Path
 
 from vibemem.base import times
 from vibemem.base.version import __version__
-from vibemem.config import Settings
 from vibemem.store import hosts, redundant_copies
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
@@ -48,16 +47,14 @@ def make_own_folder(db: Database, name: str, folder: Path) -> Path:
 class Exchange:
     """Needs the `workspace` that `scratch` is."""
 
-    def __init__(
-        self, db: Database, settings: Settings, folder: Path, keyring: Keyring, scratch: Path, merge: Merge
-    ) -> None:
-        self._db = db
-        self._settings = settings
+    def __init__(self, merge: Merge, folder: Path, keyring: Keyring, scratch: Path) -> None:
+        self._merge = merge
+        self._db = merge.db
+        self._settings = merge.settings
+        self._report = merge.report
         self._folder = folder
         self._keyring = keyring
         self._scratch = scratch
-        self._merge = merge
-        self._report = merge.report
 
     def run(self) -> None:
         db = self._db

@@ -77,13 +77,13 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
     except PlainFolderError:
         # An earlier version read all that is there.
         if folder in hosts.sync_folders(db) and not paths.sync_keys(db.path).exists():
-            Exchange(db, settings, folder, Keyring(), scratch, merge(own=False)).only_receive()
+            Exchange(merge(own=False), folder, Keyring(), scratch).only_receive()
         raise
     # An agent could make a plain folder of its own, and so put words into the user's mouth.
     merging = merge(own=bool(keys.keys) or not shell.current_agent())
     if not request.dry_run:
         _save_keys(db, settings, folder, keys)
-    Exchange(db, settings, folder, keys, scratch, merging).run()
+    Exchange(merging, folder, keys, scratch).run()
     if keys.adopted and not request.dry_run:
         remaining = set(map(layout.name_in_folder, layout.listing(folder)[0]))
         keys.adopted = [name for name in keys.adopted if name in remaining]

@@ -1,7 +1,6 @@
 """The exchange format, which docs/sync.md describes, and the records that it holds."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from typing import Annotated, Any, NamedTuple, TypeAlias
 
 import msgspec
@@ -12,7 +11,7 @@ from vibemem.store import details, flags
 from vibemem.store.addresses import KIND_BITS
 from vibemem.store.bodies import unpack, unpack_frame
 from vibemem.store.environments import Environment
-from vibemem.store.facts import FACT_COLUMNS, PROMPTS_ONLY, Facts
+from vibemem.store.facts import FACT_COLUMNS, MAX_MARKS, PROMPTS_ONLY, Facts
 from vibemem.store.requests import RequestRow
 from vibemem.store.rows import Draft
 from vibemem.sync import checks
@@ -28,7 +27,6 @@ DELTA_VERSION = 2
 
 _MAX_MESSAGES = 1 << 24  # what a session's addresses have room for
 _MAX_ID_LENGTH = 2000
-_MAX_MARKS = 64
 _BEST_FIDELITY = 1 << 20
 
 
@@ -67,7 +65,7 @@ class CopyHeader(NamedTuple):
             checks.host_id(self.host),
             checks.clock(self.stamped),
             self.messages,
-            replace(self.facts, **{name: check(getattr(self.facts, name)) for name, check in _FACT_CHECKS.items()}),
+            Facts(*map(_checked_fact, FACT_COLUMNS, self.facts.values())),
         )
 
 
@@ -186,29 +184,21 @@ def check_count(messages: int, expected: int) -> None:
         raise MalformedError("it does not have as many messages as it says")
 
 
-def _related_session(value: Any) -> str | None:
-    return value if checks.is_session_id(checks.text(value)) else None
-
-
-def _marks(value: Any) -> str | None:
-    marks = checks.text(value).split("\n", _MAX_MARKS)[:_MAX_MARKS]
-    return "\n".join(one_line(mark)[:200] for mark in marks) or None
-
-
-def _fidelity(value: Any) -> int:
-    return max(PROMPTS_ONLY, min(checks.integer(value), _BEST_FIDELITY))
-
-
-_FACT_CHECKS = dict.fromkeys(FACT_COLUMNS, checks.optional(checks.text)) | {
-    name: checks.optional(check)
-    for names, check in (
-        (("parent", "copied_from"), _related_session),
-        (("headless",), checks.flag),
-        (("started", "updated"), checks.moment),
-        (("input_tokens", "output_tokens", "cached_tokens", "parser"), as_count),
-        (("lineage",), _marks),
-        (("fidelity",), _fidelity),
-    )
-    for name in names
-}
-"""A fact is text unless it is named here."""
+def _checked_fact(name: str, value: Any) -> Any:
+    if value is None:
+        return None
+    match name:
+        case "parent" | "copied_from":
+            return value if checks.is_session_id(checks.text(value)) else None
+        case "headless":
+            return checks.flag(value)
+        case "started" | "updated":
+            return checks.moment(value)
+        case "input_tokens" | "output_tokens" | "cached_tokens" | "parser":
+            return as_count(value)
+        case "lineage":
+            marks = checks.text(value).split("\n", MAX_MARKS)[:MAX_MARKS]
+            return "\n".join(one_line(mark)[:200] for mark in marks) or None
+        case "fidelity":
+            return max(PROMPTS_ONLY, min(checks.integer(value), _BEST_FIDELITY))
+    return checks.text(value)

@@ -7,11 +7,11 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-import orjson
+import msgspec
 
 from vibemem.base import files
 from vibemem.sync.cipher import Key
-from vibemem.sync.keyring import Keyring, keys_from_json, keys_to_json
+from vibemem.sync.keyring import Keyring
 
 _NAME = re.compile(r"\.?(?P<id>[0-9a-f]{32}).*\.key(\.(?!.*tmp).+)?")  # also as a conflict copy or a placeholder
 _MAX_BYTES = 1 << 20
@@ -37,7 +37,7 @@ def contents(path: Path) -> bytes:
 def retired_by(key: Key, copies: list[Path]) -> dict[str, Key] | None:
     """None if the key opens no copy of its file."""
     opened = next(filter(None, (key.unbox(contents(path)) for path in copies)), None)
-    return keys_from_json(orjson.loads(opened)["retired"]) if opened else None
+    return msgspec.json.decode(opened, type=dict[str, dict[str, Key]])["retired"] if opened else None
 
 
 def publish(folder: Path, keyring: Keyring) -> None:
@@ -45,8 +45,7 @@ def publish(folder: Path, keyring: Keyring) -> None:
     found = find(folder)
     for key in keyring.keys.values():
         if not keyring.published and retired_by(key, found.get(key.id, [])) is None:
-            with files.replacing(folder / f"{key.id}.key") as draft:
-                draft.write_bytes(key.box(orjson.dumps({"retired": keys_to_json(keyring.retired)})))
+            files.write_bytes(folder / f"{key.id}.key", key.box(msgspec.json.encode({"retired": keyring.retired})))
     keyring.published = True
     for id in found.keys() & keyring.retired.keys():
         for path in found[id]:

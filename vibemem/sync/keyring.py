@@ -4,32 +4,32 @@ It lies beside the database, where nobody who can merely write to the folder rea
 """
 
 import os
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
-import orjson
+import msgspec
 
 from vibemem.base import files, paths
 from vibemem.base.errors import StoreError
 from vibemem.sync.cipher import Key
 
 
-@dataclass(repr=False)
-class Keyring:
+class Keyring(msgspec.Struct, forbid_unknown_fields=True):
     secret: bytes = b""
     """Stands for the passphrase. Empty for a plain folder."""
-    keys: dict[str, Key] = field(default_factory=dict)
+    keys: dict[str, Key] = {}
     """By id. There are several if machines made one at the same time."""
-    retired: dict[str, Key] = field(default_factory=dict)
+    retired: dict[str, Key] = {}
     """Those of earlier passphrases. What they open is not trusted."""
-    adopted: list[str] = field(default_factory=list)
+    adopted: list[str] = []
     """The packs, by their paths in the folder, that were there when this machine sealed it or changed its passphrase.
 
     They are merged and then removed. Their names hold their checksums, so nothing can take their place.
     """
     published: bool = True
     """False from the making of a key until its file is in the folder."""
+
+    def __repr__(self) -> str:
+        return "<Keyring>"  # no traceback or log may show a key
 
     @property
     def key(self) -> Key | None:
@@ -49,10 +49,10 @@ def load(db: Path, folder: Path) -> Keyring | None:
 def load_all(db: Path) -> dict[str, Keyring]:
     paths.require_regular(path := paths.sync_keys(db))
     try:
-        return {name: _parsed(**entry) for name, entry in orjson.loads(path.read_bytes()).items()}
+        return msgspec.json.decode(path.read_bytes(), type=dict[str, Keyring])
     except FileNotFoundError:
         return {}
-    except (ValueError, TypeError, AttributeError):
+    except (msgspec.DecodeError, UnicodeDecodeError):
         raise StoreError(f"{path} is damaged. Remove it, and `vibemem sync` asks for the passphrase again.") from None
 
 
@@ -60,26 +60,8 @@ def save(db: Path, folder: Path, keyring: Keyring) -> None:
     """Needs the `sync` lock."""
     known = load_all(db)
     if known.get(_name(folder)) != keyring:
-        entries = {name: _as_json(each) for name, each in (known | {_name(folder): keyring}).items()}
-        files.write_text(paths.sync_keys(db), orjson.dumps(entries).decode())
-
-
-def keys_to_json(keys: dict[str, Key]) -> dict[str, str]:
-    return {id: key.value.hex() for id, key in keys.items()}
-
-
-def keys_from_json(keys: dict[str, str]) -> dict[str, Key]:
-    return {id: Key(id, bytes.fromhex(value)) for id, value in keys.items()}
+        files.write_bytes(paths.sync_keys(db), msgspec.json.encode(known | {_name(folder): keyring}))
 
 
 def _name(folder: Path) -> str:
     return Path(os.path.realpath(folder)).as_uri()
-
-
-def _as_json(keyring: Keyring) -> dict[str, Any]:
-    keys = {"keys": keys_to_json(keyring.keys), "retired": keys_to_json(keyring.retired)}
-    return vars(keyring) | {"secret": keyring.secret.hex(), **keys}
-
-
-def _parsed(secret: str, keys: dict[str, str], retired: dict[str, str], adopted: list[str], published: bool) -> Keyring:
-    return Keyring(bytes.fromhex(secret), keys_from_json(keys), keys_from_json(retired), adopted, published)

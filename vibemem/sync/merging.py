@@ -61,8 +61,8 @@ class Merge:
         own: bool = False,
     ) -> None:
         self.report = MergeReport(dry_run=dry_run)
-        self._db = db
-        self._settings = settings
+        self.db = db
+        self.settings = settings
         self._apply_purges = apply_purges
         self.progress = progress
         self._subjects = subjects
@@ -73,23 +73,24 @@ class Merge:
 
     @cached_property
     def _scrubber(self) -> Scrubber:
-        return Scrubber(self._settings.redact_patterns, self._settings.redact_personal)
+        return Scrubber(self.settings.redact_patterns, self.settings.redact_personal)
 
     def take(self, archives: Sequence[Archive], wait: bool = True) -> None:
         """After a BadFileError it may be called again without that file. `wait` is for a reindex that is running."""
-        db = self._db
+        db = self.db
         self._confirmed = rows_in(archives, CONFIRMED_PURGES)
         plan = make_plan(db, archives, self.progress)
         marks = sorted(map(Mark._make, rows_in(archives, MARKS)))
         if self.report.dry_run:
             self._dry_run(plan, marks)
             return
+        has_own = hosts.this_host(db, self.settings.host) in {incoming.header.writer for incoming in plan.copies}
         with ExitStack() as locks:
             # A reindex that is under way would go on withholding what is lifted, and then call its source read.
-            if plan.lifted or self._own(plan) or unfamiliar_copies(db, self._settings.host, archives):
-                reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
+            if plan.lifted or has_own or unfamiliar_copies(db, self.settings.host, archives):
+                reindex(db, self.settings, full=False, wait=wait, progress=self.progress)
                 locks.enter_context(exclusive(db.path, "reindex", wait))
-                protection = protect_own_copies(db, self._settings.host, archives)
+                protection = protect_own_copies(db, self.settings.host, archives)
                 self.report.warnings += protection.warnings
                 plan = make_plan(db, archives, self.progress, protection.promoted)
             if plan.rows or plan.notes or plan.copies or self._due_purges():
@@ -97,23 +98,19 @@ class Merge:
         if queries.has_tombstones(db):
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
         if plan.lifted:
-            reindex(db, self._settings, full=False, wait=wait, progress=self.progress)
+            reindex(db, self.settings, full=False, wait=wait, progress=self.progress)
         if news := self._news_among(marks):
             with changing(db) as change:
                 self._take_marks(change, news)
         self._conclude(plan)
 
-    def _own(self, plan: Plan) -> list[IncomingCopy]:
-        host = hosts.this_host(self._db, self._settings.host)
-        return [incoming for incoming in plan.copies if incoming.header.writer == host]
-
     def _store(self, plan: Plan) -> None:
         """Deletes commit with the first sessions, so a small import is one transaction."""
-        db = self._db
+        db = self.db
         if plan.size > _TRANSACTION_BYTES and plan.size > (free := shutil.disk_usage(db.path.parent).free):
             raise StoreError(f"Merging needs about {size(plan.size)} beside {db.path}, and {size(free)} is free.")
         self._done = 0
-        with closing(prepared(plan, _TRANSACTION_BYTES, self._settings, self._scrubber)) as batches:
+        with closing(prepared(plan, _TRANSACTION_BYTES, self.settings, self._scrubber)) as batches:
             first = _next_transaction(batches)
             with changing(db) as change:
                 self._take_rows(change, plan)
@@ -134,12 +131,12 @@ class Merge:
 
     def _dry_run(self, plan: Plan, marks: list[Mark]) -> None:
         """Do all but store the text, count, and roll back."""
-        with suppress(_RollBack), changing(self._db) as change:
+        with suppress(_RollBack), changing(self.db) as change:
             self._take_rows(change, plan)
             erased = self._with_text(_sessions(self._due_purges()))
             for incoming in plan.copies:
                 if writer := self._begin_copy(change, incoming):
-                    writer.pretend_count(self._db, incoming.header.messages)
+                    writer.pretend_count(self.db, incoming.header.messages)
             change.disordered.clear()
             change.settle()
             self._take_marks(change, self._news_among(marks))
@@ -149,7 +146,7 @@ class Merge:
             raise _RollBack
 
     def _take_rows(self, change: Change, plan: Plan) -> None:
-        hosts.register(self._db, self._settings.host)
+        hosts.register(self.db, self.settings.host)
         rows = {id: row for id, row in plan.rows.items() if not self._notes.withholds(id, row, self._apply_purges)}
         actions = [tombstones.Action(*row) for id, row in rows.items() if id.table is TOMBSTONES]
         for action in actions:
@@ -158,16 +155,16 @@ class Merge:
         for id, row in rows.items():
             if id.table.take:
                 id.table.take(change, self._scrubber, row)
-        lift_purges(self._db, plan.lifted)
+        lift_purges(self.db, plan.lifted)
         self._notes.take(plan, self._due_purges())
 
     def _news_among(self, marks: list[Mark]) -> list[Mark]:
         """Only a session that is stored, and that `exclude` does not cover, takes any."""
-        markable = queries.not_excluded(self._db) if marks else set()
-        return [mark for mark in marks if mark.session in markable and is_news(self._db, mark)]
+        markable = queries.not_excluded(self.db) if marks else set()
+        return [mark for mark in marks if mark.session in markable and is_news(self.db, mark)]
 
     def _take_marks(self, change: Change, marks: list[Mark]) -> None:
-        config.check_current(self._settings)
+        config.check_current(self.settings)
         self.report.marked += len(marking.take(change, self._scrubber, marks))
 
     def _take_purges(self, change: Change) -> list[str]:
@@ -179,7 +176,7 @@ class Merge:
         return erased
 
     def _take_batches(self, change: Change, plan: Plan, batches: Iterator[MessageBatch[Row]]) -> None:
-        config.check_current(self._settings)
+        config.check_current(self.settings)
         current, writer, total = None, None, plan.size
         for batch in batches:
             incoming = plan.copies[batch.copy]
@@ -196,7 +193,7 @@ class Merge:
 
     def _begin_copy(self, change: Change, incoming: IncomingCopy) -> CopyWriter | None:
         """None if, since the plan was made, another process has taken the copy or barred the session."""
-        db, header = self._db, incoming.header
+        db, header = self.db, incoming.header
         writer = CopyWriter.find(db, header.session, header.writer)
         if is_barred(db, incoming) or (writer and writer.generation(db) >= header.generation):
             return None
@@ -215,16 +212,16 @@ class Merge:
         self._outcome.count_into(self.report)
         self._notes.count_into(self.report)
         self.report.excluded = len(plan.excluded)
-        self.report.purges = self._with_text(_sessions(queries.purged_elsewhere(self._db, self._subjects)))
+        self.report.purges = self._with_text(_sessions(queries.purged_elsewhere(self.db, self._subjects)))
 
     def _due_purges(self) -> list[str]:
         """The subjects that were purged elsewhere and are to be erased here."""
-        standing = queries.purged_elsewhere(self._db, self._subjects)
+        standing = queries.purged_elsewhere(self.db, self._subjects)
         return [each for each, clock in standing.items() if self._apply_purges or (each, clock) in self._confirmed]
 
     def _with_text(self, sessions: list[str]) -> list[str]:
         """Those of the sessions and their sub-agents that are stored."""
-        return [id for id in tombstones.with_descendants(self._db, sessions) if is_stored(self._db, id)]
+        return [id for id in tombstones.with_descendants(self.db, sessions) if is_stored(self.db, id)]
 
 
 def _sessions(subjects: Iterable[str]) -> list[str]:

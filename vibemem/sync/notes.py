@@ -13,6 +13,7 @@ from vibemem.notes.sql import rows as note_rows
 from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
+from vibemem.sync.outcome import State, tally
 from vibemem.sync.planning import Plan
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.sql import queries
@@ -39,12 +40,11 @@ def rows_of(held: Catalog, notes: set[str]) -> list[RowId]:
     return [id for id, row in held.rows.items() if id.table in NOTE_TABLES and row[1] in notes]
 
 
-class _State(NamedTuple):
-    shown: bool = False
-    deleted: bool = False
-    seals: str | None = None
+class _Look(NamedTuple):
+    state: State
+    seals: str | None
     """Stands for all its revisions, each in the form that is kept."""
-    clashes: str = ""
+    clashes: str
 
 
 class NoteMerge:
@@ -52,7 +52,7 @@ class NoteMerge:
 
     def __init__(self, db: Database, settings: Settings, subjects: set[str] | None, own: bool) -> None:
         self._db, self._settings, self._subjects, self._own = db, settings, subjects, own
-        self._before: dict[str, _State] = {}
+        self._before: dict[str, _Look] = {}
         self._restores: set[str] = set()
         self._to_erase: set[str] = set()
         self._withheld: set[str] = set()
@@ -73,7 +73,7 @@ class NoteMerge:
         deleting = {_note(each.subject): each.deleted for each in actions if each.subject.startswith(NOTE_PREFIX)}
         self._restores |= {note for note, deleted in deleting.items() if not deleted}
         concerned = {*deleting, *(row[1] for row in plan.notes.get("note_revision", ()))}
-        self._before |= {note: self._state(note) for note in concerned - self._before.keys()}
+        self._before |= {note: self._look(note) for note in concerned - self._before.keys()}
 
     def take(self, plan: Plan, due_purges: list[str]) -> None:
         """Call it after them, in the same transaction."""
@@ -88,16 +88,9 @@ class NoteMerge:
     def count_into(self, report: MergeReport) -> None:
         notes = report.notes
         for note, before in sorted(self._before.items()):
-            after = self._state(note)
-            if before.shown:
-                notes.deleted += after.deleted
-                notes.updated += after.shown and after.seals != before.seals
-            elif after.shown:
-                notes.restored += before.deleted
-                notes.added += not before.deleted
-            elif note in self._restores and not after.seals:
-                notes.without_text.append(note)
-            if after.shown and after.clashes and after.clashes != before.clashes:
+            after = self._look(note)
+            tally(notes, note, before.state, after.state, after.seals != before.seals, note in self._restores)
+            if after.state.shown and after.clashes and after.clashes != before.clashes:
                 notes.clashes.append(note)
         notes.purges = self._stored(_notes(queries.purged_elsewhere(self._db, self._subjects)))
         notes.purged = sorted(self._to_erase.difference(notes.purges))
@@ -108,12 +101,11 @@ class NoteMerge:
     def _stored(self, notes: list[str]) -> list[str]:
         return [note for note in notes if queries.seals(self._db, note)]
 
-    def _state(self, note: str) -> _State:
+    def _look(self, note: str) -> _Look:
         action = tombstones.latest(self._db, subject(note))
-        deleted = bool(action and action.deleted)
         seals = queries.seals(self._db, note)
         row = note_rows.find(self._db, note)
-        return _State(bool(seals) and not deleted, deleted, seals, row.clashes if row else "")
+        return _Look(State(bool(seals), bool(action and action.deleted)), seals, row.clashes if row else "")
 
 
 def _note(subject: str) -> str:

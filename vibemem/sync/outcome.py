@@ -7,11 +7,13 @@ from vibemem.store import tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.sync.format import CopyHeader
-from vibemem.sync.reports import MergeReport
+from vibemem.sync.reports import Merged, MergeReport
 from vibemem.sync.sql import queries
 
 
-class _State(NamedTuple):
+class State(NamedTuple):
+    """Of a session or a note."""
+
     stored: bool
     deleted: bool
 
@@ -20,12 +22,23 @@ class _State(NamedTuple):
         return self.stored and not self.deleted
 
 
+def tally(report: Merged, id: str, before: State, after: State, changed: bool, restoring: bool) -> None:
+    if before.shown:
+        report.deleted += after.deleted
+        report.updated += after.shown and changed
+    elif after.shown:
+        report.restored += before.deleted
+        report.added += not before.deleted
+    elif restoring and not after.stored:
+        report.without_text.append(id)
+
+
 class Outcome:
     """Tell it of each change before making it."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._before: dict[str, _State] = {}
+        self._before: dict[str, State] = {}
         self._copied: set[str] = set()
         self._restores: set[str] = set()
 
@@ -43,18 +56,10 @@ class Outcome:
 
     def count_into(self, report: MergeReport) -> None:
         for session, before in sorted(self._before.items()):
-            after = self._state(session)
-            if before.shown:
-                report.deleted += after.deleted
-                report.updated += after.shown and session in self._copied
-            elif after.shown:
-                report.restored += before.deleted
-                report.added += not before.deleted
-            elif session in self._restores and not after.stored:
-                report.without_text.append(session)
+            tally(report, session, before, self._state(session), session in self._copied, session in self._restores)
 
     def _remember(self, sessions: Iterable[str]) -> None:
         self._before |= {session: self._state(session) for session in sessions if session not in self._before}
 
-    def _state(self, session: str) -> _State:
-        return _State(bool(queries.fidelities(self._db, session)), tombstones.is_deleted(self._db, session))
+    def _state(self, session: str) -> State:
+        return State(bool(queries.fidelities(self._db, session)), tombstones.is_deleted(self._db, session))

@@ -56,7 +56,8 @@ class Segment:
         """All the messages of its version, in order."""
         entries = self.chain[0].own_entries()
         for delta in self.chain[1:]:
-            entries = deltas.apply(delta.runs, entries + delta.own_entries())
+            pool = entries + delta.own_entries()
+            entries = [entry for start, length in delta.runs for entry in pool[start : start + length]]
         return entries
 
     def fingerprints(self) -> list[bytes]:
@@ -98,7 +99,7 @@ class Pack(Archive):
     def own_turns(self, copy: CopyId, places: Sequence[int]) -> Iterator[Turn]:
         self._check_text()
         with self._explained(copy):
-            yield from ExportContents().turns_at(self._connection(), self.segments[copy].info.key, places)
+            yield from ExportContents().turns(self._connection(), self.segments[copy].info.key, places)
 
     def only_appends_to(self, copy: CopyId, generation: int, messages: int) -> bool:
         last = self.segments[copy]
@@ -141,7 +142,7 @@ class SealedPack(Pack):
     is_sealed = True
 
     def __init__(self, path: Path, key: Key, scratch: Path) -> None:
-        self._key = key
+        self.key = key
         self._unsealed = scratch / os.urandom(8).hex()
         self._index_bytes = b""
         self._index_db: apsw.Connection | None = None
@@ -155,7 +156,7 @@ class SealedPack(Pack):
 
     def _index(self) -> apsw.Connection:
         if self._index_db is None:
-            self._index_bytes = self._index_bytes or cipher.read_index(self._key, self.path)
+            self._index_bytes = self._index_bytes or cipher.read_index(self.key, self.path)
             self._index_db = untrusted.open_bytes(self._index_bytes)
         return self._index_db
 
@@ -163,7 +164,7 @@ class SealedPack(Pack):
         if self._db is None:
             if not self._unsealed.exists():
                 draft = self._unsealed.with_suffix(".tmp")
-                cipher.unseal_body(self._key, self.path, draft)
+                cipher.unseal_body(self.key, self.path, draft)
                 draft.replace(self._unsealed)
             self._db = untrusted.open_untrusted(self._unsealed, in_use=False)
         return self._db

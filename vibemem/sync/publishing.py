@@ -1,7 +1,7 @@
 """Which packs this machine should write and remove. It follows from the folder and the database alone."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -113,13 +113,9 @@ def _without_small_packs(largest_first: list[Pack]) -> list[Pack]:
     small = [pack for pack in largest_first if pack.stamp.size < _SMALL_BYTES]
     if len(small) <= _MOST_SMALL_PACKS:
         return largest_first
-    while len(small) > 2 and small[0].stamp.size > _size(small[1:]):
+    while len(small) > 2 and small[0].stamp.size > sum(pack.stamp.size for pack in small[1:]):
         del small[0]
     return [pack for pack in largest_first if pack not in small]
-
-
-def _size(packs: Iterable[Pack]) -> int:
-    return sum(pack.stamp.size for pack in packs)
 
 
 def _weight(messages: int) -> int:

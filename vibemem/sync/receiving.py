@@ -60,16 +60,11 @@ class Inbox:
     def _admit(self, path: Path, size: int) -> None:
         if size <= 0:
             raise BadFileError(path, "has not been downloaded", "Have your cloud's program fetch it.")
-        keyring, id = self._keyring, packs.key_of(path)
-        if self.is_adopted(path):
-            (pack := self.open(path)).check_whole()
-            self.packs.append(pack)
-        elif not keyring.keys:
-            self.packs.append(self.open(path))
-        elif id in keyring.keys:
-            self.packs.append(SealedPack(path, keyring.keys[id], self._scratch))
-        else:
-            self.ignored.append(self.open(path))
+        pack, keys = self.open(path), self._keyring.keys
+        if is_adopted := self.is_adopted(path):
+            pack.check_whole()
+        is_trusted = is_adopted or not keys or (isinstance(pack, SealedPack) and pack.key.id in keys)
+        (self.packs if is_trusted else self.ignored).append(pack)
 
     def is_adopted(self, path: Path) -> bool:
         return layout.name_in_folder(path) in self._keyring.adopted

@@ -5,8 +5,10 @@ It writes nothing. Only the user ever makes a folder plain: whatever is missing 
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from vibemem.base.errors import InvalidInputError, StoreError
 from vibemem.sync import cipher, keyfiles, layout

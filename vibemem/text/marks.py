@@ -7,12 +7,12 @@ IMAGE = b"[image]"
 DATA = b"[base64 data]"
 
 _CUT = r"\[… (?P<left_out>\d[\d,]{0,20}) bytes left out …\]"
-_ANY = rf"\[redacted:[a-z0-9-]{{1,32}}\]|\[image\]|\[base64 data\]|{_CUT}".encode()
+_ANY = re.compile(rf"\[redacted:[a-z0-9-]{{1,32}}\]|\[image\]|\[base64 data\]|{_CUT}".encode())
 LONGEST = 64
 
 
 def between(data: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
-    return re.compile(_ANY).finditer(data, start, end)
+    return _ANY.finditer(data, start, end)
 
 
 def is_label_at(data: bytes, position: int) -> bool:
@@ -20,7 +20,7 @@ def is_label_at(data: bytes, position: int) -> bool:
 
 
 def without(data: bytes) -> bytes:
-    return re.sub(_ANY, b"", data)
+    return _ANY.sub(b"", data)
 
 
 def redacted(label: str) -> bytes:

@@ -52,12 +52,11 @@ _HUMPS = (re.compile(rb"A(?<=aA)[^ ]*+"), re.compile(rb"Aaa(?<=[A0]Aaa)[^ ]*+"))
 _PART = r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![^A-Z0-9])[0-9]*|[A-Z]?[^A-Z]+"
 _LETTER_RUN = r"[^0-9]{3,}"
 _SIGNED = (
-    (ord("-"), "ð".encode(), rb"--(?=[A-Za-z])(?<![\w\x80-\xff-]--)([A-Za-z0-9]+)"),
-    (ord("+"), "æ".encode(), rb"\+\+(?<=(?<![\w\x80-\xff])([CcGg])\+\+)"),
-    (ord("#"), "ø".encode(), rb"#(?<=([CcFf])#)(?<![\w\x80-\xff].#)(?![A-Za-z])"),
+    (ord("-"), "ð".encode(), re.compile(rb"--(?=[A-Za-z])(?<![\w\x80-\xff-]--)([A-Za-z0-9]+)")),
+    (ord("+"), "æ".encode(), re.compile(rb"\+\+(?<=(?<![\w\x80-\xff])([CcGg])\+\+)")),
+    (ord("#"), "ø".encode(), re.compile(rb"#(?<=([CcFf])#)(?<![\w\x80-\xff].#)(?![A-Za-z])")),
 )
 _LONGEST_IDENTIFIER = 80
-_compiled = cache(re.compile)  # on first use, and then found sooner than in the cache of `re`
 
 
 def indexed_words(text: str) -> str:
@@ -100,7 +99,7 @@ def signed_words(text: bytes) -> list[bytes]:
     """One word for each `--flag`, `C++` and `C#`, whose punctuation the tokenizer would drop."""
     found: list[bytes] = []
     for first, sign, pattern in _SIGNED:
-        if first in text and (names := _compiled(pattern).findall(text)):
+        if first in text and (names := pattern.findall(text)):
             found += [sign + name for name in names]
     return found
 

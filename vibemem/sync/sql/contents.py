@@ -1,9 +1,8 @@
 """Reading what can travel out of an export or a vibemem database, this machine's own included."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import apsw
 
@@ -25,7 +24,6 @@ Item: TypeAlias = CopyId | RowId
 
 _FIRST = "id, kind, time, tool, call, flags"
 _ADDED = Turn._fields[Turn._fields.index("exit_status") :]
-_BETWEEN = "WHERE key BETWEEN ? AND ? ORDER BY key"
 
 
 @dataclass
@@ -58,19 +56,16 @@ class Catalog:
         self.warnings.append(f"{id[:80]!r} was left out, because it is not fit to be an id on another machine.")
 
 
-class Contents(ABC):
+class Contents(Protocol):
     """One way of keeping sessions in SQLite. It holds no connection, so that a file can be closed between reads."""
 
     tables: tuple[str, ...]
     """All that it reads. A synced table may be missing."""
 
-    @abstractmethod
     def catalog(self, db: apsw.Connection) -> Catalog: ...
 
-    @abstractmethod
     def header(self, db: apsw.Connection, key: int) -> CopyHeader: ...
 
-    @abstractmethod
     def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]: ...
 
 
@@ -95,19 +90,15 @@ class ExportContents(Contents):
         row: Any = db.execute(f"SELECT {columns} FROM copy WHERE key = ?", (key,)).fetchall()[0]
         return CopyHeader._make((*row[:6], Facts(*row[6:])))
 
-    def turns(self, db: apsw.Connection, key: int) -> Iterator[Turn]:
-        return self.turns_at(db, key, None)
-
-    def turns_at(self, db: apsw.Connection, key: int, places: Sequence[int] | None) -> Iterator[Turn]:
+    def turns(self, db: apsw.Connection, key: int, places: Sequence[int] | None = None) -> Iterator[Turn]:
         # Keys first, or sorting would spill the text into a temporary file.
         keys = db.execute("SELECT key FROM message WHERE copy = ? ORDER BY seq, key", (key,)).fetchall()
-        if places is not None:
-            keys = [keys[place] for place in places]
-        return self._turns(db, key, [checks.integer(key) for (key,) in keys])
+        chosen = keys if places is None else [keys[place] for place in places]
+        return self._turns(db, key, [(checks.integer(key),) for (key,) in chosen])
 
-    def _turns(self, db: apsw.Connection, copy: int, keys: list[int]) -> Iterator[Turn]:
-        select = f"SELECT {_FIRST}, {self._files}, body, {_or_null(db, 'message', _ADDED)} FROM message {_BETWEEN}"
-        return map(Turn._make, db.executemany(select, _runs(keys)))
+    def _turns(self, db: apsw.Connection, copy: int, keys: list[Any]) -> Iterator[Turn]:
+        select = f"SELECT {_FIRST}, {self._files}, body, {_or_null(db, 'message', _ADDED)} FROM message WHERE key = ?"
+        return map(Turn._make, db.executemany(select, keys))
 
     def _rows(self, db: apsw.Connection, table: SyncedTable, where: str = "TRUE") -> list[Any]:
         if not db.table_exists("main", table.name):
@@ -154,15 +145,15 @@ class DatabaseContents(ExportContents):
                 catalog.leave_out(session)
         return catalog
 
-    def _turns(self, db: apsw.Connection, copy: int, keys: list[int]) -> Iterator[Turn]:
+    def _turns(self, db: apsw.Connection, copy: int, keys: list[Any]) -> Iterator[Turn]:
         if not db.table_exists("main", "request"):  # an older one
             yield from super()._turns(db, copy, keys)
             return
         select = f"""SELECT key, EXISTS (SELECT 1 FROM image_use WHERE message = message.key), {_FIRST}, {self._files},
-                            body, exit_status, details, branch, folder, model FROM {WITH_ENVIRONMENT} {_BETWEEN}"""
+                            body, exit_status, details, branch, folder, model FROM {WITH_ENVIRONMENT} WHERE key = ?"""
         try:
             riding = requests.by_message(db, copy)
-            for key, has_images, *row in db.executemany(select, _runs(keys)):
+            for key, has_images, *row in db.executemany(select, keys):
                 yield Turn(*row).carrying(riding.get(key, ()), images.of_message(db, key) if has_images else ())
         except TypeError:
             raise checks.MalformedError("a time has the wrong type") from None
@@ -182,17 +173,6 @@ def _or_null(db: apsw.Connection, table: str, columns: Sequence[str]) -> str:
     """An older file has fewer."""
     present = {name for _, name, *_ in db.execute(f"PRAGMA table_info({table})")}
     return ", ".join(name if name in present else "NULL" for name in columns)
-
-
-def _runs(keys: list[int]) -> list[list[int]]:
-    """The first and the last of each run of consecutive numbers. In an export, a copy is one run."""
-    runs: list[list[int]] = []
-    for key in keys:
-        if runs and runs[-1][1] == key - 1:
-            runs[-1][1] = key
-        else:
-            runs.append([key, key])
-    return runs
 
 
 def _checked(key: Any, generation: Any, messages: Any, updated: Any) -> CopyInfo:

@@ -71,7 +71,7 @@ class ExportWriter:
         stored = self._held.copies[id].key
         try:
             header = SENDABLE.header(self._db, stored).checked()
-            turns = SENDABLE.turns_at(self._db, stored, places)
+            turns = SENDABLE.turns(self._db, stored, places)
             return self.add_turns(header, verified(turns, header.messages if places is None else len(places)))
         except (MalformedError, UnicodeDecodeError) as error:
             remedy = "Run `vibemem doctor --repair`, or delete that session."
