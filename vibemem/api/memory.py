@@ -469,7 +469,7 @@ class Memory:
 
         `covered_by_exclude` is one more filter: sessions that were stored before an `exclude` rule covered them.
         """
-        from vibemem.deletion.preview import preview
+        from vibemem.deletion.deleting import preview
 
         with self._reading() as db:
             return preview(db, sessions, filters, covered_by_exclude, purge)

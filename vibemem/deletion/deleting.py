@@ -10,11 +10,11 @@ from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
 from vibemem.deletion import other_copies, sql
-from vibemem.deletion.preview import preview
-from vibemem.deletion.purge import erase_traces
-from vibemem.deletion.reports import DeleteReport, Excluded, RestoreReport
+from vibemem.deletion.purge import copies_at_stake, erase_traces
+from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RestoreReport
 from vibemem.ingest.indexer import reindex
 from vibemem.notes import removal
+from vibemem.notes.sql.index import kept_aside
 from vibemem.projects import project_name
 from vibemem.store import hosts, ledger, sessions, sources, tombstones
 from vibemem.store.change import Change
@@ -22,8 +22,26 @@ from vibemem.store.database import Database
 from vibemem.store.ids import resolve_known
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import is_pruned, lift_prunes, lift_purges, purge_sessions
+from vibemem.store.tombstones import DELETED, EXCLUDED, SHOWN
+from vibemem.text.clean import clean
 
 _LAST_SHOWABLE_MS = times.to_millis(datetime(9999, 1, 1, tzinfo=UTC))
+
+
+def preview(db: Database, prefixes: Sequence[str], filters: Filters, covered: bool, purge: bool) -> DeletePreview:
+    """A purge takes in deleted sessions too, since their text is still stored."""
+    filtered = _narrows(filters) or covered
+    if not prefixes and not filtered:
+        raise InvalidInputError("Name the sessions to delete, or choose them with filters such as --project.")
+    if prefixes and filtered:
+        raise InvalidInputError("Either name the sessions to delete or choose them with filters, not both.")
+    # Only a purge, or asking for them, reaches the sessions that are kept aside.
+    states = [EXCLUDED] if covered else [SHOWN, DELETED, EXCLUDED] if purge else [SHOWN]
+    ids = resolve_known(db, prefixes) if prefixes else sql.passing(db, filters, states)
+    keys = sql.keys_of(db, tombstones.with_descendants(db, ids), hidden_too=purge or covered)
+    found = sessions.by_key(db, keys)
+    notes = kept_aside(db) if purge and covered and not _narrows(filters) else []
+    return DeletePreview(ids, [found[key] for key in keys], copies_at_stake(db.path) if purge else [], notes)
 
 
 def delete(db: Database, settings: Settings, prefixes: Sequence[str]) -> DeleteReport:
@@ -101,6 +119,15 @@ def excluded(db: Database) -> list[Excluded]:
         )
         for id, title, path, host, moment, writer, purged in sql.deleted_sessions(db)
     ]
+
+
+def _narrows(filters: Filters) -> bool:
+    """A blank value, as from an unset shell variable, is no filter to a listing. Here it must not mean everything."""
+    given = {name: value for name, value in filters.items() if value not in (None, False, (), [])}
+    for name, value in given.items():
+        if not all(clean(str(item)).strip() for item in (value if isinstance(value, list | tuple) else [value])):
+            raise InvalidInputError(f"The {name} to delete by is empty. Give it a value.")
+    return bool(given)
 
 
 def _is_deleted_or_purged(db: Database, id: str) -> bool:

@@ -9,8 +9,7 @@ from vibemem.base.errors import StoreError
 from vibemem.store import ledger
 from vibemem.store.database import Database
 from vibemem.store.migrations import APPLICATION_ID, MIGRATIONS
-from vibemem.store.recognition import seems_ours
-from vibemem.store.schema import not_ours, schema_version
+from vibemem.store.schema import not_ours, schema_version, seems_ours
 
 
 def refuse_unless_ours(path: Path) -> None:

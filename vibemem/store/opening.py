@@ -14,8 +14,7 @@ from vibemem.store import ledger
 from vibemem.store.database import FILE_LAYOUT, Database, explained
 from vibemem.store.locks import exclusive
 from vibemem.store.migrations import MIGRATIONS
-from vibemem.store.recognition import seems_ours
-from vibemem.store.schema import apply_missing_steps, migrate, not_ours, schema_version
+from vibemem.store.schema import apply_missing_steps, migrate, not_ours, schema_version, seems_ours
 
 _WAL_KEPT_BYTES = 8 << 20
 

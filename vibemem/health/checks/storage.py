@@ -6,7 +6,7 @@ from vibemem.backup import snapshots
 from vibemem.backup.integrity import damage_to_index
 from vibemem.base import paths
 from vibemem.config import Settings
-from vibemem.deletion.preview import preview
+from vibemem.deletion.deleting import preview
 from vibemem.deletion.redact import was_cut_short
 from vibemem.deletion.rules import follow_exclusions
 from vibemem.health import sql
