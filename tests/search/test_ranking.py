@@ -137,3 +137,17 @@ def test_like_finds_related_sessions_which_a_query_narrows(home, say, ranked):
     assert home.json("search", "--like", source)["match"] == "all"
     assert ranked("banner", "--like", source) == [loose]
     assert "No other session is related" in home.run("search", "--like", say("Xylophone")).err
+
+
+def test_the_message_shown_is_the_reply_that_settles_the_matter(home):
+    chat = Chat(home).user("Why does the login test flake?").assistant("Let me look at the login test that flakes.")
+    chat.shell("pytest", "login test flake: 1 failed").thinking("The login test may flake on time.")
+    chat.assistant("The test of login flaked because it read the clock twice. " + "Now it reads it once. " * 8)
+    chat.user("Thanks. And the deploy?").assistant("The deploy needs no test. " * 30)
+    assert [home.json("search", query)["hits"][0]["index"] for query in ("login test flake", "thanks")] == [5, 6]
+
+
+def test_a_pasted_error_is_shown_where_it_stands_and_not_in_a_long_reply_with_its_words(home):
+    chat = Chat(home).user("Run it").shell("make", "fatal: the index file is corrupt")
+    chat.assistant(f"Nothing fatal. {'All is well. ' * 30} One file is left. {'Go on. ' * 40} An index. None corrupt.")
+    assert home.json("search", "fatal: the index file is corrupt")["hits"][0]["kind"] == "tool_result"

@@ -168,6 +168,7 @@ def test_a_very_common_prefix_is_bounded_and_says_so(home, say, monkeypatch):
     results = home.json("search", "s*")
     assert (results["total"], len(home.found("s*"))) == (1, 2)
     assert "too common" in results["notices"][0]
+    assert results["more_may_match"]
 
 
 def test_find_and_highlights_serve_a_reader(home):
@@ -186,3 +187,11 @@ def test_lexical_search_imports_nothing_heavy(home, say):
     loaded = subprocess.run([sys.executable, "-c", script], env=home.env, capture_output=True, text=True).stdout.split()
     assert "vibemem.search.engine" in loaded
     assert not {"numpy", "onnxruntime", "tokenizers", "huggingface_hub", "textual", "mcp"} & set(loaded)
+
+
+def test_partial_matches_are_counted_apart(home, say):
+    for text in ("socket timeout", "a socket", "the timeout", "one more socket"):
+        say(text)
+    results = home.json("search", "socket timeout")
+    assert (results["total"], results["partial"], results["more_may_match"]) == (4, 3, False)
+    assert "2 of 1 session and 3 partial matches." in home.run("search", "--limit", "2", "socket timeout").err

@@ -66,3 +66,32 @@ def test_a_deleted_sessions_words_are_never_suggested(home, say):
     home.run("reindex")
     home.run("delete", "--yes", session)
     assert "zanzibar" not in home.run("search", "--json", "zanzibr").out
+
+
+def test_a_name_remembered_nearly_finds_the_nearest_real_one(home, say):
+    wanted = say("Why slow?", "`store.findUserById` lacks an index. See parseConfig, OAuthToken and ssh_docker_test.go")
+    say("The user has an id", "findPostById and getUser are fine. So is the sessionTimeout")
+    Chat(home, "output").user("Look").shell("cat a.go", "const staleSessionThreshold = 2")
+    meant = {
+        "getUserByID": "findUserById",
+        "find_user_by_key()": "findUserById",
+        "findUesrById": "findUserById",
+        "parseConfiguration": "parseConfig",
+        "oauth_tokens": "OAuthToken",
+        "docker_ssh_test.go": "ssh_docker_test.go",
+        "sessionStaleThreshold": "staleSessionThreshold",
+        "staleThreshold": "staleSessionThreshold",
+    }
+    assert {typed: home.json("search", typed)["corrections"].get(typed) for typed in meant} == meant
+    [hit] = home.json("search", "getUserByID")["hits"]
+    assert (hit["session"], hit["index"], hit["match"]) == (wanted, 1, "corrected")
+
+
+def test_a_name_is_not_taken_for_one_that_differs_in_half_or_in_a_number_or_is_deleted(home, say):
+    say("loadConfig calls decode_v2_header")
+    gone = say("findUserById")
+    home.run("reindex")
+    home.run("delete", gone, "--yes")
+    for query in ("saveConfig", "decode_v3_header", "getUserByID", '"loadAppConfig"'):
+        results = home.json("search", query)
+        assert (results["hits"], results["corrections"]) == ([], {})

@@ -5,6 +5,7 @@ import unicodedata
 
 import pytest
 
+import vibemem
 from support.transcripts import Chat
 
 
@@ -85,3 +86,41 @@ def test_a_long_unspaced_question_relaxes_to_pairs_unless_quoted_or_found_whole(
     assert [(hit["session"], hit["match"]) for hit in hits] == [(close, "some"), (far, "some")]
     assert ranked('"怎样修复用户身份"') == home.found("怎样修复用户身份") == []
     assert ranked("修复用户身份") == [close]
+
+
+FORMS = [
+    ("почини сборку перед выпуском", "сборка", "сборку"),
+    ("с этой ошибкой", "ошибки", "ошибкой"),
+    ("οι πίνακες άλλαξαν", "πίνακας", "πίνακες"),
+    ("किताबें पढ़ो", "किताबों", "किताबें"),
+    ("Bitte die Tabelle löschen", "Tabellen", "Tabelle"),
+    ("Das Haus ist alt", "Häuser", "Haus"),
+    ("revisa las migraciones", "migración", "migraciones"),
+    ("corriger les journaux", "corrigé", "corriger"),
+    ("uma configuração nova", "configurações", "configuração"),
+    ("nie ma w fakturach", "faktury", "fakturach"),
+]
+
+
+def test_other_forms_of_a_word_are_found_in_other_languages(home, say):
+    sessions = [say("Hello", text) for text, *_ in FORMS]
+    home.run("reindex")
+    with vibemem.open() as memory:
+        for session, (text, query, form) in zip(sessions, FORMS, strict=True):
+            [hit] = memory.search(query, strict=True).hits
+            assert (hit.session, [hit.snippet[start:end] for start, end in hit.highlights]) == (session, [form])
+            assert (memory.find(session, query), memory.highlights(text, query)) == ([1], hit.highlights)
+            assert not memory.search(f"hello -{query} session:{session}").hits
+
+
+def test_a_note_is_found_by_another_form(home):
+    with vibemem.open() as memory:
+        memory.notes.add("Релизы только по пятницам")
+        assert len(memory.search("пятница").notes) == 1
+
+
+def test_another_languages_stemmer_leaves_english_text_alone(say, ranked):
+    say("Der Test ist nicht fertig")
+    wanted = say("Which port?")
+    say("The porter carried it")
+    assert ranked("port") == [wanted]

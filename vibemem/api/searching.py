@@ -8,6 +8,7 @@ from vibemem.notes import search as note_search
 from vibemem.notes.context import NoteContext
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
+from vibemem.search.inflection import Inflector
 from vibemem.search.parser import parse
 from vibemem.search.query import Query
 from vibemem.search.request import Request
@@ -31,6 +32,8 @@ def search(db: Database, settings: Settings, request: Request) -> Results:
         match=page.hits[0].match if page.hits else "none",
         total=page.total,
         hits=page.hits,
+        partial=page.partial,
+        more_may_match=page.more_may_match,
         corrections={typed: better.label for typed, better in page.corrections.items()},
         notices=[*notices, why_lexical] if why_lexical else notices,
         notes=notes,
@@ -53,4 +56,4 @@ def _is_filter(context: NoteContext, name: str, value: str) -> bool:
 
 
 def _parse(db: Database, query: str, typing: bool) -> Query:
-    return parse(query, typing=typing, is_filter=partial(is_filter, db))
+    return parse(query, typing=typing, is_filter=partial(is_filter, db), inflect=Inflector(db))

@@ -17,7 +17,7 @@ from vibemem.cli.options import command, filter_options, json_option, limit_opti
 from vibemem.render.labels import marks_of, role
 from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, matching_sessions
 
 _MATCH_LABELS = {"some": "some words", "corrected": "corrected", "meaning": "by meaning"}
 _SPEAKERS = {"user": "you", "tool_call": "tool call", "tool_result": "tool output"}
@@ -90,7 +90,8 @@ def _print_results(app: App, results: Results, offset: int) -> None:
             output.echo()
         _print_hit(app, hit, number)
     if results.hits and results.total > offset + len(results.hits):
-        output.tell(f"\n{len(results.hits)} of {counted(results.total, 'session')}. For more, raise --limit.")
+        found = matching_sessions(results.total, results.partial, results.more_may_match)
+        output.tell(f"\n{len(results.hits)} of {found}. For more, raise --limit.")
 
 
 def _print_hit(app: App, hit: Hit, number: int) -> None:

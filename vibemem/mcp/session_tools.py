@@ -11,7 +11,7 @@ from vibemem.mcp import wording
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
 from vibemem.render.frame import framed, source_of
 from vibemem.render.sections import line, shortened, size
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, matching_sessions
 
 _MOST_RESULTS = 50
 _READ_ON = "Read on with get_session_context(session_id, center)."
@@ -48,7 +48,9 @@ def search_memory(
     call.notes.recalled(note for note in results.notes if note.match != "some")
     notes = [wording.note(note, note.snippet) for note in results.notes]
     sections = [*map(line, results.notices), *notes, *map(wording.hit, results.hits)]
-    found = _page(offset, len(results.hits), results.total) or "No session matches. Try fewer words, or no filters."
+    among = matching_sessions(results.total, results.partial, results.more_may_match)
+    page = _page(offset, len(results.hits), results.total, among if results.partial or results.more_may_match else "")
+    found = page or "No session matches. Try fewer words, or no filters."
     narrowed = wording.NARROWED if within and not project else ""
     advice = sentences(found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
     ids = " ".join(hit.session for hit in results.hits[:3])
@@ -136,11 +138,11 @@ def _project(call: Call, project: str) -> str:
     return os.path.normpath(os.path.join(call.caller.folder, project)) if is_relative else project
 
 
-def _page(offset: int, shown: int, total: int) -> str:
+def _page(offset: int, shown: int, total: int, among: str = "") -> str:
     if not shown:
         return f"There are only {counted(total, 'session')}. Give a smaller offset." if total else ""
     more = f" For more, pass offset={offset + shown}." if offset + shown < total else ""
-    return f"Sessions {offset + 1}-{offset + shown} of {total}.{more}"
+    return f"Sessions {offset + 1}-{offset + shown} of {among or total}.{more}"
 
 
 TOOLS = [Tool(search_memory), Tool(get_session_context), Tool(recent_sessions), Tool(why), Tool(brief)]

@@ -20,6 +20,7 @@ from vibemem.projects import ALL
 from vibemem.search import snippets, vectors, weights
 from vibemem.search.extra import NoModelError
 from vibemem.search.hits import Match
+from vibemem.search.inflection import Inflector
 from vibemem.search.notices import SLIPS_TOLD, no_such_value
 from vibemem.search.parser import parse
 from vibemem.search.query import AllOf, Query
@@ -76,7 +77,8 @@ def any_holds(db: Database, word: Term) -> bool:
 
 def notices(context: NoteContext, text: str, names: Set[str] = NoteFilters.__annotations__.keys()) -> list[str]:
     """A sentence for each `name:value` that was taken for text, because the filter has no such value."""
-    slips = (slip for slip in _parse(context, text).slips if slip.is_well_formed and slip.name in names)
+    query = parse(text, is_filter=partial(is_filter, context))
+    slips = (slip for slip in query.slips if slip.is_well_formed and slip.name in names)
     return list(dict.fromkeys(no_such_value(slip) for slip in slips if not slip.value.startswith("//")))[:SLIPS_TOLD]
 
 
@@ -87,7 +89,7 @@ def notices_beside_sessions(db: Database, settings: Settings, request: Request) 
 
 
 def _parse(context: NoteContext, text: str, typing: bool = False) -> Query:
-    return parse(text, typing=typing, is_filter=partial(is_filter, context))
+    return parse(text, typing=typing, is_filter=partial(is_filter, context), inflect=Inflector(context.db))
 
 
 def _as_corrected(hits: list[NoteHit]) -> list[NoteHit]:

@@ -29,7 +29,7 @@ class Candidate:
     parts: dict[str, float] = field(default_factory=dict)
     factors: dict[str, float] = field(default_factory=dict)
     address: int | None = None
-    """The message to show, once that is known."""
+    """The middle of its best stretch, or else its nearest message in meaning."""
 
     @property
     def score(self) -> float:

@@ -10,6 +10,7 @@ from vibemem.search.dates import DateHint, date_hint
 from vibemem.search.extra import NoModelError
 from vibemem.search.hits import Hit, Match, Page
 from vibemem.search.index import Index
+from vibemem.search.inflection import Inflector
 from vibemem.search.matching import Matches
 from vibemem.search.parser import MAX_CHARACTERS, parse
 from vibemem.search.query import Query
@@ -44,7 +45,7 @@ class Search:
         self._notices: list[str] = []
         self._why_lexical: str | None = None
 
-        parsed = parse(request.query, typing=request.typing, is_filter=is_filter)
+        parsed = parse(request.query, typing=request.typing, is_filter=is_filter, inflect=Inflector(db))
         self._query, hint = _with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like) if request.like else None
         self._without = request.without
@@ -81,7 +82,15 @@ class Search:
         elif not hits:
             self._notices.append(f"The offset is past the last hit, which is number {len(self._order):,}.")
         corrections = {word.typed: better for word, better in self._corrections.items()}
-        return Page(hits, len(self._order), corrections, list(map(clean, self._notices)), self._why_lexical)
+        return Page(
+            hits=hits,
+            total=len(self._order),
+            partial=sum(self._match(key) in ("some", "meaning") for key in self._order),
+            more_may_match=any(postings.narrowed for postings in self._matches.postings.values()),
+            corrections=corrections,
+            notices=list(map(clean, self._notices)),
+            why_lexical=self._why_lexical,
+        )
 
     def _correct(self, is_in_notes: Callable[[Term], bool]) -> dict[Term, float]:
         query = self._query
@@ -141,13 +150,14 @@ class Search:
     def _hits(self, page: list[int]) -> list[Hit]:
         scored = self._ranking.scored
         self._scope.admit(page)
-        further = set(page) - scored.keys()
+        further = set(page) - scored.keys() if self._request.explain else set()
         candidates = scored | self._ranking.look_into(further) if further else scored
+        answers = self._ranking.answers()
         facts, terms = sessions.by_key(self._db, page), list(self._matches.postings)
         hits = []
         for place, key in enumerate(page, self._request.offset):
-            candidate = candidates[key]
-            message = self._texts[candidate.address or self._scope.opening(key)]
+            nearest = scored[key].address if key in scored else None
+            message = self._texts[answers.best(key) or nearest or self._scope.opening(key)]
             snippet = snippets.snippet(message.text, terms)
             hits.append(
                 Hit(
@@ -159,7 +169,7 @@ class Search:
                     match=self._match(key),
                     matches=self._matches.messages(key),
                     score=self._score(key, place),
-                    explanation=self._explanation(candidate) if self._request.explain else [],
+                    explanation=self._explanation(candidates[key]) if self._request.explain else [],
                 )
             )
         return hits

@@ -34,6 +34,9 @@ class Page:
     hits: list[Hit]
     total: int
     """Of all pages."""
+    partial: int
+    """How many of them lack a word."""
+    more_may_match: bool
     corrections: dict[str, Term]
     """By the word as it was typed, what was searched for in its place."""
     notices: list[str]

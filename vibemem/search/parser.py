@@ -32,10 +32,20 @@ class _Not(NamedTuple):
     node: Node
 
 
-def parse(text: str, *, typing: bool = False, is_filter: Callable[[str, str], bool] = lambda *_: False) -> Query:
-    """With `typing`, the last word may be unfinished. `is_filter` says whether `name:value` is a filter or text."""
+def parse(
+    text: str,
+    *,
+    typing: bool = False,
+    is_filter: Callable[[str, str], bool] = lambda *_: False,
+    inflect: Callable[[Term], Term] = lambda word: word,
+) -> Query:
+    """With `typing`, the last word may be unfinished. `is_filter` says whether `name:value` is a filter or text.
+
+    `inflect` may add forms to each word that is not in quotes.
+    """
     lexer = _Lexer(clean(text[:MAX_CHARACTERS].replace("\0", " ")), typing, is_filter)
-    reader = _Reader(_with_paired_brackets(list(lexer.lexemes())))
+    lexemes = [inflect(each) if isinstance(each, Term) and not each.quoted else each for each in lexer.lexemes()]
+    reader = _Reader(_with_paired_brackets(lexemes))
     wanted, unwanted = reader.sequence()
     loose = [] if reader.is_boolean else [node for node in wanted if isinstance(node, Term) and not node.quoted]
     required = [node for node in wanted if node not in loose]

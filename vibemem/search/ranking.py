@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from vibemem.search import weights
+from vibemem.search.answers import Answers
 from vibemem.search.bonuses import ScoreBonus
 from vibemem.search.candidates import Candidate
 from vibemem.search.counts import Counts
@@ -51,7 +52,7 @@ class Ranking:
         bonuses: list[ScoreBonus],
         hint: DateHint | None,
     ) -> None:
-        self._texts, self._matches = texts, matches
+        self._texts, self._matches, self._newness = texts, matches, index.scope.newness
         self._words, self._bonuses = words, bonuses
         self._counts = Counts(index, matches, words, hint)
         self.scored: dict[int, Candidate] = {}
@@ -90,6 +91,9 @@ class Ranking:
             candidates[session].parts |= {"window": weights.WINDOW * window.score, "close": window.closeness}
         return candidates
 
+    def answers(self) -> Answers:
+        return Answers(self._texts, self._words, self._bonuses)
+
     def _roughly(self) -> list[int]:
         """How much a session uses the words stands in for its best window. Of equals, the newest is first."""
         earned: dict[int, float] = defaultdict(float)
@@ -102,7 +106,7 @@ class Ranking:
             window = parts["session"] * weights.WINDOW / weights.SESSION
             return (sum(parts.values()) + window + earned[session]) * math.prod(self._counts.factors(session).values())
 
-        return sorted(self._matches.sessions, key=lambda session: (estimate(session), session), reverse=True)
+        return sorted(self._matches.sessions, key=lambda key: (estimate(key), self._newness(key)), reverse=True)
 
     def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""
@@ -118,8 +122,8 @@ class Ranking:
                 cosine = sum(nearness[peer].cosine for peer in peers[:3]) / max(1, len(peers[:3]))
             candidate.parts["meaning"] = weights.MEANING * max(0, cosine - weights.UNRELATED)
         related = [session for session in nearness.keys() - by_words if nearness[session].cosine >= weights.RELATED]
-        related.sort(key=lambda session: -candidates[session].score)
+        related.sort(key=lambda session: (candidates[session].score, self._newness(session)), reverse=True)
         return {session: candidates[session] for session in (*lexical, *related[:_MOST_BY_MEANING])}
 
     def _best_first(self) -> list[Candidate]:
-        return sorted(self.scored.values(), key=lambda candidate: (candidate.score, candidate.session), reverse=True)
+        return sorted(self.scored.values(), key=lambda each: (each.score, self._newness(each.session)), reverse=True)

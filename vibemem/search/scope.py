@@ -59,6 +59,11 @@ class Scope:
     def newest(self) -> list[int]:
         return sessions.newest_keys(self._db, self.selection)
 
+    def newness(self, session: int) -> tuple[int, str]:
+        """Breaks ties among admitted sessions, in the same way on every machine."""
+        facts = self.facts[session]
+        return facts.updated or 0, facts.id
+
     def sift(self, session: int, addresses: list[int], *, copies: bool = False) -> list[int]:
         """Those of an admitted session's messages that pass the filters and, unless `copies`, were first said there."""
         if not self.has_every_kind:

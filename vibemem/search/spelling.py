@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from string import ascii_lowercase
 
+from vibemem.search import names
 from vibemem.search.english import STOP_WORDS, root, stem, unstemmed
 from vibemem.search.index import Index
 from vibemem.search.passage import Passage
@@ -34,9 +35,15 @@ def corrections(index: Index, texts: Texts, query: Query, is_in_notes: Callable[
         for word in unknown
         if (start := _as_start(word, query)) and (index.of(start).holders or is_in_notes(start))
     }
-    misspelt = (word for word in unknown if word not in completed and _may_be_misspelt(word))
+    misspelt = (word for word in unknown if word not in completed and (names.is_name(word) or _may_be_misspelt(word)))
     tried = islice((word for word in misspelt if not _is_indexed(index, word)), _MOST_WORDS)
-    return {word: better for word in tried if (better := _correct(index, texts, word.typed.lower()))} | completed
+    return {word: better for word in tried if (better := _meant(index, texts, word))} | completed
+
+
+def _meant(index: Index, texts: Texts, word: Term) -> Term | None:
+    if names.is_name(word) and (name := names.nearest(index, texts, word)):
+        return name
+    return _correct(index, texts, word.typed.lower()) if _may_be_misspelt(word) else None
 
 
 def _as_start(word: Term, query: Query) -> Term | None:
@@ -103,7 +110,8 @@ def _as_written(index: Index, texts: Texts, word: str) -> list[str]:
     if (guess := term(word, quoted=True)) is None:
         return []
     postings = index.of(guess)
-    sessions = sorted(postings.sessions, key=lambda session: (session not in postings.found[TALK], -session))[:_SAMPLES]
+    talking, newness = postings.found[TALK], index.scope.newness
+    sessions = sorted(postings.sessions, key=lambda key: (key in talking, newness(key)), reverse=True)[:_SAMPLES]
     samples = [texts[address].text for session in sessions for address in postings.addresses(session)[:1]]
     samples += archive.titles(index.db, sessions).values()
     return [text[start:end].lower() for text in samples for start, end in Passage(text).find(guess, most=5)]

@@ -57,3 +57,15 @@ BY_KIND = {KIND_BITS[kind]: weight for kind, weight in _KINDS.items()}
 """By `address & KIND_MASK`."""
 PHRASE_IN_TOOL_TEXT = 0.7
 """More than the kind's own weight: a pasted error is looked for just there."""
+
+# Which message of a hit is shown. These are added to the share of the query's words that it holds.
+_SHOWN = {"assistant": 0.5, "user": 0.0, "thinking": 0.0, "summary": -0.2, "tool_call": -0.2, "tool_result": -0.1}
+SHOWN_BY_KIND = {KIND_BITS[kind]: weight for kind, weight in _SHOWN.items()}
+SHOWN_BRIEF = 0.5
+"""What the shortest reply loses: it tells what the agent is about to do, and a full one what came of it."""
+FULL_REPLY_WORDS = 100
+SHOWN_PASSAGE = 0.6
+SHOWN_OPENING = 0.25
+SHOWN_AS_TYPED = 0.6
+SHOWN_BONUS = 0.25
+"""Its share of the bonuses for a phrase and for close words."""

@@ -23,7 +23,7 @@ _Holdings: TypeAlias = list[tuple[float, Addresses]]
 
 class Window(NamedTuple):
     address: int
-    """The message to show."""
+    """The message at its heart."""
     score: float
     closeness: float
     """What its words earn by standing close together."""
@@ -99,8 +99,8 @@ def _strength(address: int, words: int) -> float:
 
 
 def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
-    """The score is that of the best stretch. The message shown is the one that would do best with little help."""
-    scores, shown = [], []
+    """The score is that of the best stretch. Its heart is the message that would do best with little help."""
+    scores, hearts = [], []
     for centre, extra, closeness, around in centres:
         ordinal, score, own = centre >> ORDINAL_SHIFT, 0.0, 0.0
         for weight, near in around:
@@ -111,5 +111,5 @@ def _best(centres: list[_Centre], strength: dict[int, float]) -> Window:
             if centre in near:
                 own += weight
         scores.append(score)
-        shown.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + extra + closeness, -centre))
-    return Window(-max(shown)[1], max(scores), max(centre.closeness for centre in centres))
+        hearts.append((own * BY_KIND[centre & KIND_MASK] + score / 2 + extra + closeness, -centre))
+    return Window(-max(hearts)[1], max(scores), max(centre.closeness for centre in centres))

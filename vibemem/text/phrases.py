@@ -1,6 +1,13 @@
 """Numbers as people say them."""
 
 
+def matching_sessions(total: int, partial: int, more_may_match: bool) -> str:
+    """As in `4 sessions and 308 partial matches`, so that the second number is never taken for the first."""
+    whole = [counted(total - partial, "session")] if total > partial or not partial else []
+    in_part = [counted(partial, "partial match", "partial matches")] if partial else []
+    return ("at least " if more_may_match else "") + " and ".join(whole + in_part)
+
+
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

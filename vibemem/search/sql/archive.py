@@ -26,6 +26,7 @@ class Facts(NamedTuple):
     updated: int | None
     is_automated: bool
     """It is a sub-agent, or a run with nobody at the keyboard."""
+    id: str
 
 
 def totals(db: Database) -> Totals:
@@ -36,7 +37,7 @@ def totals(db: Database) -> Totals:
 def facts(db: Database, selection: Selection, sessions: Iterable[int]) -> dict[int, Facts]:
     """Of those that are in the selection."""
     rows = db.rows(
-        f"""SELECT s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1
+        f"""SELECT s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1, s.id
             FROM active_session s WHERE s.key {IN_LIST} AND {selection.where}""",
         as_json(sessions),
         *selection.values,

@@ -8,7 +8,7 @@ from textual.reactive import reactive
 from vibemem import ConfigError, Filters
 from vibemem.agents.roots import where_it_looks
 from vibemem.search.notices import corrected
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import matching_sessions
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.deleter import quoted
 from vibemem.tui.panes.search.scope import THIS_PROJECT, Listing, Scope
@@ -65,7 +65,7 @@ class FilterBar(LinesWidget):
         styles, results = self.theme_styles, self.listing.results
         if results is None:
             return Text("recent sessions" if self.listing.rows else "", styles.muted)
-        total = counted(results.total, "session")
+        total = matching_sessions(results.total, results.partial, results.more_may_match)
         order = "newest" if self.listing.scope.sort == "recent" else "best"
         says_order = results.total > 1 and (order == "newest" or width >= _ROOM_FOR_ORDER)
         return clickable(Text(f"{total}, {order} first" if says_order else total, styles.muted), "sort")
