@@ -179,6 +179,7 @@ def test_images_are_kept_when_asked_once_shown_and_purged(home, agent):
 
     assert home.stored_bytes().count(PNG) == 1
     assert f'src="data:image/png;base64,{PICTURE.base64}"' in home.run("show", "scripted:one", "--format", "html").out
+    assert "<img" not in home.run("show", "scripted:one", "--format", "html", "--anonymize").out
     home.run("delete", "--purge", "--yes", "scripted:one")
     assert "<img" in home.run("show", "scripted:two", "--format", "html").out
     home.run("delete", "--purge", "--yes", "scripted:two")

@@ -23,7 +23,7 @@ from vibemem.base.errors import BusyError, InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
 from vibemem.base.progress import OnProgress
 from vibemem.base.session import Session
-from vibemem.base.transcript import Image, Transcript
+from vibemem.base.transcript import Image, Message, Transcript
 from vibemem.config import RulesChangedError, Settings
 from vibemem.handoff.refresh import catch_up_if_quick
 from vibemem.ingest.indexer import reindex
@@ -31,7 +31,7 @@ from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
-from vibemem.store import belonging, images, marking, sessions
+from vibemem.store import belonging, images, marking, sessions, turns
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 
@@ -243,13 +243,35 @@ class Memory:
         with self._reading() as db:
             return sessions.children(db, parent.session)
 
-    def show(self, session: str, *, start: int = 0, stop: int | None = None) -> Transcript:
-        """A whole session, or its messages from index `start` up to `stop`."""
+    def show(
+        self,
+        session: str,
+        *,
+        start: int = 0,
+        stop: int | None = None,
+        kind: str | Sequence[str] | None = None,
+        outline: bool = False,
+    ) -> Transcript:
+        """A whole session, or its messages from index `start` up to `stop`, or those of some kinds.
+
+        An `outline` has only the prompts, each with its `turn_ending`. With `SESSION:INDEX`, that is the centre.
+        """
         with self._reading() as db:
             key = sessions.resolve(db, session)
             found = sessions.by_key(db, [key])[key]
+            center, kinds = sessions.split_index(db, session)[1], select(db, {"kind": kind}).kinds
+            _check_index(found, center or 0)
             stop = found.message_count if stop is None else min(stop, found.message_count)
-            return Transcript(found, messages(db, key, start, stop))
+            spans = (
+                [(at, at + 1) for at in turns.outline(db, key) if start <= at < stop] if outline else [(start, stop)]
+            )
+            return Transcript(found, [m for span in spans for m in messages(db, key, *span, center) if m.kind in kinds])
+
+    def turn_ending(self, session: str, index: int) -> list[Message]:
+        """How the turn ended, from that message on: the agent's last reply, and its last call if that came later."""
+        with self._reading() as db:
+            key = sessions.resolve(db, session)
+            return [message for at in turns.ending(db, key, index) for message in messages(db, key, at, at + 1)]
 
     def images(self, session: str) -> list[Image]:
         """The pictures that were kept with a session's messages, under the setting `images`."""
@@ -267,8 +289,7 @@ class Memory:
             found = sessions.by_key(db, [key])[key]
             index = sessions.split_index(db, session)[1] if index is None else index
             index = found.message_count - 1 if index is None else index
-            if not 0 <= index < found.message_count:
-                raise NotFoundError(f"{found.session} has no message {index}. Use 0 to {found.message_count - 1}.")
+            _check_index(found, index)
             return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
 
     def resumption(
@@ -712,6 +733,11 @@ def doctor(
     from vibemem.health.doctor import examine
 
     return examine(config.load(path), repair, progress)
+
+
+def _check_index(session: Session, index: int) -> None:
+    if not 0 <= index < session.message_count:
+        raise NotFoundError(f"{session.session} has no message {index}. Use 0 to {session.message_count - 1}.")
 
 
 def _ids(without: Sequence[str]) -> tuple[str, ...]:

@@ -32,6 +32,8 @@ class Message:
     outcome: Outcome | None
     exit_status: int | None
     """Of a tool call or its result."""
+    call: int | None
+    """On a result, and on a call that only polls a command: the index of that call, if it is in the same range."""
     branch: str | None
     folder: str | None
     model: str | None

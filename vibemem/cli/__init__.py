@@ -21,7 +21,7 @@ COMMANDS = {
         "tui": "tui",
         "search": "search",
         "context": "read",
-        "show": "read",
+        "show": "show",
         "sessions": "read",
         "diff": "files",
         "cat": "files",

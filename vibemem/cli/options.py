@@ -27,6 +27,19 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for cons
 project_option = click.option("--project", metavar="NAME|PATH", help="A project's name or folder, if not this one.")
 refresh_option = click.option("--no-refresh", is_flag=True, help="Do not index what is new first.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+tsv_option = click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "tsv"]),
+    default="text",
+    show_default=True,
+    help="tsv is a line for each, with tabs between the fields, for fzf.",
+)
+
+
+def refuse_two_formats(form: str, as_json: bool) -> None:
+    if as_json and form != "text":
+        raise click.UsageError(f"Give either --json or --format {form}.")
 
 
 def limit_option(default: int) -> Callable[[Decorated], Decorated]:

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from typing import Any
 
 import click
@@ -42,6 +43,20 @@ def echo(text: str | bytes = "", end: str = "\n") -> None:
         click.echo(text, nl=bool(end), color=_colour())
     except BrokenPipeError:
         raise ReaderGone from None
+
+
+def page(lines: Sequence[str]) -> None:
+    """As `echo`, but on a terminal through the person's pager if they do not fit."""
+    size = shutil.get_terminal_size()
+    rows = accumulate(1 + len(click.unstyle(line)) // size.columns for line in lines)
+    if sys.stdout.isatty() and any(row >= size.lines for row in rows):
+        click.echo_via_pager("\n".join(lines), color=_colour())
+    else:
+        echo("\n".join(lines))
+
+
+def tab_separated(*fields: str | None) -> None:
+    echo("\t".join(" ".join(clean(field or "").split()) for field in fields))
 
 
 def styled(text: str, **style: Any) -> str:

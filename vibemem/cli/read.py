@@ -1,4 +1,4 @@
-"""vibemem context, show, sessions and resume"""
+"""vibemem context, sessions and resume"""
 
 import sys
 from typing import Any
@@ -17,11 +17,14 @@ from vibemem.cli.options import (
     json_option,
     limit_option,
     refresh_option,
+    refuse_two_formats,
     session_argument,
+    tsv_option,
     yes_option,
 )
 from vibemem.cli.transcripts import print_transcript
-from vibemem.render.labels import marks_of
+from vibemem.render.labels import is_conversation, listed_facts, marks_of
+from vibemem.render.reading import readable
 from vibemem.resume.resumption import Resumption
 from vibemem.text.clean import one_line
 
@@ -42,53 +45,29 @@ def context(app: App, session: str, index: int | None, window: int, full: bool, 
     if as_json:
         output.print_json(transcript)
     else:
-        print_transcript(transcript, fold=not full)
-
-
-@command()
-@session_argument()
-@click.option("--format", "form", type=click.Choice(["text", "md", "html"]), default="text", show_default=True)
-@click.option("--fold", is_flag=True, help="In text, show only the start of long tool text and thinking.")
-@json_option
-def show(app: App, session: str, form: str, fold: bool, as_json: bool) -> None:
-    """Print a whole session, as text, Markdown or one HTML page.
-
-    For example: vibemem show 8a1a837e --format html > session.html
-    """
-    if as_json and form != "text":
-        raise click.UsageError(f"Give either --json or --format {form}.")
-    if fold and (as_json or form != "text"):
-        raise click.UsageError("--fold goes with the text format only.")
-    transcript = app.read(lambda memory: memory.show(session))
-    if as_json:
-        output.print_json(transcript)
-    elif form == "text":
-        print_transcript(transcript, fold)
-    else:
-        from vibemem.render import html, markdown  # noqa: PLC0415 - markdown-it is slow to import
-
-        if form == "html":
-            page = html.render(transcript, app.read(lambda memory: memory.images(transcript.session.session)))
-        else:
-            page = markdown.render(transcript)
-        output.echo(page.encode(), end="")
+        print_transcript(readable(transcript), lambda message: not (full or is_conversation(message)))
 
 
 @command()
 @filter_options
 @limit_option(20)
 @refresh_option
+@tsv_option
 @json_option
-def sessions(app: App, limit: int, no_refresh: bool, as_json: bool, **filters: Any) -> None:
+def sessions(app: App, limit: int, no_refresh: bool, form: str, as_json: bool, **filters: Any) -> None:
     """List sessions, newest first.
 
     For example: vibemem sessions --project . --since 2w
     """
+    refuse_two_formats(form, as_json)
     if not no_refresh:
         app.catch_up()
     found = app.memory.sessions(limit=limit + 1, **filters)
     if as_json:
         output.print_json({"sessions": found[:limit], "more": len(found) > limit})
+    elif found and form == "tsv":
+        for session in found[:limit]:
+            output.tab_separated(session.session, *listed_facts(session))
     elif found:
         list_sessions(app, found[:limit])
         if len(found) > limit:

@@ -13,8 +13,16 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of
 from vibemem.cli.notes.printing import print_hits
-from vibemem.cli.options import command, filter_options, json_option, limit_option, refresh_option
-from vibemem.render.labels import marks_of, role
+from vibemem.cli.options import (
+    command,
+    filter_options,
+    json_option,
+    limit_option,
+    refresh_option,
+    refuse_two_formats,
+    tsv_option,
+)
+from vibemem.render.labels import listed_facts, marks_of, role
 from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, matching_sessions
@@ -53,8 +61,9 @@ class _SearchCommand(click.Command):
 @click.option("--lexical", is_flag=True, help="Go by words alone, even if search by meaning is on.")
 @click.option("--explain", is_flag=True, help="Say why each hit ranks where it does.")
 @refresh_option
+@tsv_option
 @json_option
-def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **options: Any) -> None:
+def search(app: App, query: tuple[str, ...], no_refresh: bool, form: str, as_json: bool, **options: Any) -> None:
     """Find the notes and sessions that speak of something.
 
     QUERY is any text: a few words, an error message, a whole question, or a session's id.
@@ -65,11 +74,18 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, as_json: bool, **
       vibemem search migration project:shop-api since:2w
       vibemem search -- git push --force
     """
+    refuse_two_formats(form, as_json)
     if not query and not any(options[name] for name in options.keys() - {"limit", "sort"}):
         raise click.UsageError("Say what to look for, as in `vibemem search flaky login test`.")
     if not no_refresh:
         app.catch_up()
     results = app.memory.search(" ".join(query), **options)
+    if form == "tsv":
+        for notice in results.notices:
+            output.tell(notice)
+        for hit in results.hits:
+            output.tab_separated(f"{hit.session}:{hit.index}", *listed_facts(hit), hit.snippet)
+        click.get_current_context().exit(0 if results.hits else 1)
     if as_json:
         output.print_json(results)
     else:

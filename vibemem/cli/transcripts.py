@@ -1,5 +1,9 @@
 """A transcript for the terminal."""
 
+from collections.abc import Callable
+
+import click
+
 from vibemem.base.times import local_time
 from vibemem.base.transcript import Message, Transcript
 from vibemem.cli import output
@@ -12,18 +16,22 @@ _FOLDED_LINES = 8
 _FOLDED_CHARACTERS = 800
 
 
-def print_transcript(transcript: Transcript, fold: bool) -> None:
+def print_transcript(transcript: Transcript, folds: Callable[[Message], bool]) -> None:
+    """`folds` says of which messages only the start is shown. The centre is always whole."""
     session = transcript.session
-    output.echo(output.styled(session.title, bold=True))
-    output.table([output.styled(name, dim=True), clean(value)] for name, value in session_facts(session))
+    facts = session_facts(session)
+    width = max(len(name) for name, _ in facts)
+    lines = [output.styled(session.title, bold=True)]
+    lines += [f"{output.styled(name.ljust(width), dim=True)}  {clean(value)}" for name, value in facts]
     for message in transcript.messages:
-        output.echo(f"\n{_heading(message, session.provider)}")
         text = clean(message.text).strip("\n")
-        if fold and not message.is_center and not is_conversation(message):
+        if folds(message) and not message.is_center:
             text = _folded(text)
-        # Indented, so that no stored line can pass for a heading.
-        indented = "\n".join(f"  {line}".rstrip() for line in text.split("\n"))
-        output.echo(output.styled(indented, dim=not is_conversation(message) and not message.is_center))
+        # Indented, so that no stored line can pass for a heading. Styled line by line, as a pager needs it.
+        body = (f"  {line}".rstrip() for line in text.split("\n"))
+        is_dim = not is_conversation(message) and not message.is_center
+        lines += ["", _heading(message, session.provider), *(click.style(line, dim=is_dim) for line in body)]
+    output.page(lines)
 
 
 def _heading(message: Message, provider: str) -> str:

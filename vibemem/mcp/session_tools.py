@@ -32,7 +32,7 @@ def search_memory(
     include_current: bool = False,
 ) -> Answer:
     """Search notes and the past sessions of all coding agents for earlier fixes, decisions and errors.
-    Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user.
+    Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user, session:ID, tag:NAME, is:starred.
     project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, monday.
     Your own session is left out unless include_current.
     """
@@ -47,7 +47,9 @@ def search_memory(
     )
     call.notes.recalled(note for note in results.notes if note.match != "some")
     notes = [wording.note(note, note.snippet) for note in results.notes]
-    sections = [*map(line, results.notices), *notes, *map(wording.hit, results.hits)]
+    sections = [*map(line, results.notices), *notes]
+    for rank, hit in enumerate(results.hits):
+        sections.append(wording.hit(hit, call.memory.turn_ending(hit.session, hit.index), rank))
     among = matching_sessions(results.total, results.partial, results.more_may_match)
     page = _page(offset, len(results.hits), results.total, among if results.partial or results.more_may_match else "")
     found = page or "No session matches. Try fewer words, or no filters."

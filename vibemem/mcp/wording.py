@@ -10,8 +10,8 @@ from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
 from vibemem.notes.results import NoteChange, NoteRevision
 from vibemem.render.frame import source_of
-from vibemem.render.labels import marks_of
-from vibemem.render.sections import Section, line, passage, shortened
+from vibemem.render.labels import marks_of, outcome
+from vibemem.render.sections import Section, line, passage, shortened, size
 from vibemem.search.hits import Hit
 
 NARROWED = 'This covers the current project only; project="*" covers all.'
@@ -19,6 +19,11 @@ NARROWED = 'This covers the current project only; project="*" covers all.'
 _MATCHES = {"some": "only some of the words", "corrected": "spelling corrected", "meaning": "by meaning"}
 _TITLE_BYTES = 80
 _EXCERPT_BYTES = 300
+_ENDING_BYTES = 600
+_USUAL_ENDING_BYTES = 110
+_LEAST_SNIPPET_BYTES = 130  # the words that matched are near its start
+_LEAST_ENDING_BYTES = 24  # its index, at least
+_LEADING_HITS = 3
 _TOOLS_FOR_COMMANDS = {
     "`vibemem sessions`": "recent_sessions",
     "`vibemem (note )?search`": "search_memory",
@@ -34,9 +39,30 @@ def in_tool_terms(error: str) -> str:
     return error
 
 
-def hit(hit: Hit) -> Section:
+def hit(hit: Hit, ending: list[Message], rank: int) -> Section:
+    """With how its turn ended, since a match is often the question. The best hits get more of the room."""
     facts = (source_of(hit), shortened(hit.title, _TITLE_BYTES), _marks(hit), _MATCHES.get(hit.match))
-    return passage(_heading(hit, hit.index, *facts), f"{hit.kind}: {hit.snippet}", 4)
+    heading = _heading(hit, hit.index, *facts)
+    found = passage(heading, f"{hit.kind}: {hit.snippet}")
+    if not (after := _ending(hit, ending)):
+        return found._replace(weight=4)
+
+    def render(room: int) -> str:
+        text = found.render(min(room, max(room - _USUAL_ENDING_BYTES, size(heading) + _LEAST_SNIPPET_BYTES)))
+        room = min(room - size(text) - 1, _ENDING_BYTES)
+        return f"{text}\n{shortened(after, room)}" if room >= _LEAST_ENDING_BYTES else text
+
+    return Section(render, 5 if rank < _LEADING_HITS else 4)
+
+
+def _ending(hit: Hit, ending: list[Message]) -> str:
+    """On one line, so that no stored text can pass for a heading."""
+    reply = next((each for each in ending if each.kind == "assistant" and each.index != hit.index), None)
+    said = f" [{reply.index}]: {reply.text[: _ENDING_BYTES * 2]}" if reply else ""
+    if ending and (last := ending[-1]).kind == "tool_call":
+        stopped = " ".join(filter(None, (f"Turn stopped at call [{last.index}]", outcome(last))))
+        return stopped + (said and f", after saying{said}")
+    return said and f"Turn ended{said}"
 
 
 def session(session: Session) -> Section:
@@ -54,7 +80,7 @@ def origin(origin: Origin) -> list[Section]:
 
 
 def message(message: Message, offset: int, weight: float) -> Section:
-    marks = {"failed": message.failed, "rewound": message.rewound, f"from offset {offset}": offset}
+    marks = {outcome(message): outcome(message), "rewound": message.rewound, f"from offset {offset}": offset}
     facts = [message.kind, shortened(message.tool or "", 40), *(f"({mark})" for mark in marks if marks[mark])]
     heading = f"[{message.index}] {' '.join(filter(None, facts))}" + (" <== CENTER" if message.is_center else "")
     return _from_offset(heading, message.text, offset, weight)

@@ -12,8 +12,17 @@ def is_conversation(message: Message) -> bool:
 
 def speaker(message: Message, provider: str) -> str:
     names = {"user": "you", "assistant": provider, "tool_call": message.tool or "tool call", "tool_result": "result"}
-    marks = [mark for mark, applies in (("failed", message.failed), ("rewound", message.rewound)) if applies]
+    marks = list(filter(None, (outcome(message), "rewound" * message.rewound)))
     return names.get(message.kind, message.kind) + (f" ({', '.join(marks)})" if marks else "")
+
+
+def outcome(message: Message) -> str:
+    """Nothing if it is ok. What was stored as text alone has no outcome, and to say so each time would be noise."""
+    if message.failed:
+        return "failed" + (f", exit {message.exit_status}" if message.exit_status else "")
+    if message.outcome == "unknown":
+        return "outcome unknown" * (message.input is not None)
+    return "" if message.outcome == "ok" else message.outcome or ""
 
 
 def role(session: Session) -> str:
@@ -26,6 +35,11 @@ def marks_of(session: Session) -> str:
     return " ".join(["★"] * session.starred + [f"#{tag}" for tag in session.tags])
 
 
+def listed_facts(session: Session) -> list[str | None]:
+    """The fields of a tab-separated line, after its first."""
+    return [local_time(session.updated), session.provider, session.project, session.title, marks_of(session)]
+
+
 def session_facts(session: Session) -> list[tuple[str, str]]:
     period = " to ".join(dict.fromkeys(filter(None, map(local_time, (session.started, session.updated)))))
     facts = {
@@ -35,7 +49,7 @@ def session_facts(session: Session) -> list[tuple[str, str]]:
         "Revived from": session.revived_from,
         "Project": (session.project_path or "") + (f" ({session.branch})" if session.branch else ""),
         "Model": session.model,
-        "Host": session.host + (" (no transcript on this machine)" if session.source_gone else ""),
+        "Host": session.host and session.host + (" (no transcript on this machine)" if session.source_gone else ""),
         "When": ", ".join(filter(None, (period, counted(session.message_count, "message")))),
         "Holds": "prompts only: the transcript was gone before it could be read" * session.prompts_only,
     }

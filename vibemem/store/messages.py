@@ -9,7 +9,7 @@ from vibemem.store.addresses import TOOL_KINDS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.environments import WITH_ENVIRONMENT
-from vibemem.store.pairing import pair
+from vibemem.store.pairing import origins, pair
 
 _IN_RANGE = "session = ? AND idx >= ? AND idx < ?"
 
@@ -35,7 +35,8 @@ def messages(db: Database, session: int, start: int, stop: int, center: int | No
     touched = f"SELECT idx, written, path FROM message JOIN touch ON touch.message = key WHERE {_IN_RANGE}"
     for index, written, path in db.rows(touched, session, start, stop):
         files.setdefault((index, written), []).append(path)
-    endings = {call.idx: results[-1] for call, results in pair(db, session, start, stop) if results}
+    pairs = pair(db, session, start, stop)
+    endings, calls = {call.idx: results[-1] for call, results in pairs if results}, origins(pairs)
 
     def message(row: _Stored) -> Message:
         text, ending = unpack(row.body), endings.get(row.idx, row)
@@ -55,6 +56,7 @@ def messages(db: Database, session: int, start: int, stop: int, center: int | No
             input=arguments if isinstance(arguments, dict) else None,
             outcome=flags.outcome(ending.flags) if row.kind in TOOL_KINDS else None,
             exit_status=ending.exit_status,
+            call=calls.get(row.idx),
             branch=row.branch,
             folder=row.folder,
             model=row.model,

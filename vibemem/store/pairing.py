@@ -43,6 +43,19 @@ def pair(db: Database, session: int, start: int, stop: int) -> list[tuple[ToolMe
     return calls
 
 
+def origins(pairs: list[tuple[ToolMessage, list[ToolMessage]]]) -> dict[int, int]:
+    """By the index of each poll and each result, that of the call which it goes back to."""
+    found: dict[int, int] = {}
+    commands: dict[int | None, int] = {}
+    for call, results in pairs:
+        if call.flags & flags.POLL and call.call in commands:
+            found[call.idx] = commands[call.call]
+        else:
+            commands[call.call] = call.idx
+        found |= {result.idx: commands[call.call] for result in results}
+    return found
+
+
 def _tool_messages(db: Database, session: int, start: int, stop: int) -> list[ToolMessage]:
     select = """SELECT key, idx, kind, call, flags, exit_status FROM message
                 WHERE session = ? AND idx >= ? AND idx < ? AND kind IN ('tool_call', 'tool_result') ORDER BY idx"""
