@@ -72,6 +72,16 @@ def test_punctuated_words_need_no_quotes(served, query, chat):
     assert "shop-api (main) · laptop · 2026-03-01" in text
 
 
+def test_a_hit_says_how_its_turn_ended(served):
+    assert "\nTurn ended [1]: Its DNS is stale." in served.ask("search_memory", query="example.com")
+    assert "\nTurn stopped at call [1]" in served.ask("search_memory", query="v1.2.3")
+    assert served.ask("search_memory", query='"DNS is stale"').count("is stale") == 1
+
+
+def test_last_is_of_the_callers_project(served):
+    assert "· shop-api (main) ·" in served.ask("get_session_context", session_id="last", center=0)
+
+
 def test_an_answer_is_sent_once_as_text(served):
     assert served.result("search_memory", query="example.com").structured_content is None
 

@@ -5,8 +5,9 @@ import re
 from typing import Literal
 
 from vibemem.api.arguments import check_range
-from vibemem.base.errors import InvalidInputError
+from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
+from vibemem.base.typed import is_last
 from vibemem.mcp import wording
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
 from vibemem.render.frame import framed, source_of
@@ -67,7 +68,7 @@ def get_session_context(
     long message, give the character `offset` that it was cut at, or words to `find`.
     """
     check_range("offset", offset, 0)
-    transcript = call.memory.context(session_id, center, window)
+    transcript = call.memory.context(_last(call) if is_last(session_id) else session_id, center, window)
     session, messages = transcript.session, transcript.messages
     [middle] = (message for message in messages if message.is_center)
     if offset and offset >= len(middle.text):
@@ -133,6 +134,13 @@ def brief(call: Call, project: str = "") -> Answer:
     text = briefing.text or "This project has no earlier session or note."
     last = briefing.last_session
     return Answer(f"{text}\n{call.caveat}".strip(), last.session[:200] if last else "no session")
+
+
+def _last(call: Call) -> str:
+    """The server knows better than its environment who asks, and from which folder."""
+    for session in call.memory.top_sessions(limit=1, without=call.own_sessions, within=call.own_folder("")):
+        return session.session
+    raise NotFoundError("This project has no earlier session.")
 
 
 def _project(call: Call, project: str) -> str:
