@@ -79,7 +79,10 @@ def test_a_hit_says_how_its_turn_ended(served):
 
 
 def test_last_is_of_the_callers_project(served):
-    assert "· shop-api (main) ·" in served.ask("get_session_context", session_id="last", center=0)
+    assert ids_in(served.ask("get_session_context", session_id="last", center=0))[0] in (
+        served.chats.domain.id,
+        served.chats.version.id,
+    )
 
 
 def test_an_answer_is_sent_once_as_text(served):

@@ -11,7 +11,6 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option, refuse_two_formats, session_argument
 from vibemem.cli.transcripts import print_transcript
-from vibemem.render.anonymous import Anonymizer
 from vibemem.render.labels import is_conversation
 from vibemem.render.reading import readable
 
@@ -71,6 +70,8 @@ def show(
             transcript = replace(transcript, messages=[m for m in transcript.messages if m.kind not in _NOT_SHARED])
         transcript = readable(transcript)
         if anonymize := anonymize or share:
+            from vibemem.render.anonymous import Anonymizer  # noqa: PLC0415 - its patterns are slow to compile
+
             transcript = Anonymizer(app.memory.show(id)).transcript(transcript)
         if form == "text":
             print_transcript(transcript, lambda message: outline or (fold and not is_conversation(message)))

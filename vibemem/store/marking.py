@@ -1,6 +1,6 @@
 """Writing marks: the user's own actions, those of other machines, and what redaction makes of them."""
 
-import secrets
+import os
 from collections.abc import Iterable, Sequence
 
 from vibemem.base import times
@@ -59,7 +59,7 @@ def _act(
         for id, value in ((session.session, value) for session in found.values() for value in values):
             earlier = marks.stored(db, [id])
             clock = max(times.now(), earlier[-1].clock + 1 if earlier else 0)
-            suffix = f" {secrets.token_hex(8)}" if kind == TAG else ""
+            suffix = f" {os.urandom(8).hex()}" if kind == TAG else ""
             mark = Mark(f"{id} {kind}{suffix}", id, kind, clock, writer, active, value)
             _store(change, mark._replace(id=next((old.id for old in earlier if old.subject == mark.subject), mark.id)))
     return keys
