@@ -15,6 +15,7 @@ import uuid
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -157,6 +158,31 @@ def codex_records(author: Author, session: Session) -> Iterator[Record]:
             usage = {"input_tokens": 41000, "cached_input_tokens": 40000, "output_tokens": rng.randrange(900)}
             yield record("event_msg", type="token_count", info={"total_token_usage": usage, "last_token_usage": usage})
         yield from said("assistant")
+
+
+def editing_records(author: Author, session: Session) -> Iterator[Record]:
+    """A Claude Code session that writes ten files, and then edits them in turn."""
+
+    def record(role: str, block: Record) -> Record:
+        message = {"role": role, "content": [block]}
+        return {
+            "type": role,
+            "uuid": author.uuid(),
+            "cwd": session.cwd,
+            "timestamp": session.tick(),
+            "message": message,
+        }
+
+    yield record("user", {"type": "text", "text": author.text("user", session)})
+    for step in count():
+        arguments = {"file_path": f"{session.cwd}/module{step % 10}.py"}
+        if step < 10:
+            arguments["content"] = f"{author.code[step * 9000 :][:9000]}\n# step {step}.\n"
+        else:
+            arguments |= {"old_string": f"# step {step - 10}.", "new_string": f"# done\n# step {step}."}
+        call = {"type": "tool_use", "id": f"toolu_{step}", "name": "Write" if step < 10 else "Edit", "input": arguments}
+        yield record("assistant", call)
+        yield record("user", {"type": "tool_result", "tool_use_id": call["id"], "content": "Done."})
 
 
 def further_prompts(transcript: Path) -> Iterator[Record]:
