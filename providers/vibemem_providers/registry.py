@@ -21,6 +21,10 @@ _BUILT_IN = (
     "vibemem_providers.opencode:OpenCode",
     "vibemem_providers.copilot:Copilot",
     "vibemem_providers.aider:Aider",
+    "vibemem_providers.qwen:Qwen",
+    "vibemem_providers.pi:Pi",
+    "vibemem_providers.goose:Goose",
+    "vibemem_providers.amp:Amp",
 )
 VIBECOCKPIT_DEFAULT = "claude"
 """Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""

@@ -97,7 +97,7 @@ def _call(entry: Json, blank: Message) -> Message:
     elif tool == "read_file" and file:
         call.reads = (file,)
     elif tool in ("replace", "write_file") and file:
-        call.edits = (_asked(file, arguments),)
+        call.edits = (asked_edit(file, arguments),)
     elif tool == "read_many_files" and isinstance(named := arguments.get("paths") or arguments.get("include"), list):
         call.reads = tuple(file for file in named if as_text(file) and "*" not in file)
     elif tool == "write_todos":
@@ -110,12 +110,13 @@ def _call(entry: Json, blank: Message) -> Message:
     return call
 
 
-def _asked(path: str, arguments: Json) -> Edit:
+def asked_edit(path: str, arguments: Json) -> Edit:
     match arguments:
         case {"content": str(content)} | {"old_string": "", "new_string": str(content)}:
             return Edit(path, content=content)
         case {"old_string": str(old), "new_string": str(new)}:
-            several = arguments.get("allow_multiple") is True or as_count(arguments.get("expected_replacements")) > 1
+            several = arguments.get("allow_multiple") is True or arguments.get("replace_all") is True
+            several = several or as_count(arguments.get("expected_replacements")) > 1
             return Edit(path, old=old, new=new, everywhere=several)
     return Edit(path)
 

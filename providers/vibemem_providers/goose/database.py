@@ -1,0 +1,74 @@
+"""Reading `sessions.db`, whose columns vary with the version."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import apsw
+
+from vibemem_providers.catalog import Catalog, Entries, Entry
+from vibemem_providers.model import Json, Problem, Source
+from vibemem_providers.sqlite import bounded, cell_bytes, decoded, read_only
+from vibemem_providers.values import as_time, checksum
+
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
+_SESSION = ("id", "name", "description", "user_set_name", "working_dir", "created_at", "updated_at")
+_KIND = ("session_type", "parent_session_id", *(f"accumulated_{name}" for name in _TOKENS))
+_MESSAGE = ("role", "content_json", "created_timestamp", "metadata_json")
+_REQUEST = ("id", "created_timestamp", "model", *_TOKENS)
+_BYTES_A_MESSAGE = 2000
+
+Row = dict[str, str]
+
+
+class Rows(NamedTuple):
+    session: Row
+    messages: list[Row]
+    requests: list[Row]
+
+
+def sessions_in(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
+    catalog = Catalog(memo)
+    for root in roots:
+        path = os.path.join(root, "sessions", "sessions.db")
+        for session, entry in catalog.chats(path, _scan).items():
+            # An id is a day and a counter, so another database may have the same one, or this one once again.
+            key = f"{session} {entry.links}"
+            yield Source(key, root, (path,), entry.stamp, entry.size, entry.modified, {"session": session})
+    yield from catalog.problems
+
+
+def rows_of(path: str, session: str) -> Rows:
+    with read_only(path) as database:
+        described = _select(database, "sessions", _SESSION + _KIND, "id", session)
+        messages = _select(database, "messages", _MESSAGE, "session_id", session)
+        requests = _select(database, "usage_ledger", _REQUEST, "session_id", session)
+    return Rows(described[0] if described else {}, messages, requests)
+
+
+def _scan(database: apsw.Connection, known: Entries) -> Entries:
+    """goose writes all of a session's messages anew when it changes any, so their count and last id tell."""
+    counting = "SELECT CAST(session_id AS BLOB), count(*), max(rowid) FROM messages GROUP BY session_id"
+    counts = {decoded(session): rest for session, *rest in database.execute(counting).fetchall()}
+    return {
+        row["id"]: Entry(
+            stamp=f"{checksum(repr(row))}:{counts[row['id']]}",
+            size=counts[row["id"]][0] * _BYTES_A_MESSAGE,
+            modified=(as_time(row.get("updated_at")) or 0) / 1000,
+            links=checksum(row.get("created_at", "")),
+        )
+        for row in _select(database, "sessions", _SESSION)
+        if row.get("id") and row["id"] in counts
+    }
+
+
+def _select(
+    database: apsw.Connection, table: str, wanted: Sequence[str], key: str = "1", value: str | int = 1
+) -> list[Row]:
+    """As text, those of the columns that the table has, if there is one."""
+    present = {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+    if not (columns := [name for name in wanted if name in present]):
+        return []
+    select = f"SELECT {', '.join(map(bounded, columns))} FROM {table} WHERE {key} = ? ORDER BY rowid"
+    rows = database.execute(select, (value,)).fetchall()
+    return [{name: decoded(cell_bytes(cell)) for name, cell in zip(columns, row, strict=True)} for row in rows]
