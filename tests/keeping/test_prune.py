@@ -35,6 +35,12 @@ def test_absence_is_not_deletion_until_it_is_pruned(home, expired):
     home.assert_sound()
 
 
+def test_a_starred_session_is_spared(home, expired):
+    home.run("star", expired.id)
+    assert prune(home) == []
+    assert home.json("reindex", "--prune", "--yes")["spared"] == ["Spared 1 session, because of a star."]
+
+
 def test_a_source_that_comes_back_is_indexed_whole_and_may_travel_again(home, expired):
     before = home.turns(expired.id)
     prune(home)

@@ -10,7 +10,7 @@ from vibemem.agents.shell import require_person
 from vibemem.config import Settings
 from vibemem.deletion import sql
 from vibemem.ingest.scan import scan
-from vibemem.store import ledger, sources
+from vibemem.store import ledger, marks, sources, tombstones
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import prune_sessions
@@ -38,7 +38,7 @@ def prune(db: Database, settings: Settings, only: Collection[str]) -> list[str]:
 
 
 def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None]]:
-    """The key and the id of each session whose transcript is not found, and why that may only be out of reach.
+    """The key and the id of each session whose transcript is not found, and any reason to spare it.
 
     It looks now rather than trust `source.gone`.
     """
@@ -52,7 +52,9 @@ def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None
             path = one_line(path)
             unreadable = (f"{each.path} cannot be read" for each in found.problems if path.startswith(each.path))
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)
-    return [(key, id, absent[source]) for key, id, source in sql.read_only_here(db) if source in absent]
+    starred = dict.fromkeys(tombstones.with_descendants(db, marks.starred(db)), "of a star")
+    own = sql.read_only_here(db)
+    return [(key, id, absent[source] or starred.get(id)) for key, id, source in own if source in absent]
 
 
 def _doubt_about(root: str, is_configured: bool) -> str | None:
