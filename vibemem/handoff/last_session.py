@@ -11,7 +11,7 @@ from vibemem.history.calls import ToolCall, tool_calls
 from vibemem.history.commits import commits_of
 from vibemem.history.failures import failures
 from vibemem.history.results import Quote
-from vibemem.history.runs import places_written, runs_in
+from vibemem.history.runs import Run, places_written, runs_in
 from vibemem.history.sql import TAKEN_BACK
 from vibemem.store import sessions
 from vibemem.store.database import Database
@@ -48,7 +48,7 @@ def hand_off(db: Database, key: int, session: Session) -> Handoff:
         last_prompt=None if last_prompt == goal else last_prompt,
         last_answer=next((answer for answer in answers if not _NOT_AN_ANSWER.match(answer.text)), None),
         open_items=plans.open_items(calls),
-        files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in places_written(call))),
+        files_written=list(dict.fromkeys(path for call in reversed(all_calls) for path in places_written(Run(call)))),
         failed_commands=failures(merge(*runs, key=lambda run: run.call.time), key),
         commits=list(dict.fromkeys(commit for _, commit in commits))[::-1],
         cut_off=None if session.prompts_only else _cut_off(db, key, start, last_prompt, answers),

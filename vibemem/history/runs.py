@@ -184,17 +184,18 @@ def runs_in(calls: Iterable[ToolCall]) -> list[Run]:
     return [Run(call) for call in calls if call.details.command]
 
 
-def files_written(call: ToolCall) -> list[str]:
+def _files_written(run: Run) -> list[str]:
     """By an edit tool or through the shell. Not those that it removed or moved away, nor folders."""
-    run = Run(call)
+    call = run.call
     gone = {absolute(edit.path, call.folder) for edit in call.details.edits if edit.deleted or edit.moved_to}
     for command in run.commands:
         gone = gone - {*written_by(command)} | {*removed_by(command), *maybe_folders(command)}
     return [path for path in dict.fromkeys((*call.edited, *run.written)) if path not in gone]
 
 
-def places_written(call: ToolCall) -> list[str]:
+def places_written(run: Run) -> list[str]:
     """By their place in the repository. Outside it, what a shell writes is mostly scratch, and is left out."""
+    call = run.call
     tops = call.workplace.checkout, call.workplace.project_path
-    places = ((place_in(path, *tops), path) for path in files_written(call))
+    places = ((place_in(path, *tops), path) for path in _files_written(run))
     return [place or path for place, path in places if place or path in call.edited or not is_rooted(path)]

@@ -9,12 +9,12 @@ from typing import Literal, TypeVar
 from vibemem.base.filters import Filters
 from vibemem.base.session import Session
 from vibemem.base.times import to_datetime, to_millis
-from vibemem.history.calls import ToolCall, tool_calls
+from vibemem.history.calls import tool_calls
 from vibemem.history.commits import commits_of
 from vibemem.history.failures import failures
 from vibemem.history.plans import open_items
 from vibemem.history.results import Commit
-from vibemem.history.runs import Run, places_written, runs_in
+from vibemem.history.runs import Run, places_written
 from vibemem.history.sql import TAKEN_BACK, own_prompts
 from vibemem.reports import sql
 from vibemem.reports.grouping import UNKNOWN, Project, projects_of, top_of
@@ -118,8 +118,8 @@ class _Reader:
                 active.append(top)
                 # Earlier calls tell of the plan and of clones. Later ones must not settle or amend anything.
                 calls = tool_calls(self._db, key, 0, max(timely) + 1, skip=TAKEN_BACK)
-                runs = runs_in(calls)
-                self._add(key, calls, runs, {at: days.setdefault(name, Day(name)) for at, name in timely.items()})
+                runs = [Run(call) for call in calls if call.index in timely or "git" in (call.details.command or "")]
+                self._add(key, runs, {at: days.setdefault(name, Day(name)) for at, name in timely.items()})
                 checks += (run for run in runs if run.call.index in timely and any(map(purpose, run.commands)))
                 if key == top:
                     left += (OpenItem("todo", item.text, self._sessions[key].session) for item in open_items(calls))
@@ -157,15 +157,15 @@ class _Reader:
                 self._undated.add(key)
         return days
 
-    def _add(self, key: int, calls: list[ToolCall], runs: list[Run], days: dict[int, Day]) -> None:
+    def _add(self, key: int, runs: list[Run], days: dict[int, Day]) -> None:
         """Put each turn's work into its day. One whose index is not in `days` does not count."""
         for index, _, _, text in own_prompts(self._db, key):
             if index in days:
                 days[index].prompts.append(Prompt(self._sessions[key].session, index, one_line(text, _PROMPT_LENGTH)))
-        for call in calls:
-            if call.index in days:
-                days[call.index].files += places_written(call)
-                if not call.is_structured:
+        for run in runs:
+            if run.call.index in days:
+                days[run.call.index].files += places_written(run)
+                if not run.call.is_structured:
                     self._unstructured.add(key)
         for run, commit in commits_of(runs):
             if run.call.index in days:
