@@ -203,3 +203,19 @@ def test_a_damaged_model_is_an_error_in_words(home):
     outcome = home.run("embed")
     assert outcome.status == 2
     assert "cannot be loaded" in outcome.err
+
+
+def test_an_error_in_tool_output_is_not_buried_by_talk_that_is_near_in_meaning(home, sessions, say, ranked):
+    say("My local and remote history have drifted apart after git pull", "Merge or rebase the branches")
+    chat = Chat(home).user("Ship it").shell("make ship", "fatal: Need to specify how to reconcile divergent branches.")
+    home.run("embed")
+    assert ranked("need to specify how to reconcile the divergent branches")[0] == chat.id
+
+
+def test_vectors_with_no_gist_still_serve_and_get_one_with_no_text_embedded_again(home, sessions, ranked):
+    home.run("embed")
+    with closing(apsw.Connection(str(home.db))) as db:
+        db.execute("UPDATE embedded SET gist = NULL")
+        assert ranked("authentication failure") == [sessions["login"]]
+        assert home.json("embed")["embedded"] == 0
+        assert db.execute("SELECT count(gist) FROM embedded").get == 3

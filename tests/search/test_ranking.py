@@ -1,10 +1,13 @@
 """What comes first. In each test the session that should lose is the newer, so that recency cannot pass it."""
 
+from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
+import apsw
 import pytest
 
 from support.transcripts import START, Chat
+from vibemem.base import times
 from vibemem.search import ranking
 
 LATER = START + timedelta(days=1)
@@ -151,3 +154,67 @@ def test_a_pasted_error_is_shown_where_it_stands_and_not_in_a_long_reply_with_it
     chat = Chat(home).user("Run it").shell("make", "fatal: the index file is corrupt")
     chat.assistant(f"Nothing fatal. {'All is well. ' * 30} One file is left. {'Go on. ' * 40} An index. None corrupt.")
     assert home.json("search", "fatal: the index file is corrupt")["hits"][0]["kind"] == "tool_result"
+
+
+@pytest.fixture
+def terminal(monkeypatch):
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True, raising=False)
+
+
+@pytest.fixture
+def wait(monkeypatch):
+    def wait(minutes):
+        later = times.now() + minutes * 60_000
+        monkeypatch.setattr(times, "now", lambda: later)
+
+    return wait
+
+
+def test_what_the_user_came_back_to_ranks_higher_but_not_above_a_better_match(home, say, terminal, wait, tmp_path):
+    texts = ("walrus ate narwhal", "walrus hit narwhal", "walrus bit narwhal", "walrus met narwhal", "walrus narwhal")
+    starred, resumed, read, plain, better = (say(text, day=day, cwd=str(tmp_path)) for day, text in enumerate(texts))
+    home.run("reindex")
+    for command in (("star", starred), ("resume", "--print", resumed), ("context", resumed), ("context", read)):
+        assert home.run(*command).status == 0
+    wait(31)
+    hits = home.json("search", "--explain", "walrus narwhal")["hits"]
+    assert [hit["session"] for hit in hits] == [better, starred, resumed, read, plain]
+    assert [[line for line in hit["explanation"] if " you " in line] for hit in hits[1:]] == [
+        ["×1.12 you starred it"],
+        ["×1.08 you resumed it"],
+        ["×1.05 you read it"],
+        [],
+    ]
+
+
+def test_reading_hits_does_not_reorder_them_until_the_user_has_paused(home, say, ranked, terminal, wait):
+    old, middle, new = (say(f"walrus {word}", day=day) for day, word in enumerate(("one", "two", "six")))
+    for session in (old, middle):
+        home.run("show", "--json", session)
+        wait(20)
+        assert ranked("walrus") == [new, middle, old]
+    wait(11)
+    assert ranked("walrus") == [middle, old, new]
+
+
+def test_a_script_or_an_agent_reads_uncounted_and_a_read_waits_for_no_writer(home, say, ranked, wait, request):
+    old, new = say("walrus one"), say("walrus two", day=1)
+    home.run("show", old)
+    request.getfixturevalue("terminal")
+    with closing(apsw.Connection(str(home.db))) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert home.run("show", "--json", old).status == 0
+    home.env["CLAUDECODE"] = "1"
+    assert home.run("show", "--json", old).status == 0
+    wait(31)
+    assert ranked("walrus") == [new, old]
+
+
+def test_a_purge_takes_the_visit_with_it(home, say):
+    session = say("walrus")
+    home.run("reindex")
+    with home.open() as memory, closing(apsw.Connection(str(home.db))) as db:
+        memory.visited(session)
+        assert db.execute("SELECT count(*) FROM visit").get == 1
+        home.run("delete", "--purge", "--yes", session)
+        assert db.execute("SELECT count(*) FROM visit").get == 0

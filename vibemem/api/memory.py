@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
 from vibemem import config
-from vibemem.agents.shell import require_person
+from vibemem.agents.shell import current_agent, require_person
 from vibemem.api import embedding
 from vibemem.api.arguments import MAX_WINDOW, check_page, check_range
 from vibemem.api.connection import Connection
@@ -31,7 +31,7 @@ from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
-from vibemem.store import belonging, images, marking, sessions, turns
+from vibemem.store import belonging, images, marking, sessions, turns, visits
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 
@@ -291,6 +291,15 @@ class Memory:
             index = found.message_count - 1 if index is None else index
             _check_index(found, index)
             return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
+
+    def visited(self, session: str, *, resumed: bool = False) -> None:
+        """Note that the user read or resumed a session, so that it ranks a little higher. No other method does.
+
+        It never waits for a writer, and does nothing in an agent's shell or where the database cannot be written.
+        """
+        if not current_agent():
+            with suppress(NotFoundError), self._using() as db:
+                visits.record(db, sessions.resolve(db, session), resumed)
 
     def resumption(
         self,

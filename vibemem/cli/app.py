@@ -75,6 +75,11 @@ class App:
             self.catch_up()
             return reader(self.memory)
 
+    def count_as_read(self, session: str) -> None:
+        """Only on a terminal: a script or a preview in fzf reads sessions that nobody chose."""
+        if sys.stdout.isatty():
+            self.memory.visited(session)
+
     def folder(self) -> str:
         """The demo's projects are on no disk, so there the latest one stands in for the current folder."""
         if self.demo:

@@ -42,6 +42,7 @@ def context(app: App, session: str, index: int | None, window: int, full: bool, 
     For example: vibemem context 8a1a837e:12
     """
     transcript = app.read(lambda memory: memory.context(session, index, window))
+    app.count_as_read(transcript.session.session)
     if as_json:
         output.print_json(transcript)
     else:
@@ -117,6 +118,7 @@ def resume(
     """
     app.catch_up()
     resumption = _resumption(app, session, agent, folder, yes)
+    app.memory.visited(resumption.session, resumed=True)
     if resumption.advice:
         output.tell(resumption.advice)
     if as_json:

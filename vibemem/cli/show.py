@@ -63,6 +63,7 @@ def show(
 
     transcript = app.read(read)
     id, count = transcript.session.session, transcript.session.message_count
+    app.count_as_read(id)
     if as_json:
         output.print_json(transcript)
     else:

@@ -28,6 +28,7 @@ def tui(app: App, query: tuple[str, ...]) -> None:
     if not ui.writes.join(0):
         output.warn("The last change was still waiting for the database, and may not have been made.")
     if resumption:
+        app.memory.visited(resumption.session, resumed=True)
         if resumption.advice:
             output.tell(resumption.advice)
         app.close()

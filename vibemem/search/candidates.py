@@ -12,13 +12,15 @@ _PARTS = {
     "as typed": "it has the text letter for letter",
     "close": "the words stand close together",
     "title": "words in its title",
-    "opening": "words in its first message",
     "meaning": "closeness in meaning",
 }
 _FACTORS = {
     "date": "it is from the time that the query names",
     "automated": "it is a sub-agent or a headless run",
     "recency": "it is recent",
+    "starred": "you starred it",
+    "resumed": "you resumed it",
+    "read": "you read it",
     "repeated": "a better hit says nearly the same",
 }
 

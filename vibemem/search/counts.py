@@ -7,7 +7,7 @@ from vibemem.search.index import Index
 from vibemem.search.matching import Matches
 from vibemem.search.rarity import Word
 from vibemem.search.sql.words import TALK, TOOL
-from vibemem.store.addresses import SESSION_SHIFT, SLOT_MASK
+from vibemem.store import marks, visits
 
 
 class Counts:
@@ -15,6 +15,7 @@ class Counts:
         self._facts, self._matches, self._words, self._hint = index.scope.facts, matches, words, hint
         totals = index.totals
         self._usual_length = max(1, _in_turns(totals.talk, totals.messages - totals.talk)) / max(1, totals.sessions)
+        self._starred, self._visited = set(marks.starred(index.db)), visits.counted(index.db)
         self._newest = max((self._facts[session].updated or 0 for session in matches.sessions), default=0)
 
     def parts(self, session: int) -> dict[str, float]:
@@ -22,21 +23,17 @@ class Counts:
         # As in BM25: a long session needs more mentions for the same.
         length = _in_turns(facts.talk, facts.messages - facts.talk) / self._usual_length
         saturation = weights.SESSION_SATURATION * (1 + weights.SESSION_LENGTH * (length - 1))
-        use = title = opening = 0.0
+        use = title = 0.0
         for _, postings, weight in self._words:
-            talk = postings.found[TALK].get(session, [])
-            count = _in_turns(len(talk), len(postings.found[TOOL].get(session, [])))
+            count = _in_turns(len(postings.found[TALK].get(session, [])), len(postings.found[TOOL].get(session, [])))
             use += weight * count / (count + saturation)
             if session in postings.titled:
                 title += weight
-            elif talk and talk[0] <= session << SESSION_SHIFT | SLOT_MASK:
-                opening += weight
         return {
             "every word": weights.EVERY_WORD / self._matches.size * (session in self._matches.whole),
             "id": weights.SESSION_ID * (session in self._matches.named),
             "session": weights.SESSION * use,
             "title": weights.TITLE * title,
-            "opening": weights.OPENING * opening,
         }
 
     def factors(self, session: int) -> dict[str, float]:
@@ -46,6 +43,10 @@ class Counts:
         factors = {"recency": 1 + weights.RECENCY / (1 + days / weights.RECENCY_HALVES_DAYS)}
         if facts.is_automated:
             factors["automated"] = weights.AUTOMATED
+        if facts.id in self._starred:
+            factors["starred"] = weights.STARRED
+        elif session in self._visited:
+            factors |= {"resumed": weights.RESUMED} if self._visited[session] else {"read": weights.READ}
         if self._hint:
             factors["date"] = 1 + weights.DATE * self._hint.closeness(facts.started, facts.updated)
         return factors

@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from vibemem.base.progress import OnProgress, Progress
+from vibemem.search import weights
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
 from vibemem.search.sql import archive
 from vibemem.search.sql import vectors as sql
 from vibemem.search.texts import Texts
 from vibemem.search.vectors import digest_of
+from vibemem.store.addresses import KIND_BITS
 from vibemem.store.database import Database
 
 TITLE = 0
@@ -76,7 +78,7 @@ def embed_texts(
 
 def cached(db: Database, model: Model, digests: Iterable[int]) -> dict[int, Vector]:
     known = sql.vectors(db, model.name, model.dimensions, digests)
-    return dict(zip(known, _unpack(model, known.values()), strict=True))
+    return dict(zip(known, unpack(model, known.values()), strict=True))
 
 
 def digests_in(db: Database, session: int) -> dict[int, int]:
@@ -93,10 +95,18 @@ def _text(db: Database, session: int, address: int) -> str:
 
 def _store_sketches(db: Database, model: Model, session: int, state: str | None, packed: Mapping[int, bytes]) -> None:
     addresses = np.array(list(packed), dtype="<i8").tobytes()
-    sketches = np.packbits(_unpack(model, packed.values()) > 0, axis=1).tobytes()
+    vectors = unpack(model, packed.values())
+    sketches = np.packbits(vectors > 0, axis=1).tobytes()
+    lengths = Texts(db).lengths(packed.keys() - {TITLE})
+    gist = _pack(np.array([_share_of_gist(at, lengths.get(at, 0)) for at in packed], dtype=np.float32) @ vectors)
     with db.transaction():
         if state and sql.state(db, session) == state:
-            sql.store_sketches(db, session, model.name, state, addresses, sketches)
+            sql.store_sketches(db, session, model.name, state, addresses, sketches, gist)
+
+
+def _share_of_gist(address: int, words: int) -> int:
+    is_prompt = address & weights.KIND_MASK == KIND_BITS["user"]
+    return min(words, weights.GIST_WORDS) * (weights.GIST_PROMPT if is_prompt else 1)
 
 
 def _pack(vector: Vector) -> bytes:
@@ -104,5 +114,5 @@ def _pack(vector: Vector) -> bytes:
     return bytes(np.round(vector * (127 / max(1e-9, np.abs(vector).max()))).astype(np.int8).tobytes())
 
 
-def _unpack(model: Model, packed: Iterable[bytes]) -> Vector:
+def unpack(model: Model, packed: Iterable[bytes]) -> Vector:
     return unit(np.frombuffer(b"".join(packed), dtype=np.int8).reshape(-1, model.dimensions).astype(np.float32))

@@ -113,7 +113,7 @@ class Search:
         if not self._query.terms and not self._like:
             newest = self._scope.newest() if self._scope.is_filtered or self._query.excluded else []
             return self._matches.allowed(newest)
-        order = self._ranking.order(self._meaning())
+        order = self._ranking.order(self._meaning(), 0 if self._like else len(self._query.loose))
         if self._like and order:  # nearly every session shares some word with it
             scored = self._ranking.scored
             order = [

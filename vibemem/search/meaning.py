@@ -1,15 +1,19 @@
 """How near each session is in meaning to a query.
 
 Every message has a sketch of one bit a dimension. All sketches are compared, which is quick, and then the real
-vectors of the few messages whose sketches came nearest.
+vectors of the few messages whose sketches came nearest. Each session also has a gist, which tells what it is about
+as a whole.
 """
 
 from collections.abc import Iterable
+from heapq import nlargest
 from itertools import pairwise
+from statistics import fmean
 
 import numpy as np
 
-from vibemem.search.embedding import TITLE, cached, digests_in
+from vibemem.search import weights
+from vibemem.search.embedding import TITLE, cached, digests_in, unpack
 from vibemem.search.model import Model, Vector, unit
 from vibemem.search.ranking import Nearness
 from vibemem.search.scope import Scope
@@ -18,7 +22,7 @@ from vibemem.search.sql import vectors as sql
 from vibemem.search.vectors import digest_of
 from vibemem.store.database import Database
 
-_NEAREST_SESSIONS = 30
+_NEAREST_SESSIONS = 20  # by their messages, and as many by their gists
 _MESSAGES_PER_SESSION = 8
 
 
@@ -34,13 +38,18 @@ class Neighbourhood:
         self._distances = np.bitwise_count(sketches ^ sketch).sum(axis=1)
         edges = np.cumsum([0, *(len(row[1]) // 8 for row in rows)]).tolist()
         self._rows = {row[0]: slice(*span) for row, span in zip(rows, pairwise(edges), strict=True)}
+        gists = {session: gist for session, *_, gist in rows if gist and len(gist) == model.dimensions}
+        self._by_gist: dict[int, float] = dict(
+            zip(gists, (unpack(model, gists.values()) @ target).tolist(), strict=True)
+        )
 
     def nearest(self) -> list[int]:
         if not self._rows:
             return []
         least = np.minimum.reduceat(self._distances, [rows.start for rows in self._rows.values()])
         sessions = list(self._rows)
-        return [sessions[place] for place in np.argsort(least, kind="stable")[:_NEAREST_SESSIONS]]
+        by_message = [sessions[place] for place in np.argsort(least, kind="stable")[:_NEAREST_SESSIONS]]
+        return by_message + nlargest(_NEAREST_SESSIONS, self._by_gist, key=self._by_gist.__getitem__)
 
     def measure(self, sessions: Iterable[int]) -> dict[int, Nearness]:
         shortlists = {session: self._shortlist(session) for session in sessions if session in self._rows}
@@ -55,7 +64,9 @@ class Neighbourhood:
             cosines = {address: float(vectors[key] @ self._target) for address, key in keys.items() if key in vectors}
             if cosines:
                 message = max(cosines.keys() & digests.keys(), key=cosines.__getitem__, default=None)
-                nearness[session] = Nearness(max(cosines.values()), message)
+                in_part = fmean(nlargest(weights.NEAREST_TEXTS, cosines.values()))
+                overall = (in_part + self._by_gist.get(session, in_part)) / 2
+                nearness[session] = Nearness(overall, max(cosines.values()), message)
         return nearness
 
     def _shortlist(self, session: int) -> list[int]:

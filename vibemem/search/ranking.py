@@ -30,6 +30,8 @@ _MOST_BY_MEANING = 10
 
 class Nearness(NamedTuple):
     cosine: float
+    """Of the session: the mean of its gist's and of its nearest few texts'."""
+    best_cosine: float
     address: int | None
     """Its nearest message."""
 
@@ -58,7 +60,7 @@ class Ranking:
         self.scored: dict[int, Candidate] = {}
         """The sessions that were looked into, and so scored in full."""
 
-    def order(self, meaning: Meaning | None) -> list[int]:
+    def order(self, meaning: Meaning | None, typed_words: int) -> list[int]:
         """Every session that matches, the best first."""
         rough = self._roughly()
         if literal := literal_bonuses(self._texts, self._words, self._bonuses, rough, _LOOKED_INTO):
@@ -69,7 +71,7 @@ class Ranking:
         looked_into: dict[int, Candidate] = {}
         for count in range(_LOOKED_INTO, _LOOKED_INTO * _MOST_ROUNDS + 1, _LOOKED_INTO):
             looked_into |= self.look_into({*rough[:count], *near} - looked_into.keys())
-            self.scored = self._with_meaning(looked_into, meaning) if meaning else looked_into
+            self.scored = self._with_meaning(looked_into, meaning, typed_words) if meaning else looked_into
             for candidate in self.scored.values():
                 candidate.factors.pop("repeated", None)
             if demote_repeats(self._texts, self._best_first()) >= _ENOUGH_ANSWERS or count >= len(rough):
@@ -108,22 +110,35 @@ class Ranking:
 
         return sorted(self._matches.sessions, key=lambda key: (estimate(key), self._newness(key)), reverse=True)
 
-    def _with_meaning(self, candidates: dict[int, Candidate], meaning: Meaning) -> dict[int, Candidate]:
+    def _with_meaning(
+        self, candidates: dict[int, Candidate], meaning: Meaning, typed_words: int
+    ) -> dict[int, Candidate]:
         """Add it to their scores. Of the sessions that share no word with the query, keep the few that are near."""
         nearness, by_words = meaning.measure(candidates), self._matches.sessions
         for candidate in candidates.values():
             candidate.parts.pop("meaning", None)
         lexical = {session: sum(candidates[session].parts.values()) for session in candidates.keys() & by_words}
+        weight = _weight_of_meaning([candidates[session] for session in lexical], typed_words)
         for session, candidate in candidates.items():
             if session in nearness:
                 cosine, candidate.address = nearness[session].cosine, candidate.address or nearness[session].address
             else:  # so as not to be buried for being new, it is taken to be as near as its peers in words
                 peers = sorted(lexical.keys() & nearness, key=lambda peer: abs(lexical[peer] - lexical.get(session, 0)))
                 cosine = sum(nearness[peer].cosine for peer in peers[:3]) / max(1, len(peers[:3]))
-            candidate.parts["meaning"] = weights.MEANING * max(0, cosine - weights.UNRELATED)
-        related = [session for session in nearness.keys() - by_words if nearness[session].cosine >= weights.RELATED]
+            candidate.parts["meaning"] = weight * max(0, cosine - weights.UNRELATED)
+        related = [key for key in nearness.keys() - by_words if nearness[key].best_cosine >= weights.RELATED]
         related.sort(key=lambda session: (candidates[session].score, self._newness(session)), reverse=True)
         return {session: candidates[session] for session in (*lexical, *related[:_MOST_BY_MEANING])}
 
     def _best_first(self) -> list[Candidate]:
         return sorted(self.scored.values(), key=lambda each: (each.score, self._newness(each.session)), reverse=True)
+
+
+def _weight_of_meaning(by_words: list[Candidate], typed_words: int) -> float:
+    """A sentence that no session matches well was put in other words. A word or two are meant as they stand.
+
+    Here tool text counts in full: it is not embedded, so more weight on meaning would bury an error found there.
+    """
+    scores = (sum(each.parts.values()) / weights.BY_KIND[(each.address or 0) & weights.KIND_MASK] for each in by_words)
+    weakness = (weights.WELL_WORDED / max([0.01, *scores])) ** 2
+    return max(weights.MEANING, min(weakness, typed_words - 1, weights.MOST_MEANING))

@@ -3,19 +3,21 @@
 from vibemem.store.addresses import KIND_BITS, SLOT_MASK, TOOL_BIT
 
 # The parts of a score, which are added. Each is multiplied by something from 0 to 1.
-SESSION = 0.3
-WINDOW = 0.8
-ADJACENT = 0.4
-NEAR = 0.3
+SESSION = 0.25
+WINDOW = 1.0
+ADJACENT = 0.5
+NEAR = 0.375
 PHRASE = 0.6
 AS_TYPED = 1.0
-TITLE = 0.35
-OPENING = 0.08
-EVERY_WORD = 0.6
+TITLE = 0.2
+EVERY_WORD = 0.3
 """Shared out among the words: it tells much of a query of two words, and little of a long question."""
 TOGETHER = 0.25
 """Only picks the sessions to look into."""
 MEANING = 1.0
+WELL_WORDED = 1.4
+"""The score on words below which the best hit is a weak one, so that meaning counts for more."""
+MOST_MEANING = 6.0
 SESSION_ID = 100.0
 
 # The factors, by which the sum is multiplied.
@@ -24,11 +26,20 @@ DATE = 2.0
 RECENCY = 0.04
 RECENCY_HALVES_DAYS = 60
 REPEATED = 0.7
+STARRED = 1.12
+RESUMED = 1.08
+READ = 1.05
+"""Only the highest of these three counts."""
 
 UNRELATED = 0.1
 """The cosine of two texts that have nothing in common."""
 RELATED = 0.33
 """The cosine that is enough for a hit that shares no word with the query."""
+NEAREST_TEXTS = 3
+"""How many of a session's texts say how near it is, beside its gist. One alone favours long sessions."""
+GIST_WORDS = 100
+GIST_PROMPT = 3
+"""In a session's gist a text counts by its words, up to `GIST_WORDS`, and a prompt so many times as much."""
 ALIKE = 0.3
 """The share of the best score that a session needs to be listed as related to another."""
 

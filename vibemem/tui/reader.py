@@ -66,6 +66,7 @@ class ReaderPane(SessionPane, can_focus=True):
 
     def on_mount(self) -> None:
         self.view.open(*self._opening)
+        self.app.writes.run(lambda memory: memory.visited(self._opening[0].session))
         self._read_family()
         self.app.memory_changed.subscribe(self, lambda _: self._read_family())
 

@@ -21,7 +21,8 @@ def sessions_behind(db: Database, model: str) -> dict[int, int]:
     """Those that have changed since they were embedded, newest first, each with about how many texts it has."""
     select = f"""SELECT s.key, session.talk + 1
                  FROM active_session s JOIN session USING (key) LEFT JOIN embedded ON embedded.session = s.key
-                 WHERE (embedded.model, embedded.state) IS NOT (?, {_STATE}) ORDER BY s.updated DESC, s.key DESC"""
+                 WHERE (embedded.model, embedded.state) IS NOT (?, {_STATE}) OR gist IS NULL
+                 ORDER BY s.updated DESC, s.key DESC"""
     return dict(db.rows(select, model))
 
 
@@ -58,15 +59,18 @@ def store_vectors(db: Database, model: str, packed: Mapping[int, bytes]) -> None
     db.executemany("INSERT OR REPLACE INTO vector VALUES (?, ?, ?)", [(model, *row) for row in packed.items()])
 
 
-def sketches(db: Database, model: str, size: int) -> list[tuple[int, bytes, bytes]]:
-    """Each session with its packed addresses, and their sketches of `size` bytes."""
-    select = """SELECT session, addresses, sketches FROM embedded
+def sketches(db: Database, model: str, size: int) -> list[tuple[int, bytes, bytes, bytes | None]]:
+    """Each session with its packed addresses, their sketches of `size` bytes, and its gist."""
+    select = """SELECT session, addresses, sketches, gist FROM embedded
                 WHERE model = ? AND length(addresses) > 0 AND length(sketches) * 8 = length(addresses) * ?"""
     return db.rows(select, model, size)
 
 
-def store_sketches(db: Database, session: int, model: str, state: str, addresses: bytes, sketches: bytes) -> None:
-    db.execute("INSERT OR REPLACE INTO embedded VALUES (?, ?, ?, ?, ?)", (session, model, state, addresses, sketches))
+def store_sketches(
+    db: Database, session: int, model: str, state: str, addresses: bytes, sketches: bytes, gist: bytes
+) -> None:
+    row = (session, model, state, addresses, sketches, gist)
+    db.execute("INSERT OR REPLACE INTO embedded VALUES (?, ?, ?, ?, ?, ?)", row)
 
 
 def delete_unused(db: Database, kept: Iterable[int]) -> None:

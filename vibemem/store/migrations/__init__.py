@@ -9,6 +9,7 @@ from vibemem.store.migrations import (
     m6_dreams,
     m7_structure,
     m8_marks,
+    m9_ranking,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -22,4 +23,5 @@ MIGRATIONS = (
     m6_dreams.SQL,
     m7_structure.SQL,
     m8_marks.SQL,
+    m9_ranking.SQL,
 )
