@@ -66,8 +66,8 @@ class Amp(Provider):
             yield snapshot
             return
         yield _about(source.key, snapshot.fields) if snapshot.items else Blank()
-        is_delegated = bool(snapshot.fields.get("mainThreadID"))
-        yield from snapshot.events(_Thread(source.key, snapshot.path, is_delegated).message)
+        talk = Conversation(source.key, is_sub_agent=bool(snapshot.fields.get("mainThreadID")))
+        yield from snapshot.events(_Thread(talk, snapshot.path).message)
 
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("amp", "threads", "continue", session))
@@ -93,8 +93,8 @@ def _about(session: str, thread: Json) -> SessionInfo:
 
 
 class _Thread:
-    def __init__(self, session: str, path: str, is_delegated: bool) -> None:
-        self._talk, self._path, self._is_delegated = Conversation(session), path, is_delegated
+    def __init__(self, talk: Conversation, path: str) -> None:
+        self._talk, self._path = talk, path
         self._calls: dict[str, Message] = {}
         self._count = 0
 
@@ -108,8 +108,8 @@ class _Thread:
         if model := as_text(usage.get("model")):
             yield SessionInfo(talk.session, model=model)
         if role == "user":
-            said = talk.say("user", text_of([each for each in blocks if each.get("type") == "text"]), images_in(blocks))
-            yield from [talk.call("Task", {"prompt": said[0].text})] if said and self._is_delegated else said
+            typed = text_of([each for each in blocks if each.get("type") == "text"])
+            yield from talk.say("user", typed, images_in(blocks))
         for number, block in enumerate(blocks):
             # By its place, since a reply is saved while it still grows.
             yield from self._block(role, block, f"{message.get('messageId', self._count)}.{number}")

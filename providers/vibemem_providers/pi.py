@@ -71,7 +71,9 @@ class Pi(Provider):
         return Launch(("pi", "--session", path))
 
     def setup(self, machine: Machine) -> Setup:
-        return Setup(_home(machine), "pi", McpEntry(os.path.join(_home(machine), "mcp.json")))
+        # Otherwise the model calls it from scripts, and its answers could not be left out of the archive.
+        mcp = McpEntry(os.path.join(_home(machine), "mcp.json"), defaults={"exposure": "direct"})
+        return Setup(_home(machine), "pi", mcp)
 
 
 def _home(machine: Machine) -> str:

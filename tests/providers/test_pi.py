@@ -47,3 +47,12 @@ def test_a_fork_in_a_folder_of_the_users_choice_is_found_and_counted_once(home):
 
     assert len(home.everything()) == 2
     assert (len(home.found("hoed")), home.json("stats")["output_tokens"]) == (1, 40)
+
+
+def test_arguments_of_any_depth_cost_nothing_else(home):
+    home.install("pi/current")
+    [log] = home.path.rglob("*.jsonl")
+    log.write_text(log.read_text().replace('"pytest"', "[" * 1010 + "]" * 1010))
+
+    assert home.json("reindex")["problems"] == []
+    assert home.found("north bed") == [SESSION]

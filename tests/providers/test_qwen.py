@@ -53,3 +53,18 @@ def test_a_large_output_comes_from_its_file(home):
     log.write_text(log.read_text().replace("Not allowed.", notice))
 
     assert home.found("wombat") == [SESSION]
+
+
+def test_looking_up_and_calling_vibemem_is_not_stored(home):
+    home.install("qwen/current")
+    [log] = home.path.rglob("chats/*.jsonl")
+    text = log.read_text().replace(
+        '"run_shell_command", "args": {"command": "pytest"', '"tool_search", "args": {"query": "vibemem"'
+    )
+    log.write_text(
+        text.replace(
+            '"run_shell_command", "args": {"command"', '"tool_call", "args": {"name": "mcp__vibemem__why", "of"'
+        )
+    )
+
+    assert [tool for tool, _, _ in endings(home.everything()[SESSION])] == ["read_file", "edit"]

@@ -78,6 +78,7 @@ def test_a_wrong_filter_value_lists_the_right_ones(home, flags, advice):
 
 
 def test_an_empty_memory_says_where_it_looked(home):
+    (home.path / ".codex").mkdir()
     assert str(home.path / ".codex") in home.run("sessions").err
     assert str(home.path / ".codex") in home.run("reindex").err
     assert home.run("reindex", "--quiet") == (0, "", "")

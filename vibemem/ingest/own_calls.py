@@ -9,6 +9,7 @@ from vibemem.shell.lines import commands_in
 from vibemem.shell.programs import is_glue, only_looks
 from vibemem.shell.writes import written_by
 from vibemem_providers.model import Message
+from vibemem_providers.values import describe_call
 
 _OWN_TOOLS = ("search_memory", "get_session_context")
 _ANSWERING = re.compile("search|context|show|sessions|excluded|brief|why|note|log|review|dream|map")
@@ -34,7 +35,7 @@ class OwnCalls:
         own = (
             "vibemem" in tool.lower()
             or tool in _OWN_TOOLS
-            or (tool == self._tool_search and "vibemem" in message.text)
+            or (tool == self._tool_search and "vibemem" in (message.text or describe_call(message.input)))
             or (asks and all(map(_does_no_more, commands)))
         )
         if self.calls:  # some models use one call id again and again

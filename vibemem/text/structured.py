@@ -36,11 +36,13 @@ def map_strings(change: Callable[[str], str], value: Any) -> Any:
 
 
 def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, _CONTAINERS):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
+    """Without recursion, since an agent's arguments may be nested as deep as JSON is read."""
+    pending = [value]
+    while pending:
+        if isinstance(item := pending.pop(), str):
+            yield item
+        elif isinstance(item, _CONTAINERS):
+            pending += reversed(item.values() if isinstance(item, dict) else item)
 
 
 def _storable(value: Any, depth: int = 0) -> Any:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import apsw
 
@@ -49,7 +49,7 @@ def rows_of(path: str, session: str) -> Rows:
 def _scan(database: apsw.Connection, known: Entries) -> Entries:
     """goose writes all of a session's messages anew when it changes any, so their count and last id tell."""
     counting = "SELECT CAST(session_id AS BLOB), count(*), max(rowid) FROM messages GROUP BY session_id"
-    counts = {decoded(session): rest for session, *rest in database.execute(counting).fetchall()}
+    counts: dict[str, Any] = {decoded(session): rest for session, *rest in database.execute(counting).fetchall()}
     return {
         row["id"]: Entry(
             stamp=f"{checksum(repr(row))}:{counts[row['id']]}",

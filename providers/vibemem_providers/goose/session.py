@@ -102,7 +102,7 @@ class _Session:
             self._repeat = self._prompt
         self._hidden = text
 
-    def _typed(self, text: str, blocks: list[Json]) -> Iterator[Message]:
+    def _typed(self, text: str, blocks: list[Json]) -> Iterator[Event]:
         if text and text == self._repeat:
             self._repeat = ""
         elif text and self._is_delegated:

@@ -111,6 +111,8 @@ class _Parser(TallyingParser):
             kind: Kind = "thinking" if part.get("thought") else "assistant"
             return replace(message, kind=kind, text=as_text(part.get("text")), images=images_in([part]))
         tool, given = as_text(asked.get("name")), as_object(asked.get("args"))
+        if tool == "tool_call":  # how it calls a tool that it had to look up
+            tool, given = as_text(given.get("name")) or tool, as_object(given.get("arguments"))
         call = replace(message, kind="tool_call", tool=tool, call=id_in(asked.get("id")) or tool, input=given)
         file = as_text(given.get("file_path") or given.get("absolute_path"))
         if tool == SHELL:
