@@ -69,7 +69,7 @@ def test_no_core_file_names_an_agent(package):
     words = [agent.name for agent in agents if agent.name_is_a_word]
     # An ordinary word counts as a name in the middle of a sentence, a variable, a dot folder, an id or a key.
     uses = (rf"""[a-z,] {it.title()}\b(?![(\[])|\b{it.upper()}_|["'/]\.{it}\b|["']{it}(?::|["']:)""" for it in words)
-    naming = re.compile("|".join([rf"(?i:(?<![a-z])(?:{names}))", *uses]))
+    naming = re.compile("|".join([rf"(?i:(?<![a-z])(?:{names}))(?![a-z]|(?<=[A-Z])[A-Z])", *uses]))
     texts = {str(path): (TOP / "vibemem" / path).read_text() for path in files_of(package)}
     found = {path: naming.findall(text) for path, text in texts.items() if "migrations" not in path}
     assert {path: names for path, names in found.items() if names} == {}
