@@ -398,3 +398,12 @@ def test_a_session_that_starts_from_a_plan_is_titled_by_it(home):
     chat = Chat(home).user("Implement the following plan:\n\n# Move the gauges\n\nCarefully.")
     chat.user("Implement the following plan:\n\n# Paint them")
     assert home.everything()[chat.id].session.title == "Move the gauges"
+
+
+def test_a_cowork_task_belongs_to_the_folder_that_it_was_given(home):
+    home.install("claude/cowork")
+    [task] = home.everything().values()
+
+    assert said(task) == [("user", "Sort the clay invoices"), ("assistant", "They are sorted.")]
+    assert (task.session.title, task.session.cwd) == ("Kiln invoices", "/home/dev/invoices")
+    assert not task.session.headless

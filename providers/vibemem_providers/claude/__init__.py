@@ -1,15 +1,15 @@
 """Claude Code: one log per session, and one per sub-agent, below `projects/`."""
 
 import os
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from vibemem_providers.claude import cowork
 from vibemem_providers.claude.history import ClaudeHistory
 from vibemem_providers.claude.memory import ClaudeMemory
 from vibemem_providers.claude.names import AGENT_ID, stem_of
 from vibemem_providers.conflicts import is_named, original, with_its_copies
 from vibemem_providers.decode import load_file
-from vibemem_providers.files import File, original_first, source_of, walk, with_copies
+from vibemem_providers.files import File, path_stamp, sources_by_key, walk
 from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
@@ -41,25 +41,29 @@ class Claude(Provider):
             roots = [os.path.join(machine.home, ".claude"), os.path.join(config, "claude")]
         if machine.windows_home:
             roots.append(os.path.join(machine.windows_home, ".claude"))
-        return roots
+        return [*roots, *cowork.roots(machine)]
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
-        copies: defaultdict[str, list[File]] = defaultdict(list)
-        for found in walk(roots, ["projects"], (".jsonl",), _may_hold_transcripts):
-            if isinstance(found, Problem):
-                yield found
-            elif key := _key_of(found):
-                copies[key].append(found)
-        for key, files in copies.items():
-            own, *others = (source_of(key, [file]) for file in original_first(files))
-            yield with_copies(own, others)
+        tasks = [root for root in roots if root.endswith(cowork.FOLDER)]
+        private = {folder: root for root in tasks for folder in cowork.private_folders(root)}
+        folders = [*(root for root in roots if root not in tasks), *private]
+        found = walk(folders, ["projects"], (".jsonl",), _may_hold_transcripts)
+        for source in sources_by_key(found, _key_of):
+            if isinstance(source, Source) and source.root in private:
+                stamp = f"{source.stamp} {path_stamp(cowork.record_of(source.paths[-1]) or '')}"
+                yield source._replace(root=private[source.root], stamp=stamp)
+            else:
+                yield source
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.claude.transcript import read_transcript
 
-        return read_transcript(source, checkpoint)
+        events, record = read_transcript(source, checkpoint), cowork.record_of(source.paths[-1])
+        return cowork.as_task(events, source.key, record) if record else events
 
     def resume(self, session: str, path: str) -> Launch:
+        if cowork.record_of(path):
+            return Launch((), "This is a Cowork task. Reopen it in Claude Desktop.")
         main, _, agent = session.partition("/")
         advice = "A sub-agent cannot be reopened by itself, so this opens the session that started it."
         return Launch(("claude", "--resume", main), advice if agent else None)
@@ -68,13 +72,17 @@ class Claude(Provider):
         if "/" in source.key:
             return with_its_copies(os.path.dirname(source.paths[-1]), f"{source.key.rpartition('/')[2]}.meta.json")
         sessions = with_its_copies(os.path.dirname(source.paths[-1]), source.key)
-        return [path for folder in sessions for path in with_its_copies(folder, "tool-results")]
+        results = [path for folder in sessions for path in with_its_copies(folder, "tool-results")]
+        record = cowork.record_of(source.paths[-1])
+        return [*results, record, os.path.join(record.removesuffix(".json"), "audit.jsonl")] if record else results
 
     def original_id(self, session: str) -> str:
         main, nested, agent = session.partition("/")
         return original(main) + nested + original(agent, AGENT_ID)
 
     def expiry_days(self, root: str) -> int | None:
+        if root.endswith(cowork.FOLDER):
+            return None
         days = load_file(os.path.join(root, "settings.json")).get("cleanupPeriodDays")
         return days if type(days) is int and days >= 0 else _DEFAULT_EXPIRY_DAYS
 

@@ -10,7 +10,7 @@ from vibemem_providers.values import as_object, as_objects, as_text
 
 _INJECTED_TAG = (
     r"(?m)^[ \t]*<(system[-_](?:reminder|instruction)|session_context|ide_\w+|local-command-\w+|[\w-]+-hook"
-    r"|fork-boilerplate)(?: [^<>\n]*)?>"
+    r"|fork-boilerplate|uploaded_files)(?: [^<>\n]*)?>"
 )
 _REMINDER_TAG = r"(?m)^<(system-reminder)>"
 _MARKERS = (

@@ -41,7 +41,7 @@ class ToolUse:
 
     def _interpret(self, call: Message, arguments: Json) -> Json:
         match call.tool:
-            case "Bash" | "PowerShell":
+            case "Bash" | "PowerShell" | "mcp__workspace__bash":
                 call.command = as_text(arguments.get("command")) or None
             case "Read" | "NotebookRead" if path := files.path_in(arguments):
                 call.reads = (path,)
