@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from vibemem_providers.decode import load_file
-from vibemem_providers.model import Launch, Machine
+from vibemem_providers.model import Launch, Machine, Provider
 from vibemem_providers.values import as_text
 
 VARIABLES = ("XDG_CONFIG_HOME", "APPDATA")
@@ -36,6 +36,12 @@ def extension_folders(machine: Machine, extension: str) -> list[str]:
     users = user_folders(machine, VS_CODE + _FORKS)
     users += [os.sep.join((machine.home, server, "data", "User")) for server in _SERVERS]
     return [os.sep.join((user, "globalStorage", extension)) for user in users]
+
+
+def first_present(provider: Provider, machine: Machine) -> str:
+    """Of its roots on this system, the first that exists, or else the first."""
+    roots = provider.roots(machine._replace(windows_home=None))
+    return next(filter(os.path.isdir, roots), roots[0])
 
 
 def from_history(program: str, label: str) -> Launch:

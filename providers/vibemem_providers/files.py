@@ -162,3 +162,20 @@ def sources_by_key(
     for key, files in copies.items():
         own, *others = (source_of(key, [file], also(file)) for file in original_first(files))
         yield with_copies(own, others)
+
+
+def merged(found: Iterable[Source | Problem]) -> Iterator[Source | Problem]:
+    """Of the sources with one key, the first that no sync program has marked is the agent's own."""
+    copies: dict[str, list[Source]] = {}
+    for source in found:
+        if isinstance(source, Problem):
+            yield source
+        else:
+            copies.setdefault(source.key, []).append(source)
+    for sources in copies.values():
+        own, *others = sorted(sources, key=_is_marked) if len(sources) > 1 else sources
+        yield with_copies(own, others)
+
+
+def _is_marked(source: Source) -> bool:
+    return any(unmarked(step) != step for step in source.paths[-1][len(source.root) :].split(os.sep))

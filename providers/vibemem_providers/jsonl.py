@@ -190,3 +190,14 @@ def read_each(path: str, take: Callable[[Json], Iterable[Event]]) -> Iterator[Ev
             return {}
 
     return (event for event in read_logs([path], None, lambda _: Taker()) if not isinstance(event, Checkpoint))
+
+
+def read_all(path: str) -> tuple[list[Json], list[Event]]:
+    """The records, and what was wrong with the rest."""
+    records: list[Json] = []
+
+    def keep(record: Json) -> Iterable[Event]:
+        records.append(record)
+        return ()
+
+    return records, list(read_each(path, keep))

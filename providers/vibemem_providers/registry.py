@@ -25,6 +25,13 @@ _BUILT_IN = (
     "vibemem_providers.pi:Pi",
     "vibemem_providers.goose:Goose",
     "vibemem_providers.amp:Amp",
+    "vibemem_providers.vscode:VSCode",
+    "vibemem_providers.antigravity:Antigravity",
+    "vibemem_providers.cline:Cline",
+    "vibemem_providers.roo:Roo",
+    "vibemem_providers.kilo:Kilo",
+    "vibemem_providers.continue_dev:Continue",
+    "vibemem_providers.zed:Zed",
 )
 VIBECOCKPIT_DEFAULT = "claude"
 """Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""

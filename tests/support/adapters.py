@@ -25,3 +25,8 @@ def events_of(home, provider):
 def messages_of(home, provider):
     messages = (event for event in events_of(home, provider) if isinstance(event, Message))
     return list({(message.session, message.id): message for message in messages}.values())
+
+
+def outcomes_of(home, provider):
+    """Of each result, with its exit status."""
+    return [(it.outcome, it.exit_status) for it in messages_of(home, provider) if it.kind == "tool_result"]

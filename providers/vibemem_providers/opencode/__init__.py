@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import ClassVar
 
 from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
@@ -16,19 +17,19 @@ class OpenCode(Provider):
     name = "opencode"
     label = "OpenCode"
     version = 3
-    variables = ("XDG_DATA_HOME", "OPENCODE_DB")
-    version_command = ("opencode", "--version")
+    variables: ClassVar[tuple[str, ...]] = ("XDG_DATA_HOME", "OPENCODE_DB")
+    version_command: ClassVar[tuple[str, ...]] = ("opencode", "--version")
     identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
 
     def roots(self, machine: Machine) -> list[str]:
         # It follows the XDG layout on every system.
         data = machine.folder("XDG_DATA_HOME", ".local/share")
-        roots = [os.path.join(data, "opencode")]
-        if (database := machine.environ.get("OPENCODE_DB", "")) not in ("", ":memory:"):
+        roots = [os.path.join(data, self.name)]
+        if (database := machine.environ.get(f"{self.name.upper()}_DB", "")) not in ("", ":memory:"):
             folder, name = os.path.split(database := os.path.join(roots[0], database))
             roots.append(folder if name.startswith(self.name) and name.endswith(".db") else database)
         if machine.windows_home:
-            roots.append(os.path.join(machine.windows_home, ".local", "share", "opencode"))
+            roots.append(os.path.join(machine.windows_home, ".local", "share", self.name))
         return list(dict.fromkeys(roots))
 
     def discover(self, roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
@@ -55,21 +56,21 @@ class OpenCode(Provider):
 
         return launch(session, path)
 
-    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
+    def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript | None:
         from vibemem_providers.opencode.reviving import transcript
 
         return transcript(conversation, self.roots(machine)[0], self.setup(machine).mcp.file)
 
     def setup(self, machine: Machine) -> Setup:
-        usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), "opencode")
-        folder = machine.folder("OPENCODE_CONFIG_DIR", usual)
+        usual = os.path.join(machine.folder("XDG_CONFIG_HOME", ".config"), self.name)
+        folder = machine.folder(f"{self.name.upper()}_CONFIG_DIR", usual)
         # It merges both files. The one that already has the entry keeps it.
-        files = [os.path.join(folder, name) for name in ("opencode.jsonc", "opencode.json")]
+        files = [os.path.join(folder, self.name + suffix) for suffix in (".jsonc", ".json")]
         file = max(filter(os.path.exists, files), key=_names_vibemem, default=files[-1])
         mcp = McpEntry(
             file, "mcp", {"type": "local"}, env_key="environment", has_args=False, other_table=("mcp", "servers")
         )
-        return Setup(folder, "opencode", mcp)
+        return Setup(folder, self.name, mcp)
 
 
 def _names_vibemem(path: str) -> bool:
