@@ -191,3 +191,11 @@ def test_with_notes_off_the_tools_and_the_notes_are_gone(team):
         assert "shy" not in team.codex.ask("search_memory", query="quokka") + team.codex.ask("brief")
     finally:
         config.unlink()
+
+
+@pytest.mark.parametrize(("client", "author"), [("example-api", "example-api"), ("qwen-cli-mcp-client", "qwen")])
+def test_only_a_whole_word_of_a_clients_name_tells_the_agent(home, client, author):
+    with connected(home, name=client) as agent:
+        agent.ask("remember", text="The quoll sleeps at noon")
+
+    assert re.search(rf" {author} +remember", home.run("log").out)

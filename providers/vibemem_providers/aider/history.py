@@ -16,6 +16,7 @@ from vibemem_providers.values import as_time, checksum
 Speaker = Literal["prompt", "notice", "reply"]
 
 _START = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d) *\r?\n")
+_ONLY_WORKS_AIDER = re.compile(r"/(?!(?:ask|code|architect|context|help|run|test|git) |lint|commit)|<blank>$")
 _ENDED_NOTICE = re.compile(r"(?m)^> .*  $")
 
 
@@ -44,9 +45,10 @@ def read_history(path: str, folder: str | None, checkpoint: Json | None) -> Iter
 
 
 def _chat(started: str, passages: list[tuple[Speaker, str]], folder: str | None) -> Iterator[Event]:
-    if opening := next((text for speaker, text in passages if speaker == "prompt"), None):
+    prompts = [text for speaker, text in passages if speaker == "prompt" and text]
+    if prompts and not all(map(_ONLY_WORKS_AIDER.match, prompts)):
         # The same on another machine, and unlike that of a script's run in the next project in the same second.
-        mark = checksum(os.path.basename(folder or "") + opening.partition("\n")[0])
+        mark = checksum(os.path.basename(folder or "") + prompts[0].partition("\n")[0])
         chat = Chat(f"{re.sub('[-:]', '', started).replace(' ', '-')}-{mark}", _local_time(started), folder)
         for speaker, text in passages:
             yield from getattr(chat, speaker)(text)
