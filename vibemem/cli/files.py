@@ -65,7 +65,7 @@ def cat(
     if not no_refresh:
         app.catch_up()
     if session is not None:
-        app.memory.session(session.rpartition(":")[0] if session.rpartition(":")[2].isdecimal() else session)
+        app.memory.session(session)  # a wrong id is an error, and no mere lack of results
     try:
         found = app.memory.cat(path, session=session, at=at, folder=project or app.folder())
     except NotFoundError as error:

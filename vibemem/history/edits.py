@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from vibemem.history import hunks
 from vibemem.history.hunks import Hunk
@@ -104,14 +104,14 @@ class Change:
         known = f"\n{self.texts}\n{sample}"
         if not self.recorded.tabs_as_spaces or "\n\t" not in known:
             return self.hunks
-        olds, news = ("\n".join(edit.old or "" for edit in self.asked), self.texts)
-        spellings = {sign: _by_shown(f"{sample}\n{text}") for sign, text in (("-", olds), (" ", olds), ("+", news))}
+        olds, others = _by_shown("\n".join(edit.old or "" for edit in self.asked)), _by_shown(sample)
+        spellings = {"+": _by_shown(self.texts), "-": olds, " ": olds}
         has_tabs = known.count("\n\t") > known.count("\n  ")
 
         def restored(line: str) -> str:
             shown = line[1:].removesuffix("\n")
             likely = re.sub(r"^(?:  )+", lambda run: "\t" * (len(run[0]) // 2), shown) if has_tabs else shown
-            return line[0] + spellings[line[0]].get(shown, likely) + line[1 + len(shown) :]
+            return line[0] + spellings[line[0]].get(shown, others.get(shown, likely)) + line[1 + len(shown) :]
 
         return [hunk._replace(lines=list(map(restored, hunk.lines))) for hunk in self.hunks]
 
@@ -158,5 +158,8 @@ def _bare(text: str) -> list[str]:
     return [line.strip() for line in hunks.lines_of(text)]
 
 
+@lru_cache(maxsize=4)
 def _by_shown(text: str) -> dict[str, str]:
-    return {re.sub(r"^\t+", lambda run: "  " * len(run[0]), line): line for line in text.split("\n")}
+    """Its lines, by how they look with two spaces for each leading tab."""
+    lines = ((line, line.lstrip("\t")) for line in text.split("\n"))
+    return {"  " * (len(line) - len(rest)) + rest: line for line, rest in lines}

@@ -36,7 +36,7 @@ def lines_of(text: str) -> list[str]:
 
 def parse(diff: str) -> list[Hunk]:
     hunks = [Hunk([])]
-    for line in diff.removesuffix("\n").split("\n"):
+    for line in (line.removesuffix("\n") for line in lines_of(diff)):
         last = hunks[-1]
         if numbers := _NUMBERS.match(line):
             hunks.append(Hunk([], max(0, int(numbers[1]) - (numbers[2] != ",0"))))

@@ -22,38 +22,37 @@ class FilePatch:
         """None for a new file."""
         self.path, self.file = path, File()
         self.is_changed = False
+        self._was_there = False
+        """It was moved or removed, which shows that it was there."""
         self._notes: list[str] = []
         self._doubts: list[Step] = []
         """Since the text was last seen."""
+        self._seen: str | None = None
+        """The text, if it was seen since the last edit."""
         self._parts: list[list[Hunk]] = []
         self._applying: int | None = None
         """How many of the parts git can take, if not all."""
         self._start: str | None = None
         self._end = ""
         """The text before and after the changes that are not in a part yet."""
-        self._seen: str | None = None
-        """Since the last edit."""
         self._loose: list[Change] = []
         """The edits after those, of a text that is not known."""
 
     def take(self, step: Step) -> None:
+        if (seen := self.file.seen_in(step)) is not None:
+            self._see(seen)
+        self.file.take(step)
         if step.is_doubt:
             self._doubts.append(step)
             if step.kind == "write" and self._start is None and not self.is_changed:
                 self._give_up()  # it may have made the file
-            self.is_changed |= not step.is_pattern
-        elif (seen := self.file.seen_in(step)) is not None:
-            self._see(seen)
-        self.file.take(step)
-        if step.kind == "read" or step.is_doubt:
-            return
-        if step.kind in ("edit", "append") and not self.file.gone:
-            self._edit(step.change or Change([Edit(step.path, old="", new=step.text)], Edit("")))
         elif step.kind == "move":
-            self.path = step.text
-        if not self.is_changed:
-            self._doubts = [doubt for doubt in self._doubts if self._start is not None and self.file.hole]
-        self.is_changed = True
+            self.path, self._was_there = step.text, True
+        elif self.file.gone:
+            self._doubts, self._was_there = [], True
+        elif step.kind != "read":
+            self._edit(step.change or Change([Edit(step.path, old="", new=step.text)], Edit("")))
+        self.is_changed |= step.kind != "read" and not step.is_pattern
 
     def _see(self, text: str) -> None:
         if self._start is None:
@@ -72,22 +71,19 @@ class FilePatch:
             self._start = self._end = text
         elif self._doubts or self._loose:
             self._end = text
-        self._doubts, self._loose = [], []
-        self._seen = text
+        self._doubts, self._loose, self._seen = [], [], text
 
     def _edit(self, change: Change) -> None:
         after = self.file.text
         if self._seen not in (None, self._end):
             self._notes.append(_OFF_RECORD)
-        self._seen = None
         if after is None:
             self._loose.append(change)
-            return
-        if self._start is None:
-            self._overwrite(change, after)
-        if not self.file.hole:
-            self._doubts = []
-        self._end, self._loose = after, []
+        else:
+            if self._start is None:
+                self._overwrite(change, after)
+            self._end, self._loose, self._doubts = after, [], self._doubts if self.file.hole else []
+        self._seen = None
 
     def _overwrite(self, change: Change, after: str) -> None:
         """All of a text that is not known."""
@@ -98,7 +94,7 @@ class FilePatch:
             self._loose.append(change)
             self._close(after)
             self._start = after
-        elif change.asked[0].deleted or (self.is_changed and not self._doubts) or self._loose:
+        elif change.asked[0].deleted or self._was_there or self._loose:
             self._close(after)
             self._give_up()
             self._start = ""
@@ -133,12 +129,13 @@ class FilePatch:
     def finish(self, old: str | None, new: str) -> tuple[str, list[str]]:
         """Its patch under these names, and why that may not be exact."""
         if self.file.gone:
-            if old is None:
-                return "", []
+            notes = [_sentence(doubt) for doubt in self._doubts if old or not doubt.is_pattern]
+            if old is None or (self._applying == 0 and not self._loose):  # a scratch file
+                return "", notes
             is_whole = self._start is not None and not self._parts and self._applying is None
             found = hunks.between(self._start or "", "") if is_whole else []
             patch = hunks.header(old, None, bool(found)) + hunks.written(found)
-            return (patch, []) if is_whole else (_as_comment(patch), [_COMMENTED])
+            return (patch, notes) if is_whole else (_as_comment(patch), [*notes, _COMMENTED])
         self._close()
         texts = []
         if old != new and self._applying == 0:

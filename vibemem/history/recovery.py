@@ -2,7 +2,7 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Collection
 from datetime import datetime
 
 from vibemem.base.errors import IncompleteError, InvalidInputError, NotFoundError
@@ -43,8 +43,7 @@ def rebuild(
         raise InvalidInputError("Name one file, such as src/auth.py.")
     session, index = None, None
     if named is not None:
-        id, _, number = named.rpartition(":")
-        id, index = (id, int(number)) if id and number.isdecimal() and len(number) < 8 else (named, None)
+        id, index = sessions.split_index(db, named)
         session = sessions.resolve(db, id)
     at, repository = END if date is None else parse_period(date)[1], repository_at(db, settings, folder)
     found = [each for each in mentions(db, settings, repository, path, reads=True)[0] if each.time <= at]
@@ -83,16 +82,29 @@ class _Tracer:
     def follow(self, path: str, found: list[Mention], latest: Mention, last: Moment, only: set[int] | None) -> File:
         """Up to `last`. After the `latest` call that names it, `only` these sessions count."""
         own = [it for it in found if it.session in self._sessions and comparable(it.path) == comparable(path)]
-        named = {_moment(each) for each in own if _moment(each) <= _moment(latest)}
-        steps = self._back_to_a_whole_text(path, sorted(named, reverse=True))
-        others = self._doubts(path, named, min(steps, default=_moment(latest)), _moment(latest), last, only)
-        file = File()
-        for moment, taken in sorted((steps | dict(others)).items()):
+        steps = self._back_to_a_whole_text(path, sorted({_moment(it) for it in own if _moment(it) <= _moment(latest)}))
+        file, wholes, base = File(), dict[Moment, Step | None](), None
+        intact = last  # the latest of those moments after which it was there, and whole
+        for moment, taken in sorted(steps.items()):
             for step in taken:
-                if step.kind == "move" and comparable(step.text) == comparable(path):
-                    file = self._moved_from(step, moment)
+                if _moves_to(step, path):
+                    file, base = self._moved_from(step, moment), moment
                 elif step.covers(path):
                     file.take(step._replace(kind="remove") if step.kind == "move" else step)
+                    base = moment if file.base is step else base
+            wholes[moment] = file.last_whole
+            if base == moment or not (file.hole or file.gone):
+                intact = moment
+        if base is None or file.last_whole is None:
+            return file
+        last = min((moment for moment in steps if moment > intact), default=intact if file.hole or file.gone else last)
+        if doubt := self._first_doubt(path, steps.keys(), base, _moment(latest), last, only):
+            moment, step = doubt
+            if step.kind == "remove" and moment > _moment(latest):
+                file.gone = step
+            else:
+                file.hole = Hole(step, step.text or "its folder was removed")
+                file.last_whole = wholes[max(each for each in wholes if each < moment)]
         return file
 
     def _moved_from(self, move: Step, moment: Moment) -> File:
@@ -109,34 +121,35 @@ class _Tracer:
                 break
         return file
 
-    def _back_to_a_whole_text(self, path: str, latest_first: list[Moment]) -> dict[Moment, list[Step]]:
+    def _back_to_a_whole_text(self, path: str, moments: list[Moment]) -> dict[Moment, list[Step]]:
         steps: dict[Moment, list[Step]] = {}
         waiting: set[int] = set()  # sessions with an edit that refers to their previous one
-        for moment in latest_first:
+        for moment in reversed(moments):
             steps[moment] = self._steps_at(moment)
-            is_whole = False
+            is_whole = any(_moves_to(step, path) for step in steps[moment])
             for step in reversed([step for step in steps[moment] if step.covers(path)]):
-                is_whole |= step.kind == "read" and step.knows_ending and not step.is_taken_back
+                (alone := File()).take(step)
                 if step.change and step.change.recorded.as_left:
                     waiting.add(step.call.session)
-                elif step.change and step.change.stands_alone:
-                    waiting.discard(step.call.session)
+                elif alone.last_whole and alone.knows_ending and not step.is_taken_back:
+                    waiting -= {step.call.session} if step.change else set()
                     is_whole |= step.call.outcome == "ok"
             if is_whole and not waiting:
                 break
         return steps
 
-    def _doubts(
-        self, path: str, named: set[Moment], first: Moment, latest: Moment, last: Moment, only: set[int] | None
-    ) -> Iterator[tuple[Moment, list[Step]]]:
-        """The calls that may have changed it without naming it as a file that they write."""
+    def _first_doubt(
+        self, path: str, named: Collection[Moment], first: Moment, latest: Moment, last: Moment, only: set[int] | None
+    ) -> tuple[Moment, Step] | None:
+        """Among the calls that do not name it as a file that they read or write."""
+        found = None
         name, home = posixpath.basename(path), self._latest
         tree = home.checkout if home.checkout and is_within(path, home.checkout) else posixpath.dirname(path)
         is_worktree = comparable(home.checkout or "") != comparable(home.project_path or "")
         naming = {session for _, session, _ in named}
         for session, (checkout, started, updated) in self._sessions.items():
             is_near = is_within(checkout, tree) or (checkout and is_within(tree, checkout) and not is_worktree)
-            stop = last if only is None or session in only else latest
+            stop = last if only is None or session in only else min(latest, last)
             if not (is_near or session in naming) or updated < first[0] or started > stop[0]:
                 continue
             for index, time, body, is_structured in sql.calls_between(self._db, session, first[0], stop[0]):
@@ -145,15 +158,14 @@ class _Tracer:
                     continue
                 if name not in (text := unpack(body)) and not (is_structured and MAY_REACH.search(text)):
                     continue
-                steps = [step for step in self._steps_at(moment) if step.covers(path)]
+                steps = [step for step in self._steps_at(moment) if step.covers(path) and step.kind != "read"]
                 if not is_structured:
                     calls = tool_calls(self._db, session, index, index + 1)
                     steps = [Step("doubt", it, path, "a call that names it was stored without details") for it in calls]
                 if steps:
-                    yield moment, steps
-                    if moment > latest:  # nothing can mend the hole
-                        last = moment
-                        break
+                    found, last = (moment, steps[0]), moment
+                    break
+        return found
 
     def _steps_at(self, moment: Moment) -> list[Step]:
         _, session, index = moment
@@ -183,6 +195,10 @@ def _text_of(db: Database, path: str, file: File, notices: list[str], is_pinned:
     call = whole.call
     session = sessions.by_key(db, [call.session])[call.session].session
     return FileText(path, file.text, session, call.index, to_datetime(call.time or None), redacted, notices)
+
+
+def _moves_to(step: Step, path: str) -> bool:
+    return step.kind == "move" and comparable(step.text) == comparable(path)
 
 
 def _moment(mention: Mention) -> Moment:

@@ -21,6 +21,8 @@ class File:
         self.hole: Hole | None = None
         """The first since it was last whole."""
         self.last_whole: Step | None = None
+        self.base: Step | None = None
+        """The latest step that gave all of its text."""
         self.gone: Step | None = None
         """What removed it or moved it away. `text` is then what it held."""
         self.knows_ending = True
@@ -47,7 +49,7 @@ class File:
             self.hole = Hole(self.last_whole, TAKEN_BACK)
         if (seen := self.seen_in(step)) is not None:
             self.knows_ending = step.knows_ending or (seen == self.text and self.knows_ending)
-            self.text, self.hole, self.gone = seen, None, None
+            self.text, self.hole, self.gone, self.base = seen, None, None, step
         if step.is_doubt:
             if not (self.gone and step.is_pattern):
                 self._doubt(step, step.text)
@@ -74,7 +76,7 @@ class File:
         before = None if self.gone else self.text
         after = change.after(before)
         if change.stands_alone and after is not None:
-            self.hole, self.knows_ending = None, True
+            self.hole, self.knows_ending, self.base = None, True, step
         elif before is not None and not change.agrees_with(before):
             self._doubt(step, "an edit shows that it had been changed off the record")
         self._become(step, after)

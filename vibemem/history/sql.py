@@ -22,14 +22,15 @@ FIRST_HAND = "NOT EXISTS (SELECT 1 FROM copied WHERE session = m.session AND m.a
 _TALK_OF_KIND = f"address >= ?1 AND address < ?1 + {TOOL_BIT} AND address & {SLOT_MASK} = ?2"
 # For `message m`: where it ran, if that is recorded. It may be relative to the session's folder.
 FOLDER = "(SELECT folder FROM environment WHERE copy = m.copy AND number = m.environment)"
-# The files of the calls that are shown, were made by their own session, and went through.
-TOUCHES = f"""
+_TOUCHES = f"""
     touch CROSS JOIN message m ON m.key = touch.message CROSS JOIN active_session s ON s.key = m.session
     WHERE m.idx IS NOT NULL AND {FIRST_HAND} AND NOT m.flags & {FAILED} AND NOT coalesce((
         SELECT flags & {FAILED} OR flags & {OUTCOME_MASK} IN ({OF_OUTCOME["cancelled"]}, {OF_OUTCOME["denied"]})
         FROM message WHERE session = m.session AND call = m.call AND kind = 'tool_result' AND m.call NOT NULL
         AND idx > m.idx AND idx <= m.idx + {LONG_RUNNING} ORDER BY idx LIMIT 1
-    ), m.kind = 'tool_call' AND m.call NOT NULL AND m.details NOT NULL)"""
+    ), {{unanswered}})"""
+# The files of the calls that are shown, were made by their own session, and went through.
+TOUCHES = _TOUCHES.format(unanswered="m.kind = 'tool_call' AND m.call NOT NULL AND m.details NOT NULL")
 _MATCHING = f"""tool_words CROSS JOIN message m ON m.address = tool_words.rowid
                 CROSS JOIN active_session s ON s.key = m.session WHERE tool_words MATCH ? AND {FIRST_HAND}"""
 
@@ -110,18 +111,19 @@ def calls_naming(db: Database, expression: str, folder: str | None, ours: Condit
 
 
 def writes_like(db: Database, name: str, is_folder: bool, ours: Condition, reads: bool) -> list[Any]:
-    """Those that may concern `name`, and with `reads` the reads too.
+    """Those that may concern `name`, and with `reads` also the reads, and the calls that have no result.
 
     Session, index, time, path, folder, whether the session is `ours`, its folders.
     """
     condition, values = ours
     # SQLite folds the case of ASCII only, and below a folder a relative path need not name it.
     pattern = "%" + "".join(letter if letter.isascii() else "%" for letter in name[-200:]) + "%"
+    touches = _TOUCHES.format(unanswered="FALSE") if reads else f"{TOUCHES} AND touch.written"
     select = f"""
         SELECT m.session, m.idx, coalesce(m.time, s.updated, 0), touch.path, {FOLDER}, {condition},
                s.cwd, s.checkout, s.project_path
-        FROM {TOUCHES} AND (touch.written OR ?) AND (touch.path LIKE ? OR (? AND touch.path NOT LIKE '/%'))"""
-    return db.rows(select, *values, reads, pattern, is_folder)
+        FROM {touches} AND (touch.path LIKE ? OR (? AND touch.path NOT LIKE '/%'))"""
+    return db.rows(select, *values, pattern, is_folder)
 
 
 def recorded_place(db: Database, folder: str) -> Place | None:

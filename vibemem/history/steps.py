@@ -13,13 +13,11 @@ from vibemem.history.runs import Run
 from vibemem.projects import absolute, comparable, is_within
 from vibemem.shell.command import Command
 from vibemem.shell.programs import is_chore
-from vibemem.shell.reach import brings_commits, reach
+from vibemem.shell.reach import brings_commits, may_write, reach
 from vibemem.shell.writes import document_written, moved_by, removed_by, written_by
 from vibemem.store import flags
 from vibemem.text.clean import one_line
 from vibemem_providers.calls import Edit, WholeFile
-
-_ONLY_LOOKS = re.compile(r"(?:git (?:diff|log|show|status)|ls|cat|rg|grep|nl|sed -n)(?: [^;&|>\n`(]*)?")
 
 
 class Step(NamedTuple):
@@ -57,16 +55,11 @@ def steps_of(call: ToolCall) -> Iterator[Step]:
     elif call.outcome != "denied":
         yield from edits_of(call)
         if line := call.details.command:
-            yield from _of_shell(call, line) if _may_write(line) else ()
+            yield from _of_shell(call, line) if may_write(line) else ()
         elif not call.details.edits:
             yield from (Step("doubt", call, path, f"{call.tool} wrote it") for path in call.edited)
         if call.outcome == "ok" and not call.details.edits:
             yield from _reads(call)
-
-
-def _may_write(line: str) -> bool:
-    """Spares parsing the commonest lines."""
-    return not _ONLY_LOOKS.fullmatch(line)
 
 
 def edits_of(call: ToolCall, as_asked: bool = False) -> Iterator[Step]:

@@ -14,6 +14,7 @@ from vibemem.history.resolving import PathResolver, folder_of, ignores_case
 from vibemem.history.runs import Run
 from vibemem.projects import absolute, comparable, is_rooted, is_within, locate, place_in
 from vibemem.shell.lines import commands_in
+from vibemem.shell.reach import may_write
 from vibemem.shell.writes import written_by
 from vibemem.store.belonging import Condition
 from vibemem.store.bodies import unpack
@@ -83,7 +84,7 @@ def _through_shell(db: Database, name: str, is_folder: bool, ours: Condition) ->
     for body, packed, session, index, time, folder, cwd, is_ours in rows if phrase else ():
         if packed is None:
             is_complete = is_complete and not is_ours
-        elif (details := details_of(packed, unpack(body))) and details.command:
+        elif (details := details_of(packed, unpack(body))) and details.command and may_write(details.command):
             commands = commands_in(details.command, folder_of(folder, cwd))
             if any(folded in path.casefold() for command in commands for path in written_by(command)):
                 for call in tool_calls(db, session, index, index + 1):

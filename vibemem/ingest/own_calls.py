@@ -12,7 +12,7 @@ from vibemem_providers.model import Message
 from vibemem_providers.values import describe_call
 
 _OWN_TOOLS = ("search_memory", "get_session_context")
-_ANSWERING = re.compile("search|context|show|sessions|excluded|brief|why|note|log|review|dream|map")
+_ANSWERING = re.compile("search|context|show|diff|cat|sessions|excluded|brief|why|note|log|review|dream|map")
 _REMEMBERED = 64
 _MIXED = "+"  # before the id of a command that does other work too
 

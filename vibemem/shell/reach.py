@@ -13,7 +13,7 @@ from vibemem.shell.writes import named_by
 
 _BRINGS_COMMITS = ("checkout", "switch", "merge", "rebase", "pull", "cherry-pick", "bisect", "stash")
 _REWRITES_TREE = (*_BRINGS_COMMITS, "restore", "reset", "revert", "apply", "am")
-_ONLY_CHECKS = re.compile(r"(?:^|[-:_])(?:check|diff|dry-run|verify|list-different|help|version)\b")
+_ONLY_CHECKS = re.compile(r"[-:_](?:check|diff|dry-run|verify|list-different|help|version)\b")
 _FIXES = re.compile(r"(?:--|.*[:_-])?(?:fix|autocorrect)|--write|--in-place|generate|codegen|pre-commit")
 _REWRITE_IF_TOLD = ("gofmt", "gofumpt", "goimports", "prettier", "shfmt", "clang-format")
 _LANGUAGES = {
@@ -35,11 +35,22 @@ _SCRIPT_WRITES = re.compile(
 )
 _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]*\.[a-zA-Z]\w*(?![\w.(])|\b[A-Z]\w*file\b")
 
+# These two spare parsing most lines.
 MAY_REACH = re.compile(
-    rf"(?i)\b(?:{'|'.join((*_REWRITES_TREE, *_MANIFESTS))}|rm|mv|cp|g?sed|perl|patch|rsync|tar|unzip|black|isort)\b"
-    r"|fmt|format|fix|prettier|goimports|gofumpt|generate|codegen|pre-commit|autocorrect|--write|in-place|[*?].*>"
+    rf"\b(?:git\s(?:-.{{0,500}}?\s)?\s*(?:{'|'.join(_REWRITES_TREE)})\b|(?:{'|'.join(_MANIFESTS)})\s+(?:{'|'.join(_MANAGES)})\b"
+    r"|(?:rm|mv|cp|patch|rsync|tar|unzip|black|isort|prettier|goimports|gofumpt|generate|codegen|pre-commit)\b"
+    r"|(?:g?sed|perl)\s(?:.{0,500}\s)?-\w*i|for\s)"
+    r"|fmt\b(?!\.)|(?<!--)format\b|fix\b|autocorrect|--write|in-place"
 )
-"""A line without this changes no file that it does not name. That spares parsing it."""
+"""A line without this changes no file that it does not name."""
+_MAY_NAME = re.compile(
+    rf">(?![&>]| ?/dev/null)|\b(?:{'|'.join(_INTERPRETERS)}|tee|touch|truncate|sponge|install|ln|curl|wget|sort|dd"
+    r"|eslint)[\d.]*\b|\s-[wi]\b"
+)
+
+
+def may_write(line: str) -> bool:
+    return bool(MAY_REACH.search(line) or _MAY_NAME.search(line))
 
 
 def reach(command: Command, checkout: str | None) -> list[str]:

@@ -82,7 +82,9 @@ def _as_file_tool(command: Command) -> tuple[str, Sequence[str], str]:
 
 
 def _known(*paths: str) -> list[str]:
-    return [path for path in dict.fromkeys(paths) if is_known(path) and not re.match(r"/dev/|.*/(?:nul|NUL)$", path)]
+    return [
+        path for path in dict.fromkeys(paths) if is_known(path) and not re.match(r"/dev/(?!shm/)|.*/(?:nul|NUL)$", path)
+    ]
 
 
 def _named(program: str, arguments: Sequence[str]) -> list[str]:
