@@ -16,7 +16,7 @@ from vibemem_providers.values import as_count, as_object, as_objects, as_text, a
 # A `subtask` is repeated by the `task` call that it leads to. A `patch` lists other programs' changes too.
 _NO_TEXT = ("step-start", "step-finish", "snapshot", "patch", "file", "agent", "retry", "compaction", "subtask")
 _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-")
-_QUOTED_BY_RUN = re.compile(r'"((?:[^"]|(?<=\\)")*+)"\s*')
+_QUOTED_BY_RUN = re.compile(r'"((?>(?:[^"]++|(?<=\\)")*))"\s*')  # Python 3.11.2 gets `(...)*+` wrong here
 
 
 class SessionReader:
