@@ -47,6 +47,9 @@ def test_an_agent_that_declares_the_rest_is_indexed_installed_briefed_and_resume
 
     assert "parrot:monday" in printed(home, "search", "shelf", "--json")
     assert printed(home, "resume", "parrot:monday") == "parrot --repeat monday\n"
+    (cage / "monday.txt").rename(home.path / "monday.txt")
+    assert "> where is the cracker" in printed(home, "resume", "parrot:monday", "--folder", home.path)
+    (home.path / "monday.txt").rename(cage / "monday.txt")
 
     printed(home, "install", "--hooks", "--yes")
     server = json.loads((cage / "mcp.json").read_text())["mcpServers"]["vibemem"]

@@ -203,6 +203,7 @@ def test_resuming_again_opens_the_copy_and_carries_on_all_of_it(home, chat):
     own = go_on(home, copy).user("ocelot").assistant("lynx")
     assert home.json("resume", chat.id)["revived"] == copy
 
+    assert f"It also went on as {copy[:15]}" in home.run("resume", chat.id, "--in", "codex").err
     expired(home, own)
     second = revive(home, chat.id)
 
@@ -221,6 +222,47 @@ def test_a_session_that_has_gone_on_since_is_revived_anew(home, shop):
 
     assert "ocelot" in text_of(home, revive(home, chat.id, "--in", "codex"))
     assert "ocelot" not in text_of(home, revive(home, copy, "--in", "gemini"))
+
+
+def test_a_rewind_into_the_restored_turns_takes_back_the_new_ones(home, chat):
+    own = go_on(home, copy := revive(home, chat.id))
+    records = [json.loads(line) for line in own.path.read_text().splitlines()]
+    own.previous = records[-2]["uuid"]
+    own.user("ocelot").assistant("lynx")
+    home.run("reindex")
+    own.previous = records[-3]["parentUuid"]
+    own.user("rather this")
+
+    home.run("reindex")
+
+    assert [message["rewound"] for message in home.json("show", copy)["messages"]] == [False, True, True, False]
+
+
+def test_a_rollout_that_codex_can_no_longer_open_is_revived(home, shop):
+    id = "019c0001-0000-7000-8000-000000000001"
+    lines = [{"id": id}, {"type": "message", "role": "user", "content": [{"type": "input_text", "text": "walrus"}]}]
+    home.write(f".codex/sessions/rollout-2025-08-01T10-00-00-{id}.jsonl", "".join(f"{json.dumps(x)}\n" for x in lines))
+
+    assert "walrus" in text_of(home, revive(home, id, "--folder", shop))
+
+
+def test_a_prune_spares_the_original_while_the_copy_is_there(home, chat):
+    first = revive(home, chat.id)
+    expired(home, go_on(home, first))
+    second = go_on(home, revive(home, first))
+    assert home.json("reindex", "--prune", "--dry-run")["prunable"] == []
+
+    second.path.unlink()
+
+    assert len(home.json("reindex", "--prune", "--dry-run")["prunable"]) == 3
+
+
+def test_nothing_is_revived_into_an_excluded_folder(home, chat):
+    home.configure('exclude = ["secret"]')
+
+    outcome = home.run("resume", chat.id, "--yes", "--folder", repository(home, "secret", None))
+
+    assert "`exclude`" in outcome.err and not agents_files(home)
 
 
 def test_a_purge_names_the_transcripts_that_were_made_of_it(home, chat):

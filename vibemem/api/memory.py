@@ -324,7 +324,7 @@ class Memory:
         with self._reading() as db:
             planner = Planner(db, self._settings, named, revive)
             resumption = planner.plan(sessions.resolve(db, session), agent)
-        if revive:
+        if revive and resumption.revived:
             self.reindex()
         return resumption
 

@@ -10,7 +10,7 @@ from vibemem.agents.shell import require_person
 from vibemem.config import Settings
 from vibemem.deletion import sql
 from vibemem.ingest.scan import scan
-from vibemem.store import ledger, marks, sources, tombstones
+from vibemem.store import ledger, marks, revivals, sources, tombstones
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.store.removal import prune_sessions
@@ -54,7 +54,10 @@ def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)
     starred = dict.fromkeys(tombstones.with_descendants(db, marks.starred(db)), "of a star")
     own = sql.read_only_here(db)
-    return [(key, id, absent[source] or starred.get(id)) for key, id, source in own if source in absent]
+    gone = [(key, id, absent[source] or starred.get(id)) for key, id, source in own if source in absent]
+    going = {id for _, id, doubt in gone if not doubt}
+    continued = dict.fromkeys(revivals.continued_beyond(db, going), "a revived session goes on from there")
+    return [(key, id, doubt or continued.get(id)) for key, id, doubt in gone]
 
 
 def _doubt_about(root: str, is_configured: bool) -> str | None:

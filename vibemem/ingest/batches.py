@@ -141,7 +141,7 @@ class _Builder:
                 case model.SessionInfo():
                     self._add_info(event)
                 case model.Rewind():
-                    self._part(event.session).rewind = storable(event.first)
+                    self._part(event.session).rewind = storable(self.restored.first_taken_back(event.first))
                     del self.open_parts[event.session]
                 case model.Checkpoint():
                     ours = {"own_calls": self.own_calls.calls, "restored": astuple(self.restored)}

@@ -4,7 +4,7 @@ They are known by their words and their times, which every agent keeps, also in 
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from vibemem.render.frame import OPENING
 from vibemem.store.revivals import Link
@@ -29,6 +29,9 @@ class Restored:
     time: int | None = None
     """When they were written, or 0 if that is not recorded. None in a session that has none."""
     awaits_reply: bool = False
+    prompts: list[str] = field(default_factory=list)
+    first_own: str | None = None
+    """The ids of the restored prompts, and of the message that followed them."""
 
     def opened_by(self, message: Message) -> tuple[Link, Message] | None:
         """If this prompt begins a revived session: where from, and the one message to store for all that it repeats."""
@@ -47,4 +50,12 @@ class Restored:
         is_reply = self.awaits_reply and message.kind == "assistant"
         is_prompt = message.kind == "user" and message.text.startswith(LABEL)
         self.awaits_reply = is_as_old and (is_prompt or is_reply)
+        if not self.awaits_reply:
+            self.first_own = self.first_own or message.id
+        elif is_prompt:
+            self.prompts.append(message.id)
         return self.awaits_reply
+
+    def first_taken_back(self, id: str) -> str:
+        """A rewind to a restored prompt takes back all that the session said itself."""
+        return self.first_own if self.first_own and id in self.prompts else id

@@ -4,6 +4,7 @@ import os
 import shlex
 from dataclasses import dataclass, replace
 
+from vibemem import projects
 from vibemem.agents.roots import this_machine
 from vibemem.base.errors import NoFolderError, ResumeError, RevivalNeededError
 from vibemem.base.session import Session
@@ -14,7 +15,7 @@ from vibemem.resume import writing
 from vibemem.resume.folders import folder_here
 from vibemem.resume.resumption import Resumption
 from vibemem.resume.retelling import link_to, retell
-from vibemem.store import locations, revivals, sessions
+from vibemem.store import exclusions, locations, revivals, sessions
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem_providers.model import Provider
@@ -61,13 +62,14 @@ class Planner:
         return session
 
     def _latest_revival(self, original: Session, provider: Provider) -> Session | None:
-        ends = [each for each in self._revivals(original, provider) if not self._revivals(each, provider)]
+        agent = f"{provider.name}:"
+        ends = [each for each in self._revivals(original, agent) if not self._revivals(each, agent)]
         return max(ends, key=lambda each: link_to(each).as_of, default=None)
 
-    def _revivals(self, original: Session, provider: Provider) -> list[Session]:
-        """Those in that agent that have all the original's turns."""
+    def _revivals(self, original: Session, prefix: str = "") -> list[Session]:
+        """Those that have all the original's turns."""
         ids = revivals.descendants(self.db, [original.session], since=link_to(original).as_of)
-        keys = (sessions.active_key(self.db, id) for id in ids if id.startswith(f"{provider.name}:"))
+        keys = (sessions.active_key(self.db, id) for id in ids if id.startswith(prefix))
         return sessions.in_order(self.db, [key for key in keys if key])
 
     def _reopen(self, session: Session, provider: Provider) -> Resumption | str:
@@ -99,9 +101,16 @@ class Planner:
 
     def _revive(self, session: Session, provider: Provider, reason: str) -> Resumption:
         folder = os.path.realpath(self._folder_for(session))
+        place = projects.locate(folder)
+        if exclusions.in_force(self.db).covers(folder, place.project_path, remote=place.remote):
+            # Unindexed, the copy could not be found again, nor named by a purge.
+            raise NoFolderError(f"`exclude` in the config covers {folder}. {self._on_folder(session)}")
         conversation, gaps = retell(self.db, session, folder)
         if (transcript := writing.draft(provider, conversation)) is None:
             return self._start_with_briefing(session, provider, folder, reason)
+        for other in self._revivals(session):
+            if other.message_count > 1:
+                gaps.append(f"It also went on as {self._short(other)}. For those turns too, resume that one.")
         if not self.may_revive:
             where = os.path.dirname([*transcript.files][-1])
             how = f"through `{shlex.join(transcript.importer)}`" if transcript.importer else f"in {where}"
@@ -127,8 +136,11 @@ class Planner:
         own = f"Its folder, {one_line(session.cwd)}, is gone or on another machine" if session.cwd else ""
         raise NoFolderError(
             f"{own or 'Its folder was not recorded'}, and no checkout of its project is known here. "
-            f"`vibemem resume {self._short(session)}` takes one with --folder."
+            + self._on_folder(session)
         )
+
+    def _on_folder(self, session: Session) -> str:
+        return f"`vibemem resume {self._short(session)}` takes another with --folder."
 
     def _short(self, session: Session) -> str:
         return shlex.quote(sessions.short_id(self.db, session.session))

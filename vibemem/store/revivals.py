@@ -30,9 +30,25 @@ def link_of(db: Database, session: str) -> Link | None:
 
 def descendants(db: Database, originals: list[str], since: int = 0) -> list[str]:
     """The sessions that were revived from these, as they stood at `since` or later, and from those in turn."""
-    select = "SELECT id, mark FROM lineage JOIN session ON key = session WHERE mark GLOB '* revived *'"
-    links = [(id, link) for id, mark in db.rows(select) if (link := link_in(mark)) and link.as_of >= since]
+    links = [(id, link) for id, link in _links(db, "session") if link.as_of >= since]
     family = list(originals)
     for member in family:
         family += [id for id, link in links if link.original == member and id not in family]
     return family[len(originals) :]
+
+
+def continued_beyond(db: Database, sessions: set[str]) -> set[str]:
+    """Those of them that hold the earlier turns of a session that is not among them."""
+    original_of = {id: link.original for id, link in _links(db, "active_session")}
+    continued = set()
+    for id in original_of.keys() - sessions:
+        original = original_of[id]
+        while original not in continued:
+            continued.add(original)
+            original = original_of.get(original, original)
+    return continued & sessions
+
+
+def _links(db: Database, among: str) -> list[tuple[str, Link]]:
+    select = f"SELECT id, mark FROM lineage JOIN {among} ON key = session WHERE mark GLOB '* revived *'"
+    return [(id, link) for id, mark in db.rows(select) if (link := link_in(mark))]

@@ -59,6 +59,10 @@ class Codex(Provider):
         return read_thread(source, checkpoint)
 
     def resume(self, session: str, path: str) -> Launch:
+        from vibemem_providers.folders import read_head
+
+        if read_head(path).startswith('{"id"'):  # later headers stand in an envelope
+            return Launch((), "Codex can no longer open a rollout as old as this one.")
         archived = os.path.basename(os.path.dirname(path)) == _ARCHIVE
         advice = f"This session is archived. Run `codex unarchive {session}` first."
         return Launch(("codex", "resume", session), advice if archived else None)
