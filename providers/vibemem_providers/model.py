@@ -270,8 +270,7 @@ class Provider(ABC):
 
     def start(self, prompt: str, machine: Machine) -> Launch:
         """How to begin a session with this prompt. It serves an agent that has no `native_transcript`."""
-        setup = self.setup(machine)
-        return Launch((setup.program, prompt) if setup else ())
+        return Launch((), f"vibemem cannot start {self.label} with a prompt.")
 
     def side_files(self, source: Source) -> list[str]:
         """Other files or folders that may hold the source's text, for a purge to name those that exist."""

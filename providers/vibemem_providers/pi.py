@@ -70,6 +70,9 @@ class Pi(Provider):
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("pi", "--session", path))
 
+    def start(self, prompt: str, machine: Machine) -> Launch:
+        return Launch(("pi", prompt))
+
     def setup(self, machine: Machine) -> Setup:
         # Otherwise the model calls it from scripts, and its answers could not be left out of the archive.
         mcp = McpEntry(os.path.join(_home(machine), "mcp.json"), defaults={"exposure": "direct"})

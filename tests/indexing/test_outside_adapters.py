@@ -34,6 +34,7 @@ def test_the_manuals_adapter_works(home):
 
     assert err == b""
     assert [(hit["session"], hit["kind"]) for hit in json.loads(out)["hits"]] == [("parrot:monday", "user")]
+    assert b"`vibemem brief parrot:monday`" in home.spawn("resume", "monday", "--folder", home.path).communicate()[1]
 
 
 def test_an_agent_that_declares_the_rest_is_indexed_installed_briefed_and_resumed(home):

@@ -30,6 +30,9 @@ class Continue(Provider):
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("cn", "--fork", session), "Continue reopens a session by its id only as a copy.")
 
+    def start(self, prompt: str, machine: Machine) -> Launch:
+        return Launch(("cn", prompt))
+
     def setup(self, machine: Machine) -> Setup:
         folder = self.roots(machine)[0]
         return Setup(folder, "cn", McpEntry(os.path.join(folder, "mcpServers", "vibemem.json")))

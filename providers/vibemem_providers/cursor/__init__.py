@@ -51,6 +51,9 @@ class Cursor(Provider):
             return Launch(("cursor-agent", "--resume", session))
         return Launch(("cursor", "."), "Cursor cannot open an editor chat by its id. Pick it from the chat history.")
 
+    def start(self, prompt: str, machine: Machine) -> Launch:
+        return Launch(("cursor-agent", prompt))
+
     def setup(self, machine: Machine) -> Setup:
         folder = os.path.join(machine.home, ".cursor")
         hooks = Hooks(os.path.join(folder, "hooks.json"), start="sessionStart", end="sessionEnd", grouped=False)

@@ -36,6 +36,9 @@ class Qwen(Provider):
     def side_files(self, source: Source) -> list[str]:
         return [f"{source.paths[-1].removesuffix('.jsonl')}.meta.json"]
 
+    def start(self, prompt: str, machine: Machine) -> Launch:
+        return Launch(("qwen", "--prompt-interactive", prompt))
+
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("QWEN_HOME", ".qwen")
         file = os.path.join(folder, "settings.json")
