@@ -25,7 +25,7 @@ _FLATTENED_HOME = re.compile(r"(?:(?<![\w-])|(?<=[A-Za-z]-))-(?:home|Users)-(?P<
 _SESSIONS_HOME = re.compile(r"(?i)^.*?[/\\](?:home\d*|users|u)[/\\](?P<name>[^/\\]+)")
 # They tell nothing of a person, and to hide them as words would spoil `npm run dev` or `root cause`.
 _COMMON_ACCOUNTS = re.compile(
-    r"(?i)..?|user|username|name|you|dev|developer|root|admin|administrator|test|app|node|runner|ubuntu|debian|vscode"
+    r"(?i)..?|user|username|name|you|dev|developer|root|admin|administrator|test|app|node|runner|ubuntu|debian"
     r"|code|coder|codespace|docker|git|www|shared|public|default|linuxbrew|index|home|work|workspace|agent"
 )
 
