@@ -240,6 +240,8 @@ class Provider(ABC):
     """The name of a transcript that it keeps at the top of each project. Those in known projects are roots too."""
     instruction_file: ClassVar[str | None] = None
     """The name of a file that it obeys wherever it finds one. No note is exported under it."""
+    chat_url: ClassVar[str | None] = None
+    """For a chat service: where a browser opens a chat, with `{}` for its id."""
     memory_files: ClassVar[MemoryFiles | None] = None
     prompt_history: ClassVar[PromptHistory | None] = None
 
@@ -259,6 +261,10 @@ class Provider(ABC):
     @abstractmethod
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         """Yield what follows `checkpoint`. An adapter that never yields one is always read whole."""
+
+    def read_exported(self, chat: Json) -> Iterator[Event] | None:
+        """The one session in an entry of a data export that `import` is given. None if it is not this service's."""
+        return None
 
     def resume(self, session: str, path: str) -> Launch:
         """How to reopen the session with this native id, last read from `path`."""

@@ -32,6 +32,8 @@ _BUILT_IN = (
     "vibemem_providers.kilo:Kilo",
     "vibemem_providers.continue_dev:Continue",
     "vibemem_providers.zed:Zed",
+    "vibemem_providers.chatgpt:ChatGpt",
+    "vibemem_providers.claude_ai:ClaudeAi",
 )
 VIBECOCKPIT_DEFAULT = "claude"
 """Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""

@@ -67,7 +67,7 @@ def turns(sessions):
 
 @pytest.mark.parametrize("name", PROVIDERS)
 def test_every_adapter_has_a_fixture_and_a_page(name):
-    assert any(layout.startswith(f"{name}/") for layout in LAYOUTS)
+    assert any(layout.startswith(f"{name}/") for layout in LAYOUTS) or PROVIDERS[name].chat_url
     assert (FIXTURES.parent / f"docs/agents/{name}.md").exists()
 
 

@@ -584,10 +584,10 @@ class Memory:
         own: bool = False,
         progress: OnProgress | None = None,
     ) -> MergeReport:
-        """Merge an export, another machine's database or vibecockpit's memory.db. The file is only read.
+        """Merge an export, another machine's database, vibecockpit's memory.db or a chat service's data export.
 
-        What was purged elsewhere is hidden and reported. With `apply_purges` it is erased here too. Notes that would
-        speak for the user wait for approval, unless `own` says that the file is from one of the user's machines.
+        The file is only read. What was purged elsewhere is hidden and reported. With `apply_purges` it is erased here
+        too. Notes that would speak for the user wait for approval, unless `own` says that the file is the user's own.
         """
         from vibemem.sync.importing import import_file
 

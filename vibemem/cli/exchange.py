@@ -78,9 +78,10 @@ def _print_export(report: ExportReport, target: str) -> None:
 @click.option("--own", is_flag=True, help="It is from a machine of yours, so its notes need no approval.")
 @json_option
 def import_file(app: App, file: str, dry_run: bool, apply_purges: bool, own: bool, as_json: bool) -> None:
-    """Merge an export, or another machine's database.
+    """Merge an export, another machine's database, or your chats.
 
-    It also reads vibecockpit's memory.db. The file is only read, and importing it again changes nothing.
+    Chats come as the zip of a chat service's data export, its folder or its conversations.json. It also reads
+    vibecockpit's memory.db. The file is only read, and importing it again changes nothing.
     For example: vibemem import laptop.vibemem
     """
     with output.progress_bar() as progress:
@@ -88,6 +89,8 @@ def import_file(app: App, file: str, dry_run: bool, apply_purges: bool, own: boo
     if report.notes.waiting:
         output.tell(f"If the file is your own, this approves its notes: {app.command_line('import', file, '--own')}")
     _print_merge(app, report, as_json, app.command_line("import", file, "--apply-purges"))
+    if not report.complete:
+        raise click.ClickException("The import is incomplete. The warnings say what it lacks.")
 
 
 @command()

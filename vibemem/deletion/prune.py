@@ -47,8 +47,8 @@ def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None
     configured = find_roots(settings)
     doubt_about = cache(_doubt_about)
     absent: dict[int, str | None] = {}
-    for key, provider, _, root, path in sources.locations(db):
-        if key not in present:
+    for key, provider, name, root, path in sources.locations(db):
+        if key not in present and not name.startswith(sources.IMPORTED):
             path = one_line(path)
             unreadable = (f"{each.path} cannot be read" for each in found.problems if path.startswith(each.path))
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)

@@ -13,8 +13,10 @@ from vibemem.ingest.restored import LABEL, Restored
 from vibemem.ingest.scan import dump_state, reported
 from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
+from vibemem.store.ids import session_id
 from vibemem.store.requests import RequestRow
 from vibemem.store.rows import Draft, Row, make_rows
+from vibemem.store.sources import IMPORTED
 from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
@@ -23,7 +25,7 @@ from vibemem_providers.history import is_history, read_history
 from vibemem_providers.limits import passed_over
 from vibemem_providers.merging import read_with_copies
 from vibemem_providers.registry import installed
-from vibemem_providers.values import as_count, as_time, checksum
+from vibemem_providers.values import as_count, as_time
 
 _BATCH_BYTES = 4 << 20
 _DRAFTED_BYTES = 1 << 20  # rows are quicker to make many at a time
@@ -102,6 +104,8 @@ def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
     with passed_over() as problems:
         if provider.prompt_history and is_history(job.source):
             yield from read_history(provider.prompt_history, job.source, checkpoint)
+        elif job.source.hints and IMPORTED in job.source.hints:
+            yield from job.source.hints[IMPORTED]
         else:
             yield from read_with_copies(provider, job.source, checkpoint)
     for problem in dict.fromkeys(problems):
@@ -209,7 +213,7 @@ class _Builder:
         return self.open_parts[session]
 
     def _qualified(self, native_id: str) -> str:
-        return f"{self.job.provider}:{one_line(native_id)[:300] or checksum(native_id)}"
+        return session_id(self.job.provider, native_id)
 
     def _facts(self, info: model.SessionInfo) -> Facts:
         texts = info.name, info.title, info.cwd, info.folder, info.branch, info.model

@@ -63,6 +63,15 @@ def read_ahead(
     going_first(db, deadline, work)
 
 
+def store_imported(db: Database, settings: Settings, pending: list[Pending]) -> IndexReport:
+    """Store sources that no scan finds, and that so count as gone. The caller holds the `reindex` lock."""
+    _register(db, settings, wait=True)
+    _store(db, settings, pending, report := IndexReport(), True, None)
+    with db.transaction():
+        sources.mark_gone(db, [(each.provider.name, each.name) for each in pending])
+    return report
+
+
 def _catch_up(
     db: Database, settings: Settings, report: IndexReport, full: bool, wait: bool, progress: OnProgress | None
 ) -> None:

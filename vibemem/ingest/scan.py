@@ -33,6 +33,11 @@ class Pending(NamedTuple):
         return storable(self.source.key)
 
     @property
+    def only_adds(self) -> bool:
+        """An imported chat has no checkpoint, and may still go on from what is stored."""
+        return not self.from_start and self.source.key.startswith(sources.IMPORTED)
+
+    @property
     def new_bytes(self) -> int:
         done = self.known.done if self.known and not self.from_start else 0
         return self.source.size - done if done < self.source.size else self.source.size

@@ -40,7 +40,8 @@ def store_pending(
                 for batch in group:
                     if batch.job not in writers:
                         writer = PromptWriter if is_history(pending[batch.job].source) else SourceWriter
-                        writers[batch.job] = writer(run, pending[batch.job], bool(jobs[batch.job].checkpoint))
+                        resumes = bool(jobs[batch.job].checkpoint) or pending[batch.job].only_adds
+                        writers[batch.job] = writer(run, pending[batch.job], resumes)
                     writers[batch.job].store(change, batch)
                     if batch.last:
                         del writers[batch.job]

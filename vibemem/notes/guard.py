@@ -74,5 +74,5 @@ def overriding(text: str) -> str | None:
 
 def _system_prompt() -> str:
     """The pattern of the words with which one opens."""
-    agents = "|".join(["chatgpt", *installed().providers]).replace("-", " ")
+    agents = "|".join(installed().providers).replace("-", " ")
     return rf"{_SENTENCE}you are (?:(?:{agents})(?: code)? (?:anthropic|a|based on)|an interactive cli)\b"

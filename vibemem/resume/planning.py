@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import dataclass, replace
+from urllib.parse import quote
 
 from vibemem import projects
 from vibemem.agents.roots import this_machine
@@ -39,6 +40,9 @@ class Planner:
         providers, name = installed().providers, agent.strip().lower() if agent else asked.provider
         if not (provider := providers.get(name)):
             raise ResumeError(f"There is no adapter for {name!r}. It can go on in one of: {', '.join(providers)}.")
+        if provider.chat_url and provider.name == asked.provider:
+            url = provider.chat_url.format(quote(asked.session.partition(":")[2], safe=""))
+            raise ResumeError(f"This chat is at {url}. To go on with it in an agent, name one with --in.")
         opened = self._reopen(asked, provider)
         if isinstance(opened, Resumption):
             return opened

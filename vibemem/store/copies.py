@@ -68,6 +68,9 @@ class CopyWriter:
         """Of its messages."""
         return db.value("SELECT messages FROM copy WHERE key = ?", self.key) or 0
 
+    def message_ids(self, db: Database) -> set[str]:
+        return set(db.column("SELECT id FROM message WHERE copy = ?", self.key))
+
     def writer(self, db: Database) -> str | None:
         """None if the copy has been removed."""
         writer: str | None = db.value("SELECT writer FROM copy WHERE key = ?", self.key)

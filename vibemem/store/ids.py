@@ -11,6 +11,8 @@ from vibemem.store import belonging
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import DELETED, SHOWN
+from vibemem.text.clean import one_line
+from vibemem_providers.values import checksum
 
 _KNOWN = """
     SELECT id FROM any_session UNION SELECT subject FROM pruned
@@ -64,3 +66,7 @@ def refuse_several(prefix: str, ids: list[str]) -> None:
     if len(ids) > 1:
         names = ", ".join(ids[:5]) + (", …" if len(ids) > 5 else "")
         raise NotFoundError(f"{len(ids)} sessions start with {prefix!r}: {names}. Give more of the id.")
+
+
+def session_id(provider: str, native_id: str) -> str:
+    return f"{provider}:{one_line(native_id)[:300] or checksum(native_id)}"

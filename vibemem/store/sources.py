@@ -15,6 +15,8 @@ from vibemem.store.lists import IN_LIST, as_json
 from vibemem_providers.history import KEY_PREFIX
 
 IS_TRANSCRIPT = f"source.name NOT GLOB '{KEY_PREFIX}*'"
+IMPORTED = "imported:"
+"""It starts the name of a source that `import` read once. Its hints have its events under the same key."""
 
 _WITHHELD = "source, json_each(source.withheld) AS held"
 # In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.

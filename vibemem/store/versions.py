@@ -33,6 +33,11 @@ def find_copy(db: Database, session: str, writer: str) -> StoredCopy | None:
     return StoredCopy(*rows[0]) if rows else None
 
 
+def is_stored(db: Database, session: str) -> bool:
+    """As any machine read it."""
+    return bool(db.rows(f"{_COPIES} WHERE id = ?", session))
+
+
 def is_familiar(db: Database, copy: int, version: tuple[int, ...]) -> bool:
     select = "SELECT 1 FROM familiar_version WHERE (copy, generation, messages, updated) = (?, ?, ?, ?)"
     return bool(db.value(select, copy, *version))

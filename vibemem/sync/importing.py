@@ -10,11 +10,13 @@ from vibemem.config import Settings
 from vibemem.store.database import Database
 from vibemem.sync import keyring, layout, packs
 from vibemem.sync.archives import Archive, BadFileError
+from vibemem.sync.chats import import_chats
 from vibemem.sync.delivering import workspace
 from vibemem.sync.merging import Merge
 from vibemem.sync.receiving import Inbox
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.tables import SEALED_TABLES, TOMBSTONES
+from vibemem_providers.exports import is_export
 
 
 def import_file(
@@ -28,6 +30,8 @@ def import_file(
 ) -> MergeReport:
     if path.exists() and path.samefile(db.path):
         raise InvalidInputError(f"{path} is this machine's own database. Name an export, or another machine's.")
+    if is_export(str(path)):
+        return import_chats(db, settings, path, dry_run, progress)
     with _opened(db, path) as archive:
         subjects = {id.key for id in archive.catalog.rows if id.table is TOMBSTONES}
         merge = Merge(db, settings, dry_run, apply_purges, progress, subjects, own)

@@ -24,7 +24,9 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
     for name, root in dict.fromkeys([*configured, *stored]):
         sources = [item for item in transcripts if (item.provider.name, item.source.root) == (name, root)]
         place, kept = f"{name}: {one_line(root)}", counted(stored.get((name, root), 0), "session")
-        if (name, root) not in configured:
+        if not root:
+            yield Finding("roots", "ok", f"{name}: {kept} imported.")
+        elif (name, root) not in configured:
             yield Finding("roots", "ok", f"{place} is no longer read; {kept} kept from it.")
         elif os.path.exists(root):
             unread = sum(not item.known or item.known.stamp != item.source.stamp for item in sources)
