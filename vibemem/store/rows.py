@@ -10,6 +10,7 @@ from vibemem.store import bodies, details, images
 from vibemem.store.environments import UNKNOWN, Environment
 from vibemem.store.fulltext import searchable_words
 from vibemem.text.clean import storable
+from vibemem.text.echoes import Said, without_echoes
 from vibemem.text.scrub import Scrubber
 from vibemem.text.structured import scrubbed_json, strings_in
 from vibemem_providers.model import Json
@@ -75,10 +76,9 @@ def make_rows(scrubber: Scrubber, drafts: Sequence[Draft]) -> list[Row]:
     whole takes a third less time than message by message.
     """
     names = [scrubber.name(draft.tool) if draft.tool else None for draft in drafts]
-    texts = scrubber.messages([draft.text for draft in drafts])
+    texts, fields = _contents(scrubber, drafts)
     packed = [bodies.pack(each.kind, text, _frame(each, text)) for each, text in zip(drafts, texts, strict=True)]
     words = list(map(searchable_words, names, texts))
-    fields = [scrubbed_json(scrubber, draft.details) if draft.details else None for draft in drafts]
     environments = {each: each.scrubbed(scrubber) for each in {draft.environment for draft in drafts}}
 
     def row(draft: Draft, name: str | None, text: bytes, body: str | bytes, words: bytes, fields: Json | None) -> Row:
@@ -111,6 +111,16 @@ def short_hash(text: str) -> int:
 
 def digest_of(kind: object, tool: object, text: bytes) -> int:
     return xxh3_64_intdigest(text, seed=xxh3_64_intdigest(f"{kind} {tool}".encode())) - (1 << 63)
+
+
+def _contents(scrubber: Scrubber, drafts: Sequence[Draft]) -> tuple[list[bytes], list[Json | None]]:
+    """Their texts and their details, scrubbed."""
+    texts = scrubber.messages([draft.text for draft in drafts])
+    fields = [scrubbed_json(scrubber, draft.details) if draft.details else None for draft in drafts]
+    said = [Said(draft.call, draft.text, draft.details, text, own) for draft, text, own in zip(drafts, texts, fields, strict=True)]
+    for number, contents in without_echoes(scrubber, said):
+        texts[number], fields[number] = contents
+    return texts, fields
 
 
 def _frame(draft: Draft, scrubbed: bytes) -> bytes | None:

@@ -44,6 +44,10 @@ class Redactor:
             data = _replaced(data, spans)
         return data
 
+    def secrets(self, data: bytes) -> Iterator[tuple[bytes, bytes]]:
+        """What `redact` would remove first, each with its mark."""
+        return ((data[start:end], mark) for start, end, mark in self._find(data))
+
     def passes(self, data: bytes) -> bool:
         """Whether it is certain that no part of it would be redacted."""
         return not (self._user_patterns or self._find(data))

@@ -1,11 +1,15 @@
 """The one place that all stored text passes, whether it was indexed, imported or written as a note."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 
 from vibemem.text import limits
 from vibemem.text.clean import clean
 from vibemem.text.edges import clean_around_tokens
+
+_UNMISTAKABLE = 8  # bytes
+_WORDS = re.compile(rb"[A-Z]?[-a-z_. ]+|[-A-Z_. ]+")
 
 
 class Scrubber:
@@ -55,6 +59,15 @@ class Scrubber:
             lines = self._redactor.redact(text.encode()).decode().splitlines()
             text = " ".join(filter(None, map(str.strip, lines)))
         return self._redact_and_cut(text.encode(), limits.FIELD).decode()
+
+    def secrets_in(self, text: str) -> dict[str, str]:
+        """With their marks, those that could be nothing else wherever they stand: no short value, word or name."""
+        found = self._redactor.secrets(text.encode(errors="replace"))
+        return {
+            secret.decode(errors="ignore"): mark.decode()
+            for secret, mark in found
+            if len(secret) >= _UNMISTAKABLE and not _WORDS.fullmatch(secret)
+        }
 
     def _leaves_alone(self, text: str) -> bool:
         return clean(text) is text and limits.MESSAGE.fits(data := text.encode()) and self._redactor.passes(data)

@@ -45,6 +45,22 @@ def strings_in(value: Any) -> Iterator[str]:
             pending += reversed(item.values() if isinstance(item, dict) else item)
 
 
+def readings(fields: Json) -> Iterator[str]:
+    """The texts by which `scrubbed_json` judges them."""
+    arguments = _storable(fields.get("input"))
+    yield "".join(_lines(arguments, ""))
+    yield from _command_lines(arguments)
+    yield from strings_in(_storable({**fields, "input": None}))
+
+
+def _command_lines(value: Any) -> Iterator[str]:
+    if isinstance(value, list) and _are_words(value):
+        yield " ".join(value)
+    elif isinstance(value, _CONTAINERS):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _command_lines(item)
+
+
 def _storable(value: Any, depth: int = 0) -> Any:
     if isinstance(value, _SCALARS) or (isinstance(value, int) and value in _INTEGERS):
         return value
