@@ -279,3 +279,48 @@ def test_messages_can_still_be_put_in_a_set(home, agent):
     agent.say(call("1", {"command": "make"}))
     with home.open() as memory:
         assert len({*memory.show("scripted:one").messages, *memory.show("scripted:one").messages}) == 1
+
+
+OLD, NEW = "Xq9vTz4mKp7wRb2n", "Lm3sYh8cDf6gJa5u"
+
+
+@pytest.mark.parametrize(
+    ("written", "made"),
+    [
+        ("", Edit(".env", original=f"DB_PASSWORD={OLD}\nPORT=1\n")),
+        ("", Edit(".env", original=f"- name: DB_PASSWORD\n  value: {OLD}\n")),
+        ("", Edit(".env", diff=f"@@ -1 +1 @@\n-DB_PASSWORD={OLD}\n+DB_PASSWORD={NEW}\n")),
+        (f"DB_PASSWORD={OLD}\n", Edit(".env", as_left=True)),
+    ],
+)
+def test_a_bare_value_that_an_edit_replaces_is_judged_by_its_place_in_the_file(home, agent, written, made):
+    agent.say(
+        call("1", {"content": written}, edits=(Edit(".env", content=written),)),
+        call("2", {"old": OLD, "new": NEW}, edits=(Edit(".env", old=OLD, new=NEW),)),
+        result("2", edits=(made,)),
+    )
+    assert agent.messages()[1]["input"] == {"old": "[redacted:password]", "new": "[redacted:password]"}
+    assert not any(secret.encode() in home.stored_bytes() for secret in (OLD, NEW))
+
+
+def test_a_secret_leaves_all_of_its_call_but_a_word_stays(home, agent):
+    agent.say(
+        call("1", {"argv": ["mysql", "--password", OLD]}),
+        result("1", f"no entry with {OLD}"),
+        call("2", {"command": "DB_PASSWORD=storefront make"}),
+        result("2", "built storefront"),
+    )
+    assert [text for _, text in home.turns("scripted:one")] == [
+        "argv: mysql\nargv: --password\nargv: [redacted:password]",
+        "no entry with [redacted:password]",
+        "DB_PASSWORD=[redacted:password] make",
+        "built storefront",
+    ]
+
+
+def test_json_holds_no_control_character_that_a_terminal_would_obey(home, agent):
+    arguments = {"text": "a\x1b[2J\x9b2J\x7f\u202e\u2066é"}
+    agent.say(call("1", arguments))
+    printed = home.run("show", "scripted:one", "--json").out
+    assert printed.rstrip("\n").isprintable()
+    assert json.loads(printed)["messages"][0]["input"] == arguments

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import sys
 import time
@@ -21,6 +22,8 @@ from vibemem_providers.registry import installed
 _PROBLEMS_SHOWN = 10
 _BAR_CELLS = 28
 _BAR_DELAY_SECONDS = 0.3
+# Arguments and files keep their control characters, and JSON by itself escapes only those below a space.
+_CONTROLS_IN_JSON = rb"\x7f|\xc2[\x80-\x9f]|\xe2\x80[\xaa-\xae]|\xe2\x81[\xa6-\xa9]"
 
 
 class ReaderGone(Exception):
@@ -70,7 +73,8 @@ def in_agents_colour(text: str, agent: str) -> str:
 
 def print_json(value: Any) -> None:
     options = orjson.OPT_UTC_Z | orjson.OPT_OMIT_MICROSECONDS | orjson.OPT_INDENT_2 * sys.stdout.isatty()
-    echo(orjson.dumps(value, default=lambda other: clean(str(other)), option=options))
+    data = orjson.dumps(value, default=lambda other: clean(str(other)), option=options)
+    echo(re.sub(_CONTROLS_IN_JSON, lambda found: b"\\u%04x" % ord(found[0].decode()), data))
 
 
 def tell(text: str) -> None:
