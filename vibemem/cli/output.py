@@ -20,6 +20,7 @@ from vibemem.text.clean import clean, one_line
 from vibemem_providers.registry import installed
 
 _PROBLEMS_SHOWN = 10
+_LINES_AT_ONCE = 1000
 _BAR_CELLS = 28
 _BAR_DELAY_SECONDS = 0.3
 # Arguments and files keep their control characters, and JSON by itself escapes only those below a space.
@@ -55,7 +56,8 @@ def page(lines: Sequence[str]) -> None:
     if sys.stdout.isatty() and any(row >= size.lines for row in rows):
         click.echo_via_pager("\n".join(lines), color=_colour())
     else:
-        echo("\n".join(lines))
+        for start in range(0, len(lines), _LINES_AT_ONCE):  # one emoji makes a string four times as large
+            echo("\n".join(lines[start : start + _LINES_AT_ONCE]))
 
 
 def tab_separated(*fields: str | None) -> None:

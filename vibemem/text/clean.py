@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import AnyStr
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069"  # the last two ranges reorder text on screen
 _ORDINARY_BYTES = b"\t\n" + bytes(range(0x20, 0x7F))
@@ -27,7 +28,7 @@ def clean(text: str) -> str:
         return text if _is_safe(text) else _repair(text)
     if all(_is_safe(text[start : start + _PIECE_LENGTH]) for start in range(0, len(text), _PIECE_LENGTH)):
         return text
-    return "".join(map(_repair, _pieces(text)))
+    return "".join(map(_repair, pieces(text, "\n")))
 
 
 def one_line(text: str, width: int | None = None) -> str:
@@ -60,10 +61,10 @@ def _repair(text: str) -> str:
     return text if _is_safe(text) else re.sub(_SURROGATE, "\ufffd", re.sub(_CONTROL, "", text))
 
 
-def _pieces(text: str) -> Iterator[str]:
-    """Whole lines, about a megabyte at a time, so that a huge coloured log is not split into millions of strings."""
+def pieces(text: AnyStr, line_break: AnyStr) -> Iterator[AnyStr]:
+    """Whole lines, about a megabyte at a time. Working on all of a huge log at once takes many times its size."""
     start = 0
     while start < len(text):
-        end = text.find("\n", start + _PIECE_LENGTH) + 1 or len(text)
+        end = text.find(line_break, start + _PIECE_LENGTH) + 1 or len(text)
         yield text[start:end]
         start = end

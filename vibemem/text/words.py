@@ -9,6 +9,8 @@ import unicodedata
 from functools import cache, lru_cache
 from itertools import pairwise
 
+from vibemem.text.clean import pieces
+
 # The letters þ, ð, æ and ø serve as marks, since folding leaves none in the text.
 BREAK = "þ"
 """A word that no query holds, so that no phrase runs across it."""
@@ -67,7 +69,7 @@ def indexed_words(text: str) -> str:
 def indexed_utf8(text: bytes) -> bytes:
     """The same from bytes to bytes, which pass between processes and into SQLite as they are."""
     if not text.isascii():
-        text = spaced(fold(text.decode(errors="surrogatepass"))).encode()
+        text = b"".join(spaced(fold(piece.decode(errors="surrogatepass"))).encode() for piece in pieces(text, b"\n"))
     extras = [*map(_indexed_parts, _camel_words(text)), *signed_words(text)]
     return _BETWEEN.join([text, *filter(None, dict.fromkeys(extras))]) if extras else text
 
