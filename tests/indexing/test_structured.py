@@ -6,6 +6,7 @@ import json
 import pytest
 
 from support.scripted import Scripted
+from vibemem.text import limits
 from vibemem_providers import Edit, Image, Message, Request, SessionInfo
 
 NOON = 1_772_366_400_000
@@ -324,3 +325,9 @@ def test_json_holds_no_control_character_that_a_terminal_would_obey(home, agent)
     printed = home.run("show", "scripted:one", "--json").out
     assert printed.rstrip("\n").isprintable()
     assert json.loads(printed)["messages"][0]["input"] == arguments
+
+
+def test_a_message_that_is_cut_is_reported(agent, monkeypatch):
+    monkeypatch.setattr(limits, "MESSAGE", limits.Limit(1000))
+    [problem] = agent.say(said("1", "e " * 1000), said("2", "é " * 1000))["problems"]
+    assert (problem["kind"], problem["count"]) == ("oversize", 1)

@@ -17,6 +17,7 @@ from vibemem.store.ids import session_id
 from vibemem.store.requests import RequestRow
 from vibemem.store.rows import Draft, Row, make_rows
 from vibemem.store.sources import IMPORTED
+from vibemem.text import limits
 from vibemem.text.clean import one_line, storable
 from vibemem.text.scrub import Scrubber
 from vibemem_providers import model
@@ -31,6 +32,7 @@ _BATCH_BYTES = 4 << 20
 _DRAFTED_BYTES = 1 << 20  # rows are quicker to make many at a time
 _ROW_BYTES = 500  # what a row weighs in memory besides its text
 _MAX_PROBLEMS = 20
+_CUT = "a message is over 16 MiB, so its middle was left out"
 
 
 class Job(NamedTuple):
@@ -180,6 +182,8 @@ class _Builder:
         if drafts.says_nothing(message):
             return
         draft = drafts.draft(message, self.environments[message.session], self.job.keeps_images)
+        if limits.MESSAGE.is_passed_by(draft.text):
+            self._add_problem(model.Problem("oversize", self.job.source.paths[-1], _CUT))
         part = self._part(message.session)
         self.drafts.append(draft)
         self.drafted_for.append(part)

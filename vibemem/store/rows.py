@@ -117,7 +117,10 @@ def _contents(scrubber: Scrubber, drafts: Sequence[Draft]) -> tuple[list[bytes],
     """Their texts and their details, scrubbed."""
     texts = scrubber.messages([draft.text for draft in drafts])
     fields = [scrubbed_json(scrubber, draft.details) if draft.details else None for draft in drafts]
-    said = [Said(draft.call, draft.text, draft.details, text, own) for draft, text, own in zip(drafts, texts, fields, strict=True)]
+    said = [
+        Said(draft.call, draft.text, draft.details, text, own)
+        for draft, text, own in zip(drafts, texts, fields, strict=True)
+    ]
     for number, contents in without_echoes(scrubber, said):
         texts[number], fields[number] = contents
     return texts, fields

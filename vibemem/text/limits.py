@@ -17,6 +17,9 @@ class Limit(NamedTuple):
     def fits(self, data: bytes) -> bool:
         return len(data) <= 2 * self.each_end + _ROOM_FOR_MARKS
 
+    def is_passed_by(self, text: str) -> bool:
+        return 4 * len(text) > 2 * self.each_end and not self.fits(text.encode(errors="replace"))
+
     def cut(self, data: bytes) -> bytes:
         start = _unbreakable_at(data, self.each_end).start
         end = _unbreakable_at(data, len(data) - self.each_end).stop
