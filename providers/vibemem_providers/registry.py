@@ -34,6 +34,12 @@ _BUILT_IN = (
     "vibemem_providers.zed:Zed",
     "vibemem_providers.chatgpt:ChatGpt",
     "vibemem_providers.claude_ai:ClaudeAi",
+    "vibemem_providers.droid:Droid",
+    "vibemem_providers.kimi:Kimi",
+    "vibemem_providers.crush:Crush",
+    "vibemem_providers.kiro:Kiro",
+    "vibemem_providers.openhands:OpenHands",
+    "vibemem_providers.windsurf:Windsurf",
 )
 VIBECOCKPIT_DEFAULT = "claude"
 """Whose session a record in vibecockpit's database is taken for if it names no agent. Most of them are."""

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 import apsw
@@ -49,6 +49,18 @@ def cell_bytes(cell: object) -> bytes | None:
 def decoded(cell: object) -> str:
     """A cell that was selected with `CAST(... AS BLOB)`. As text, one that is not UTF-8 would fail the whole query."""
     return cell.decode(errors="replace") if isinstance(cell, bytes) else ""
+
+
+def rows_where(
+    database: apsw.Connection, table: str, wanted: Sequence[str], key: str = "1", value: str | int = 1
+) -> list[dict[str, str]]:
+    """As text, those of the columns that the table has, if there is one."""
+    present = {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
+    if not (columns := [name for name in wanted if name in present]):
+        return []
+    select = f"SELECT {', '.join(map(bounded, columns))} FROM {table} WHERE {key} = ? ORDER BY rowid"
+    rows = database.execute(select, (value,)).fetchall()
+    return [{name: decoded(cell_bytes(cell)) for name, cell in zip(columns, row, strict=True)} for row in rows]
 
 
 def database_stamp(path: str) -> str:

@@ -8,7 +8,7 @@ import apsw
 
 from vibemem_providers.catalog import Catalog, Entries, Entry
 from vibemem_providers.model import Json, Problem, Source
-from vibemem_providers.sqlite import bounded, cell_bytes, decoded, read_only
+from vibemem_providers.sqlite import decoded, read_only, rows_where
 from vibemem_providers.values import as_time, checksum
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -40,9 +40,9 @@ def sessions_in(roots: Sequence[str], memo: Json) -> Iterator[Source | Problem]:
 
 def rows_of(path: str, session: str) -> Rows:
     with read_only(path) as database:
-        described = _select(database, "sessions", _SESSION + _KIND, "id", session)
-        messages = _select(database, "messages", _MESSAGE, "session_id", session)
-        requests = _select(database, "usage_ledger", _REQUEST, "session_id", session)
+        described = rows_where(database, "sessions", _SESSION + _KIND, "id", session)
+        messages = rows_where(database, "messages", _MESSAGE, "session_id", session)
+        requests = rows_where(database, "usage_ledger", _REQUEST, "session_id", session)
     return Rows(described[0] if described else {}, messages, requests)
 
 
@@ -57,18 +57,6 @@ def _scan(database: apsw.Connection, known: Entries) -> Entries:
             modified=(as_time(row.get("updated_at")) or 0) / 1000,
             links=checksum(row.get("created_at", "")),
         )
-        for row in _select(database, "sessions", _SESSION)
+        for row in rows_where(database, "sessions", _SESSION)
         if row.get("id") and row["id"] in counts
     }
-
-
-def _select(
-    database: apsw.Connection, table: str, wanted: Sequence[str], key: str = "1", value: str | int = 1
-) -> list[Row]:
-    """As text, those of the columns that the table has, if there is one."""
-    present = {name for (name,) in database.execute("SELECT name FROM pragma_table_info(?)", (table,))}
-    if not (columns := [name for name in wanted if name in present]):
-        return []
-    select = f"SELECT {', '.join(map(bounded, columns))} FROM {table} WHERE {key} = ? ORDER BY rowid"
-    rows = database.execute(select, (value,)).fetchall()
-    return [{name: decoded(cell_bytes(cell)) for name, cell in zip(columns, row, strict=True)} for row in rows]

@@ -1,0 +1,44 @@
+"""Crush's databases, which lie in projects."""
+
+import json
+
+from support.adapters import messages_of
+from support.databases import execute, install_with_databases
+from support.shown import endings, talk
+from vibemem_providers import Edit
+from vibemem_providers.crush import Crush
+
+FILE = "/home/dev/code/kiln/fire.py"
+
+
+def test_a_listed_projects_session_and_its_sub_agent(home):
+    install_with_databases(home, "crush/project")
+    home.configure("")
+    home.write(".local/share/crush/projects.json", json.dumps({"projects": [{"path": str(home.path / "kiln")}]}))
+
+    shown, scout = (each for _, each in sorted(home.everything().items()))
+
+    assert talk(shown) == [
+        ("user", "Fire the kiln hotter"),
+        ("thinking", "One constant."),
+        ("assistant", "Raising it."),
+        ("summary", "It is hotter."),
+    ]
+    assert endings(shown) == [("edit", "ok", None), ("bash", "failed", 1), ("bash", "denied", None)]
+    assert (shown.session.title, shown.session.model, shown.session.project) == ("Hotter firing", "gpt-5", "kiln")
+    assert (scout.session.parent, talk(scout)) == ("crush:firing", [("assistant", "Four.")])
+    assert [edit for each in messages_of(home, Crush()) for edit in each.edits] == [
+        Edit(FILE, old="900", new="1200"),
+        Edit(FILE, original="HEAT = 900\n"),
+    ]
+
+
+def test_a_reply_that_grows_within_a_second_is_read_again(home):
+    install_with_databases(home, "crush/project")
+    home.run("reindex")
+
+    execute(
+        home.path / "kiln/.crush/crush.db", "UPDATE messages SET parts = replace(parts, 'Four.', 'Four. No, five.')"
+    )
+
+    assert talk(home.everything()["crush:m2$$d"]) == [("assistant", "Four. No, five.")]
