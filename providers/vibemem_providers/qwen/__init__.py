@@ -15,6 +15,7 @@ class Qwen(Provider):
     variables = ("QWEN_HOME", "QWEN_RUNTIME_DIR")
     identity = Identity("QWEN_CODE_SESSION_ID", ("QWEN_CODE",))
     tool_search = "tool_search"
+    worktrees = ".qwen/worktrees"
     instruction_file = "QWEN.md"
 
     def roots(self, machine: Machine) -> list[str]:
