@@ -102,19 +102,20 @@ def _response(
     runs = [list(run) for _, run in groupby(parts, lambda part: part.get("kind") in _PROSE or object())]
     for number, run in enumerate(runs):
         part, name = run[0], f"{id}.{number}"
+        edits = [each for each in run if each.get("kind") in _EDITS]
         if (kind := part.get("kind")) in _PROSE:
             if number == len(runs) - 1:
                 yield from calls.rest()
-            yield from chat.say("assistant", _EMPTY_BLOCK.sub("", "".join(map(_prose, run))), id=name)
+            text = "".join(map(_prose, run))
+            yield from chat.say("assistant", _EMPTY_BLOCK.sub("", text) if edits else text, id=name)
         elif kind == "thinking":
             yield from chat.say("thinking", "".join(_strings(part.get("value"))), id=name)
         elif kind == "toolInvocationSerialized":
             yield from calls.shown_as(part, name)
         else:
             yield Problem("unknown", path, type_name(kind))
-        for at, edit in enumerate(() if is_running else run):
-            if edit.get("kind") in _EDITS:
-                yield from calls.edit_without_call(edit, f"{name}.{at}")
+        for at, edit in enumerate(() if is_running else edits):
+            yield from calls.edit_without_call(edit, f"{name}.{at}")
     yield from calls.rest()
 
 
