@@ -90,7 +90,7 @@ class FilePatch:
         if not change.created and (before := change.before(after)) is not None:
             self._see(before)
             self._notes += [_TABS] * change.hides_tabs(after)
-        elif change.hunks and not change.created:
+        elif (change.hunks or change.asked[0].old) and not change.created:
             self._loose.append(change)
             self._close(after)
             self._start = after
