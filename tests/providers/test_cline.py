@@ -1,8 +1,8 @@
 import json
 
-from support.adapters import outcomes_of
+from support.adapters import messages_of, outcomes_of
 from support.shown import said, tokens
-from vibemem_providers import snapshot
+from vibemem_providers import Edit, snapshot
 from vibemem_providers.cline import Cline
 
 SESSION, TASK, CWD = "cline:1790000000000_abcde", "cline:1790000000000", "/home/dev/code/kiln"
@@ -56,6 +56,7 @@ def test_a_task_with_calls_as_xml(home, monkeypatch):
     assert (task.session.cwd, tokens(task)) == (CWD, (200, 40, 80))
     assert outcomes_of(home, Cline()) == [("ok", None), ("denied", None), ("ok", None)]
     assert home.json("cat", f"{CWD}/ramp.py")["text"] == "rate = 60\n"
+    assert "-rate = 200\n" in home.json("diff", TASK)["files"][0]["patch"]
 
 
 def test_a_task_that_goes_on_as_a_session_says_nothing_twice(home):
@@ -69,3 +70,15 @@ def test_a_task_that_goes_on_as_a_session_says_nothing_twice(home):
 
     task = home.everything()[TASK]
     assert (said(task), tokens(task)) == ([*before, ("user", "Fire it again")], (200, 40, 80))
+
+
+def test_only_what_was_shown_says_that_a_file_is_new(home):
+    saved = '[write_to_file] Result:\nSaved successfully.\n<final_file_content path="a">\nclay\n</final_file_content>'
+    history = [
+        {"role": "assistant", "content": "<write_to_file><path>a</path><content>clay</content></write_to_file>"},
+        {"role": "user", "content": saved, "ts": 1790000000002},
+    ]
+    shown = [{"say": "tool", "text": json.dumps({"tool": "newFileCreated", "path": "a"}), "ts": 1790000000001}]
+    home.write(HISTORY, json.dumps(history)).with_name("ui_messages.json").write_text(json.dumps(shown))
+
+    assert messages_of(home, Cline())[-1].edits == (Edit("a", content="clay", created=True),)

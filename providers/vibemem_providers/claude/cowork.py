@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from glob import escape, glob
+from pathlib import Path
 
 from vibemem_providers.decode import load_file
 from vibemem_providers.editors import application_folders
@@ -24,8 +24,7 @@ def roots(machine: Machine) -> list[str]:
 
 def private_folders(root: str) -> list[str]:
     """Each is laid out as Claude Code's own, below an organisation and an account."""
-    accounts = os.path.join(escape(root), "*", "*")
-    return sorted(path for inner in ("", "agent") for path in glob(os.path.join(accounts, inner, "local_*", ".claude")))
+    return sorted(str(path) for inner in ("", "agent/") for path in Path(root).glob(f"*/*/{inner}local_*/.claude"))
 
 
 def record_of(transcript: str) -> str | None:

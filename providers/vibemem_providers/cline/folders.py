@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from heapq import merge
 from itertools import accumulate
 from operator import itemgetter
@@ -82,6 +83,7 @@ class _Shown:
         self._chat, self._counts_cache = chat, counts_cache_as_input
         messages = [event for event in told if isinstance(event, Message)]
         self._told = "\n".join(it.text for it in messages if it.kind != "tool_result" or len(it.text) < _LONGEST_OPTION)
+        self._saves = [it for it in messages if it.kind == "tool_result" and it.edits]
         self._has_prompt, self._is_first = bool(messages), True
 
     def message(self, message: Json) -> Iterator[Event]:
@@ -93,6 +95,10 @@ class _Shown:
             counts = map(used.get, ("tokensIn", "tokensOut", "cacheReads", "cacheWrites"))
             request = _request(chat, chat.session, counts, self._counts_cache or model.get("providerId") == "openai")
             yield request._replace(model=as_text(model.get("modelId")) or None)
+        elif kind == "tool" and (shown := load_object(text) or {}).get("tool") == "newFileCreated":
+            saves = (it for it in self._saves if it.edits[0].path == shown.get("path"))
+            if chat.time and (save := next((it for it in saves if (it.time or 0) >= chat.time), None)):
+                save.edits = (replace(save.edits[0], created=True),)
         elif kind in _SHOWN_AS and not message.get("partial") and not (is_first and self._has_prompt):
             text = text.removesuffix("HAS_CHANGES")
             sample = max(_REWORDED.split(text), key=len).strip()

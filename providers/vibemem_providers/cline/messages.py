@@ -12,7 +12,12 @@ from vibemem_providers.tools import images_in, plan_in_checklist
 from vibemem_providers.turns import text_of, without
 from vibemem_providers.values import as_object, as_objects, as_text, as_time
 
-_REPLIES = {"attempt_completion": "result", "plan_mode_respond": "response", "act_mode_respond": "response"}
+_REPLIES = {
+    "attempt_completion": "result",
+    "plan_mode_respond": "response",
+    "act_mode_respond": "response",
+    "submit_and_exit": "summary",
+}
 _SUMMARIES = ("summarize_task", "condense")
 _WORDLESS = ("image", "file", "document", "redacted_thinking", "thoughtSignature")
 _RESULT = re.compile(r"(?s)\[([a-z][\w-]*)(?: .*?)?\] Result:\s*")

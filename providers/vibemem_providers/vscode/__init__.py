@@ -15,6 +15,7 @@ _SUFFIXES = (".json", ".jsonl")
 class VSCode(Provider):
     name = "vscode"
     label = "VS Code"
+    name_is_a_word = True  # also the editor itself, and the user in its containers
     variables = (*editors.VARIABLES, "VSCODE_PORTABLE")
     identity = Identity(other_variables=("COPILOT_AGENT",), outer=2)
 
