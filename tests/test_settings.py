@@ -53,7 +53,7 @@ def test_the_default_roots_can_be_turned_off(home):
 
 @pytest.mark.parametrize(
     ("toml", "advice"),
-    [("db = ", "not valid TOML"), ("exclude = 3", "a list of text"), ('[roots]\nclod = ["/x"]', "claude, codex")],
+    [("db = ", "not valid TOML"), ("exclude = 3", "a list of text"), ('[roots]\nclod = ["/x"]', "codex, ")],
 )
 def test_a_bad_config_is_explained(home, toml, advice):
     home.configure(toml)

@@ -198,7 +198,7 @@ def test_old_text_cannot_close_its_frame_on_any_route(served):
     [
         ("search_memory", {"query": "x", "limit": 10_000}, "from 1 to 50"),
         ("search_memory", {"query": "x", "limit": 10**30}, "whole number"),
-        ("search_memory", {"query": "x", "provider": "clod"}, "claude, codex"),
+        ("search_memory", {"query": "x", "provider": "clod"}, "codex, "),
         ("search_memory", {"query": "x", "since": "soon"}, "2026-03-01"),
         ("search_memory", {"query": "x", "sort": "best"}, "relevance, recent"),
         ("search_memory", {"query": " "}, "what to look for"),

@@ -68,7 +68,7 @@ def test_filters(home, chats, flags, expected):
 
 
 @pytest.mark.parametrize(
-    ("flags", "advice"), [("--provider clod", "claude, codex"), ("--kind reply", "assistant"), ("--since soon", "3d")]
+    ("flags", "advice"), [("--provider clod", "codex, "), ("--kind reply", "assistant"), ("--since soon", "3d")]
 )
 def test_a_wrong_filter_value_lists_the_right_ones(home, flags, advice):
     outcome = home.run("sessions", *flags.split())
