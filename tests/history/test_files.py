@@ -1,7 +1,6 @@
 """`diff` and `cat`, against what really became of the files, and with real git."""
 
 import itertools
-import os
 import random
 import shutil
 import subprocess
@@ -125,7 +124,7 @@ def work_at_random(chance, agents, files, scratch):
 
 
 @needs_git
-@pytest.mark.parametrize("seed", range(int(os.environ.get("SEEDS", 3))))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_work_is_replayed_by_git_and_no_file_is_given_wrongly(home, agent, tmp_path, seed):
     histories = []
     for number in range(12):
@@ -198,7 +197,9 @@ def test_a_formatters_work_is_in_the_diff_once_it_is_seen_and_other_peoples_comm
     edited = TEXT.replace("line 2\n", "two\n")
     agent.shell("ruff format a.py b.py").read("a.py", edited.upper())
     agent.shell("git commit -am two && git pull --rebase").read("c.py", f"{edited}theirs\n")
+    agent.edit("c.py", old="theirs", new="ours")
     _, patch, warnings = home.run("diff", "one")
+    assert "# -theirs\n# +ours\n" in patch
     before = dict.fromkeys(("a.py", "b.py", "c.py"), TEXT)
     assert applied(tmp_path / "tree", before, patch) == {"a.py": edited.upper(), "b.py": edited, "c.py": edited}
     assert "`ruff format a.py b.py` may have changed it: b.py\n" in warnings
@@ -209,6 +210,9 @@ def test_a_worktrees_files_have_their_place_in_the_project(home, agent):
     agent.other("helper", cwd=str(tree), parent="one").create("src/a.py", "in the worktree\n")
     assert [file["path"] for file in home.json("diff", "one")["files"]] == ["src/a.py"]
     assert home.run("cat", "src/a.py").out == "in the worktree\n"
+    agent.create("src/a.py", "here\n")
+    assert home.run("cat", "src/a.py").out == "here\n"
+    assert home.run("diff", "one").out.endswith("# +here\n")
 
 
 def test_a_file_is_followed_across_sessions_and_back_in_time(home, agent):

@@ -30,6 +30,8 @@ ARGUMENTS = {
     "context": "a 0",
     "rename": "a title",
     "star": "a",
+    "cat": "a",
+    "diff": "a",
     "tag": "a tag",
     "note feedback": "a useful",
     "review keep": "a first",

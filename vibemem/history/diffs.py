@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from vibemem.config import Settings
 from vibemem.history import hunks, sql
 from vibemem.history.calls import ToolCall, Workplace, tool_calls
-from vibemem.history.patches import FilePatch
+from vibemem.history.patches import FilePatch, as_comment
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.resolving import PathResolver
 from vibemem.history.results import Diff, FileDiff
@@ -21,6 +21,7 @@ from vibemem.text import marks
 
 _END = 1 << 62
 _NAMED = 8
+_TWICE = "It was changed in a second working tree too, and those changes are given as comments"
 _REDACTED = "Its text holds a redaction, so git may not take it"
 
 
@@ -35,6 +36,7 @@ def session_diff(db: Database, settings: Settings, session: int, path: str, fold
             elif step.kind != "read" and not step.is_pattern and is_wanted(step.path, name := name_of(step.path, call)):
                 notices.add("Changes in rewound turns are left out, though they may have stayed", name or step.path)
     files: list[tuple[int, FileDiff]] = []
+    owners: dict[str, FilePatch] = {}
     for patch, call in changes.patches.items():
         old, new = patch.origin and name_of(patch.origin, call), name_of(patch.path, call)
         if not patch.is_changed or not (is_wanted(patch.path, new) or (patch.origin and is_wanted(patch.origin, old))):
@@ -46,6 +48,8 @@ def session_diff(db: Database, settings: Settings, session: int, path: str, fold
         text, notes = patch.finish(old, new)
         notes += [_REDACTED] * marks.has_redaction(text) + ["Its text was too long to store"] * marks.has_cut(text)
         name = old if old and patch.file.gone else new
+        if text and not patch.file.gone and owners.setdefault(name, patch) is not patch:
+            text, notes = as_comment(text), [_TWICE]
         for note in notes:
             notices.add(note, name)
         if text:  # git must free a name before another file takes it

@@ -10,6 +10,8 @@ from vibemem.history.hunks import Hunk
 from vibemem_providers.calls import Edit
 from vibemem_providers.tools import made_by
 
+_INDENTED_WITH_TABS = (".go", "go.mod", "Makefile", ".mk")
+
 
 @dataclass(frozen=True)
 class Change:
@@ -101,7 +103,7 @@ class Change:
 
     def _with_tabs(self, sample: str) -> list[Hunk]:
         """The hunks with the tabs that they show as spaces: by the lines that are known, or else by most of those."""
-        known = f"\n{self.texts}\n{sample}"
+        known = f"\n{self.texts}\n{sample}" + "\n\t" * self.asked[0].path.endswith(_INDENTED_WITH_TABS)
         if not self.recorded.tabs_as_spaces or "\n\t" not in known:
             return self.hunks
         olds, others = _by_shown("\n".join(edit.old or "" for edit in self.asked)), _by_shown(sample)

@@ -32,6 +32,8 @@ class FilePatch:
         self._parts: list[list[Hunk]] = []
         self._applying: int | None = None
         """How many of the parts git can take, if not all."""
+        self._patched: str | None = None
+        """What they make of the file, if that is known."""
         self._start: str | None = None
         self._end = ""
         """The text before and after the changes that are not in a part yet."""
@@ -105,7 +107,14 @@ class FilePatch:
     def _close(self, sample: str = "") -> None:
         """Make parts of what has gathered. `sample` is from the file, and shows its indentation."""
         if self._start is not None:
-            self._parts.append(hunks.between(self._start, self._end))
+            found = hunks.between(self._start, self._end)
+            if self._patched is None:
+                self._patched = self._end
+            elif found:  # they were made on top of other people's commits
+                self._patched = hunks.apply([hunk._replace(start=None) for hunk in found], self._patched)
+                if self._patched is None:
+                    self._give_up()
+            self._parts.append(found)
             if self._loose:
                 self._give_up()  # they did not fit
         sample += "\n".join(change.texts for change in self._loose)
@@ -135,7 +144,7 @@ class FilePatch:
             is_whole = self._start is not None and not self._parts and self._applying is None
             found = hunks.between(self._start or "", "") if is_whole else []
             patch = hunks.header(old, None, bool(found)) + hunks.written(found)
-            return (patch, notes) if is_whole else (_as_comment(patch), [*notes, _COMMENTED])
+            return (patch, notes) if is_whole else (as_comment(patch), [*notes, _COMMENTED])
         self._close()
         texts = []
         if old != new and self._applying == 0:
@@ -146,7 +155,7 @@ class FilePatch:
                 text = hunks.header(old, new, bool(found)) + hunks.written(found)
                 applies = self._applying is None or number < self._applying
                 self._notes += [_COMMENTED] * (not applies)
-                texts.append(text if applies else _as_comment(text))
+                texts.append(text if applies else as_comment(text))
                 old = new
         if texts and not self.file.knows_ending:
             self._notes.append("The record does not show whether it ends with a line break")
@@ -162,6 +171,6 @@ def _sentence(doubt: Step) -> str:
     return doubt.text[0].upper() + doubt.text[1:]
 
 
-def _as_comment(patch: str) -> str:
+def as_comment(patch: str) -> str:
     """Git passes over it."""
     return "".join(f"# {line}" for line in hunks.lines_of(patch))
