@@ -304,6 +304,13 @@ def test_a_hole_is_refused_with_the_way_to_the_last_whole_text(home, agent, deed
     assert home.run("cat", "a.py", "--session", "scripted:one:1") == (0, "a\n", "")
 
 
+def test_the_last_whole_text_can_be_had_from_within_a_call_and_from_before_a_move(home, agent):
+    agent.shell("cat > a.py <<'EOF'\nx=1\nEOF\nblack a.py").shell("mv a.py b.py")
+    assert home.run("cat", "b.py").err.endswith(f"one:1` fetches. It was then called {agent.root.as_posix()}/a.py.\n")
+    warning = "warning: Later in that call, `black a.py` may have changed it.\n"
+    assert home.run("cat", "a.py", "--session", "one:1") == (0, "x=1\n", warning)
+
+
 def test_a_whole_read_mends_a_hole_unless_storing_it_lost_something(home, agent):
     agent.shell("make fmt").read("crlf", "a\r\n\r\nb\r\n").read("mixed", "a\r\nb\n").read("escape", "a\x0cb\n")
     assert [home.run("cat", name)[:2] for name in ("crlf", "mixed", "escape")] == [

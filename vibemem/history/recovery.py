@@ -68,9 +68,12 @@ def rebuild(
     tracer = _Tracer(db, settings, repository, latest)
     file = tracer.follow(latest.path, found, latest, last, followed)
     notices = []
-    if (newest := max(candidates, key=_moment)) != latest and _moment(newest) > _moment(latest):
+    if _moment(newest := max(candidates, key=_moment)) > _moment(latest):
         notices.append(f"{_name(db, newest.session, newest.at)} worked on another copy later: {newest.path}.")
-    return _text_of(db, path, file, notices, is_pinned=index is not None or at < END)
+    if file.hole and file.last_whole and (file.last_whole.call.session, file.last_whole.call.index) == (session, index):
+        notices.append(f"Later in that call, {file.hole.reason}.")
+        file.text, file.hole = file.last_whole_text, None
+    return _text_of(db, path, latest.path, file, notices, is_pinned=index is not None or at < END)
 
 
 class _Tracer:
@@ -172,7 +175,7 @@ class _Tracer:
         return [step for call in tool_calls(self._db, session, index, index + 1) for step in steps_of(call)]
 
 
-def _text_of(db: Database, path: str, file: File, notices: list[str], is_pinned: bool) -> FileText:
+def _text_of(db: Database, path: str, recorded: str, file: File, notices: list[str], is_pinned: bool) -> FileText:
     whole, hole = file.last_whole, file.hole
     if whole and not hole and file.is_taken_back:
         if not is_pinned:
@@ -184,6 +187,8 @@ def _text_of(db: Database, path: str, file: File, notices: list[str], is_pinned:
         if whole:
             point = _name(db, whole.call.session, whole.call.index)
             remedy = f"It was last whole at {_where(db, whole)}, which `--session {point}` fetches."
+            if comparable(name := whole.text if whole.kind == "move" else whole.path) != comparable(recorded):
+                remedy += f" It was then called {name}."
         raise IncompleteError(f"{path} cannot be rebuilt: {why}. {remedy}")
     if gone := file.gone:
         fate = f"moved to {gone.text}" if gone.text else "deleted"

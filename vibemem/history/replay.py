@@ -21,6 +21,7 @@ class File:
         self.hole: Hole | None = None
         """The first since it was last whole."""
         self.last_whole: Step | None = None
+        self.last_whole_text = ""
         self.base: Step | None = None
         """The latest step that gave all of its text."""
         self.gone: Step | None = None
@@ -65,7 +66,7 @@ class File:
             self._doubt(step, "its text was too long to be stored whole")
         if self.text is not None and not self.hole and not step.is_pattern:
             self._is_changed = step.kind != "read" or (self.is_taken_back and step.is_taken_back)
-            self.last_whole = step
+            self.last_whole, self.last_whole_text = step, self.text
 
     @property
     def is_taken_back(self) -> bool:
