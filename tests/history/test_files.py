@@ -261,6 +261,7 @@ def test_a_command_that_may_have_changed_it_is_a_hole(home, agent):
         *("cd src && black .", "uv run ruff check --fix", "make fmt", "npm run lint:fix", "pre-commit run -a"),
         *("git checkout -- src", "git stash", "git -C src reset --hard", "git switch main", "patch -p1 < /tmp/p"),
         *("grep -rl a . | xargs sed -i s/a/b/", "find . -name '*.py' -exec perl -pi -e s/a/b/ {} +"),
+        *("gh pr checkout 7", "make lint"),
         *("for f in $(ls src); do sed -i s/a/b/ $f; done", "python3 -c \"open('src/a.py', 'w').write('')\""),
     ]
     harmless = [

@@ -64,7 +64,7 @@ class FilePatch:
             if earlier is None:
                 self._close(text)
             elif self._doubts and self.is_changed:  # what they did is on both sides
-                self._notes += map(_sentence, self._doubts)
+                self._notes += map(_sentence, self._doubts[-1:])
             self._start, self._end = text if earlier is None else earlier, text
         elif not self.is_changed:
             self._start = self._end = text
@@ -128,7 +128,7 @@ class FilePatch:
                     self._notes += [_COMMENTED if found else "The record does not show what an edit did"]
                     self._give_up()
             self._parts.append(found)
-        self._notes += map(_sentence, self._doubts)
+        self._notes += map(_sentence, self._doubts[-1:])
         self._loose, self._doubts = [], []
 
     def _give_up(self) -> None:

@@ -8,7 +8,7 @@ from glob import escape
 
 from vibemem.projects import is_within
 from vibemem.shell.command import UNKNOWN, Command, is_known, path_in, program_name, split_options
-from vibemem.shell.programs import Git, as_git, does_work, purpose
+from vibemem.shell.programs import TASK_RUNNERS, Git, as_git, does_work, purpose
 from vibemem.shell.writes import named_by
 
 _BRINGS_COMMITS = ("checkout", "switch", "merge", "rebase", "pull", "cherry-pick", "bisect", "stash")
@@ -40,7 +40,7 @@ MAY_REACH = re.compile(
     rf"\b(?:git\s(?:-.{{0,500}}?\s)?\s*(?:{'|'.join(_REWRITES_TREE)})\b|(?:{'|'.join(_MANIFESTS)})\s+(?:{'|'.join(_MANAGES)})\b"
     r"|(?:rm|mv|cp|patch|rsync|tar|unzip|black|isort|prettier|goimports|gofumpt|generate|codegen|pre-commit)\b"
     r"|(?:g?sed|perl)\s(?:.{0,500}\s)?-\w*i|for\s)"
-    r"|fmt\b(?!\.)|(?<!--)format\b|fix\b|autocorrect|--write|in-place"
+    r"|fmt\b(?!\.)|(?<!--)format\b|fix\b|lint\b|autocorrect|--write|in-place|pr checkout"
 )
 """A line without this changes no file that it does not name."""
 _MAY_NAME = re.compile(
@@ -58,7 +58,7 @@ def reach(command: Command, checkout: str | None) -> list[str]:
     folder = command.folder
     found = [*filter(None, (_pattern(folder, word) for word in named_by(command)))]
     found += (escape(path) for path in command.redirects if is_known(path))
-    if git := as_git(command):
+    if git := _as_git(command):
         return found + _of_git(git, checkout)
     if is_known(folder) or checkout:
         found += _unnamed(command, folder if is_known(folder) else checkout or ".")
@@ -67,8 +67,13 @@ def reach(command: Command, checkout: str | None) -> list[str]:
 
 def brings_commits(command: Command) -> bool:
     """What it puts into the files is not the work of whoever runs it."""
-    git = as_git(command)
+    git = _as_git(command)
     return bool(git and git.verb in _BRINGS_COMMITS and {"--", "."}.isdisjoint(git.arguments))
+
+
+def _as_git(command: Command) -> Git | None:
+    is_checkout = command.program == "gh" and list(command.words[1:3]) == ["pr", "checkout"]
+    return Git("checkout", command.words[3:], command.folder) if is_checkout else as_git(command)
 
 
 def _pattern(folder: str, word: str) -> str | None:
@@ -133,7 +138,13 @@ def _rewrites(command: Command) -> bool:
         return False
     if command.program in _REWRITE_IF_TOLD:
         return not {"-w", "--write", "-i"}.isdisjoint(arguments)
-    return purpose(command) == "format" or any(_FIXES.fullmatch(word[:100]) for word in (command.program, *arguments))
+    # A project's own task, or its settings for that linter, may well apply fixes.
+    may_fix = purpose(command) == "lint" and command.program in (*TASK_RUNNERS, "golangci-lint")
+    return (
+        may_fix
+        or purpose(command) == "format"
+        or any(_FIXES.fullmatch(word[:100]) for word in (command.program, *arguments))
+    )
 
 
 def _places(folder: str, arguments: Sequence[str]) -> list[str]:
