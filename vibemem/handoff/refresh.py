@@ -67,7 +67,7 @@ class _Backlog:
         """
         found: list[Pending] = []
         size, ended = 1, self._last_ended()
-        for item in reversed(pending):
+        for item in pending:
             if item.source.modified < ended:
                 break
             if time.monotonic() > self._deadline:
