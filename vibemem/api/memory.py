@@ -31,7 +31,7 @@ from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
 from vibemem.search.hits import Sort
 from vibemem.search.request import Request
-from vibemem.store import belonging, images, marking, sessions, turns, visits
+from vibemem.store import belonging, images, marking, pairing, sessions, turns, visits
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 
@@ -272,6 +272,11 @@ class Memory:
         with self._reading() as db:
             key = sessions.resolve(db, session)
             return [message for at in turns.ending(db, key, index) for message in messages(db, key, at, at + 1)]
+
+    def polled_range(self, session: str, start: int, stop: int) -> range:
+        """The range to `show` so that each command with a message from `start` up to `stop` has all its polls."""
+        with self._reading() as db:
+            return pairing.with_whole_polls(db, sessions.resolve(db, session), start, stop)
 
     def images(self, session: str) -> list[Image]:
         """The pictures that were kept with a session's messages, under the setting `images`."""

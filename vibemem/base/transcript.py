@@ -29,6 +29,8 @@ class Message:
     """The message that a context window was asked for."""
     input: Json | None = field(hash=False)
     """A tool call's arguments. None if they were not recorded, or its transcript went before they were kept."""
+    command: str | None
+    """The shell command that a call ran, or that the person typed."""
     outcome: Outcome | None
     exit_status: int | None
     """Of a tool call or its result."""

@@ -1,7 +1,6 @@
 """vibemem show"""
 
 import re
-from dataclasses import replace
 
 import click
 
@@ -12,9 +11,7 @@ from vibemem.cli.app import App
 from vibemem.cli.options import command, json_option, refuse_two_formats, session_argument
 from vibemem.cli.transcripts import print_transcript
 from vibemem.render.labels import is_conversation
-from vibemem.render.reading import readable
-
-_NOT_SHARED = ("tool_result", "thinking")
+from vibemem.render.reading import readable, without_output
 
 
 def _as_slice(ctx: click.Context, param: click.Parameter, typed: str) -> slice:
@@ -67,9 +64,7 @@ def show(
     if as_json:
         output.print_json(transcript)
     else:
-        if share:
-            transcript = replace(transcript, messages=[m for m in transcript.messages if m.kind not in _NOT_SHARED])
-        transcript = readable(transcript)
+        transcript = readable(without_output(transcript) if share else transcript)
         if anonymize := anonymize or share:
             from vibemem.render.anonymous import Anonymizer  # noqa: PLC0415 - its patterns are slow to compile
 

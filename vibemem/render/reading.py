@@ -12,13 +12,22 @@ _PATH_GOES_ON = r"(?=[\w.@*\[(-])"
 
 def readable(transcript: Transcript) -> Transcript:
     """With polls folded, paths relative to the project, and a word for an empty result. Prompts stay as typed."""
+    messages = [
+        replace(each, text=as_read(each, each.text, transcript.session)) for each in folded(transcript.messages)
+    ]
+    return replace(transcript, messages=messages)
 
-    def text(message: Message) -> str:
-        if message.kind == "tool_result" and not message.text.strip():
-            return "(no output)"
-        return message.text if message.kind == "user" else with_relative_paths(message.text, transcript.session)
 
-    return replace(transcript, messages=[replace(each, text=text(each)) for each in folded(transcript.messages)])
+def as_read(message: Message, text: str, session: Session) -> str:
+    """`text` is the message's, or a part of it."""
+    if message.kind == "tool_result" and (not message.text or message.text.isspace()):
+        return "(no output)"
+    return text if message.kind == "user" else with_relative_paths(text, session)
+
+
+def without_output(transcript: Transcript) -> Transcript:
+    """For sharing: with neither what the tools printed nor what the agent thought."""
+    return replace(transcript, messages=[m for m in transcript.messages if m.kind not in ("tool_result", "thinking")])
 
 
 def folded(messages: Iterable[Message]) -> list[Message]:

@@ -40,7 +40,8 @@ def messages(db: Database, session: int, start: int, stop: int, center: int | No
 
     def message(row: _Stored) -> Message:
         text, ending = unpack(row.body), endings.get(row.idx, row)
-        arguments = (details.unpack(row.details, text) or {}).get("input") if row.kind == "tool_call" else None
+        told = (details.unpack(row.details, text) if row.kind != "tool_result" else None) or {}
+        arguments, command = told.get("input") if row.kind == "tool_call" else None, told.get("command")
         return Message(
             id=row.id,
             index=row.idx,
@@ -54,6 +55,7 @@ def messages(db: Database, session: int, start: int, stop: int, center: int | No
             files_written=tuple(files.get((row.idx, True), ())),
             is_center=row.idx == center,
             input=arguments if isinstance(arguments, dict) else None,
+            command=command if isinstance(command, str) else None,
             outcome=flags.outcome(ending.flags) if row.kind in TOOL_KINDS else None,
             exit_status=ending.exit_status,
             call=calls.get(row.idx),

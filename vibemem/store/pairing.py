@@ -56,6 +56,16 @@ def origins(pairs: list[tuple[ToolMessage, list[ToolMessage]]]) -> dict[int, int
     return found
 
 
+def with_whole_polls(db: Database, session: int, start: int, stop: int) -> range:
+    """The range, widened to hold every polled command that has a message in it, from the call to its last result."""
+    select = f"""SELECT min(idx), max(idx) FROM message
+                 WHERE session = ?1 AND idx >= ?2 - {LONG_RUNNING} AND idx < ?3 + {LONG_RUNNING}
+                   AND call IN (SELECT call FROM message WHERE session = ?1 AND idx >= ?2 AND idx < ?3)
+                 GROUP BY call HAVING max(flags & {flags.POLL})"""
+    firsts, lasts = zip((start, stop - 1), *db.rows(select, session, start, stop), strict=True)
+    return range(min(firsts), max(lasts) + 1)
+
+
 def _tool_messages(db: Database, session: int, start: int, stop: int) -> list[ToolMessage]:
     select = """SELECT key, idx, kind, call, flags, exit_status FROM message
                 WHERE session = ? AND idx >= ? AND idx < ? AND kind IN ('tool_call', 'tool_result') ORDER BY idx"""

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from functools import cache
 
+from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 from textual.notifications import SeverityLevel
@@ -47,6 +48,8 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
         self.animation_level = "none"
         self.memory_changed: Signal[str | None] = Signal(self, "memory_changed")
         """Published with the id of a session to select, if there is one."""
+        self.has_hosts = False
+        """Sessions come from several machines, so that it is worth saying from which."""
         self.indexing_advanced: Signal[None] = Signal(self, "indexing_advanced")
         self.keymap, self._config_problems = keys.checked(settings.tui_keys)
         self.remapped_keys = {key for id in self.keymap for key in keys.keys_of(id, self.keymap)}
@@ -139,6 +142,11 @@ class BaseApp(App[Resumption | None], inherit_bindings=False):
         self.copy_to_clipboard(text)
         self._copies.run(lambda _: copy_locally(text))
         self.notify(f"Copied {what}.")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key) and event.key.startswith("alt+"):
+            event.character = None  # or a text box would take alt+s for the letter
+        await super().on_event(event)
 
     def on_load(self) -> None:
         _log.addHandler(self._warnings)

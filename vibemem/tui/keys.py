@@ -23,56 +23,75 @@ class Action(NamedTuple):
     keys: str
     description: str
     hint: str = ""
-    """Its word in the footer. Without one it stays out."""
+    """Its word in the footer, which has only the common keys."""
 
 
 # heading in the help screen: {id, which is also the name of the `action_` method: action}
 GROUPS: dict[str, dict[str, Action]] = {
     "Search": {
         "read": Action("enter", "Read the session at the hit", "read"),
-        "filter": Action("ctrl+f", "Filter: agent, project, host, date, kind"),
+        "filter": Action("ctrl+f", "Filter: agent, project, date, tag and more"),
         "this_project": Action("ctrl+g", "This project only, or all"),
-        "sort": Action("f2", "Sort by best match or newest", "sort"),
+        "sort": Action("f2", "Sort by best match or newest"),
         "clear": Action("escape", "Clear the query, then the filters"),
         "open_notes": Action("f9", "Open the notes that match"),
-        "more_context": Action("shift+right", "Show more context", "context"),
+        "more_context": Action("shift+right", "Show more context"),
         "less_context": Action("shift+left", "Show less context"),
         "context_down": Action("shift+down,ctrl+down", "Scroll the context down"),
         "context_up": Action("shift+up,ctrl+up", "Scroll the context up"),
     },
     "Session": {
         "resume": Action("r,ctrl+r", "Resume in its agent", "resume"),
+        "resume_in": Action("R,alt+r", "Go on in another agent…"),
+        "diff": Action("d,alt+d", "Show what it changed", "diff"),
+        "view_file": Action("v,alt+v", "Show a file as it was left…"),
         "next_match": Action("n,tab,ctrl+n", "Next match", "match"),
         "previous_match": Action("N,shift+tab", "Previous match"),
         "copy": Action("y,ctrl+y", "Copy…", "copy"),
         "copy_message": Action("", "Copy the message"),
         "copy_id": Action("", "Copy the session's id"),
         "copy_command": Action("", "Copy the resume command"),
-        "delete": Action("x,ctrl+x", "Delete", "delete"),
-        "unfold_all": Action("o,ctrl+o", "Unfold or fold tools and thinking", "unfold"),
-        "related": Action("l,ctrl+l", "List related sessions", "related"),
-        "save": Action("s,ctrl+s", "Save as Markdown", "save"),
-        "remember": Action("m,f3", "Save the message as a note", "note"),
+        "copy_code": Action("c,alt+c", "Copy a command or code block"),
+        "star": Action("asterisk,alt+s", "Star it, or take the star away"),
+        "tag": Action("t,alt+t", "Tag…"),
+        "rename": Action("e,alt+e", "Rename…"),
+        "delete": Action("x,ctrl+x", "Delete"),
+        "unfold_all": Action("o,ctrl+o", "Unfold or fold tools and thinking"),
+        "related": Action("l,ctrl+l", "List related sessions"),
+        "save": Action("s,ctrl+s", "Save as Markdown"),
+        "share": Action("S,alt+h", "Save for sharing"),
+        "export_session": Action("E,alt+x", "Export this session"),
+        "remember": Action("m,f3", "Save the message as a note"),
     },
     "Reader": {
-        "back": Action("escape,q", "Close the reader", "back"),
+        "back": Action("escape,q", "Close it", "back"),
         "find": Action("slash,ctrl+f", "Find in this session", "find"),
         "fold": Action("enter,space", "Unfold or fold this message", "fold"),
-        "subagents": Action("a", "Go to a sub-agent", "sub-agents"),
-        "parent": Action("p", "Go to the parent session", "parent"),
-        "first": Action("g,home", "Go to the first message"),
-        "last": Action("G,end", "Go to the last message"),
+        "next_prompt": Action("right_square_bracket,J", "Next prompt", "prompt"),
+        "previous_prompt": Action("left_square_bracket,K", "Previous prompt"),
+        "outline": Action("O", "Outline: prompts and how turns ended", "outline"),
+        "subagents": Action("a", "Go to a sub-agent"),
+        "parent": Action("p", "Go to the parent session"),
+        "first": Action("g,home", "Go to the start"),
+        "last": Action("G,end", "Go to the end"),
+    },
+    "Diff, file or report": {
+        "next_section": Action("right_square_bracket,J", "Next file or project", "next"),
+        "previous_section": Action("left_square_bracket,K", "Previous file or project", "previous"),
+        "whole_file": Action("enter", "Show the whole of this file", "whole file"),
+        "save_text": Action("s,ctrl+s", "Save it to a file", "save"),
+        "copy_text": Action("y,ctrl+y", "Copy all of it", "copy"),
     },
     "Notes": {
         "add_note": Action("ctrl+n", "Write a note", "new"),
         "edit_note": Action("enter,f2", "Edit the note", "edit"),
         "history": Action("ctrl+r", "Show its revisions", "history"),
         "revert": Action("enter", "Go back to the selected revision"),
-        "pin": Action("ctrl+s", "Pin or unpin it", "pin"),
-        "archive": Action("ctrl+l", "Archive it", "archive"),
+        "pin": Action("ctrl+s", "Pin or unpin it"),
+        "archive": Action("ctrl+l", "Archive it"),
         "activate": Action("ctrl+o", "Approve, unarchive or restore it", "activate"),
         "delete_note": Action("ctrl+x", "Delete the note", "delete"),
-        "copy_note": Action("ctrl+y", "Copy its text", "copy"),
+        "copy_note": Action("ctrl+y", "Copy its text"),
         "filter_notes": Action("ctrl+f", "Filter: kind, state"),
     },
     "Editor": {
@@ -95,6 +114,12 @@ GROUPS: dict[str, dict[str, Action]] = {
         "expand": Action("right", "Unfold the folder"),
         "collapse": Action("left", "Fold the folder, or go up to it"),
         "choose_project": Action("ctrl+g", "Map another project", "project"),
+        "recover_file": Action("ctrl+o", "Show the file as the agents left it", "text"),
+    },
+    "Overview": {
+        "usage_by": Action("ctrl+g", "Group usage by day, project, model…", "group"),
+        "period": Action("ctrl+f", "Choose the period of usage and report", "period"),
+        "report": Action("ctrl+r", "Write a stand-up report", "report"),
     },
     "Links": {
         "next_link": Action("tab", "Next link or citation", "links"),
@@ -118,11 +143,11 @@ GROUPS: dict[str, dict[str, Action]] = {
         "previous_tab": Action("f7", "Previous tab"),
         "leave_tab": Action("escape", "Go back to the search"),
         **{f"tab_{tab}": Action("", f"Go to {tab.title()}") for tab in TABS},
-        "import": Action("f5", "Import from a file", "import"),
-        "export": Action("f6", "Export to a file", "export"),
+        "import": Action("f5", "Import from a file"),
+        "export": Action("f6", "Export to a file"),
         "toggle_theme": Action("f4", "Switch between light and dark"),
         "change_theme": Action("", "Choose a theme…"),
-        "command_palette": Action("ctrl+p", "Open the command palette", "commands"),
+        "command_palette": Action("ctrl+p", "List all that can be done here", "more"),
         "help": Action("question_mark,f1,ctrl+underscore", "Show the keys", "help"),
         "quit": Action("ctrl+c,ctrl+q", "Quit"),
     },
@@ -150,7 +175,7 @@ def checked(keymap: Mapping[str, str]) -> tuple[dict[str, str], list[str]]:
     usable, problems = {}, []
     for id, keys in keymap.items():
         if id not in ACTIONS:
-            problems.append(f"`{id}` under [tui.keys] is not an action. The help screen lists their names.")
+            problems.append(f"`{id}` under [tui.keys] is not an action. The manual's tui.md lists their names.")
         elif not all(_is_key(key.strip()) for key in keys.split(",")):
             problems.append(f'`{id}` under [tui.keys] has no such key as {keys!r}. Write keys like "ctrl+e,f9".')
         else:

@@ -9,6 +9,7 @@ from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widget import Widget
 
+from vibemem import Memory
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.keys import NOTE_TABS, TABS, bind
 from vibemem.tui.panes.import_export import ask_to_export, ask_to_import
@@ -17,11 +18,17 @@ from vibemem.tui.tabs.base import TabBody
 from vibemem.tui.tabs.excluded import ExcludedTab
 from vibemem.tui.tabs.map import MapTab
 from vibemem.tui.tabs.notes import NotesTab
-from vibemem.tui.tabs.overview import OverviewTab
 from vibemem.tui.tabs.review import ReviewTab
 from vibemem.tui.widgets.drawing import clickable, joined, meter, spread
 from vibemem.tui.widgets.hints import Hints
 from vibemem.tui.widgets.lines import LinesWidget
+
+
+def _overview() -> TabBody:
+    from vibemem.tui.tabs.overview import OverviewTab  # noqa: PLC0415 - prices and reports are slow to import
+
+    return OverviewTab()
+
 
 # All but the Active tab, which is there from the start.
 _TAB_CLASSES: dict[str, Callable[[], TabBody]] = {
@@ -29,27 +36,29 @@ _TAB_CLASSES: dict[str, Callable[[], TabBody]] = {
     "review": ReviewTab,
     "map": MapTab,
     "excluded": ExcludedTab,
-    "overview": OverviewTab,
+    "overview": _overview,
 }
 
 
 class TabBar(LinesWidget):
     current = reactive(TABS[0])
-    reviews = reactive(0)
+    filled: reactive[dict[str, int]] = reactive(dict)
+    """How much each tab has to show."""
 
-    def __init__(self, tabs: list[str]) -> None:
-        super().__init__()
-        self._tabs = tabs
+    @property
+    def shown(self) -> list[str]:
+        """An empty tab is reached through the palette."""
+        return [tab for tab in TABS if tab in (TABS[0], self.current) or self.filled.get(tab)]
 
     def on_mount(self) -> None:
+        self._jobs = self.app.job_thread(self)
         self.app.indexing_advanced.subscribe(self, lambda _: self.refresh())
-        if self.app.settings.notes_enabled:  # the first change is the indexer's, which starts after the first frame
-            self._jobs = self.app.job_thread(self)
-            self.app.memory_changed.subscribe(self, lambda _: self._count_reviews())
+        self.app.memory_changed.subscribe(self, lambda _: self._count())
+        self.call_after_refresh(self._count)
 
     def draw(self, width: int) -> list[Text]:
         styles, indexer = self.theme_styles, self.app.indexer
-        titles = joined(map(self._title, self._tabs), " ")
+        titles = joined(map(self._title, self.shown), " ")
         if indexer.progress:
             status = meter(indexer.progress, max(16, min(30, width - titles.cell_len - 2)), styles)
         else:
@@ -59,12 +68,28 @@ class TabBar(LinesWidget):
     def _title(self, tab: str) -> Text:
         styles, is_open = self.theme_styles, tab == self.current
         title = Text(f" {tab.title()} ", styles.chip if is_open else styles.muted)
-        if tab == "review" and self.reviews:
-            title.append(f"{self.reviews:,} ", None if is_open else styles.warning)
+        if tab == "review" and self.filled.get(tab):
+            title.append(f"{self.filled[tab]:,} ", None if is_open else styles.warning)
         return clickable(title, f"screen.tab({tab!r})")
 
-    def _count_reviews(self) -> None:
-        self._jobs.replace(lambda memory: memory.review_count(), partial(setattr, self, "reviews"))
+    def _count(self) -> None:
+        self._jobs.replace(lambda memory: len(memory.filter_values("host")) > 1, self._note_hosts)
+        self._jobs.run(_contents, partial(setattr, self, "filled"))
+
+    def _note_hosts(self, several: bool) -> None:
+        if several != self.app.has_hosts:
+            self.app.has_hosts = several
+            for screen in self.app.screen_stack:
+                screen.query("*").refresh()
+
+
+def _contents(memory: Memory) -> dict[str, int]:
+    sessions, notes, reviews = len(memory.sessions(limit=1)), 0, 0
+    if memory.notes.enabled:
+        counts, reviews = memory.notes.counts(), memory.review_count()
+        notes = counts.active + counts.candidate + counts.archived + counts.deleted
+    excluded = len(memory.excluded())
+    return {"notes": notes, "review": reviews, "map": sessions + notes, "excluded": excluded, "overview": sessions}
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -86,7 +111,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.tab = self.tabs[0]
 
     def compose(self) -> ComposeResult:
-        yield TabBar(self.tabs)
+        yield TabBar()
         yield self._as_open_tab(ActiveTab(self._first_query))
         yield Hints()
 
@@ -108,7 +133,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.query_one(TabBar).current = self.tab
 
     async def action_turn(self, step: int) -> None:
-        await self.action_tab(self.tabs[(self.tabs.index(self.tab) + step) % len(self.tabs)])
+        shown = self.query_one(TabBar).shown
+        await self.action_tab(shown[(shown.index(self.tab) + step) % len(shown)])
 
     def action_undo(self) -> None:
         self.app.deleter.undo()

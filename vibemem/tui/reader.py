@@ -1,5 +1,7 @@
 """A whole session on the whole screen."""
 
+from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from rich.text import Text
@@ -10,8 +12,11 @@ from textual.reactive import reactive
 from textual.screen import Screen
 from textual.widgets import Static
 
-from vibemem import Memory, NotFoundError, Session
+from vibemem import Memory, Message, NotFoundError, Session
+from vibemem.render.labels import is_conversation, speaker
+from vibemem.render.reading import as_read
 from vibemem.text.phrases import counted
+from vibemem.tui import keys
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import GROUPS, MOVES, bind
 from vibemem.tui.panes.session import SessionPane
@@ -20,6 +25,9 @@ from vibemem.tui.widgets.drawing import clickable, fitted, joined, phrase
 from vibemem.tui.widgets.hints import Hints
 from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.textbox import TextBox
+
+_PROMPT = "you"
+_LONGEST_GIST = 500
 
 
 class Family(NamedTuple):
@@ -44,8 +52,9 @@ class Links(LinesWidget):
         return [fitted(joined(links), width)]
 
     def _link(self, label: str, titles: str, action: str, width: int) -> Text:
-        styles = self.theme_styles
-        return clickable(fitted(Text.assemble((label, styles.muted), phrase(titles, styles.secondary)), width), action)
+        styles, key = self.theme_styles, keys.label(keys.keys_of(action, self.app.keymap)[0])
+        link = Text.assemble((f"{key} ", styles.primary), (label, styles.muted), phrase(titles, styles.secondary))
+        return clickable(fitted(link, width), action)
 
 
 class ReaderPane(SessionPane, can_focus=True):
@@ -59,7 +68,8 @@ class ReaderPane(SessionPane, can_focus=True):
         self._outcome = Static(id="outcome")
         self._find_bar = Horizontal(Static("/", id="prompt"), self._box, self._outcome, id="find")
         self._find_bar.display = False
-        self._jobs = self.app.job_thread(self)
+        self._jobs, self._outlining = self.app.job_thread(self), self.app.job_thread(self)
+        self._outline = lru_cache(maxsize=1)(_outline)
 
     def compose(self) -> ComposeResult:
         yield from (self._links, self.heading, self.view, self._find_bar)
@@ -71,7 +81,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self.app.memory_changed.subscribe(self, lambda _: self._read_family())
 
     def on_unmount(self) -> None:
-        self.app.release(self._jobs)
+        self.app.release(self._jobs, self._outlining)
 
     def on_input_changed(self) -> None:
         if self._find_bar.display:
@@ -119,6 +129,19 @@ class ReaderPane(SessionPane, can_focus=True):
     def action_last(self) -> None:
         self.view.go_to(self.session.message_count, to_end=True)
 
+    def action_next_prompt(self) -> None:
+        self._with_outline(lambda outline: self._go_to_prompt(outline, +1))
+
+    def action_previous_prompt(self) -> None:
+        self._with_outline(lambda outline: self._go_to_prompt(outline, -1))
+
+    def action_outline(self) -> None:
+        def offer(outline: list[Choice[int]]) -> None:
+            passed = sum(choice.value <= self.view.cursor for choice in outline)
+            self.app.ask(Picker("Outline", outline, passed - 1), self.view.go_to)
+
+        self._with_outline(offer)
+
     def action_parent(self) -> None:
         if self._links.family and self._links.family.parent:
             self._visit(self._links.family.parent)
@@ -134,6 +157,17 @@ class ReaderPane(SessionPane, can_focus=True):
     def action_delete(self) -> None:
         super().action_delete()
         self.app.pop_screen()
+
+    def _with_outline(self, then: Callable[[list[Choice[int]]], None]) -> None:
+        session = self.session
+        self._outlining.run(lambda memory: self._outline(memory, session), then)
+
+    def _go_to_prompt(self, outline: list[Choice[int]], step: int) -> None:
+        prompts = (choice.value for choice in outline[::step] if choice.group == _PROMPT)
+        if (index := next((index for index in prompts if (index - self.view.cursor) * step > 0), None)) is None:
+            self.notify(f"There is no {'later' if step > 0 else 'earlier'} prompt.")
+        else:
+            self.view.go_to(index)
 
     def _close_find(self) -> None:
         self.screen.set_focus(self)
@@ -171,6 +205,17 @@ class Reader(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield ReaderPane(*self._opening)
         yield Hints()
+
+
+def _outline(memory: Memory, session: Session) -> list[Choice[int]]:
+    def choice(message: Message) -> Choice[int]:
+        text = as_read(message, message.text[:_LONGEST_GIST], session)
+        if message.kind == "user":
+            return Choice(text, message.index, f"[{message.index}]", _PROMPT)
+        name = "" if is_conversation(message) else speaker(message, session.provider)
+        return Choice(f"└ {name} {text}", message.index, group=" ")
+
+    return list(map(choice, memory.show(session.session, outline=True).messages))
 
 
 def _family(memory: Memory, id: str) -> Family | None:

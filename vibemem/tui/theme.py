@@ -77,6 +77,9 @@ class ThemeStyles:
         ]
         """From no activity to the most."""
 
+    def of_diff(self, line: str) -> Style:
+        return {"+": self.success, "-": self.error, "@": self.secondary, "\\": self.muted}.get(line[:1], self.text)
+
     def agent(self, provider: str) -> Style:
         if (adapter := installed().providers.get(provider)) and adapter.colour:
             hues = {"yellow": self.accent, "green": self.success, "blue": self.secondary, "magenta": self.primary}

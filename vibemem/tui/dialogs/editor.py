@@ -1,4 +1,4 @@
-"""Writing a few lines. The dialog stays open until they are stored, so that a refusal loses nothing."""
+"""Writing a line or a few. The dialog stays open until they are stored, so that a refusal loses nothing."""
 
 from collections.abc import Callable
 
@@ -13,6 +13,7 @@ from vibemem.text.clean import clean
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.base import Answer, Dialog, Paragraphs
 from vibemem.tui.keys import bind
+from vibemem.tui.widgets.textbox import TextBox
 
 _LONGEST_PASTE = 100_000
 _EDITS = {key: each.action for each in Binding.make_bindings(TextArea.BINDINGS) for key in each.key.split(",")}
@@ -88,3 +89,30 @@ class Editor(Dialog[Answer]):
         else:
             self._warned_at = self.text_area.text
             self.remark.say("This is not saved. Press esc again to discard it.")
+
+
+class LineEditor(Dialog[None]):
+    """`store` is given the line, and returns what to say."""
+
+    AUTO_FOCUS = "TextBox"
+    BINDINGS = [Binding("enter", "store")]  # noqa: RUF012
+
+    def __init__(self, title: str, text: str, about: str, store: Callable[[Memory, str], str]) -> None:
+        super().__init__()
+        self._title, self._about, self._store = title, about, store
+        self.box, self._remark = TextBox(text), Paragraphs(id="remark")
+
+    def compose(self) -> ComposeResult:
+        yield self.frame(self._title, "enter save · esc close", self.box, Paragraphs(self._about), self._remark)
+
+    def action_store(self) -> None:
+        def failed(error: Exception) -> None:
+            (self._remark.say if self.is_attached else app.warn)(app.explain(error))
+
+        def stored(notice: str) -> None:
+            self.answer(None)
+            app.notify(notice)
+            app.memory_changed.publish(None)
+
+        app, line = self.app, self.box.value.strip()
+        app.writes.run(lambda memory: self._store(memory, line), stored, failed)

@@ -1,12 +1,16 @@
-"""Ask for a file, completing its path as a shell does."""
+"""Ask for a file or a folder, completing its path as a shell does."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from vibemem import Memory
+from vibemem.base.files import write_text
+from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.base import Paragraphs
 from vibemem.tui.dialogs.picker import Choice, ListDialog
 
@@ -26,14 +30,17 @@ class PathDialog(ListDialog[Path]):
         hints = "tab complete · enter go · esc close"
         yield self.frame(self.heading, hints, self._about, self.box, self._remark, self.list)
 
+    def candidates(self) -> list[Choice[str]]:
+        return _candidates(self.box.value)
+
     def on_mount(self) -> None:
-        self.list.offer(_candidates(self.box.value))
+        self.list.offer(self.candidates())
 
     def on_input_changed(self) -> None:
         self._picked = False
         if self._path() != self._may_replace:
             self._remark.say()
-        self.list.offer(_candidates(self.box.value))
+        self.list.offer(self.candidates())
 
     def on_rows_chosen(self) -> None:
         if self.list.current:
@@ -47,7 +54,7 @@ class PathDialog(ListDialog[Path]):
         """As far as the candidates agree, or else to the one under the cursor."""
         if self._picked:
             self.on_rows_chosen()
-        elif paths := [choice.value for choice in _candidates(self.box.value)]:
+        elif paths := [choice.value for choice in self.candidates()]:
             agreed = os.path.commonprefix(paths)  # noqa: RUF071
             self.box.set(agreed if len(agreed) > len(self.box.value) else paths[0])
 
@@ -71,6 +78,30 @@ class PathDialog(ListDialog[Path]):
 
     def _path(self) -> Path:
         return Path(os.path.realpath(os.path.expanduser(self.box.value.strip())))
+
+
+class FolderDialog(PathDialog):
+    def __init__(self, title: str, about: str) -> None:
+        super().__init__(title, os.path.join(os.getcwd(), ""), about=about)
+        self.box.placeholder = "The path of a folder"
+
+    def candidates(self) -> list[Choice[str]]:
+        return [choice for choice in super().candidates() if choice.value.endswith(os.sep)]
+
+    def action_choose(self) -> None:
+        if self._picked:
+            self.on_rows_chosen()
+        if os.path.isdir(self._path()):
+            self.answer(self._path())
+        else:
+            self._remark.say("There is no such folder.")
+
+
+def ask_to_save(app: BaseApp, title: str, name: str, text: Callable[[Memory, Path], str], about: str = "") -> None:
+    def save(path: Path) -> None:
+        app.writes.run(lambda memory: write_text(path, text(memory, path)), lambda _: app.notify(f"Saved {path}."))
+
+    app.ask(PathDialog(title, name, writing=True, about=about), save)
 
 
 def _candidates(typed: str) -> list[Choice[str]]:

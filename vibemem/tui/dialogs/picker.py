@@ -29,7 +29,7 @@ class Choices(Rows[Choice[Any]]):
 
     def draw_row(self, item: Choice[Any], width: int) -> list[Text]:
         styles = self.theme_styles
-        group = Text(item.group and item.group.ljust(9), styles.muted)
+        group = Text(item.group and f"{item.group} ".ljust(9), styles.muted)
         label = phrase(item.label + " ✓" * item.in_force, styles.primary if item.in_force else styles.text)
         return [spread(Text.assemble(group, label), phrase(item.detail, styles.muted), width)]
 
@@ -58,9 +58,9 @@ class ListDialog(Dialog[Answer]):
 class Picker(ListDialog[Answer]):
     HINTS = "enter choose · esc close"
 
-    def __init__(self, title: str, choices: Sequence[Choice[Answer]]) -> None:
+    def __init__(self, title: str, choices: Sequence[Choice[Answer]], cursor: int = 0) -> None:
         super().__init__("", "Type to narrow")
-        self._title, self.choices = title, choices
+        self._title, self.choices, self._first_cursor = title, choices, cursor
         self._narrowed_by: str | None = None
 
     def compose(self) -> ComposeResult:
@@ -77,7 +77,7 @@ class Picker(ListDialog[Answer]):
     def narrow(self) -> None:
         self._narrowed_by = self.box.value
         self.list.empty = [Text("Nothing like that", self.app.theme_styles.muted)]
-        self.list.offer(self.matching(self.box.value))
+        self.list.offer(self.matching(self.box.value), 0 if self.box.value else self._first_cursor)
 
     def on_mount(self) -> None:
         self.narrow()

@@ -20,9 +20,9 @@ def ask_to_import(app: BaseApp) -> None:
     _ask(app, PathDialog("Import", about=about), _import)
 
 
-def ask_to_export(app: BaseApp, filters: Filters) -> None:
-    about = f"The sessions that pass the filters: {in_words(filters)}." if filters else "Every session, in one file."
-    dialog = PathDialog("Export", f"memory-{date.today()}.vibemem", writing=True, about=about)
+def ask_to_export(app: BaseApp, filters: Filters, name: str = "", about: str = "") -> None:
+    passing = f"The sessions that pass the filters: {in_words(filters)}." if filters else "Every session, in one file."
+    dialog = PathDialog("Export", name or f"memory-{date.today()}.vibemem", writing=True, about=about or passing)
     _ask(app, dialog, partial(_export, filters))
 
 

@@ -7,18 +7,30 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from vibemem import Memory, ResumeError, Resumption, Session
-from vibemem.base.files import write_text
+from vibemem import Memory, Session
 from vibemem.render import markdown
+from vibemem.render.reading import readable, without_output
+from vibemem.text.phrases import counted
 from vibemem.tui.base_app import BaseApp
-from vibemem.tui.dialogs.path import PathDialog
+from vibemem.tui.deleter import quoted
+from vibemem.tui.dialogs.path import ask_to_save
 from vibemem.tui.dialogs.picker import Choice, Picker
-from vibemem.tui.dialogs.question import Question
 from vibemem.tui.keys import GROUPS, bind
 from vibemem.tui.messages import StartSearch
+from vibemem.tui.panes import marking
+from vibemem.tui.panes.changes import choose_file, show_diff
+from vibemem.tui.panes.import_export import ask_to_export
 from vibemem.tui.panes.notes.editor import remember
+from vibemem.tui.panes.resuming import Attempt
 from vibemem.tui.panes.transcript.heading import Heading
+from vibemem.tui.panes.transcript.reading import code_in, message_at
 from vibemem.tui.panes.transcript.view import TranscriptView
+
+_WORDS = re.compile(r"\w+").findall
+_SHARING = (
+    "With no tool output, thinking, home folder or user name. Read it before you send it. "
+    "A name that ends in .md gives Markdown."
+)
 
 
 class SessionPane(Widget):
@@ -62,27 +74,39 @@ class SessionPane(Widget):
         self.view.unfold_all()
 
     def action_resume(self) -> None:
-        id = self.session.session
+        Attempt(self.app, self.session, self.read).make()
 
-        def plan(memory: Memory) -> Resumption:
-            resumption = memory.resumption(id)
-            resumption.program()
-            return resumption
+    def action_resume_in(self) -> None:
+        Attempt(self.app, self.session, self.read).choose_agent()
 
-        self.app.lookups.run(plan, self.app.exit, self._cannot_resume)
+    def action_diff(self) -> None:
+        show_diff(self.app, self.session, self._file_name("patch"))
+
+    def action_view_file(self) -> None:
+        choose_file(self.app, self.session, self.view.cursor)
+
+    def action_star(self) -> None:
+        marking.toggle_star(self.app, self.session)
+
+    def action_tag(self) -> None:
+        marking.ask_for_tags(self.app, self.session)
+
+    def action_rename(self) -> None:
+        marking.ask_for_title(self.app, self.session)
 
     def action_copy(self) -> None:
         choices = [
             Choice("Message", "copy_message", f"[{self.view.cursor}]"),
             Choice("Id", "copy_id", self.session.session),
             Choice("Resume command", "copy_command"),
+            Choice("Command or code block", "copy_code"),
         ]
         # run_action checks that the session is still there.
         self.app.ask(Picker("Copy", choices), partial(self.call_later, self.run_action))
 
     def action_copy_message(self) -> None:
         id, index = self.session.session, self.view.cursor
-        self._copy(lambda memory: memory.context(id, index, 0).messages[0].text, "the message")
+        self._copy(lambda memory: message_at(memory, id, index).text, "the message")
 
     def action_copy_id(self) -> None:
         self.app.copy(self.session.session, "the id")
@@ -91,17 +115,33 @@ class SessionPane(Widget):
         id = self.session.session
         self._copy(lambda memory: memory.resumption(id).line, "the resume command")
 
+    def action_copy_code(self) -> None:
+        def offer(blocks: list[str]) -> None:
+            if len(blocks) > 1:
+                choices = [Choice(each[:400], each, counted(each.count("\n") + 1, "line")) for each in blocks]
+                app.ask(Picker("Copy", choices), copy)
+            elif blocks:
+                copy(blocks[0])
+            else:
+                app.notify("This message has no command or code block.")
+
+        def copy(code: str) -> None:
+            app.copy(code, quoted(code))
+
+        app, id, index = self.app, self.session.session, self.view.cursor
+        app.lookups.run(lambda memory: code_in(memory, id, index), offer)
+
     def action_save(self) -> None:
-        session = self.session
+        id, name = self.session.session, self._file_name("md")
+        ask_to_save(self.app, "Save as Markdown", name, lambda memory, _: markdown.render(readable(memory.show(id))))
 
-        def save(path: Path) -> None:
-            self.app.writes.run(
-                lambda memory: write_text(path, markdown.render(memory.show(session.session))),
-                lambda _: self.app.notify(f"Saved {path}."),
-            )
+    def action_share(self) -> None:
+        page = partial(_shared, self.session.session)
+        ask_to_save(self.app, "Save for sharing", self._file_name("html"), page, _SHARING)
 
-        name = "-".join(re.findall(r"\w+", session.title[:60].lower())) or "session"
-        self.app.ask(PathDialog("Save as Markdown", f"{name}.md", writing=True), save)
+    def action_export_session(self) -> None:
+        about = f"{quoted(self.session.title)} and its sub-agents, for `vibemem import`."
+        ask_to_export(self.app, {"session": self.session.session}, self._file_name("vibemem"), about)
 
     def action_remember(self) -> None:
         remember(self.app, self.session, self.view.cursor)
@@ -116,9 +156,15 @@ class SessionPane(Widget):
         app = self.app
         app.lookups.run(read, lambda text: app.copy(text, what))
 
-    def _cannot_resume(self, error: Exception) -> None:
-        if isinstance(error, ResumeError):
-            question = Question("Cannot resume", [self.app.explain(error)], "enter", "read the transcript")
-            self.app.ask(question, lambda _: self.read())
-        else:
-            self.app.show_error(error)
+    def _file_name(self, suffix: str) -> str:
+        return f"{'-'.join(_WORDS(self.session.title[:60].lower())) or 'session'}.{suffix}"
+
+
+def _shared(id: str, memory: Memory, path: Path) -> str:
+    # These are slow to import, and would hold up the first frame.
+    from vibemem.render import html  # noqa: PLC0415
+    from vibemem.render.anonymous import Anonymizer  # noqa: PLC0415
+
+    whole = memory.show(id)
+    transcript = Anonymizer(whole).transcript(readable(without_output(whole)))
+    return markdown.render(transcript) if path.suffix.lower() == ".md" else html.render(transcript, [])

@@ -24,12 +24,13 @@ class ExcludedList(Rows[Excluded]):
         origin = [
             phrase(item.provider, styles.agent(item.provider)),
             phrase(item.project or "", styles.muted),
-            badge(item.host, styles) if item.host else None,
+            badge(item.host, styles) if item.host and self.app.has_hosts else None,
         ]
         state = "text kept aside" if item.restorable else "no text on this machine"
         if item.purged:
             state = "purged; its transcript can be read again" if item.restorable else "purged"
-        when = phrase(f"deleted {age(item.deleted)} on {item.deleted_by}", styles.muted)
+        elsewhere = f" on {item.deleted_by}" * (item.deleted_by != self.app.settings.host)
+        when = phrase(f"deleted {age(item.deleted)}{elsewhere}", styles.muted)
         return [
             spread(phrase(item.title or item.session, styles.strong if item.title else styles.muted), when, width),
             spread(joined(origin, " "), Text(state, styles.error if item.purged else styles.muted), width),

@@ -12,6 +12,7 @@ from vibemem.text.phrases import counted
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.keys import bind
 from vibemem.tui.messages import StartSearch, project_of
+from vibemem.tui.panes.changes import show_file
 from vibemem.tui.panes.map import why_page
 from vibemem.tui.panes.map.file_tree import FileTree, MapBar
 from vibemem.tui.panes.map.outline import TreeRow, folders_above, matching, outline, worth_opening
@@ -26,7 +27,7 @@ _FIRST_ROWS = 36
 
 class MapTab(SplitTab[TreeRow], can_focus=False):
     # A key that a class binds hides the same key in its base, so `follow` is named again.
-    BINDINGS = bind("follow", "enter_row", "expand", "collapse", "choose_project", "step_back")
+    BINDINGS = bind("follow", "enter_row", "expand", "collapse", "choose_project", "recover_file", "step_back")
 
     def __init__(self) -> None:
         self._tree = FileTree()
@@ -71,6 +72,8 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
         self.action_enter_row()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "recover_file":
+            return self.list.current is not None and not self.list.current.node.is_folder
         if action in ("enter_row", "expand", "collapse"):
             return self.list.current is not None
         return super().check_action(action, parameters)
@@ -99,6 +102,10 @@ class MapTab(SplitTab[TreeRow], can_focus=False):
             self.box.clear()
         else:
             self.app.post_message(StartSearch())
+
+    def action_recover_file(self) -> None:
+        if row := self.list.current:
+            show_file(self.app, row.node.path, self._project)
 
     def action_choose_project(self) -> None:
         def offer(stats: Stats) -> None:

@@ -8,7 +8,8 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from vibemem import Progress
+from vibemem import Progress, Session
+from vibemem.render.labels import marks_of
 from vibemem.text.clean import clean, one_line
 from vibemem.tui.theme import ThemeStyles
 
@@ -85,6 +86,15 @@ def chip(label: str, style: Style, width: int) -> Text:
 
 def badge(host: str, styles: ThemeStyles) -> Text:
     return chip(host, styles.badge, 14)
+
+
+def titled(session: Session, style: Style | str, right: Text, width: int, styles: ThemeStyles) -> Text:
+    """A session's title and marks at one end of a line. It is the title that is cut to make room."""
+    room = width - fitted(right, width * 2 // 3).cell_len - 2
+    marks = fitted(phrase(marks_of(session), styles.warning), room // 2)
+    role = Text("↳ " if session.parent else "[prompts only] " if session.prompts_only else "", styles.muted)
+    title = fitted(Text.assemble(role, phrase(session.title, style)), room - marks.cell_len - bool(marks))
+    return spread(joined([title, marks], " "), right, width)
 
 
 def quote_line(line: Text, styles: ThemeStyles) -> Text:

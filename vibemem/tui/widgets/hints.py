@@ -26,18 +26,11 @@ _FIRST = (
     "choose_project",
     "resume",
     "find",
-    "subagents",
-    "parent",
     "next_match",
-    "fold",
+    "next_prompt",
+    "outline",
+    "diff",
     "copy",
-    "delete",
-    "next_tab",
-    "remember",
-    "pin",
-    "archive",
-    "unfold_all",
-    "related",
 )
 
 
@@ -54,7 +47,7 @@ class Hints(LinesWidget):
 
     def draw(self, width: int) -> list[Text]:
         hints = {id: self._hint(id, key) for id, key in self._offered}
-        right = joined(hints.pop(id, None) for id in _ALWAYS[width < 100 :])
+        right = joined(hints.pop(id, None) for id in _ALWAYS)
         ordered = [hints[id] for id in dict.fromkeys([*_FIRST, *hints]) if id in hints and id not in _ALWAYS]
         while ordered and joined([*ordered, right]).cell_len > width:
             ordered.pop()

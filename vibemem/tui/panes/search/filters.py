@@ -65,13 +65,17 @@ class FilterPicker(Picker[Filters]):
             found = [(value, count) for value, count in counts.most_common() if value in known]
             return [self._choice(facet, value, f"{count:,}", **{name: value}) for value, count in found]
 
+        tags = [*memory.filter_values("tag"), str(self._filters.get("tag") or "")]  # also one that no session has now
         choices = [
             *counted("agent", "provider", stats.providers),
             self._choice("project", "this project", project=THIS_PROJECT),
             *counted("project", "project", stats.projects),
-            *counted("host", "host", stats.hosts),
+            *(counted("host", "host", stats.hosts) if len(stats.hosts) > 1 or "host" in self._filters else ()),
             *(self._choice("date", label, since=since, until=None) for label, since in _PERIODS.items()),
             *(self._choice("kind", kind, kind=kind) for kind in memory.filter_values("kind")),
+            *(self._choice("model", model, model=model) for model in memory.filter_values("model")),
+            self._choice("star", "starred", starred=True),
+            *(self._choice("tag", tag, tag=tag) for tag in dict.fromkeys(tags) if tag),
         ]
         if self._filters.keys() & {"since", "until"}:
             choices.append(Choice("any time", Filters(since=None, until=None), group="date"))
@@ -88,6 +92,6 @@ class FilterPicker(Picker[Filters]):
         ends = [self._choice("date", f"{end} {typed}", **{end: typed}) for end in ("since", "until")]
         return ends if parse_duration(typed) else [self._choice("date", typed, since=typed, until=typed), *ends]
 
-    def _choice(self, facet: str, label: str, detail: str = "", **changes: str | None) -> Choice[Filters]:
+    def _choice(self, facet: str, label: str, detail: str = "", **changes: str | bool | None) -> Choice[Filters]:
         in_force = all(self._filters.get(name) == value for name, value in changes.items())
         return Choice(label, cast(Filters, dict.fromkeys(changes) if in_force else changes), detail, facet, in_force)

@@ -79,8 +79,8 @@ def refreshed(memory: Memory, listing: Listing, selected: Session | None) -> Lis
     fresh = fetch(memory, listing.scope, max(PAGE, listing.read))
     if selected and fresh.more and fresh.position(selected.session) is None:
         try:
-            memory.session(selected.session)
+            now = memory.session(selected.session)
         except NotFoundError:
             return fresh
-        fresh.rows.insert(listing.position(selected.session) or 0, selected)
+        fresh.rows.insert(listing.position(selected.session) or 0, replace(selected, **vars(now)))
     return fresh

@@ -1,11 +1,13 @@
 """The list of hits, or of recent sessions."""
 
+from functools import partial
+
 from rich.text import Text
 
 from vibemem import Hit, Session
 from vibemem.base.times import age
 from vibemem.text.phrases import counted
-from vibemem.tui.widgets.drawing import badge, excerpt, fitted, joined, phrase, spread
+from vibemem.tui.widgets.drawing import badge, excerpt, fitted, joined, phrase, spread, titled
 from vibemem.tui.widgets.rows import Rows
 
 _LAST_COLUMN = len("28 Feb 2026")
@@ -19,27 +21,25 @@ class SessionList(Rows[Session]):
 
     def draw_row(self, item: Session, width: int) -> list[Text]:
         styles = self.theme_styles
-        mark = "↳ " if item.parent else "[prompts only] " if item.prompts_only else ""
-        title = Text.assemble((mark, styles.muted), phrase(item.title, styles.strong))
         when = Text(age(item.updated), styles.muted)
         origin = joined(
             [
                 phrase(item.provider, styles.agent(item.provider)),
                 fitted(phrase(item.project or "", styles.muted), width // (3 if self.roomy else 5)),
-                badge(item.host, styles),
+                badge(item.host, styles) if self.app.has_hosts else None,
             ],
             " ",
         )
-        tally = self._tally(item)
+        tally, title = self._tally(item), partial(titled, item, styles.strong, width=width, styles=styles)
         if not isinstance(item, Hit):
             branch = phrase(item.branch or "", styles.muted)
-            return [spread(title, when, width), spread(joined([origin, branch], " "), tally, width)]
+            return [title(when), spread(joined([origin, branch], " " if self.app.has_hosts else "  "), tally, width)]
         if self.roomy:
-            return [spread(title, when, width), spread(origin, tally, width), self._snippet(item, width)]
+            return [title(when), spread(origin, tally, width), self._snippet(item, width)]
         for column in (when, tally):
             column.pad_left(max(0, _LAST_COLUMN - column.cell_len))
         snippet = self._snippet(item, width - tally.cell_len - 2)
-        return [spread(title, joined([origin, when], " "), width), spread(snippet, tally, width)]
+        return [title(joined([origin, when], " ")), spread(snippet, tally, width)]
 
     def _tally(self, item: Session) -> Text:
         styles = self.theme_styles

@@ -15,7 +15,7 @@ from vibemem.tui.panes.search.scope import THIS_PROJECT, Listing, Scope
 from vibemem.tui.widgets.drawing import chip, clickable, empty_state, joined, phrase, spread, wrapped
 from vibemem.tui.widgets.lines import LinesWidget
 
-FACETS = ("agent", "project", "host", "date", "kind")
+FACETS = ("agent", "project", "host", "date", "kind", "model", "star", "tag")
 
 _ROOM_FOR_ORDER = 100
 _RELAXED = {
@@ -34,6 +34,9 @@ def in_force(filters: Filters) -> dict[str, str]:
         "host": filters.get("host"),
         "date": " ".join(str(date) for date in dates if date),
         "kind": filters.get("kind"),
+        "model": filters.get("model"),
+        "star": filters.get("starred") and "★",
+        "tag": filters.get("tag") and f"#{filters.get('tag')}",
     }
     return {facet: str(value) for facet, value in values.items() if value}
 
@@ -48,7 +51,8 @@ class FilterBar(LinesWidget):
 
     def draw(self, width: int) -> list[Text]:
         styles, chosen = self.theme_styles, in_force(self.listing.scope.filters)
-        count = self._count(width)
+        count, common = self._count(width), ("agent", "project", "host" * self.app.has_hosts, "date", "kind")
+        facets = [facet for facet in FACETS if facet in common or facet in chosen]
 
         def facet_chip(facet: str, room: int) -> Text:
             text = chip(chosen[facet], styles.chip, room) if facet in chosen else Text(f"{facet}▾", styles.muted)
@@ -56,7 +60,7 @@ class FilterBar(LinesWidget):
 
         here = clickable(self.hint("this_project", "this project"), "this_project")
         for room, extra in ((28, here), (20, None), (12, None), (7, None)):
-            line = joined([self.hint("filter", joined(facet_chip(facet, room) for facet in FACETS)), extra])
+            line = joined([self.hint("filter", joined(facet_chip(facet, room) for facet in facets)), extra])
             if line.cell_len + count.cell_len + 2 <= width:
                 break
         return [spread(line, count, width)]
@@ -111,5 +115,5 @@ def advice(listing: Listing, app: BaseApp) -> list[Text]:
             lines = where_it_looks(app.settings).replace(os.path.expanduser("~/"), "~/").split("\n")
         except ConfigError as error:
             lines = [str(error)]
-        lines.append(f"{app.key_for('import')} imports a file. Deleted sessions are under Excluded.")
+        lines.append(f"{app.key_for('import')} imports a file.")
     return empty_state(heading, lines, app.theme_styles)

@@ -11,12 +11,14 @@ from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
 
-from vibemem import Message
+from vibemem import Message, Session
 from vibemem.base.times import local_time
 from vibemem.render.labels import is_conversation, speaker
+from vibemem.render.reading import as_read
 from vibemem.text.clean import clean
 from vibemem.text.phrases import counted
 from vibemem.tui.panes.transcript import code, prose
+from vibemem.tui.panes.transcript.reading import EditCall
 from vibemem.tui.theme import ThemeStyles
 from vibemem.tui.widgets.drawing import phrase, spread, to_strip, wrapped
 
@@ -30,8 +32,7 @@ _LONGEST_MARKDOWN = 24_000
 class RenderOptions:
     """All that decides how a message is drawn, apart from its fold."""
 
-    session: str
-    provider: str
+    session: Session
     query: str
     width: int
     styles: ThemeStyles
@@ -48,8 +49,10 @@ class Block(NamedTuple):
 
 def parts_of(message: Message, folded: bool) -> list[str]:
     """A long message is drawn a part at a time, so that one of a megabyte costs no more than a short one."""
+    if folded:
+        return [clean(message.text[:_PART_LENGTH]).strip("\n")]
     text = clean(message.text).strip("\n")
-    if folded or len(text) <= (_LONGEST_MARKDOWN if _is_markdown(message) else _PART_LENGTH):
+    if len(text) <= (_LONGEST_MARKDOWN if _is_markdown(message) else _PART_LENGTH):
         return [text]
     parts, start = [], 0
     while len(text) - start > _PART_LENGTH:
@@ -63,7 +66,7 @@ def parts_of(message: Message, folded: bool) -> list[str]:
 def draw(
     message: Message, parts: list[str], part: int, folded: bool, options: RenderOptions, find: Highlighter
 ) -> Block:
-    text = parts[part]
+    text = parts[part] if isinstance(message, EditCall) else as_read(message, parts[part], options.session)
     if folded:
         head, body = [], [_summary(message, text, options)]
     else:
@@ -83,9 +86,10 @@ def _is_markdown(message: Message) -> bool:
 
 
 def _name(message: Message, options: RenderOptions) -> Text:
-    styles, provider = options.styles, options.provider
+    styles, provider = options.styles, options.session.provider
     by_kind = {"user": styles.primary, "assistant": styles.agent(provider), "tool_call": styles.secondary}
-    style = styles.error if message.failed else by_kind.get(message.kind, styles.muted)
+    stopped = message.outcome in ("cancelled", "denied")
+    style = styles.error if message.failed else styles.warning if stopped else by_kind.get(message.kind, styles.muted)
     return phrase(speaker(message, provider), style + Style(bold=is_conversation(message)))
 
 
@@ -99,7 +103,9 @@ def _heading(message: Message, options: RenderOptions) -> Text:
 
 
 def _summary(message: Message, text: str, options: RenderOptions) -> Text:
-    styles, lines = options.styles, text.count("\n") + 1
+    styles, lines = options.styles, message.text.strip("\n").count("\n") + 1
+    if isinstance(message, EditCall):
+        text, lines = message.gist, 1
     gist = phrase(text.partition("\n")[0] if message.kind == "tool_call" else text, styles.muted)
     if message.kind == "tool_result" and not (message.failed or message.rewound):
         line = Text.assemble(("  └ ", styles.faint), gist)
@@ -110,6 +116,9 @@ def _summary(message: Message, text: str, options: RenderOptions) -> Text:
 
 
 def _body(message: Message, text: str, whole: bool, options: RenderOptions) -> list[Text]:
+    if isinstance(message, EditCall):
+        lines = [Text(line, options.styles.of_diff(line)) for line in text.split("\n")]
+        return code.inset(Text("\n").join(lines), options.width, options.styles)
     if message.kind.startswith("tool"):
         return code.inset(
             code.highlighted(text, _language(message, text), options.styles), options.width, options.styles
@@ -125,7 +134,7 @@ def _language(message: Message, text: str) -> str:
         return "diff"
     if message.kind != "tool_call":
         return ""
-    if any(word in (message.tool or "").lower() for word in ("bash", "shell", "command")):
+    if message.command or any(word in (message.tool or "").lower() for word in ("bash", "shell", "command")):
         return "bash"
     return message.files_written[0].rpartition(".")[2] if message.files_written else ""
 

@@ -5,7 +5,7 @@ from rich.text import Text
 from vibemem.base.times import local_time
 from vibemem.text.phrases import counted
 from vibemem.tui.panes.transcript.view import TranscriptView
-from vibemem.tui.widgets.drawing import badge, fitted, joined, phrase, spread
+from vibemem.tui.widgets.drawing import badge, fitted, joined, phrase, spread, titled
 from vibemem.tui.widgets.lines import LinesWidget
 
 
@@ -21,15 +21,15 @@ class Heading(LinesWidget):
         if session is None:
             return []
         if self.size.height == 1:
-            return [spread(phrase(session.title), self._position(), width)]
+            return [titled(session, "", self._position(), width, styles)]
         place = phrase(" · ".join(filter(None, (session.project_path, session.branch))), styles.muted)
         agent = joined(
             [phrase(session.provider, styles.agent(session.provider)), phrase(session.model or "", styles.muted)], " "
         )
         lack = "prompts only" if session.prompts_only else "transcript not on this machine" * session.source_gone
         return [
-            spread(phrase(session.title, styles.strong), Text(local_time(session.updated), styles.muted), width),
-            spread(place, joined([agent, badge(session.host, styles)], " "), width),
+            titled(session, styles.strong, Text(local_time(session.updated), styles.muted), width, styles),
+            spread(place, joined([agent, badge(session.host, styles) if self.app.has_hosts else None], " "), width),
             self._rule(Text(lack, styles.muted), width),
         ]
 

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from textual.strip import Strip
 
-from vibemem import Memory, Message
+from vibemem import FileDiff, Memory, Message
 from vibemem.render.labels import is_conversation
 from vibemem.tui.panes.transcript.blocks import Block, RenderOptions, draw, parts_of, stems
+from vibemem.tui.panes.transcript.reading import as_diff, stretch
 
 _MESSAGES_PER_READ = 16
 
@@ -56,6 +58,10 @@ class LineBuffer:
             if line.message == message and line.number >= 0 and part in (None, line.block.part)
         ]
 
+    def beside(self, message: int, step: int) -> int | None:
+        """The next or the previous message, past any that are folded away."""
+        return next((line.message for line in self.lines[::step] if (line.message - message) * step > 0), None)
+
 
 @dataclass
 class Layout:
@@ -63,11 +69,13 @@ class Layout:
     folds: Folds
     span: range
     """The messages that may be shown."""
+    kept: int
+    """The message that was asked for. It is shown even if it only polls a command."""
     previous: LineBuffer
 
     def around(self, memory: Memory, index: int, part: int | None, reach: int) -> LineBuffer:
         """A block and at least `reach` lines on each side. With no `part`, the one that matches best."""
-        self._memory = memory
+        self._memory, self._page = memory, cache(self._read_page)
         reusable = self.previous.lines if self.previous.options == self.options else []
         self._known = {(block.message.index, block.part, block.folded): block for block, _ in reusable}
         if part is None:
@@ -84,9 +92,10 @@ class Layout:
         return self._memory.highlights(text, self.options.query, typing=True) if self.options.query else []
 
     def _matching_part(self, index: int) -> int:
-        parts = [
-            text for message in self._read(index, index + 1) for text in parts_of(message, self.folds.hide(message))
-        ]
+        if not self.options.query:
+            return 0
+        page = self._page(index // _MESSAGES_PER_READ)
+        parts = [text for each in page if each.index == index for text in parts_of(each, self.folds.hide(each))]
         if len(parts) < 2:
             return 0
         words = [stems(" ".join(text[start:end] for start, end in self._find(text))) for text in parts]
@@ -108,14 +117,23 @@ class Layout:
                 yield block
 
     def _messages(self, index: int, step: int) -> Iterator[Message]:
-        while index in self.span:
-            first, last = sorted((index, index + step * (_MESSAGES_PER_READ - 1)))
-            yield from self._read(first, last + 1)[::step]
-            index += step * _MESSAGES_PER_READ
+        last = (self.span.stop - 1 if step > 0 else self.span.start) // _MESSAGES_PER_READ
+        for page in range(index // _MESSAGES_PER_READ, last + step, step):
+            yield from (each for each in self._page(page)[::step] if (each.index - index) * step >= 0)
 
-    def _read(self, start: int, stop: int) -> list[Message]:
-        start, stop = max(start, self.span.start), min(stop, self.span.stop)
-        return self._memory.show(self.options.session, start=start, stop=stop).messages
+    def _read_page(self, page: int) -> list[Message]:
+        id, first = self.options.session.session, page * _MESSAGES_PER_READ
+        start, stop = max(first, self.span.start), min(first + _MESSAGES_PER_READ, self.span.stop)
+        edits = self._memory.edits(id, start=start, stop=stop)
+        return [self._shown(each, edits.get(each.index)) for each in stretch(self._memory, id, start, stop, self.kept)]
+
+    def _shown(self, message: Message, edits: list[FileDiff] | None) -> Message:
+        """An edit stays as it was written if a command made it, or if the diff would lose the hit."""
+        if not edits or message.command:
+            return message
+        diff = as_diff(message, edits)
+        loses_hit = message.index == self.folds.hit and not self._find(diff.text) and self._find(message.text)
+        return message if loses_hit else diff
 
 
 def _take(blocks: Iterator[Block], lines: int, free: int) -> tuple[list[Block], bool]:

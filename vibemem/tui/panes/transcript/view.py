@@ -101,8 +101,8 @@ class TranscriptView(ThemedWidget):
             self.go_to(self.cursor + step)
         elif (unseen := rows[-1] - (self._top + height - 1) if step > 0 else self._top - rows[0]) > 0:
             self.scroll_lines(step * min(unseen, _SCROLL_LINES))
-        elif rows := self._buffer.rows_of(self.cursor + step):
-            self.cursor += step
+        elif (neighbour := self._buffer.beside(self.cursor, step)) is not None:
+            self.cursor, rows = neighbour, self._buffer.rows_of(neighbour)
             near = rows[: max(1, height // 2)] if step > 0 else rows[-max(1, height // 2) :]
             self.scroll_lines(min(near[0], max(self._top, near[-1] - height + 1)) - self._top)
 
@@ -200,10 +200,8 @@ class TranscriptView(ThemedWidget):
         count = self.session.message_count
         window = count if self.window is None else self.window
         span = range(max(0, self._hit - window), min(count, self._hit + window + 1))
-        options = RenderOptions(
-            self.session.session, self.session.provider, self.words, max(8, width - _GUTTER - 1), self.theme_styles
-        )
-        layout = Layout(options, self.folds, span, self._buffer)
+        options = RenderOptions(self.session, self.words, max(8, width - _GUTTER - 1), self.theme_styles)
+        layout = Layout(options, self.folds, span, self._hit, self._buffer)
         index, part = self.cursor, sys.maxsize if self._to_end else None
         if not self._centring and self._buffer.lines:
             top = self._buffer.lines[self._top]

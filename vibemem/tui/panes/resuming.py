@@ -1,0 +1,64 @@
+"""Resuming a session, and asking for whatever that turns out to need."""
+
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from vibemem import Memory, NoFolderError, ResumeError, Resumption, RevivalNeededError, Session
+from vibemem.agents.roots import this_machine
+from vibemem.tui.base_app import BaseApp
+from vibemem.tui.dialogs.path import FolderDialog
+from vibemem.tui.dialogs.picker import Choice, Picker
+from vibemem.tui.dialogs.question import Question
+from vibemem_providers.registry import installed
+
+
+@dataclass(frozen=True)
+class Attempt:
+    app: BaseApp
+    session: Session
+    read_instead: Callable[[], None]
+    agent: str | None = None
+    folder: str | None = None
+    revive: bool = False
+
+    def make(self) -> None:
+        """The app ends with the resumption, if there is one."""
+        if self.revive:
+            self.app.notify("Writing the new transcript…")
+        (self.app.writes if self.revive else self.app.lookups).run(self._plan, self.app.exit, self._refused)
+
+    def choose_agent(self) -> None:
+        def offer(choices: list[Choice[str]]) -> None:
+            self.app.ask(Picker("Go on in", choices), lambda agent: replace(self, agent=agent).make())
+
+        self.app.lookups.run(lambda _: _agents(besides=self.session.provider), offer)
+
+    def _plan(self, memory: Memory) -> Resumption:
+        resumption = memory.resumption(self.session.session, agent=self.agent, folder=self.folder, revive=self.revive)
+        resumption.program()
+        return resumption
+
+    def _refused(self, error: Exception) -> None:
+        app, reason = self.app, self.app.explain(error)
+        if isinstance(error, RevivalNeededError):
+            question = Question("Revive", [reason], "y", "write it and resume")
+            app.ask(question, lambda _: replace(self, revive=True).make())
+        elif isinstance(error, NoFolderError):
+            about = f"Its folder, {self.session.cwd}, is not here." if self.session.cwd else "Its folder is not known."
+            app.ask(FolderDialog("Open it in", about), lambda folder: replace(self, folder=str(folder)).make())
+        elif isinstance(error, ResumeError):
+            app.ask(Question("Cannot resume", [reason], "enter", "read the transcript"), lambda _: self.read_instead())
+        else:
+            app.show_error(error)
+
+
+def _agents(besides: str) -> list[Choice[str]]:
+    """Those that a command can start, the installed ones first."""
+    machine = this_machine()
+    choices = [
+        Choice(provider.label, name, "" if shutil.which(command[0]) else "not installed")
+        for name, provider in installed().providers.items()
+        if name != besides and (command := provider.start("", machine).command)
+    ]
+    return sorted(choices, key=lambda choice: choice.detail)
