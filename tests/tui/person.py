@@ -72,7 +72,8 @@ class Person:
     def send(self, *keys):
         """All in one burst, as a terminal delivers quick typing, and with no wait for the outcome."""
         for key in keys:
-            self.app.post_message(events.Key(_character_to_key(key), key) if len(key) == 1 else events.Key(key, None))
+            character = key.removeprefix("alt+") if len(key.removeprefix("alt+")) == 1 else None
+            self.app.post_message(events.Key(_character_to_key(key) if len(key) == 1 else key, character))
 
     async def press(self, *keys):
         for key in keys:
@@ -98,7 +99,7 @@ class Person:
         await self.press("enter")
 
     async def open(self, tab):
-        await self.click(f" {tab} ")
+        await (self.click(f" {tab} ") if f" {tab} " in self.lines[0] else self.command(f"go to {tab}"))
 
     async def settle(self):
         await self.until(lambda: True)

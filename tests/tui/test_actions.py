@@ -28,7 +28,8 @@ async def test_what_cannot_be_resumed_says_why_and_offers_the_transcript(start, 
         await person.press("ctrl+r")
         assert "`claude` is not on the PATH" in person.screen
         await person.press("escape", "down", "ctrl+r")
-        assert "/srv/infra, is gone" in person.screen
+        assert "Its folder, /srv/infra, is not here." in person.screen
+        await person.press("enter")
         await person.press("enter")
         assert "Stop the 502s" in person.lines[0]
 
@@ -154,7 +155,7 @@ async def test_import_completes_the_path_and_sums_up(start, home, machine):
         await person.press("down", "enter")
         assert "1 session added, 0 updated" in person.screen
         await person.press("enter")
-        assert person.titles == ["From the desk"] and " desk " in person.lines[4]
+        assert person.titles == ["From the desk"]
         await person.press("f5")
         await person.paste("drop/desk-notes.txt")
         await person.press("enter")

@@ -7,6 +7,7 @@ from pathlib import Path
 from textual.events import Show
 from textual.widget import Widget
 
+from support.transcripts import Chat
 from vibemem import config
 from vibemem.tui import keys
 
@@ -14,10 +15,10 @@ from vibemem.tui import keys
 async def test_tabs_are_mounted_when_opened_and_typing_comes_back_to_the_search(start, chats):
     async with start() as person:
         assert len(person.main.query(".tab")) == 1
-        await person.press("ctrl+t", "ctrl+t", "ctrl+t", "ctrl+t")
+        await person.command("go to excluded")
         assert "Nothing is deleted" in person.screen
         await person.press("f8")
-        assert all(word in person.screen for word in ("3 sessions", "Mon ■", "Agents", "Projects", "Models", "Hosts"))
+        assert all(word in person.screen for word in ("3 sessions", "Mon ■", "Agents", "Projects", "Models"))
         await person.press("f7")
         await person.type("kubectl")
         assert (person.tab.box.value, person.titles) == ("kubectl", ["Stop the 502s"])
@@ -50,24 +51,38 @@ async def test_no_hint_names_a_key_that_was_given_to_another_action(start, chats
 
 
 async def test_help_and_hints_show_remapped_keys(start, chats, home):
-    home.configure('[tui.keys]\ndelete = "ctrl+d"\ncopy_id = "f9"\nexplode = "f3"\nsave = "ctrl+"\n')
+    home.configure('[tui.keys]\ndelete = "ctrl+d"\ncopy_id = "f9"\nresume = "ctrl+e"\nexplode = "f3"\nsave = "ctrl+"\n')
     async with start(size=(160, 45)) as person:
         assert "`explode` under [tui.keys] is not an action" in person.notices
         assert "`save` under [tui.keys] has no such key" in person.notices
-        assert "^d delete" in person.lines[-1] and "^s save" in person.lines[-1]
+        assert "^e resume" in person.lines[-1] and "delete" not in person.lines[-1]
         await person.press("ctrl+x", "f9")
         assert person.app.clipboard == chats.login.id
         await person.press("ctrl+d")
         assert person.titles == ["Stop the 502s", "Tidy the handbook"]
         person.app.clear_notifications()
         await person.press("f1")
-        assert re.search(r"\^d +Delete +delete", person.screen)
+        assert re.search(r"\^d +Delete", person.screen) and re.search(r"\^s +Save as Markdown", person.screen)
         first_page = person.screen
         await person.press("pagedown")
-        await person.until(lambda: "by the name on its right" in person.screen)
-        assert all(f" {id} " in first_page + person.screen for id in keys.ACTIONS)
+        await person.until(lambda: "To change a key" in person.screen)
+        assert not [id for id in keys.ACTIONS if "_" in id and id in first_page + person.screen]
         await person.press("escape")
-        assert "by the name on its right" not in person.screen
+        assert "To change a key" not in person.screen
+
+
+async def test_empty_tabs_and_a_lone_host_stay_out_of_sight(start, chats, home, machine):
+    desk = machine("desk")
+    Chat(desk).title("From the desk").user("hello")
+    desk.json("export", home.path / "desk.vibemem")
+    async with start() as person:
+        assert person.lines[0].split() == ["Active", "Map", "Overview", "vibemem"]
+        assert "host" not in person.screen and person.app.settings.host not in person.screen
+        await person.press("f3", "ctrl+x", "f5")
+        await person.paste("desk.vibemem")
+        await person.press("enter", "enter")
+        assert person.lines[0].split()[:-1] == ["Active", "Notes", "Map", "Excluded", "Overview"]
+        assert "host▾" in person.screen and f" {person.app.settings.host} " in person.screen
 
 
 async def test_the_theme_is_remembered(start, chats):

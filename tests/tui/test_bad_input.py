@@ -32,7 +32,7 @@ async def test_markup_escapes_and_wide_characters_everywhere(start, home):
             if key in ("enter", "ctrl+u"):
                 assert MARKUP in person.transcript and MARKUP in person.lines[0 if key == "enter" else 3]
         assert "Deleted “[/etc/hosts] list[int]" in person.screen
-        await person.press("f7", "f7", "ctrl+x")
+        await person.press("f7", "ctrl+x")
         assert "Erase the text of “[/etc/hosts] list[int]" in person.screen
 
 

@@ -34,7 +34,8 @@ async def test_ctrl_r_restores_in_one_tab_and_dreams_in_another(start, chats):
     async with start() as person:
         await person.press("ctrl+x", "f7", "f7", "ctrl+r")
         assert "Restored “Fix the login loop”" in person.notices
-        await person.press("f7", "f7", "ctrl+r")
+        await person.command("go to review")
+        await person.press("ctrl+r")
         assert "Nothing new to propose" in person.screen
 
 

@@ -14,7 +14,7 @@ def slugs(person):
 
 async def test_adding_and_editing(start, notes):
     async with start() as person:
-        await person.press("ctrl+t")
+        await person.open("Notes")
         assert "No notes yet" in person.screen
         await person.press("ctrl+n", "ctrl+s")
         assert "There are no words in this note" in person.screen
@@ -212,7 +212,7 @@ async def test_with_notes_turned_off(start, notes, home):
     notes.add("The token is a note")
     home.configure("[notes]\nenabled = false\n")
     async with start("token", size=(160, 60)) as person:
-        assert person.lines[0].split()[:4] == ["Active", "Map", "Excluded", "Overview"]
+        assert person.lines[0].split()[:3] == ["Active", "Map", "Overview"]
         await person.press("f3", "f9")
         assert len(notes.list()) == 1 and not person.notices
         for keys in (["ctrl+t"], ["escape", "ctrl+p"], ["escape", "f1"]):

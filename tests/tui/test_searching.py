@@ -26,7 +26,7 @@ async def test_it_opens_on_recent_sessions_and_searches_as_you_type(start, chats
         await person.type("kubec")
         assert person.titles == ["Stop the 502s"]
         row = "\n".join(person.lines[3:5])
-        assert all(part in row for part in ("claude", "infra", "laptop", "10 Apr 2026", "1 match", "kubectl rollout"))
+        assert all(part in row for part in ("claude", "infra", "10 Apr 2026", "1 match", "kubectl rollout"))
         assert "Nothing holds" not in person.screen
         assert any(word.startswith("kubec") for word in person.marked())
         await person.press("escape")
@@ -114,7 +114,10 @@ async def test_filters_are_set_shown_and_lifted(start, chats):
         assert (person.titles, person.view.matches) == (RECENT[:1], [4])
 
 
-async def test_agent_host_and_date_filters(start, chats):
+async def test_agent_host_and_date_filters(start, chats, home, machine):
+    Chat(desk := machine("desk")).user("hello")
+    desk.json("export", home.path / "desk.vibemem")
+    home.json("import", home.path / "desk.vibemem")
     async with start() as person:
         await person.press("ctrl+f", "enter", "ctrl+f", "tab", "tab", "enter", "ctrl+f")
         await person.type("2026-04")

@@ -77,7 +77,7 @@ GROUPS: dict[str, dict[str, Action]] = {
     },
     "Diff, file or report": {
         "next_section": Action("right_square_bracket,J", "Next file or project", "next"),
-        "previous_section": Action("left_square_bracket,K", "Previous file or project", "previous"),
+        "previous_section": Action("left_square_bracket,K", "Previous file or project"),
         "whole_file": Action("enter", "Show the whole of this file", "whole file"),
         "save_text": Action("s,ctrl+s", "Save it to a file", "save"),
         "copy_text": Action("y,ctrl+y", "Copy all of it", "copy"),

@@ -13,10 +13,11 @@ from textual.screen import Screen
 
 from vibemem import Memory
 from vibemem.text.clean import clean
+from vibemem.text.phrases import counted
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.path import ask_to_save
 from vibemem.tui.keys import GROUPS, MOVES, bind
-from vibemem.tui.widgets.drawing import empty_state, phrase, spread
+from vibemem.tui.widgets.drawing import empty_state, joined, phrase, spread
 from vibemem.tui.widgets.hints import Hints
 from vibemem.tui.widgets.lines import LinesWidget
 from vibemem.tui.widgets.rows import Rows
@@ -59,7 +60,7 @@ class _Lines(Rows[_Row]):
 
 
 class _Title(LinesWidget):
-    facts = reactive("")
+    document = reactive(Document("", ()))
 
     def __init__(self, title: str) -> None:
         super().__init__()
@@ -67,7 +68,10 @@ class _Title(LinesWidget):
 
     def draw(self, width: int) -> list[Text]:
         styles = self.theme_styles
-        title = spread(phrase(self._title, styles.strong), phrase(self.facts, styles.muted), width)
+        count = len(self.document.notices) if self.document.sections else 0
+        warnings = Text(f"{counted(count, 'warning')} at the end", styles.warning) if count else None
+        facts = joined([warnings, phrase(self.document.facts, styles.muted)])
+        title = spread(phrase(self._title, styles.strong), facts, width)
         return [title, Text("─" * width, styles.faint)]
 
 
@@ -100,7 +104,7 @@ class Viewer(Screen[None], inherit_bindings=False):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("next_section", "previous_section"):
-            return len(self._document.sections) > 1
+            return len(self._document.sections) + bool(self._document.notices) > 1
         if action == "whole_file":
             return any(section.open for section in self._document.sections)
         return action not in ("save_text", "copy_text") or bool(self._document.sections)
@@ -143,7 +147,7 @@ class Viewer(Screen[None], inherit_bindings=False):
         self.list.refresh()
 
     def _loaded(self, document: Document) -> None:
-        self._document, self._title.facts = document, document.facts
+        self._document = self._title.document = document
         if not document.sections:
             self._say(self._if_empty, *document.notices)
         self._wrap()
@@ -155,23 +159,33 @@ class Viewer(Screen[None], inherit_bindings=False):
 
         document, width = self._document, self.app.size.width - _MARGINS
         if document.sections:
-            notices = [Section("", "\n".join(map(self.app.with_flags, document.notices)), "notice")]
-            sections = [*notices * bool(document.notices), *document.sections]
+            notices = [Section("Warnings", "\n".join(map(self.app.with_flags, document.notices)), "notice")]
+            sections = [*document.sections, *notices * bool(document.notices)]
             self._jobs.replace(lambda _: [row for each in sections for row in _rows(each, width)][:-1], show)
 
 
 def _rows(section: Section, width: int) -> Iterator[_Row]:
-    """Rich's wrapping would take a minute over the longest file."""
     lines = clean(section.text).removesuffix("\n").expandtabs(4).split("\n") if section.text else []
     margin = len(str(len(lines))) + 2 if section.form == "numbered" else 0
-    room = max(8, width - margin)
-    pieces = re.compile(rf".{{1,{room}}}$|.{{{room // 2},{room - 1}}} |.{{{room}}}").findall
     if section.heading:
         yield _Row(section, phrase(section.heading).plain)
     for number, line in enumerate(lines, 1):
         label = f"{number}  " if margin else ""
-        for piece in pieces(line) or [""]:
-            for text in [piece] if piece.isascii() or cell_len(piece) <= room else chop_cells(piece, room):
-                yield _Row(section, text, label.rjust(margin), line[:1])
-                label = ""
+        for at, text in enumerate(_wrapped(line, max(8, width - margin))):
+            yield _Row(section, text, ("" if at else label).rjust(margin), line[:1])
     yield _Row(section, "", sign="")
+
+
+def _wrapped(line: str, width: int) -> Iterator[str]:
+    """With a hanging indent. Rich's wrapping would take a minute over the longest file."""
+    if len(line) <= width and line.isascii():
+        yield line
+        return
+    indent = min(width // 2, len(line) - len(line.lstrip("+- ")) + 2)
+    room = width - indent
+    pieces = re.finditer(rf".{{1,{room}}}$|.{{{room // 2},{room - 1}}} |.{{{room}}}", line[indent:])
+    start = line[:indent]
+    for piece in [match[0] for match in pieces] or [""]:
+        for text in [piece] if piece.isascii() or cell_len(start + piece) <= width else chop_cells(piece, room - 2):
+            yield start + text
+            start = " " * indent

@@ -16,12 +16,11 @@ from vibemem.tui.messages import project_of
 
 def heading_and_hunks(file: FileDiff) -> tuple[str, str]:
     """With git's header said in one line."""
-    header, mark, rest = file.patch.partition("\n@@")
-    if not mark:  # a patch that git cannot take is a comment
-        header, mark, rest = re.sub(r"(?m)^# ?", "", file.patch).partition("\n@@")
-    events = re.findall(r"(?m)^(new file|deleted file|rename from .*)", header)
-    counts = [f"{sign}{count:,}" for sign in "+-" if (count := rest.count(f"\n{sign}"))]
-    return "  ".join(filter(None, (file.path, *events, " ".join(counts)))), mark[1:] + rest
+    patch = file.patch.replace("\n# ", "\n")  # what git could not take is a comment
+    events = re.findall(r"(?m)^(new file|deleted file|rename from .*)", patch.partition("\n@@")[0])
+    hunks = re.sub(r"(?m)^(?:# )?diff --git .*\n(?:(?!@@).*\n)*", "", patch)
+    counts = [f"{sign}{count:,}" for sign in "+-" if (count := hunks.count(f"\n{sign}"))]
+    return "  ".join(filter(None, (file.path, *events, " ".join(counts)))), hunks
 
 
 def show_diff(app: BaseApp, session: Session, file_name: str) -> None:
@@ -32,7 +31,7 @@ def show_diff(app: BaseApp, session: Session, file_name: str) -> None:
             for file in diff.files
         ]
         patch = "".join(file.patch for file in diff.files)
-        return Document(patch, sections, counted(len(sections), "file"), diff.notices)
+        return Document(patch, sections, counted(len(sections), "file") * bool(sections), diff.notices)
 
     app.push_screen(Viewer(session.title, file_name, read, "The record shows no change to a file of the project"))
 

@@ -74,7 +74,7 @@ class Charts(LinesWidget):
     def _totals(self, stats: Stats) -> Text:
         styles = self.theme_styles
         totals = [counted(stats.sessions, "session"), counted(stats.messages, "message"), f"{size(stats.bytes)} stored"]
-        if tokens := stats.input_tokens + stats.output_tokens:
+        if tokens := stats.input_tokens + stats.output_tokens + stats.cached_tokens:
             totals.append(counted(tokens, "token"))
         parts = (total.partition(" ") for total in totals)
         return joined(
