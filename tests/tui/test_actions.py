@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from support.transcripts import Chat
+from vibemem import demo
 from vibemem.api.memory import Memory
 from vibemem.base.progress import Progress
 
@@ -48,8 +49,8 @@ async def test_copying_the_message_the_id_and_the_command(start, chats, home, mo
         assert (home.path / "pasteboard").read_text() == person.app.clipboard
 
 
-async def test_a_hint_in_the_demo_names_the_demo(start, chats):
-    async with start("502s", demo=True) as person:
+async def test_a_hint_in_the_demo_names_the_demo(start, tmp_path):
+    async with start("502s", settings=demo.build(tmp_path), demo=True) as person:
         await person.press("ctrl+r")
         assert "--demo" in person.screen
 

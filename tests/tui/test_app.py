@@ -19,7 +19,6 @@ async def test_tabs_are_mounted_when_opened_and_typing_comes_back_to_the_search(
         assert "Nothing is deleted" in person.screen
         await person.press("f8")
         assert all(word in person.screen for word in ("3 sessions", "Mon ■", "Agents", "Projects", "Models"))
-        await person.press("f7")
         await person.type("kubectl")
         assert (person.tab.box.value, person.titles) == ("kubectl", ["Stop the 502s"])
         await person.command("overview")

@@ -21,7 +21,7 @@ SCREENS = Path(__file__).with_name("screens")
         ("recent", (80, 24), "", ["down", "down"]),
         ("search", (160, 45), "navigator.locks.request", ["f2"]),
         ("notes", (80, 24), "", ["ctrl+t", "tab"]),
-        ("map", (120, 24), "", ["f7", "f7", "f7", "pagedown", "up"]),
+        ("map", (120, 24), "", ["f7", "f7", "pagedown", "up"]),
         ("reader", (80, 24), "", ["down", "down", "enter", "k", "enter"]),
     ],
 )

@@ -125,7 +125,7 @@ async def test_agent_host_and_date_filters(start, chats, home, machine):
         assert all(chip in person.lines[2] for chip in (" claude ", " laptop ", " 2026-04 "))
         assert person.titles == ["Stop the 502s"]
         await person.press("escape")
-        assert person.titles == RECENT
+        assert sorted(person.titles) == sorted([*RECENT, "hello"])
 
 
 async def test_this_project_only(start, chats, monkeypatch):

@@ -117,8 +117,8 @@ def _summary(message: Message, text: str, options: RenderOptions) -> Text:
 
 def _body(message: Message, text: str, whole: bool, options: RenderOptions) -> list[Text]:
     if isinstance(message, EditCall):
-        lines = [Text(line, options.styles.of_diff(line)) for line in text.split("\n")]
-        return code.inset(Text("\n").join(lines), options.width, options.styles)
+        diff = Text("\n").join(Text(line, options.styles.of_diff(line)) for line in text.split("\n"))
+        return code.inset(diff, options.width, options.styles)
     if message.kind.startswith("tool"):
         return code.inset(
             code.highlighted(text, _language(message, text), options.styles), options.width, options.styles

@@ -1,5 +1,6 @@
 """A stretch of a session as it is shown: polls folded into their command, and edits as diffs."""
 
+import re
 from dataclasses import dataclass, replace
 
 from markdown_it import MarkdownIt
@@ -27,7 +28,9 @@ def stretch(memory: Memory, session: str, start: int, stop: int, kept: int) -> l
 
 
 def as_diff(call: Message, files: list[FileDiff]) -> EditCall:
-    parts = [heading_and_hunks(file) for file in files]
+    """Line numbers that the record does not have are left out."""
+    shown = (file if file.exact else replace(file, patch=re.sub(r"(?m)^@@ .*", "@@", file.patch)) for file in files)
+    parts = list(map(heading_and_hunks, shown))
     text = "\n".join(f"{heading}\n{hunks}" for heading, hunks in parts)
     return EditCall(**{**vars(call), "text": text}, gist=", ".join(heading for heading, _ in parts))
 
