@@ -10,6 +10,7 @@ from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.path import FolderDialog
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.dialogs.question import Question
+from vibemem_providers import Provider
 from vibemem_providers.registry import installed
 
 
@@ -30,7 +31,10 @@ class Attempt:
 
     def choose_agent(self) -> None:
         def offer(choices: list[Choice[str]]) -> None:
-            self.app.ask(Picker("Go on in", choices), lambda agent: replace(self, agent=agent).make())
+            if choices:
+                self.app.ask(Picker("Go on in", choices), lambda agent: replace(self, agent=agent).make())
+            else:
+                self.app.notify("No other agent that could take this session is on the PATH.")
 
         self.app.lookups.run(lambda _: _agents(besides=self.session.provider), offer)
 
@@ -54,11 +58,12 @@ class Attempt:
 
 
 def _agents(besides: str) -> list[Choice[str]]:
-    """Those that a command can start, the installed ones first."""
-    machine = this_machine()
-    choices = [
-        Choice(provider.label, name, "" if shutil.which(command[0]) else "not installed")
-        for name, provider in installed().providers.items()
-        if name != besides and (command := provider.start("", machine).command)
-    ]
+    """Those on the PATH that take a transcript, and then those that can be started with a briefing."""
+    machine, choices = this_machine(), []
+    for name, provider in installed().providers.items():
+        takes_turns = type(provider).native_transcript is not Provider.native_transcript
+        setup, launch = provider.setup(machine), provider.start("", machine)
+        command = (setup.program,) if takes_turns and setup else launch.command
+        if name != besides and command and shutil.which(command[0]):
+            choices.append(Choice(provider.label, name, "" if takes_turns else "from a briefing"))
     return sorted(choices, key=lambda choice: choice.detail)
