@@ -11,10 +11,14 @@ from vibemem_providers.crush import Crush
 FILE = "/home/dev/code/kiln/fire.py"
 
 
-def test_a_listed_projects_session_and_its_sub_agent(home):
+def list_project(home):
     install_with_databases(home, "crush/project")
     home.configure("")
     home.write(".local/share/crush/projects.json", json.dumps({"projects": [{"path": str(home.path / "kiln")}]}))
+
+
+def test_a_listed_projects_session_and_its_sub_agent(home):
+    list_project(home)
 
     shown, scout = (each for _, each in sorted(home.everything().items()))
 
@@ -42,3 +46,12 @@ def test_a_reply_that_grows_within_a_second_is_read_again(home):
     )
 
     assert talk(home.everything()["crush:m2$$d"]) == [("assistant", "Four. No, five.")]
+
+
+def test_a_prune_spares_a_project_that_is_out_of_reach(home):
+    list_project(home)
+    home.run("reindex")
+    (home.path / "kiln").rename(home.path / "unmounted")
+
+    assert home.json("reindex", "--prune", "--yes")["removed"] == 0
+    assert len(home.everything()) == 2

@@ -52,6 +52,8 @@ def _absent(db: Database, settings: Settings) -> list[tuple[int, str, str | None
             path = one_line(path)
             unreadable = (f"{each.path} cannot be read" for each in found.problems if path.startswith(each.path))
             absent[key] = doubt_about(root, root in configured.get(provider, ())) or next(unreadable, None)
+            if not path.startswith(one_line(root)):  # the root only lists it, and its own folder may not be mounted
+                absent[key] = absent[key] or doubt_about(os.path.dirname(path), True)
     starred = dict.fromkeys(tombstones.with_descendants(db, marks.starred(db)), "of a star")
     own = sql.read_only_here(db)
     gone = [(key, id, absent[source] or starred.get(id)) for key, id, source in own if source in absent]

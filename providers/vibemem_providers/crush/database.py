@@ -9,10 +9,10 @@ from vibemem_providers.catalog import Catalog, Entries, Entry
 from vibemem_providers.decode import load_file
 from vibemem_providers.model import Json, Problem, Source
 from vibemem_providers.sqlite import decoded
-from vibemem_providers.values import as_objects, as_text, as_time, checksum
+from vibemem_providers.values import as_count, as_objects, as_text, as_time, checksum
 
 # A reply is rewritten in place as it streams in, several times within the second that `updated_at` tells.
-_SESSIONS = """SELECT CAST(s.id AS BLOB), CAST(title AS BLOB), count(*), total(octet_length(parts)), max(m.updated_at)
+_SESSIONS = """SELECT CAST(s.id AS BLOB), CAST(title AS BLOB), count(*), sum(octet_length(parts)), max(m.updated_at)
                FROM sessions s JOIN messages m ON session_id = s.id WHERE s.id NOT GLOB 'title-*' GROUP BY s.id"""
 
 
@@ -39,7 +39,9 @@ def _databases(root: str) -> dict[str, str]:
 def _scan(database: apsw.Connection, known: Entries) -> Entries:
     return {
         decoded(id): Entry(
-            f"{checksum(decoded(title))}:{count}:{size}:{as_time(updated)}", int(size), (as_time(updated) or 0) / 1000
+            f"{checksum(decoded(title))}:{count}:{size}:{as_time(updated)}",
+            as_count(size),
+            (as_time(updated) or 0) / 1000,
         )
         for id, title, count, size, updated in database.execute(_SESSIONS).fetchall()
     }

@@ -12,7 +12,7 @@ from vibemem_providers.model import Blank, Event, Json, Problem, SessionInfo, So
 from vibemem_providers.records import guarded, load_object, type_name
 from vibemem_providers.sqlite import decoded, read_only, rows_where
 from vibemem_providers.steps import Step
-from vibemem_providers.values import as_object, as_objects, as_text, as_time
+from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time
 
 _TABLE = "conversations_v2"
 _FORMS = ("Prompt", "ToolUseResults", "CancelledToolUses", "Response", "ToolUse")
@@ -27,11 +27,11 @@ def conversations_in(roots: Sequence[str], memo: Json) -> Iterator[Source | Prob
 
 
 def _scan(database: apsw.Connection, known: Entries) -> Entries:
-    select = (
-        f"SELECT CAST(conversation_id AS BLOB), total(octet_length(value)), max(updated_at) FROM {_TABLE} GROUP BY 1"
-    )
+    select = f"SELECT CAST(conversation_id AS BLOB), sum(octet_length(value)), max(updated_at) FROM {_TABLE} GROUP BY 1"
     rows = database.execute(select).fetchall() if has_table(database, _TABLE) else []
-    return {decoded(id): Entry(f"{size}:{as_time(at)}", int(size), (as_time(at) or 0) / 1000) for id, size, at in rows}
+    return {
+        decoded(id): Entry(f"{size}:{as_time(at)}", as_count(size), (as_time(at) or 0) / 1000) for id, size, at in rows
+    }
 
 
 def read_conversation(path: str, session: str) -> Iterator[Event]:
