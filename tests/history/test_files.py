@@ -330,6 +330,12 @@ def test_a_redaction_is_told(home, agent):
         assert "holds a redaction" in warning
 
 
+def test_a_change_that_a_redaction_hides_is_told(home, agent):
+    agent.edit(".env", old=TOKEN, new=TOKEN.replace("aB3", "zY8"), told={"original": f"{TOKEN}\n"})
+    _, patch, warning = home.run("diff", "one")
+    assert (patch, "may hide a change" in warning) == ("", True)
+
+
 def test_a_rewound_edit_may_or_may_not_have_stayed(home, agent):
     agent.create("a.py", "first\n").edit("a.py", old="first", new="second")
     agent.log.append(Rewind("one", agent.log[-2].id))

@@ -8,7 +8,7 @@ from itertools import accumulate, islice
 from vibemem.config import Settings
 from vibemem.history import hunks, sql
 from vibemem.history.calls import ToolCall, Workplace, tool_calls
-from vibemem.history.patches import FilePatch, as_comment
+from vibemem.history.patches import REDACTED, FilePatch, as_comment
 from vibemem.history.repository import Repository, repository_at
 from vibemem.history.resolving import PathResolver
 from vibemem.history.results import Diff, FileDiff
@@ -22,7 +22,6 @@ from vibemem.text import marks
 _END = 1 << 62
 _NAMED = 8
 _TWICE = "It was changed in a second working tree too, and those changes are given as comments"
-_REDACTED = "Its text holds a redaction, so git may not take it"
 
 
 def session_diff(db: Database, settings: Settings, session: int, path: str, folder: str) -> Diff:
@@ -46,7 +45,7 @@ def session_diff(db: Database, settings: Settings, session: int, path: str, fold
                 notices.add("Left out as outside the project", patch.path if new is None else patch.origin or "")
             continue
         text, notes = patch.finish(old, new)
-        notes += [_REDACTED] * marks.has_redaction(text) + ["Its text was too long to store"] * marks.has_cut(text)
+        notes += [REDACTED] * marks.has_redaction(text) + ["Its text was too long to store"] * marks.has_cut(text)
         name = old if old and patch.file.gone else new
         if text and not patch.file.gone and owners.setdefault(name, patch) is not patch:
             text, notes = as_comment(text), [_TWICE]

@@ -5,8 +5,10 @@ from vibemem.history.edits import Change
 from vibemem.history.hunks import Hunk
 from vibemem.history.replay import File
 from vibemem.history.steps import Step
+from vibemem.text import marks
 from vibemem_providers.calls import Edit
 
+REDACTED = "Its text holds a redaction, which may hide a change or make git refuse it"
 _GUESSED_NEW = "The record does not say whether it was there before, so it is given as new"
 _UNNUMBERED = "The record has no line numbers, so git takes the first place that fits"
 _TABS = "The record shows tabs as spaces, so the indentation around the changes is inferred"
@@ -64,7 +66,7 @@ class FilePatch:
             if earlier is None:
                 self._close(text)
             elif self._doubts and self.is_changed:  # what they did is on both sides
-                self._notes += map(_sentence, self._doubts[-1:])
+                self._notes += self._latest_doubts()
             self._start, self._end = text if earlier is None else earlier, text
         elif not self.is_changed:
             self._start = self._end = text
@@ -79,6 +81,8 @@ class FilePatch:
         after = self.file.text
         if self._seen not in (None, self._end):
             self._notes.append(_OFF_RECORD)
+        if marks.has_redaction(change.texts + "".join(edit.diff or "" for edit in change.asked)):
+            self._notes.append(REDACTED)
         if after is None:
             self._loose.append(change)
         else:
@@ -128,8 +132,12 @@ class FilePatch:
                     self._notes += [_COMMENTED if found else "The record does not show what an edit did"]
                     self._give_up()
             self._parts.append(found)
-        self._notes += map(_sentence, self._doubts[-1:])
+        self._notes += self._latest_doubts()
         self._loose, self._doubts = [], []
+
+    def _latest_doubts(self) -> list[str]:
+        """One of each kind, since a formatter may have run dozens of times."""
+        return list({doubt.kind: _sentence(doubt) for doubt in self._doubts}.values())
 
     def _give_up(self) -> None:
         if self._applying is None:
