@@ -331,3 +331,13 @@ def test_a_message_that_is_cut_is_reported(agent, monkeypatch):
     monkeypatch.setattr(limits, "MESSAGE", limits.Limit(1000))
     [problem] = agent.say(said("1", "e " * 1000), said("2", "é " * 1000))["problems"]
     assert (problem["kind"], problem["count"]) == ("oversize", 1)
+
+
+def test_a_session_without_a_folder_is_excluded_by_its_files(home, agent):
+    home.configure("exclude = ['/srv/acme']")
+    for session, file in (("one", "/srv/acme/a.py"), ("two", "/srv/shop/a.py")):
+        agent.say(
+            said("1", f"quince {session}", session),
+            Message(session, "2", "tool_call", "see", tool="view", reads=(file,)),
+        )
+    assert home.found("quince") == ["scripted:two"]

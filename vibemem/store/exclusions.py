@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 import orjson
 
 from vibemem.exclusion import Exclusions
+from vibemem.projects import is_rooted
 from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
@@ -43,10 +44,17 @@ def cover(db: Database, rules: Exclusions, ancestry: Sequence[str], placed: Coll
         return True
     ids = as_json(ancestry)
     copies = db.rows(
-        f"""SELECT cwd, project_path, remote, source IS NULL FROM copy
+        f"""SELECT key, cwd, project_path, remote, source IS NULL FROM copy
             WHERE session IN (SELECT key FROM session WHERE id {IN_LIST})""",
         ids,
     )
     return bool(db.value(f"SELECT 1 FROM left_out WHERE session {IN_LIST}", ids)) or any(
-        rules.covers(cwd, path, remote=remote, foreign=foreign) for cwd, path, remote, foreign in copies
+        rules.covers(*((cwd, path) if cwd else _files_of(db, key)), remote=remote, foreign=foreign)
+        for key, cwd, path, remote, foreign in copies
     )
+
+
+def _files_of(db: Database, copy: int) -> list[str]:
+    """Where an agent records no folder, they tell where it worked."""
+    touched = db.column("SELECT DISTINCT path FROM touch JOIN message ON message.key = message WHERE copy = ?", copy)
+    return list(filter(is_rooted, touched))
