@@ -84,6 +84,14 @@ async def test_the_diff_and_a_file_are_shown_and_saved(start, work, home):
     assert (home.path / "fix-the-login-loop.patch").read_text() == home.run("diff", work.id).out
 
 
+async def test_a_long_line_of_a_file_is_wrapped_and_loses_nothing(start, chats):
+    text = "输入" + "x" * 100 + "\n\t" + "法 word 👍" * 30
+    chats.login.tool("Write", {"file_path": f"{chats.login.cwd}/a.txt", "content": text}, "File created")
+    async with start(size=(50, 30)) as person:
+        await person.press("alt+v", "enter")
+        assert "".join("".join(line[5:] for line in person.lines[2:-1]).split()) == "".join(text.split())
+
+
 async def test_edits_are_diffs_with_relative_paths_and_code_is_copied(start, work):
     async with start(size=(100, 40)) as person:
         await person.press("enter")
@@ -99,8 +107,8 @@ async def test_edits_are_diffs_with_relative_paths_and_code_is_copied(start, wor
 
 
 async def test_from_prompt_to_prompt_and_the_outline(start, work):
-    async with start() as person:
-        await person.press("enter")
+    async with start("loops") as person:
+        await person.press("enter", "G")
         person.send("[", "[")
         await person.settle()
         assert "▎ Thanks" in person.transcript

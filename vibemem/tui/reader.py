@@ -1,7 +1,6 @@
 """A whole session on the whole screen."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import NamedTuple
 
 from rich.text import Text
@@ -69,7 +68,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self._find_bar = Horizontal(Static("/", id="prompt"), self._box, self._outcome, id="find")
         self._find_bar.display = False
         self._jobs, self._outlining = self.app.job_thread(self), self.app.job_thread(self)
-        self._outline = lru_cache(maxsize=1)(_outline)
+        self._outline: tuple[Session, list[Choice[int]]] | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._links, self.heading, self.view, self._find_bar)
@@ -159,8 +158,13 @@ class ReaderPane(SessionPane, can_focus=True):
         self.app.pop_screen()
 
     def _with_outline(self, then: Callable[[list[Choice[int]]], None]) -> None:
+        def read(memory: Memory) -> list[Choice[int]]:
+            if not self._outline or self._outline[0] != session:
+                self._outline = session, _outline(memory, session)
+            return self._outline[1]
+
         session = self.session
-        self._outlining.run(lambda memory: self._outline(memory, session), then)
+        self._outlining.run(read, then)
 
     def _go_to_prompt(self, outline: list[Choice[int]], step: int) -> None:
         prompts = (choice.value for choice in outline[::step] if choice.group == _PROMPT)

@@ -186,6 +186,6 @@ def _wrapped(line: str, width: int) -> Iterator[str]:
     pieces = re.finditer(rf".{{1,{room}}}$|.{{{room // 2},{room - 1}}} |.{{{room}}}", line[indent:])
     start = line[:indent]
     for piece in [match[0] for match in pieces] or [""]:
-        for text in [piece] if piece.isascii() or cell_len(start + piece) <= width else chop_cells(piece, room - 2):
+        for text in [piece] if cell_len(start + piece) <= width else chop_cells(piece, room - 2):
             yield start + text
             start = " " * indent

@@ -1,8 +1,8 @@
 """Laying out a few screens of a session around one place. This runs on a worker's thread."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
 from typing import NamedTuple
 
 from textual.strip import Strip
@@ -13,6 +13,7 @@ from vibemem.tui.panes.transcript.blocks import Block, RenderOptions, draw, part
 from vibemem.tui.panes.transcript.reading import as_diff, stretch
 
 _MESSAGES_PER_READ = 16
+_PARTS_SEARCHED = 32
 
 
 class Folds(NamedTuple):
@@ -50,6 +51,8 @@ class LineBuffer:
     lines: list[Line] = field(default_factory=list)
     more_above: bool = False
     more_below: bool = False
+    pages: dict[object, list[Message]] = field(default_factory=dict)
+    """What was read for it, so that scrolling through a huge message does not read that again."""
 
     def rows_of(self, message: int, part: int | None = None) -> list[int]:
         return [
@@ -75,9 +78,9 @@ class Layout:
 
     def around(self, memory: Memory, index: int, part: int | None, reach: int) -> LineBuffer:
         """A block and at least `reach` lines on each side. With no `part`, the one that matches best."""
-        self._memory, self._page = memory, cache(self._read_page)
-        reusable = self.previous.lines if self.previous.options == self.options else []
-        self._known = {(block.message.index, block.part, block.folded): block for block, _ in reusable}
+        self._memory, self._pages = memory, dict[object, list[Message]]()
+        self._reusable = self.previous if self.previous.options == self.options else LineBuffer()
+        self._known = {(block.message.index, block.part, block.folded): block for block, _ in self._reusable.lines}
         if part is None:
             part = self._matching_part(index)
         below, more_below = _take(self._blocks(index, part, +1), reach, free=1)
@@ -86,7 +89,7 @@ class Layout:
         for block in above[::-1] + below:
             has_gap = bool(lines) and block.part == 0 and not (block.folded and lines[-1].block.folded)
             lines += (Line(block, number) for number in range(-has_gap, len(block.lines)))
-        return LineBuffer(self.options, lines, more_above, more_below)
+        return LineBuffer(self.options, lines, more_above, more_below, self._pages)
 
     def _find(self, text: str) -> list[tuple[int, int]]:
         return self._memory.highlights(text, self.options.query, typing=True) if self.options.query else []
@@ -98,8 +101,16 @@ class Layout:
         parts = [text for each in page if each.index == index for text in parts_of(each, self.folds.hide(each))]
         if len(parts) < 2:
             return 0
-        words = [stems(" ".join(text[start:end] for start, end in self._find(text))) for text in parts]
-        return words.index(max(words, key=len))
+
+        def stems_found(text: str) -> int:
+            return len(stems(" ".join(text[start:end] for start, end in self._find(text))))
+
+        # A true search of each of thousands of parts takes seconds, so a rough one picks the few to search.
+        wanted = stems(re.sub(r"\W", " ", self.options.query))
+        rough = [sum(stem in text for stem in wanted) for text in map(str.lower, parts)]
+        likeliest = sorted(range(len(parts)), key=lambda number: -rough[number])
+        best = max(sorted(likeliest[:_PARTS_SEARCHED]), key=lambda number: stems_found(parts[number]))
+        return next((number for number in (best, *likeliest) if self._find(parts[number])), 0)
 
     def _blocks(self, index: int, part: int, step: int) -> Iterator[Block]:
         """Downwards from that part on, or upwards from the one before it."""
@@ -120,6 +131,12 @@ class Layout:
         last = (self.span.stop - 1 if step > 0 else self.span.start) // _MESSAGES_PER_READ
         for page in range(index // _MESSAGES_PER_READ, last + step, step):
             yield from (each for each in self._page(page)[::step] if (each.index - index) * step >= 0)
+
+    def _page(self, page: int) -> list[Message]:
+        key = page, self.folds, self.span, self.kept
+        if key not in self._pages:
+            self._pages[key] = self._reusable.pages.get(key) or self._read_page(page)
+        return self._pages[key]
 
     def _read_page(self, page: int) -> list[Message]:
         id, first = self.options.session.session, page * _MESSAGES_PER_READ

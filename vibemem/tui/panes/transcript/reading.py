@@ -49,5 +49,5 @@ def code_in(memory: Memory, session: str, index: int) -> list[str]:
         message = message if origin is None else before[origin]
     if message.command or message.kind.startswith("tool"):
         return [message.command] if message.command else []
-    blocks = (token for token in MarkdownIt().parse(message.text) if token.type in ("fence", "code_block"))
-    return [code for block in blocks if (code := block.content.rstrip("\n"))]
+    tokens = MarkdownIt().disable("inline").parse(message.text) if re.search("```|~~~|    ", message.text) else []
+    return [code for token in tokens if token.type in ("fence", "code_block") and (code := token.content.rstrip("\n"))]
