@@ -120,18 +120,19 @@ async def test_from_prompt_to_prompt_and_the_outline(start, work):
         assert "▎ Each token now" in person.transcript
 
 
-async def test_polls_fold_into_their_command_however_many(start, home, monkeypatch):
+@pytest.mark.parametrize("late_results_only", [False, True])
+async def test_polls_fold_into_their_command_however_many(start, home, monkeypatch, late_results_only):
     def step(number, text, output, outcome="unknown", **call):
         return (
             Message("one", f"c{number}", "tool_call", text, tool="shell", call="0", input={}, **call),
             Message("one", f"r{number}", "tool_result", output, tool="shell", call="0", outcome=outcome),
         )
 
-    polls = [each for n in range(1, 40) for each in step(n, "wait", f"tick{n}.", polls=True)]
+    polls = [each for n in range(1, 40) for each in step(n, "wait", f"tick{n}.", polls=True)[late_results_only:]]
     Scripted(home, monkeypatch).say(
         *step(0, "make all", "started", command="make all"),
         *polls,
-        *step(40, "wait", "broke", "failed", polls=True),
+        *step(40, "wait", "broke", "failed", polls=True)[late_results_only:],
         Message("one", "end", "assistant", "It broke"),
     )
     async with start() as person:

@@ -57,11 +57,11 @@ def origins(pairs: list[tuple[ToolMessage, list[ToolMessage]]]) -> dict[int, int
 
 
 def with_whole_polls(db: Database, session: int, start: int, stop: int) -> range:
-    """The range, widened to hold every polled command that has a message in it, from the call to its last result."""
+    """The range, widened to hold the whole of each call in it that was polled or has several results."""
     select = f"""SELECT min(idx), max(idx) FROM message
                  WHERE session = ?1 AND idx >= ?2 - {LONG_RUNNING} AND idx < ?3 + {LONG_RUNNING}
                    AND call IN (SELECT call FROM message WHERE session = ?1 AND idx >= ?2 AND idx < ?3)
-                 GROUP BY call HAVING max(flags & {flags.POLL})"""
+                 GROUP BY call HAVING max(flags & {flags.POLL}) OR sum(kind = 'tool_result') > sum(kind = 'tool_call')"""
     firsts, lasts = zip((start, stop - 1), *db.rows(select, session, start, stop), strict=True)
     return range(min(firsts), max(lasts) + 1)
 
