@@ -61,7 +61,8 @@ def with_whole_polls(db: Database, session: int, start: int, stop: int) -> range
     select = f"""SELECT min(idx), max(idx) FROM message
                  WHERE session = ?1 AND idx >= ?2 - {LONG_RUNNING} AND idx < ?3 + {LONG_RUNNING}
                    AND call IN (SELECT call FROM message WHERE session = ?1 AND idx >= ?2 AND idx < ?3)
-                 GROUP BY call HAVING max(flags & {flags.POLL}) OR sum(kind = 'tool_result') > sum(kind = 'tool_call')"""
+                 GROUP BY call
+                 HAVING max(flags & {flags.POLL}) OR sum(kind = 'tool_result') > sum(kind = 'tool_call')"""
     firsts, lasts = zip((start, stop - 1), *db.rows(select, session, start, stop), strict=True)
     return range(min(firsts), max(lasts) + 1)
 
