@@ -74,7 +74,7 @@ _SHOWN = {"assistant": 0.5, "user": 0.0, "thinking": 0.0, "summary": -0.2, "tool
 SHOWN_BY_KIND = {KIND_BITS[kind]: weight for kind, weight in _SHOWN.items()}
 SHOWN_BRIEF = 0.5
 """What the shortest reply loses: it tells what the agent is about to do, and a full one what came of it."""
-FULL_REPLY_WORDS = 100
+FULL_REPLY_WORDS = 160
 SHOWN_PASSAGE = 0.6
 SHOWN_OPENING = 0.25
 SHOWN_AS_TYPED = 0.6
