@@ -15,7 +15,7 @@ EVERY_WORD = 0.3
 TOGETHER = 0.25
 """Only picks the sessions to look into."""
 MEANING = 1.0
-WELL_WORDED = 1.4
+WELL_WORDED = 1.1
 """The score on words below which the best hit is a weak one, so that meaning counts for more."""
 MOST_MEANING = 6.0
 SESSION_ID = 100.0
