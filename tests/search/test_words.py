@@ -124,3 +124,10 @@ def test_another_languages_stemmer_leaves_english_text_alone(say, ranked):
     wanted = say("Which port?")
     say("The porter carried it")
     assert ranked("port") == [wanted]
+
+
+def test_a_language_counts_in_a_mostly_english_archive_only_by_more_than_a_stray_word(home, say):
+    say(*(f"English turn {number}" for number in range(70)), "Let the Haus process die")
+    assert home.json("search", "--strict", "Häuser")["total"] == 0
+    say("Der Test ist nicht fertig, und die Zeit ist knapp")
+    assert home.json("search", "--strict", "Häuser")["total"] == 1

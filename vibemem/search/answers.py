@@ -30,6 +30,7 @@ class Answers:
         self._texts, self._words = texts, words
         self._bonuses = [bonus for bonus in bonuses if bonus.part != "together"]
         self._roots = [root(word.term.spelt[0]) for word in words]
+        self._needs_text = len(words) > 1 or any(map(_is_marked, words))
 
     def best(self, session: int) -> int | None:
         """The address of a message that holds some of the words, if one does. Each step narrows the choice."""
@@ -46,7 +47,7 @@ class Answers:
         for address, length in self._texts.lengths(replies).items():
             scores[address] -= weights.SHOWN_BRIEF * max(0, 1 - length / weights.FULL_REPLY_WORDS)
         scores = _top(scores, _READ)
-        for address in scores if len(scores) > 1 else ():
+        for address in scores if len(scores) > 1 and self._needs_text else ():
             scores[address] += self._by_text(address, [at for at, held in enumerate(holders) if address in held])
         return next(iter(_top(scores, 1)), None)
 

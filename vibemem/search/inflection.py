@@ -35,7 +35,7 @@ _BY_COMMON_WORDS = {
     "danish": "og ikke det til skal",
     "dutch": "het een niet zijn voor naar",
     "finnish": "ja ei etta ovat mutta miksi",
-    "french": "le la les une est sont dans pour avec pas du",
+    "french": "le la une est sont dans pour avec pas du",
     "german": "der die das den dem und nicht ist sind ein fur auf bitte",
     "hungarian": "nem egy hogy vagy miert csak",
     "indonesian": "yang tidak untuk dengan dari",
@@ -48,7 +48,9 @@ _BY_COMMON_WORDS = {
     "swedish": "och det att jag av",
     "turkish": "bir icin bu ile degil neden",
 }
-_SPOKEN = 0.001  # the share of all conversation from which a language counts as one of the user's
+# A language counts as the user's from these shares of all conversation. English has one such word by chance, not two.
+_WITH_ONE_SIGN = 0.03
+_WITH_TWO_SIGNS = 0.0003
 _SHORTEST_STEM = 3
 _LONGEST_ENDING = 8
 _MOST_FORMS = 40
@@ -88,8 +90,17 @@ class Inflector:
     @cached_property
     def _spoken(self) -> list[str]:
         """Of the languages that are written in the Latin alphabet."""
-        enough = 1 + int(_SPOKEN * archive.totals(self._db).talk)
-        return [name for name in _BY_COMMON_WORDS if len(first_rowids(self._db, TALK, _signs(name), enough)) == enough]
+        talk = archive.totals(self._db).talk
+
+        def is_common(expression: str, share: float) -> bool:
+            enough = 1 + int(share * talk)
+            return len(first_rowids(self._db, TALK, expression, enough)) == enough
+
+        return [
+            language
+            for language in _BY_COMMON_WORDS
+            if is_common(_signs(language), _WITH_ONE_SIGN) or is_common(_two_signs(language), _WITH_TWO_SIGNS)
+        ]
 
     def _vocabulary(self, start: str, *tables: str) -> list[str]:
         """The shortest first."""
@@ -108,6 +119,11 @@ class Inflector:
 
 def _signs(language: str) -> str:
     return any_of(_BY_COMMON_WORDS[language].split())
+
+
+def _two_signs(language: str) -> str:
+    signs = _BY_COMMON_WORDS[language].split()
+    return f"{any_of(signs[::2])} AND {any_of(signs[1::2])}"
 
 
 def _stemmer(language: str) -> Callable[[str], str]:
