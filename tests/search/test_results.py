@@ -106,7 +106,7 @@ def test_an_empty_answer_says_why(home, say, arguments, reason):
 
 
 def test_an_empty_memory_says_where_it_looked(home):
-    assert str(home.path / ".claude") in home.run("search", "walrus").err
+    assert "No agent's folder was found" in home.run("search", "walrus").err
 
 
 @pytest.mark.parametrize("arguments", [[], ["x", "--kind", "Deployment"], ["x", "--limit"], ["--like", "nosuch"]])

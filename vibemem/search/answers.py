@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from heapq import nlargest
 from itertools import islice
 
 from vibemem.search import weights
@@ -14,6 +13,7 @@ from vibemem.search.texts import Texts
 from vibemem.search.weights import KIND_MASK, SHOWN_BY_KIND
 from vibemem.store.addresses import KIND_BITS
 
+_PROMPT, _REPLY = KIND_BITS["user"], KIND_BITS["assistant"]
 _ROWS_PER_WORD = 100
 _MEASURED = 20  # messages, for their length
 _READ = 5
@@ -41,9 +41,10 @@ class Answers:
                 scores[address] += word.weight
         for bonus in self._bonuses:
             for address in bonus.postings.addresses(session, _ROWS_PER_WORD):
-                scores[address] += weights.SHOWN_BONUS * bonus.weight
+                if address & KIND_MASK != _PROMPT:  # a question comes in the words in which it was first asked
+                    scores[address] += weights.SHOWN_BONUS * bonus.weight
         scores = _top({at: score + SHOWN_BY_KIND[at & KIND_MASK] for at, score in scores.items()}, _MEASURED)
-        replies = {address for address in scores if address & KIND_MASK == KIND_BITS["assistant"]}
+        replies = {address for address in scores if address & KIND_MASK == _REPLY}
         for address, length in self._texts.lengths(replies).items():
             scores[address] -= weights.SHOWN_BRIEF * max(0, 1 - length / weights.FULL_REPLY_WORDS)
         scores = _top(scores, _READ)
@@ -84,4 +85,4 @@ def _places(text: str, start: str) -> Iterator[int]:
 
 def _top(scores: dict[int, float], count: int) -> dict[int, float]:
     """The best first, and of equals the earliest."""
-    return dict(nlargest(count, scores.items(), key=lambda item: (round(item[1], 6), -item[0])))
+    return {at: scores[at] for at in sorted(sorted(scores), key=scores.__getitem__, reverse=True)[:count]}

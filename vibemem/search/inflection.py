@@ -66,7 +66,8 @@ class Inflector:
         self._done: dict[Term, Term] = {}
 
     def __call__(self, word: Term) -> Term:
-        is_plain = len(word.spelt) == 1 and not (word.starred or word.sign or word.is_stop_word)
+        is_one_word = len(word.spelt) == 1 and len(word.spelt[0]) >= _SHORTEST_STEM
+        is_plain = is_one_word and not (word.starred or word.sign or word.is_stop_word)
         if is_plain and word not in self._done and len(self._done) < _MOST_WORDS:
             others = [Phrase((form,)) for form in dict.fromkeys(self._forms(word)) if form != word.spelt[0]]
             self._done[word] = word._replace(forms=(*word.forms, *others[:_MOST_FORMS]))

@@ -36,5 +36,6 @@ class Texts:
         """In words."""
         lengths: dict[int, int] = {}
         for table, bit in TABLE_BITS.items():
-            lengths |= words.lengths(self._db, table, (address for address in addresses if address & TOOL_BIT == bit))
+            if own := [address for address in addresses if address & TOOL_BIT == bit]:
+                lengths |= words.lengths(self._db, table, own)
         return lengths

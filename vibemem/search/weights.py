@@ -78,5 +78,5 @@ FULL_REPLY_WORDS = 160
 SHOWN_PASSAGE = 0.6
 SHOWN_OPENING = 0.25
 SHOWN_AS_TYPED = 0.6
-SHOWN_BONUS = 0.1
+SHOWN_BONUS = 0.25
 """Its share of the bonuses for a phrase and for close words."""
