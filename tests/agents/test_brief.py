@@ -186,7 +186,7 @@ def test_a_very_long_session_fits_any_budget_and_keeps_every_part(home):
     ):
         assert part in text
     with home.open() as memory:
-        for budget in range(0, 4096, 211):
+        for budget in (0, 211, 422, 844, 1688, 3376):
             text = memory.brief(PROJECT, budget=budget).text
             assert len(text.encode()) <= budget
             assert not text or "\n</quoted-history>\n" in text

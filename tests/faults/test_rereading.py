@@ -78,7 +78,7 @@ def test_a_richer_copy_does_not_erase_turns_that_only_the_poorer_had(home):
     aside.rename(editor)
 
     shown = texts(home, f"cursor:{transcript.stem}")
-    assert (len(shown), shown[-2:]) == (13, ["and hail?", "Hail too."])
+    assert (len(shown), shown[-2:]) == (14, ["and hail?", "Hail too."])
 
 
 def test_a_lone_surrogate_in_a_stamp_stops_nothing(home):

@@ -70,7 +70,7 @@ def test_copies_images_and_encrypted_reasoning_take_no_room(home):
     home.write(ARCHIVE, zstandard.compress(lines(*records)))
 
     assert sorted(home.found("wombat")) == [chat.id, "codex:thread"]
-    assert home.json("stats")["messages"] == 2
+    assert home.json("stats")["messages"] == 3  # one is the picture's line
     assert b"QUJDQUJD" not in home.stored_bytes()
 
 

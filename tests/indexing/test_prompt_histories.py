@@ -94,7 +94,7 @@ def test_every_face_says_so_and_none_takes_it_for_a_transcript(home):
     for command in (["sessions"], ["search", "quince"], ["show", chat.id], ["brief", "--project", "shop-api"]):
         assert "prompts only" in home.run(*command).out
     assert "cut off" not in home.run("brief", "--project", "shop-api").out
-    resumed = home.run("resume", chat.id, "--print")
+    resumed = home.run("resume", chat.id, "--print", "--folder", home.path)
     assert resumed.status == 2 and "prompts" in resumed.err
 
 

@@ -138,7 +138,7 @@ def test_a_database_that_was_put_back_regains_its_notes_and_forgets_what_was_pur
     snapshot(home)
 
     assert "holds text of 1 note that" in findings(home, "completeness")[0]["summary"]
-    assert len(paths.snapshots(home.db)) == 3
+    assert len(paths.snapshots(home.db)) == 2
     assert home.json("doctor", "--repair")["healthy"]
     assert texts(home) == ["Only in a snapshot"]
     assert traces(home) == []

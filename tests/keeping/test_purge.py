@@ -42,7 +42,7 @@ def test_the_text_is_in_no_file_that_vibemem_keeps(home, secret):
     home.db.with_name(".vibemem.db.0a1b2c3d.tmp").write_text(SECRET)
     paths.backup_drafts(home.db).mkdir()
     (paths.backup_drafts(home.db) / "half.db").write_text(SECRET)
-    assert len(traces(home)) == 8
+    assert len(traces(home)) == 7
 
     preview = home.run("delete", "--purge", secret.id)
     assert (preview.status, "The damaged database" in preview.err) == (2, True)

@@ -26,6 +26,7 @@ def generations(home):
 def test_the_preview_has_an_example_of_each_kind_and_counts_what_it_leaves_out(home):
     for number in range(12):
         last = Chat(home, f"mail{number}").user(f"write to dev{number}@shop.dev")
+        home.run("reindex")  # so that it is looked at last
     last.user(f"to dev@shop.dev, {'and so on ' * 9}for {SECRET}")
     home.run("reindex")
     home.configure(f'{PATTERN}\npersonal = ["email"]')
