@@ -1,5 +1,6 @@
 """The `vibemem` program."""
 
+import gc
 import sys
 
 from vibemem.cli import main, output
@@ -14,6 +15,7 @@ def run() -> None:
         advice = "This is a fault in vibemem. To report it, run the command again with PYTHONDEVMODE=1."
         output.warn(f"{type(error).__name__}: {error}. {advice}", label="error")
         status = 2
+    gc.freeze()  # or Python's last collection, of all that was imported, takes a fifth of a short command's time
     sys.exit(status)
 
 

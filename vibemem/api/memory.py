@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Self, Unpack
 
 from vibemem import config
 from vibemem.agents.shell import current_agent, require_person
-from vibemem.api import embedding
 from vibemem.api.arguments import MAX_WINDOW, check_page, check_range
 from vibemem.api.connection import Connection
 from vibemem.base import audit_log, paths
@@ -25,7 +24,6 @@ from vibemem.base.progress import OnProgress
 from vibemem.base.session import Session
 from vibemem.base.transcript import Image, Message, Transcript
 from vibemem.config import RulesChangedError, Settings
-from vibemem.handoff.refresh import catch_up_if_quick
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
@@ -105,6 +103,8 @@ class Memory:
         With `folder` and `without` as for `brief`, it otherwise spends up to 8 seconds on that project's latest
         transcripts, ahead of any other reindex, and says whether a briefing now has the real last session.
         """
+        from vibemem.handoff.refresh import catch_up_if_quick
+
         with self._using() as db:
             return catch_up_if_quick(db, self._settings, folder, _ids(without))
 
@@ -133,6 +133,8 @@ class Memory:
         Calling it is the consent to download the model. It goes newest first, and may be stopped and called again.
         Raises ConfigError if the `semantic` extra or the model cannot be had.
         """
+        from vibemem.api import embedding
+
         with self._using() as db:
             return embedding.embed_all(db, self._settings, progress)
 
@@ -141,12 +143,16 @@ class Memory:
 
         It never downloads, and does nothing if search by meaning is off, lacks its model or is being embedded already.
         """
+        from vibemem.api import embedding
+
         with suppress(BusyError), self._using() as db:
             return embedding.embed_new(db, self._settings, seconds)
         return 0
 
     def stop_embedding(self) -> None:
         """Turn off search by meaning, and delete the vectors."""
+        from vibemem.api import embedding
+
         with self._using() as db:
             embedding.stop(db)
 

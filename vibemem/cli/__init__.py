@@ -15,63 +15,63 @@ from vibemem.cli.app import App
 from vibemem.cli.options import db_option
 from vibemem.cli.tui import tui
 
-# heading: {command: the module that has it}. A module is imported only when one of its commands is needed.
+# heading: {command: (its module, its line in the help)}. A module is imported only when one of its commands is run.
 COMMANDS = {
     "Find and read": {
-        "tui": "tui",
-        "search": "search",
-        "context": "read",
-        "show": "show",
-        "sessions": "read",
-        "diff": "files",
-        "cat": "files",
-        "resume": "read",
+        "tui": ("tui", "Search, read and resume on one screen."),
+        "search": ("search", "Find the notes and sessions that speak of something."),
+        "context": ("read", "Read around one message."),
+        "show": ("show", "Print a session, or part of it."),
+        "sessions": ("read", "List sessions, newest first."),
+        "diff": ("files", "Show what a session changed, as a patch."),
+        "cat": ("files", "Print a file as the agents last left it."),
+        "resume": ("read", "Reopen a session, in its own agent or another."),
     },
     "Mark": {
-        "rename": "marks",
-        "star": "marks",
-        "tag": "marks",
+        "rename": ("marks", "Give a session a title of your own."),
+        "star": ("marks", "Star sessions, to find them with --starred."),
+        "tag": ("marks", "Tag a session, to find it with --tag."),
     },
     "Account": {
-        "usage": "usage",
-        "report": "report",
+        "usage": ("usage", "Show tokens, and their cost at list prices."),
+        "report": ("report", "Write a stand-up note: prompts, commits, files, what is open."),
     },
     "For agents": {
-        "install": "install",
-        "uninstall": "install",
-        "mcp": "agents",
-        "brief": "agents",
-        "why": "agents",
-        "log": "agents",
+        "install": ("install", "Connect your agents to the memory, and schedule the indexing."),
+        "uninstall": ("install", "Take vibemem out of your agents' settings and your crontab."),
+        "mcp": ("agents", "Serve the memory to an agent, over MCP on stdin and stdout."),
+        "brief": ("agents", "Say where this project stands, for the next agent."),
+        "why": ("agents", "Find the sessions that wrote a file or made a commit."),
+        "log": ("agents", "Show what agents have asked of the memory, latest last."),
     },
     "Notes": {
-        "note": "notes",
-        "dream": "dream",
-        "review": "dream",
-        "map": "map",
+        "note": ("notes", "Keep what should be remembered, for you and every agent."),
+        "dream": ("dream", "Propose ways to keep the notes true, for you to review."),
+        "review": ("dream", "Decide on proposals, and on changes to your notes."),
+        "map": ("map", "Show which of a project's files agents have looked at."),
     },
     "Delete": {
-        "delete": "deletion",
-        "excluded": "deletion",
-        "restore": "deletion",
-        "redact": "deletion",
+        "delete": ("deletion", "Delete sessions, here and on the machines that you sync with."),
+        "excluded": ("deletion", "List the deleted sessions, latest first."),
+        "restore": ("deletion", "Bring deleted sessions back."),
+        "redact": ("deletion", "See what new redaction patterns find, and erase it."),
     },
     "Between machines": {
-        "export": "exchange",
-        "import": "exchange",
-        "sync": "exchange",
+        "export": ("exchange", "Write sessions and notes to one file."),
+        "import": ("exchange", "Merge an export, another machine's database, or your chats."),
+        "sync": ("exchange", "Exchange with your other machines through a shared folder."),
     },
     "Upkeep": {
-        "reindex": "reindex",
-        "schedule": "schedule",
-        "embed": "embed",
-        "doctor": "doctor",
-        "stats": "stats",
-        "config": "settings",
-        "completion": "settings",
+        "reindex": ("reindex", "Bring the index up to date."),
+        "schedule": ("schedule", "Reindex, sync and take snapshots unattended, through cron."),
+        "embed": ("embed", "Turn on search by meaning."),
+        "doctor": ("doctor", "Check the database and the agents' folders, and repair damage."),
+        "stats": ("stats", "Show totals, by agent, project, host and model."),
+        "config": ("settings", "Show each setting and where it came from."),
+        "completion": ("settings", "Print the script that completes commands, ids and filters."),
     },
 }
-_MODULES = {command: module for commands in COMMANDS.values() for command, module in commands.items()}
+_MODULES = {command: module for commands in COMMANDS.values() for command, (module, _) in commands.items()}
 _UNLISTED = {"hook": "install"}  # run by agents, not by people
 _CHANGING = ("rename", "star", "tag", "note", "dream", "review", "delete", "restore", "redact", "import")
 
@@ -93,10 +93,9 @@ class _LazyGroup(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, names in COMMANDS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
+        for heading, commands in COMMANDS.items():
             with formatter.section(heading):
-                formatter.write_dl([(f"{command.name:<10}", command.get_short_help_str(66)) for command in commands])
+                formatter.write_dl([(f"{name:<10}", summary) for name, (_, summary) in commands.items()])
 
 
 @click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,5 +1,7 @@
 """What every command shares: the settings, the open memory, and the way to ask for consent."""
 
+from __future__ import annotations
+
 import os
 import shlex
 import sys
@@ -8,18 +10,21 @@ from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from vibemem import config, demo
+import vibemem
+from vibemem import config
 from vibemem.agents.shell import open_workspace
-from vibemem.api.memory import Memory
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.cli import output
 from vibemem.config import Settings
 from vibemem.ingest.report import IndexReport
 from vibemem.render.hints import with_flags
+
+if TYPE_CHECKING:
+    from vibemem.api.memory import Memory
 
 Result = TypeVar("Result")
 
@@ -37,6 +42,8 @@ class App:
         if self.demo:
             if self.db:
                 raise click.UsageError("Give either --demo or --db.")
+            from vibemem import demo  # noqa: PLC0415 - it loads the notes
+
             return demo.build(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="vibemem-demo-"))))
         settings = config.load(self.db)
         for name in settings.unknown:
@@ -45,7 +52,7 @@ class App:
 
     @cached_property
     def memory(self) -> Memory:
-        return self._cleanup.enter_context(Memory(self.settings))
+        return self._cleanup.enter_context(vibemem.Memory(self.settings))
 
     def catch_up(self) -> None:
         """For a command that only answers: index what is new, or say that it could not."""

@@ -7,7 +7,6 @@ import click
 from click.shell_completion import CompletionItem
 
 import vibemem
-from vibemem.api.memory import Memory
 from vibemem.base.typed import is_last, unquoted
 from vibemem.cli.app import App
 
@@ -137,7 +136,7 @@ def _complete_filter(ctx: click.Context, param: click.Parameter, typed: str) -> 
     ]
 
 
-def for_completion(ctx: click.Context, read: Callable[[Memory], list[Any]]) -> list[Any]:
+def for_completion(ctx: click.Context, read: Callable[["vibemem.Memory"], list[Any]]) -> list[Any]:
     """Nothing, if the memory cannot be read: an error would land in the line that is being typed."""
     try:
         with vibemem.open(ctx.ensure_object(App).db) as memory:

@@ -11,7 +11,6 @@ from vibemem.api.results import Results
 from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
-from vibemem.cli.notes.common import notes_of
 from vibemem.cli.notes.printing import print_hits
 from vibemem.cli.options import (
     command,
@@ -91,7 +90,7 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, form: str, as_jso
     else:
         _print_results(app, results, options["offset"])
     if results.notes:
-        notes_of(app).recalled(note for note in results.notes if note.match != "some")
+        app.memory.notes.recalled(note for note in results.notes if note.match != "some")
     click.get_current_context().exit(0 if results.hits or results.notes else 1)
 
 

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from vibemem.api.memory import Memory
+import vibemem
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command
@@ -21,7 +21,8 @@ def tui(app: App, query: tuple[str, ...]) -> None:
         raise click.ClickException("The search UI needs a terminal. In a pipe or a script, use `vibemem search`.")
     from vibemem.tui.app import VibememApp  # noqa: PLC0415 - `--help` loads this module, and has no use for Textual
 
-    Memory(app.settings).close()  # a database that cannot be opened is an error here, not a notice on an empty screen
+    # A database that cannot be opened is an error here, not a notice on an empty screen.
+    vibemem.Memory(app.settings).close()
     ui = VibememApp(app.settings, " ".join(query or ()), flags=app.flags)
     resumption = ui.run()
     if ui.return_code:

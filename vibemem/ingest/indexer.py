@@ -14,8 +14,6 @@ from vibemem.ingest.precedence import giving_way, going_first
 from vibemem.ingest.project_files import project_files
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.scan import Pending, scan
-from vibemem.ingest.source_writer import IndexRun
-from vibemem.ingest.writer import store_pending
 from vibemem.store import hosts, sources, tombstones
 from vibemem.store.database import Database
 from vibemem.store.duplicates import deleted_duplicates
@@ -110,6 +108,10 @@ def _store(
     wait: bool,
     progress: OnProgress | None,
 ) -> None:
+    # Most runs find nothing to store, and loading these would be a sixth of their time.
+    from vibemem.ingest.source_writer import IndexRun  # noqa: PLC0415
+    from vibemem.ingest.writer import store_pending  # noqa: PLC0415
+
     run = IndexRun(db.meta("host"), Scrubber(settings.redact_patterns, settings.redact_personal), report)
     try:
         store_pending(db, settings, run, _without_deleted_copies(db, pending), wait, progress)

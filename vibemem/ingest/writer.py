@@ -11,7 +11,6 @@ from vibemem.ingest.batches import Batch, Job, read_batches
 from vibemem.ingest.prompt_writer import PromptWriter
 from vibemem.ingest.scan import Pending
 from vibemem.ingest.source_writer import IndexRun, SourceWriter
-from vibemem.ingest.workers import read_in_parallel
 from vibemem.store import sources
 from vibemem.store.change import changing, filling
 from vibemem.store.database import Database
@@ -53,6 +52,8 @@ def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: in
         for job in jobs:
             yield from read_batches(job, scrubber)
     else:
+        from vibemem.ingest.workers import read_in_parallel  # noqa: PLC0415 - process pools are slow to import
+
         yield from read_in_parallel(jobs, settings)
 
 

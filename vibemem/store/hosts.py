@@ -1,6 +1,5 @@
 """This machine's identity: a stored random id, with the host name as its label."""
 
-import ctypes
 import os
 import sys
 import zlib
@@ -117,6 +116,8 @@ def _machine_id() -> bytes:
         with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SOFTWARE\Microsoft\Cryptography") as key:
             return str(winreg.QueryValueEx(key, "MachineGuid")[0]).encode()
     if sys.platform == "darwin":
+        import ctypes  # noqa: PLC0415 - for this system alone
+
         uuid, forever = ctypes.create_string_buffer(16), (ctypes.c_long * 2)()
         ctypes.CDLL(None).gethostuuid(uuid, forever)
         return uuid.raw

@@ -6,7 +6,6 @@ from functools import lru_cache
 
 from vibemem.text import limits
 from vibemem.text.clean import clean
-from vibemem.text.edges import clean_around_tokens
 
 _UNMISTAKABLE = 8  # bytes
 _WORDS = re.compile(rb"[A-Z]?[-a-z_. ]+|[-A-Z_. ]+")
@@ -20,8 +19,11 @@ class Scrubber:
     """
 
     def __init__(self, patterns: Sequence[str] = (), personal: Sequence[str] = ()) -> None:
-        from vibemem.text.redactor import Redactor  # noqa: PLC0415 - RE2 is slow to load, and few commands need it
+        # The rules are slow to load, and most commands store nothing.
+        from vibemem.text.edges import clean_around_tokens  # noqa: PLC0415
+        from vibemem.text.redactor import Redactor  # noqa: PLC0415
 
+        self._clean = clean_around_tokens
         self._redactor = Redactor(patterns, personal)
         self.name = lru_cache(maxsize=256)(lambda text: self.field(text) or None)
         """`field`, for the few values that recur in every other message, such as a tool's name. None if empty."""
@@ -32,7 +34,7 @@ class Scrubber:
 
     def messages(self, texts: Sequence[str]) -> list[bytes]:
         """The same for many, in UTF-8."""
-        cleaned = [clean_around_tokens(text).encode() for text in texts]
+        cleaned = [self._clean(text).encode() for text in texts]
         return [self._redact_and_cut(data, limits.MESSAGE) for data in cleaned]
 
     def verbatim(self, parts: list[str]) -> list[str]:
@@ -45,7 +47,7 @@ class Scrubber:
             return parts
         given = [part.encode(errors="replace") for part in parts]
         kept = self._redactor.redact_parts(given)
-        if (cleaned := [clean_around_tokens(part.decode()).encode() for part in kept]) != kept:
+        if (cleaned := [self._clean(part.decode()).encode() for part in kept]) != kept:
             redacted = self._redactor.redact_parts(cleaned)
             kept = [raw if new == old else new for raw, old, new in zip(kept, cleaned, redacted, strict=True)]
         fitting = (part if limits.MESSAGE.fits(part) else self._redact_and_cut(part, limits.MESSAGE) for part in kept)
@@ -53,7 +55,7 @@ class Scrubber:
 
     def field(self, text: str) -> str:
         """A title, path, branch or other metadata, as it may be stored: on one line, with its spaces unchanged."""
-        text = clean_around_tokens(text).replace("\t", " ")
+        text = self._clean(text).replace("\t", " ")
         if (lines := text.splitlines()) != [text]:
             # Some secrets are known by where their line ends, so look for them before the lines are joined.
             lines = self._redactor.redact(text.encode()).decode().splitlines()
