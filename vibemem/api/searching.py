@@ -19,12 +19,13 @@ from vibemem.store.database import Database
 
 def search(db: Database, settings: Settings, request: Request) -> Results:
     with db.snapshot():
-        narrows = partial(_is_filter, NoteContext(db, settings, request.within))
-        page = Search(db, settings, request, partial(note_search.any_holds, db), narrows).page()
+        context, inflect = NoteContext(db, settings, request.within), Inflector(db)
+        narrows = partial(_is_filter, context)
+        page = Search(db, settings, request, partial(note_search.any_holds, db), narrows, inflect).page()
         notes, notices = [], page.notices
         if settings.notes_enabled and not (request.offset or request.like):
-            notes = note_search.beside_sessions(db, settings, request, page.corrections)
-            notices = [*notices, *note_search.notices_beside_sessions(db, settings, request)]
+            notes = note_search.beside_sessions(context, request, inflect, page.corrections)
+            notices = [*notices, *note_search.notices_beside_sessions(context, request)]
     is_told = page.why_lexical and (vectors.is_news(db, page.why_lexical) or request.explain)
     why_lexical = page.why_lexical if is_told else None
     return Results(

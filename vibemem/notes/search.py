@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, NamedTuple, cast
 
 from vibemem.base.filters import Filters
-from vibemem.config import Settings
 from vibemem.notes import reading
 from vibemem.notes.context import NoteContext
 from vibemem.notes.embeddable import digest_of_note
@@ -45,25 +44,25 @@ def search(
     context: NoteContext, text: str, filters: NoteFilters, limit: int, strict: bool, typing: bool
 ) -> list[NoteHit]:
     """As with sessions, a last word that nothing holds is taken as the start of a word."""
-    typed = _parse(context, text, typing)
+    inflect = Inflector(context.db)
+    typed = _parse(context, inflect, text, typing)
     is_unfinished = not strict and typed.loose and not any_holds(context.db, typed.loose[-1])
-    query = _parse(context, text, typing=True) if is_unfinished else typed
+    query = _parse(context, inflect, text, typing=True) if is_unfinished else typed
     hits = _search(context, query, filters, limit, strict, lexical=False)
     return hits if query == typed else _as_corrected(hits)
 
 
 def beside_sessions(
-    db: Database, settings: Settings, request: Request, corrections: Mapping[str, Term]
+    context: NoteContext, request: Request, inflect: Inflector, corrections: Mapping[str, Term]
 ) -> list[NoteHit]:
     """They stand above the sessions, so a weak match is not worth the room."""
-    context = NoteContext(db, settings, request.within)
     values: Mapping[str, Any] = request.filters
     single = ("since", "until", "starred")
     named = [(name, value) for name in single if (value := values.get(name))]
     named += [(name, value) for name in values.keys() - single for value in listed(values[name])]
     if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
-    typed = _parse(context, request.query, request.typing)
+    typed = _parse(context, inflect, request.query, request.typing)
     respelt = tuple(corrections.get(word.typed, word) for word in typed.loose)
     query = typed._replace(loose=respelt)
     hits = _search(context, query, filters, _BESIDE_SESSIONS, request.strict, request.lexical)
@@ -82,14 +81,14 @@ def notices(context: NoteContext, text: str, names: Set[str] = NoteFilters.__ann
     return list(dict.fromkeys(no_such_value(slip) for slip in slips if not slip.value.startswith("//")))[:SLIPS_TOLD]
 
 
-def notices_beside_sessions(db: Database, settings: Settings, request: Request) -> list[str]:
+def notices_beside_sessions(context: NoteContext, request: Request) -> list[str]:
     """The search of sessions tells of its own filters."""
     names = NoteFilters.__annotations__.keys() - Filters.__annotations__.keys()
-    return notices(NoteContext(db, settings, request.within), request.query, names)
+    return notices(context, request.query, names)
 
 
-def _parse(context: NoteContext, text: str, typing: bool = False) -> Query:
-    return parse(text, typing=typing, is_filter=partial(is_filter, context), inflect=Inflector(context.db))
+def _parse(context: NoteContext, inflect: Inflector, text: str, typing: bool) -> Query:
+    return parse(text, typing=typing, is_filter=partial(is_filter, context), inflect=inflect)
 
 
 def _as_corrected(hits: list[NoteHit]) -> list[NoteHit]:

@@ -10,7 +10,6 @@ from vibemem.search.dates import DateHint, date_hint
 from vibemem.search.extra import NoModelError
 from vibemem.search.hits import Hit, Match, Page
 from vibemem.search.index import Index
-from vibemem.search.inflection import Inflector
 from vibemem.search.matching import Matches
 from vibemem.search.parser import MAX_CHARACTERS, parse
 from vibemem.search.query import Query
@@ -39,13 +38,14 @@ class Search:
         request: Request,
         is_in_notes: Callable[[Term], bool],
         is_filter: Callable[[str, str], bool],
+        inflect: Callable[[Term], Term],
     ) -> None:
-        """A word that `is_in_notes` is not taken for a slip. `is_filter` is as for `parse`."""
+        """A word that `is_in_notes` is not taken for a slip. `is_filter` and `inflect` are as for `parse`."""
         self._db, self._settings, self._request = db, settings, request
         self._notices: list[str] = []
         self._why_lexical: str | None = None
 
-        parsed = parse(request.query, typing=request.typing, is_filter=is_filter, inflect=Inflector(db))
+        parsed = parse(request.query, typing=request.typing, is_filter=is_filter, inflect=inflect)
         self._query, hint = _with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like) if request.like else None
         self._without = request.without
@@ -139,7 +139,7 @@ class Search:
         return meaning.Neighbourhood(self._db, self._scope, model, model.embed(self._query.text))
 
     def _match(self, session: int) -> Match:
-        if (not self._query.terms and not self._like) or session in self._matches.named:
+        if not (self._query.loose or self._query.required or self._like) or session in self._matches.named:
             return "all"
         if session not in self._matches.sessions:
             return "meaning"
