@@ -27,11 +27,12 @@ from peer import Agentsview, go_offline
 
 import vibemem
 from vibemem.base import paths
-from vibemem.tui.panes.search.scope import Scope, fetch
+from vibemem.tui.panes.search.scope import Scope, fetch, screenful
 
 FASTEST_PEER_INDEX = 0.63  # deja-vu's first index as a share of agentsview's, measured on this corpus
 NOTES = 10_000
 MANY_SESSIONS = 20_000  # from here on, the targets for small sessions hold
+TERMINAL_LINES = 50
 TYPED = [*QUERIES, "the", "self", "return value of the function"]
 
 
@@ -189,7 +190,7 @@ class Benchmark:
         with self._open() as memory:
             for query in queries:
                 start = time.perf_counter()
-                fetch(memory, Scope(query))
+                fetch(memory, Scope(query), screenful(TERMINAL_LINES))
                 yield (time.perf_counter() - start) * 1000
 
     def _add_session(self, project, records_of):

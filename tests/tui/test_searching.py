@@ -5,6 +5,8 @@ import threading
 from dataclasses import replace
 from datetime import timedelta
 
+import pytest
+
 from support.mcp_client import connected
 from support.transcripts import START, Chat
 from vibemem.api.memory import Memory
@@ -78,6 +80,21 @@ async def test_keys_in_quick_succession_make_one_search(start, chats, monkeypatc
             await person.until(lambda key=key: person.tab.scope.query.endswith(key), idle=False)
         await person.press("f2")
         assert (asked, person.titles) == (["token"], RECENT)
+
+
+@pytest.mark.parametrize("width", [80, 140])
+async def test_hits_that_were_typed_for_fill_the_list_at_any_size(start, home, width):
+    many(home, 90)
+    async with start(size=(width, 24)) as person:
+        await person.press(*"sweep")
+        rows, first = person.tab.list, person.titles
+        assert rows.max_scroll_y > 0
+        await person.pilot.resize_terminal(width, 70)
+        await person.until(lambda: len(person.titles) > len(first))
+        assert rows.max_scroll_y > 0
+        await person.press(*["pagedown"] * 8)
+        assert person.titles[: len(first)] == first
+        assert len(set(person.titles)) == len(person.titles) == 90
 
 
 async def test_more_rows_load_on_the_way_down(start, home):

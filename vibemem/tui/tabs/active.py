@@ -15,7 +15,7 @@ from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.messages import OpenNote
 from vibemem.tui.panes.search.filters import FilterPicker
 from vibemem.tui.panes.search.matching_notes import MatchingNotes
-from vibemem.tui.panes.search.scope import THIS_PROJECT, Listing, Scope, extended, fetch, refreshed
+from vibemem.tui.panes.search.scope import PAGE, THIS_PROJECT, Listing, Scope, extended, fetch, refreshed, screenful
 from vibemem.tui.panes.search.session_list import SessionList
 from vibemem.tui.panes.search.status import FilterBar, Remarks, advice
 from vibemem.tui.panes.session import SessionPane
@@ -72,11 +72,20 @@ class ActiveTab(SessionPane):
         self.app.theme_changed_signal.subscribe(self, lambda _: self._describe())
 
     def on_input_changed(self) -> None:
+        """The next letter will most likely replace the hits, so only those in view are read."""
         if self.box.value != self.scope.query:
-            self._search(replace(self.scope, query=self.box.value), delay=_DEBOUNCE_SECONDS)
+            scope = replace(self.scope, query=self.box.value)
+            limit = screenful(self.app.size.height) if scope.is_search else PAGE
+            self._search(scope, delay=_DEBOUNCE_SECONDS, limit=limit)
+
+    def on_resize(self) -> None:
+        if len(self.listing.rows) < screenful(self.app.size.height):
+            self.on_rows_near_end()
 
     def on_rows_moved(self) -> None:
         self._follow()
+        if self.list.cursor and len(self.listing.rows) < PAGE:
+            self.on_rows_near_end()
 
     def on_rows_chosen(self) -> None:
         self.read()
@@ -166,13 +175,13 @@ class ActiveTab(SessionPane):
     def _filter(self, changes: Filters) -> None:
         self._search(self.scope.filtered(changes))
 
-    def _search(self, scope: Scope, select: str | None = None, delay: float = 0) -> None:
+    def _search(self, scope: Scope, select: str | None = None, delay: float = 0, limit: int = PAGE) -> None:
         """The delay passes on the worker's thread, so that the search counts as under way from now."""
 
         def search(memory: Memory) -> Listing:
             if superseded.wait(delay):
                 raise CancelledError("A newer search took its place.")
-            listing = fetch(memory, scope)
+            listing = fetch(memory, scope, limit)
             if notice := listing.results and listing.results.why_lexical:
                 # It is said once, and the next letter would wipe a remark.
                 app.warn(notice)

@@ -8,6 +8,7 @@ from vibemem.search.hits import Sort
 
 PAGE = 40
 THIS_PROJECT = "."
+_LINES_PER_HIT = 4  # or two, in a list that has half the screen
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,11 @@ class Listing:
 
     def position(self, id: str | None) -> int | None:
         return next((at for at, row in enumerate(self.rows) if row.session == id), None)
+
+
+def screenful(lines: int) -> int:
+    """Enough rows to fill the list in a terminal of so many lines, and to let it scroll."""
+    return lines // _LINES_PER_HIT + 2
 
 
 def fetch(memory: Memory, scope: Scope, limit: int = PAGE, offset: int = 0) -> Listing:
