@@ -72,7 +72,7 @@ class Neighbourhood:
     def _shortlist(self, session: int) -> list[int]:
         rows = self._rows[session]
         addresses: list[int] = self._addresses[rows][np.argsort(self._distances[rows], kind="stable")].tolist()
-        shortlist = self._scope.sift(session, [address for address in addresses if address != TITLE])
+        shortlist = list(self._scope.sift(session, [address for address in addresses if address != TITLE]))
         has_title = self._scope.has_every_kind and session not in self._scope.with_inherited_title
         return shortlist[:_MESSAGES_PER_SESSION] + [TITLE] * (has_title and TITLE in addresses)
 

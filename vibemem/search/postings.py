@@ -1,11 +1,12 @@
 """Which messages hold a term, session by session."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from vibemem.search.sql.words import TALK, TOOL
 
-Addresses: TypeAlias = list[int]
+Addresses: TypeAlias = Sequence[int]
 """In order."""
 
 
@@ -35,4 +36,4 @@ class Postings:
 
     def addresses(self, session: int, most: int | None = None) -> Addresses:
         """Those of conversation first."""
-        return (self.found[TALK].get(session, [])[:most] + self.found[TOOL].get(session, [])[:most])[:most]
+        return [*self.found[TALK].get(session, [])[:most], *self.found[TOOL].get(session, [])[:most]][:most]

@@ -1,6 +1,6 @@
 """Which sessions and messages a search may return."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from vibemem.base import times
@@ -64,7 +64,7 @@ class Scope:
         facts = self.facts[session]
         return facts.updated or 0, facts.id
 
-    def sift(self, session: int, addresses: list[int], *, copies: bool = False) -> list[int]:
+    def sift(self, session: int, addresses: Sequence[int], *, copies: bool = False) -> Sequence[int]:
         """Those of an admitted session's messages that pass the filters and, unless `copies`, were first said there."""
         if not self.has_every_kind:
             addresses = [address for address in addresses if address & (TOOL_BIT | SLOT_MASK) in self._kind_bits]

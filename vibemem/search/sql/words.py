@@ -1,6 +1,7 @@
 """Reading the full-text tables. An expression is for FTS5's MATCH."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 
 import orjson
 
@@ -11,9 +12,12 @@ from vibemem.store.lists import IN_LIST, as_json
 TALK, TOOL, TITLES, NOTES = "talk_words", "tool_words", "title_words", "note_words"
 
 
-def rowids(db: Database, table: str, expression: str) -> list[int]:
-    """In order. One JSON array crosses into Python several times faster than a row for each number."""
-    return list(orjson.loads(db.value(f"SELECT json_group_array(rowid) FROM {table}(?)", expression)))
+def rowids(db: Database, table: str, expression: str) -> Sequence[int]:
+    """In order. One JSON array crosses into Python several times faster than a row for each number.
+
+    A common word has tens of thousands, and an `array` of them is quicker than a list to cut up and to free.
+    """
+    return array("q", orjson.loads(db.value(f"SELECT json_group_array(rowid) FROM {table}(?)", expression)))
 
 
 def rowids_in_session(db: Database, table: str, expression: str, session: int) -> list[int]:
