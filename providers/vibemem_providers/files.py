@@ -2,6 +2,7 @@
 
 import errno
 import os
+import stat
 from collections.abc import Callable, Iterable, Iterator
 from operator import attrgetter
 from stat import S_ISREG
@@ -41,6 +42,14 @@ class NotRegularError(OSError):
 
     def __init__(self, path: str) -> None:
         super().__init__(errno.EINVAL, "not a regular file", path)
+
+
+def is_irregular(path: str | os.PathLike[str]) -> bool:
+    """Whether something other than a file is there. It looks once, since a database's companions come and go."""
+    try:
+        return not stat.S_ISREG(os.stat(path).st_mode)
+    except (OSError, ValueError):
+        return False
 
 
 def open_regular(path: str, buffering: int = -1) -> BinaryIO:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import apsw
 
-from vibemem_providers.files import NotRegularError, path_stamp
+from vibemem_providers.files import NotRegularError, is_irregular, path_stamp
 from vibemem_providers.limits import MAX_RECORD_BYTES, LimitError, check_size, pass_over
 from vibemem_providers.model import Problem
 
@@ -18,10 +18,10 @@ _SETTLING_SECONDS = 2
 def read_only(path: str) -> Iterator[apsw.Connection]:
     """Open in place, so that rows still in the WAL are seen. Keep each query short."""
     real = os.path.realpath(path)
-    if os.path.exists(real) and not os.path.isfile(real):
+    if is_irregular(real):
         raise NotRegularError(path)
     for file in (f"{real}-wal", f"{real}-shm", f"{real}-journal"):
-        if os.path.exists(file) and not os.path.isfile(file):  # SQLite would wait on a FIFO for ever
+        if is_irregular(file):  # SQLite would wait on a FIFO for ever
             raise apsw.CantOpenError(f"{os.path.basename(file)} is not a regular file")
     database = apsw.Connection(path, flags=apsw.SQLITE_OPEN_READONLY)
     try:

@@ -77,10 +77,11 @@ def test_the_next_run_ends_as_a_clean_one_does(home, tmp_path, effort, prepare, 
     before = home.db.read_bytes()
     prelude = SMALL_STEPS + WITH_WORKERS * workers
     steps = run_until_killed(home, 0, "reindex", prelude=prelude)
-    clean, dice, kills = home.everything(), random.Random(2), min(effort, steps - 20)
+    steps = steps * 3 // 4 if workers else steps - 20  # how many there are depends on which worker comes first
+    clean, dice, kills = home.everything(), random.Random(2), min(effort, steps)
 
     for stretch in range(kills):
-        step = 1 + int((stretch + dice.random()) * (steps - 20) / kills)
+        step = 1 + int((stretch + dice.random()) * steps / kills)
         for log in home.db.parent.glob("*-wal"):
             log.unlink()
         home.db.write_bytes(before)

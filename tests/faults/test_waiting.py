@@ -134,3 +134,19 @@ def test_a_fifo_in_place_of_another_file_is_passed_over(home, chat, name):
     assert f"{path} is not a regular file" in home.run("doctor").out
     for line in ("note add fact", "log", "doctor --repair", f"delete --purge --yes {chat.id}"):
         assert home.run(*line.split()).status in (0, 1)
+
+
+def test_a_companion_that_another_process_just_removed_is_no_error(home, monkeypatch):
+    chat = Chat(home).user("hello")
+    home.run("reindex")
+    companion, look = paths.companions(home.db)[1], os.stat
+    companion.touch()
+
+    def look_and_remove(path, **options):
+        found = look(path, **options)
+        if path == companion:
+            companion.unlink()
+        return found
+
+    monkeypatch.setattr(os, "stat", look_and_remove)
+    assert home.found("hello") == [chat.id]

@@ -4,6 +4,8 @@ import errno
 import os
 from pathlib import Path
 
+from vibemem_providers.files import is_irregular
+
 COMPANION_SUFFIXES = ("-wal", "-shm", "-journal")
 SALVAGED = "-salvaged.db"
 
@@ -15,7 +17,7 @@ def absolute(path: str | os.PathLike[str], base: Path = Path()) -> Path:
 
 def require_regular(path: Path) -> None:
     """Raise OSError for a FIFO, a device or a folder. Opening or reading one may never end."""
-    if path.exists() and not path.is_file():
+    if is_irregular(path):
         raise OSError(errno.EINVAL, "it is not a regular file", os.fspath(path))
 
 
