@@ -103,7 +103,7 @@ def _unseen_line(node: MapNode) -> str:
 
 
 def _print_tree(part: ProjectMap, fold: bool) -> None:
-    from rich.cells import cell_len  # noqa: PLC0415 - `--help` loads this module, and has no use for Rich
+    from rich.cells import cell_len  # noqa: PLC0415 - Rich is slow to import, and `--json` has no use for it
 
     top = part.root
     room = max(_FEWEST_ROWS, shutil.get_terminal_size((0, 48)).lines - _LINES_AROUND)

@@ -19,7 +19,7 @@ def tui(app: App, query: tuple[str, ...]) -> None:
     """
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise click.ClickException("The search UI needs a terminal. In a pipe or a script, use `vibemem search`.")
-    from vibemem.tui.app import VibememApp  # noqa: PLC0415 - `--help` loads this module, and has no use for Textual
+    from vibemem.tui.app import VibememApp  # noqa: PLC0415 - every command loads this module
 
     # A database that cannot be opened is an error here, not a notice on an empty screen.
     vibemem.Memory(app.settings).close()

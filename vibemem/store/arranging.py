@@ -37,11 +37,12 @@ class _Copy(NamedTuple):
 def arrange(db: Database, fulltext: FullText, session: int) -> None:
     """Give each message its index and address: the best copy's first, then the turns that only others hold."""
     select = f"SELECT {', '.join(_Stored._fields)} FROM message WHERE copy = ? ORDER BY seq"
+    best_first = db.rows(f"SELECT key, fidelity, parser FROM copy WHERE session = ? {BEST_FIRST}", session)
     copies = [
         _Copy(min(fidelity or 0, 0), [_Stored(*row) for row in db.execute(select, (key,))])
-        for key, fidelity in db.rows(f"SELECT key, fidelity FROM copy WHERE session = ? {BEST_FIRST}", session)
+        for key, fidelity, _ in best_first
     ]
-    parsers = db.column(f"SELECT coalesce(parser, 0) FROM copy WHERE session = ? {BEST_FIRST}", session)
+    parsers = [parser or 0 for *_, parser in best_first]
     addresser = Addresser(session)
     places, after = {}, {}
     for idx, message in enumerate(_distinct_turns(_as_last_parsed(_worth_showing(copies), parsers))):

@@ -4,7 +4,7 @@ from importlib import import_module
 
 import click
 
-# command: the module that has it, which `vibemem --help` need not load
+# command: the module that has it, which `vibemem search` need not load
 _MODULES = {
     **dict.fromkeys(("add", "edit"), "write"),
     **dict.fromkeys(("list", "search", "show", "history"), "read"),
