@@ -43,6 +43,10 @@ def sync_keys(db: Path) -> Path:
     return db.with_name(f"{db.name}-sync-keys.json")
 
 
+def mcp_token(db: Path) -> Path:
+    return db.with_name(f"{db.name}-mcp-token")
+
+
 def sync_drafts(db: Path) -> Path:
     """A folder for packs that are being sealed or read, used under the `sync` lock."""
     return db.with_name(f"{db.name}-sync-drafts")

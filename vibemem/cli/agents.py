@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from collections.abc import Callable
 from functools import partial
 from textwrap import wrap
 
@@ -10,7 +11,7 @@ import click
 
 from vibemem import config
 from vibemem.agents.shell import enclosing_agents
-from vibemem.base import audit_log, times
+from vibemem.base import audit_log, paths, times
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of
@@ -19,21 +20,35 @@ from vibemem.cli.options import command, json_option, limit_option, project_opti
 from vibemem.handoff.refresh import BEHIND
 from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
+from vibemem.projects import is_outside_projects
 from vibemem.render.frame import CLOSING, source_of
 from vibemem.text.clean import one_line
 
+_USUAL_PORT = "8423"
 _INDENT = "   "
 _BRIEF_BYTES = 4096
 _COMMANDS_IN_A_BRIEF = 3
 
 
 @command()
-def mcp(app: App) -> None:
+@click.option(
+    "--http",
+    "address",
+    is_flag=False,
+    flag_value=_USUAL_PORT,
+    metavar="[PORT|PATH]",
+    help=f"Serve over HTTP with a token: on loopback, by default at port {_USUAL_PORT}, or on a Unix socket.",
+)
+def mcp(app: App, address: str | None) -> None:
     """Serve the memory to an agent, over MCP on stdin and stdout.
 
     Agents start this themselves, once `vibemem install` has told them of it.
     """
     started = times.now()  # before the SDK, which takes a second to import
+    settings = (lambda: app.settings) if app.demo else partial(config.load, app.db)
+    if address is not None:
+        _serve_http(app, address, settings, started)
+        return
     from vibemem.mcp.server import serve  # noqa: PLC0415 - heavy
 
     if sys.stdin.isatty():
@@ -45,7 +60,25 @@ def mcp(app: App) -> None:
 
     for ending in (signal.SIGINT, signal.SIGTERM):  # the SDK's reader would not notice until the next line
         signal.signal(ending, end_demo if app.demo else signal.SIG_DFL)
-    serve((lambda: app.settings) if app.demo else partial(config.load, app.db), app.folder(), started)
+    serve(settings, app.folder(), started)
+
+
+def _serve_http(app: App, address: str, settings: Callable[[], config.Settings], started: int) -> None:
+    from vibemem.mcp import http, listening  # noqa: PLC0415 - heavy
+
+    folder, token_file = app.folder(), paths.mcp_token(app.settings.db)
+    with listening.listening(address) as listener:
+        token = http.Token(token_file)
+        path = listener.getsockname()
+        through = f" through {path}" if isinstance(path, str) else ""
+        output.tell(f"Serving at {listening.origin_of(listener)}{http.PATH}{through}. Ctrl+C stops this.")
+        output.tell(f"Clients send `Authorization: Bearer TOKEN`. The token is in {token_file}")
+        default = (
+            "This folder is in no project, so each" if is_outside_projects(folder) else f"They see {folder}, unless a"
+        )
+        output.tell(f"{default} client names its own project by ending the URL with {http.NAMING_A_FOLDER}")
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the socket's file is removed
+        http.serve(settings, folder, started, listener, token)
 
 
 @command()

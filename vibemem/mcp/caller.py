@@ -27,11 +27,13 @@ class Caller:
     """The request's `_meta`."""
     folder: str
     server_started: int
+    is_parent: bool
+    """It started this process, so the environment tells of it."""
 
     @property
     def agent(self) -> Agent | None:
         """The client's name counts first: variables are inherited, so they may be those of an agent further out."""
-        enclosing = enclosing_agents()
+        enclosing = enclosing_agents() if self.is_parent else []
         # Whole words, as a name may lie within another word. An agent's own comes before that of its editor.
         named = re.search(rf"(?<![a-z])(?:{'|'.join(installed().providers)})(?=code|cli|[^a-z]|$)", self.client.lower())
         provider = named[0] if named else None

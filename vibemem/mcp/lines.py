@@ -12,9 +12,10 @@ from mcp.shared.message import SessionMessage
 
 from vibemem.mcp.draining import Send
 
-_MAX_BYTES = 1 << 20
+MAX_BYTES = 1 << 20
+
 _EDGE_BYTES = 1024
-_TOO_LONG = f"The request is longer than {_MAX_BYTES >> 20} MiB, which is the limit. Send less at once."
+_TOO_LONG = f"The request is longer than {MAX_BYTES >> 20} MiB, which is the limit. Send less at once."
 _TOO_DEEP = "The request is nested more than 200 deep, which is the limit."  # of the SDK's parser
 
 # Clients write the id either ahead of `params` or after it, so the two ends of a line are enough to find it.
@@ -32,8 +33,8 @@ class Lines(anyio.AsyncFile[str]):
 
     async def readline(self) -> str:
         while True:
-            line: bytes = await run_sync(self._wire.readline, _MAX_BYTES + 1)
-            if len(line) > _MAX_BYTES:
+            line: bytes = await run_sync(self._wire.readline, MAX_BYTES + 1)
+            if len(line) > MAX_BYTES:
                 await self._refuse(line, await run_sync(self._skip_rest, line), _TOO_LONG)
             elif _is_too_deep(text := line.decode(errors="replace")):
                 await self._refuse(line, line, _TOO_DEEP)
@@ -42,7 +43,7 @@ class Lines(anyio.AsyncFile[str]):
 
     def _skip_rest(self, end: bytes) -> bytes:
         """Gives the end of the line."""
-        while not end.endswith(b"\n") and (more := self._wire.readline(_MAX_BYTES)):
+        while not end.endswith(b"\n") and (more := self._wire.readline(MAX_BYTES)):
             end = end[-_EDGE_BYTES:] + more
         return end
 

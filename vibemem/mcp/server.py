@@ -1,4 +1,4 @@
-"""Serving the tools over stdio. The SDK speaks both handshakes, and keeps stray output off the wire."""
+"""The server, and serving it over stdio. The SDK speaks both handshakes, and keeps stray output off the wire."""
 
 import sys
 from collections.abc import Callable
@@ -12,7 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from vibemem.base.errors import ConfigError
+from vibemem.base.errors import ConfigError, InvalidInputError
 from vibemem.base.version import __version__
 from vibemem.config import Settings
 from vibemem.mcp import session_tools
@@ -32,23 +32,32 @@ _INSTRUCTIONS = (
 def serve(settings: Callable[[], Settings], folder: str, started: int) -> None:
     """Until stdin closes. `folder` is the agent's, and `started` is when it started this process."""
     with CatchingUp(partial(open_memory, settings)) as catching_up:
-        server = _server(settings, catching_up, folder, started)
+        server = tool_server(settings, catching_up, partial(caller_of, folder, started))
         try:
             anyio.run(_over_stdio, server)
         except* (BrokenPipeError, anyio.BrokenResourceError):
             pass  # the client was killed
 
 
-def _server(settings: Callable[[], Settings], catching_up: CatchingUp, folder: str, started: int) -> Server[Any]:
+def caller_of(folder: str, started: int, context: ServerRequestContext[Any], is_parent: bool = True) -> Caller:
+    client = context.session.client_params
+    return Caller(client.client_info.name if client else "", context.meta or {}, folder, started, is_parent)
+
+
+def tool_server(
+    settings: Callable[[], Settings], catching_up: CatchingUp, identify: Callable[[ServerRequestContext[Any]], Caller]
+) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_listed(tool) for tool in _offered(settings)])
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult:
-        client = context.session.client_params
-        caller = Caller(client.client_info.name if client else "", context.meta or {}, folder, started)
-        text, failed = await ToolRun(settings, catching_up, caller, params.name, params.arguments or {}).run()
+        try:
+            run = ToolRun(settings, catching_up, identify(context), params.name, params.arguments or {})
+            text, failed = await run.run()
+        except InvalidInputError as error:
+            text, failed = str(error), True
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
     return Server(
