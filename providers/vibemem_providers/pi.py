@@ -27,7 +27,7 @@ from vibemem_providers.records import short_id, type_name
 from vibemem_providers.tally import TallyingParser, read_tallied, remember
 from vibemem_providers.tools import Ending, ending_in, ending_of, hunks_of, images_in, replacing, writing
 from vibemem_providers.turns import text_of
-from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time
+from vibemem_providers.values import as_count, as_object, as_objects, as_text, as_time, distinct
 
 _QUIET_ENTRIES = ("model_change", "thinking_level_change", "label", "custom", "custom_message", "context_edit")
 _INJECTED_ROLES = ("system", "custom", "hookMessage")
@@ -89,7 +89,14 @@ def _is_project(name: str, depth: int) -> bool:
 
 def _id_in(name: str) -> str:
     """The name is `<time>_<id>.jsonl`."""
-    return original(re.sub(r".*\dZ_", "", name.removesuffix(".jsonl")), UUID)
+    started, _, session = name.removesuffix(".jsonl").rpartition("Z_")
+    return _lasting_id(original(session, UUID), started[-len("2026-05-04T09-00-00-000") :])
+
+
+def _lasting_id(session: str, started: str) -> str:
+    """One that was chosen with `--session-id` is unique only within its project."""
+    is_unique = not session or re.fullmatch(UUID, session)
+    return session if is_unique else distinct(session, re.sub(r"\D", "", started))
 
 
 class _Parser(TallyingParser):
@@ -102,7 +109,8 @@ class _Parser(TallyingParser):
 
     def parse(self, record: Json, path: str, line: int) -> Iterator[Event]:
         if record.get("type") == "session":
-            session = self._state["session"] = as_text(record.get("id")) or self._state["session"]
+            told = _lasting_id(as_text(record.get("id")), as_text(record.get("timestamp")))
+            session = self._state["session"] = told or self._state["session"]
             source = as_text(record.get("parentSession") or record.get("branchedFrom"))
             yield SessionInfo(session, cwd=as_text(record.get("cwd")) or None, copied_from=_id_in(source) or None)
             return

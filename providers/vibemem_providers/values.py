@@ -54,6 +54,17 @@ def checksum(text: str) -> str:
     return f"{zlib.crc32(text.encode(errors='replace')):08x}"
 
 
+def distinct(session: str, detail: str) -> str:
+    """An id that the agent gives out again in another place, with a mark made of a `detail` that never changes."""
+    return f"{session}+{checksum(detail)}"
+
+
+def as_the_agent_has_it(session: str) -> str:
+    """The id without the mark that `distinct` adds."""
+    own, plus, mark = session.rpartition("+")
+    return own if plus and len(mark) == 8 else session
+
+
 def describe_call(arguments: Any) -> str:
     """A tool's arguments as readable text: the command, path or query first, then `name: value` lines."""
     if isinstance(arguments, dict):

@@ -55,3 +55,20 @@ def test_a_prune_spares_a_project_that_is_out_of_reach(home):
 
     assert home.json("reindex", "--prune", "--yes")["removed"] == 0
     assert len(home.everything()) == 2
+
+
+def test_early_sub_agents_that_a_model_numbered_alike_stay_apart(home):
+    projects = []
+    for name in ("kiln", "forge"):
+        install_with_databases(home, "crush/project")
+        database = home.path / "kiln/.crush/crush.db"
+        for table, column in (("sessions", "id"), ("sessions", "parent_session_id"), ("messages", "session_id")):
+            execute(database, f"UPDATE {table} SET {column} = ? WHERE {column} = 'firing'", name)
+            execute(database, f"UPDATE {table} SET {column} = 'call_0' WHERE {column} = 'm2$$d'")
+        projects.append({"path": str((home.path / "kiln").rename(home.path / f"old-{name}"))})
+    home.configure("")
+    home.write(".local/share/crush/projects.json", json.dumps({"projects": projects}))
+
+    parents = [each.session.parent for each in home.everything().values() if each.session.parent]
+
+    assert sorted(parents) == ["crush:forge", "crush:kiln"]

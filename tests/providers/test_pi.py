@@ -1,5 +1,7 @@
 """pi's logs."""
 
+import json
+
 from support.adapters import messages_of
 from support.shown import endings, talk, tokens
 from vibemem_providers import Edit, WholeFile
@@ -56,3 +58,13 @@ def test_arguments_of_any_depth_cost_nothing_else(home):
 
     assert home.json("reindex")["problems"] == []
     assert home.found("north bed") == [SESSION]
+
+
+def test_an_id_that_the_person_chose_in_two_projects_is_two_sessions(home):
+    for project, hour in (("kiln", "09"), ("loom", "10")):
+        header = {"type": "session", "id": "main", "timestamp": f"2026-05-04T{hour}:00:00.000Z"}
+        prompt = {"type": "message", "message": {"role": "user", "content": f"Mend the {project}"}}
+        name = f".pi/agent/sessions/--{project}--/2026-05-04T{hour}-00-00-000Z_main.jsonl"
+        home.write(name, f"{json.dumps(header)}\n{json.dumps(prompt)}\n")
+
+    assert sorted(map(talk, home.everything().values())) == [[("user", "Mend the kiln")], [("user", "Mend the loom")]]

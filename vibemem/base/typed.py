@@ -44,6 +44,8 @@ def _named(prefix: str, ids: list[str], fold: Callable[[str], str]) -> list[str]
     prefix = fold(prefix)
     found = {id for id in ids if any(_starts(spelling, prefix) for spelling in _spellings(fold(id)))}
     exact = [id for id in found if prefix in _spellings(fold(id))]
+    # An agent's own id is whole without the `+mark` that tells it from another machine's.
+    exact = exact or [id for id in found if prefix in _spellings(fold(id).rpartition("+")[0])]
     return sorted(exact or (id for id in found if id.rpartition("/")[0] not in found))
 
 

@@ -21,6 +21,7 @@ from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem_providers.model import Provider
 from vibemem_providers.registry import installed
+from vibemem_providers.values import as_the_agent_has_it
 
 _BRIEF_BYTES = 4096
 
@@ -87,7 +88,7 @@ class Planner:
             return f"{provider.label} no longer has this session's transcript."
         if native_id.startswith("-"):
             return f"{provider.label} would take this session's id for an option."
-        command, advice = provider.resume(native_id, path)
+        command, advice = provider.resume(as_the_agent_has_it(native_id), path)
         if not command:
             return advice or ""
         cwd = session.cwd

@@ -31,13 +31,13 @@ _LAST_LINES: dict[Outcome, str] = {
 
 
 def read_session(source: Source) -> Iterator[Event]:
-    path, project = source.paths[0], as_object(source.hints).get("project")
+    path, hints = source.paths[0], as_object(source.hints)
     with read_only(path) as database:
-        described = rows_where(database, "sessions", ("title", "parent_session_id"), "id", source.key)
-        rows = rows_where(database, "messages", _MESSAGE, "session_id", source.key)
+        described = rows_where(database, "sessions", ("title", "parent_session_id"), "id", hints["session"])
+        rows = rows_where(database, "messages", _MESSAGE, "session_id", hints["session"])
     title, parent = (described[0].get(name) or None if described else None for name in ("title", "parent_session_id"))
     is_placeholder = title in ("New Session", "Untitled Session", "New Agent Session")
-    yield SessionInfo(source.key, title=None if is_placeholder else title, cwd=project, parent=parent)
+    yield SessionInfo(source.key, title=None if is_placeholder else title, cwd=hints["project"], parent=parent)
     session = _Session(source.key, path, is_sub_agent=bool(parent))
     for row in sorted(rows, key=lambda row: as_time(row.get("created_at")) or 0):
         yield from guarded(session.message(row), path)

@@ -7,8 +7,8 @@ from typing import Any
 from vibemem_providers.calls import Edit, Outcome
 from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import loads
-from vibemem_providers.goose.database import Row, rows_of
-from vibemem_providers.jsonl import read_each
+from vibemem_providers.goose.database import Row, lasting_id, rows_of
+from vibemem_providers.jsonl import read_all, read_each
 from vibemem_providers.model import Blank, Event, Json, Kind, Message, Problem, Request, SessionInfo, Source, Usage
 from vibemem_providers.records import guarded, load_object, type_name
 from vibemem_providers.tools import Ending, ending_in, ending_of, images_in, plan_in_checklist, replacing, writing
@@ -28,15 +28,19 @@ _ERRORS: dict[Outcome, str] = {
 
 
 def read_session(source: Source) -> Iterator[Event]:
-    path = source.paths[-1]
-    session = _Session(source.hints["session"] if source.hints else source.key, path)
     yield Blank()  # it may hold nothing but context
-    if not source.hints:
-        yield from read_each(
-            path, lambda record: session.message(record) if "role" in record else session.about(record)
-        )
-        return
-    described, messages, requests = rows_of(path, session.talk.session)
+    yield from _read_rows(source, source.hints["session"]) if source.hints else _read_log(source.key, source.paths[-1])
+
+
+def _read_log(name: str, path: str) -> Iterator[Event]:
+    first_said = next((record.get("created") for record in read_all(path)[0] if "role" in record), None)
+    session = _Session(lasting_id(name, "", first_said), path)
+    return read_each(path, lambda record: session.message(record) if "role" in record else session.about(record))
+
+
+def _read_rows(source: Source, name: str) -> Iterator[Event]:
+    described, messages, requests = rows_of(path := source.paths[-1], name)
+    session = _Session(described["id"], path)
     # The totals serve only where no request is on record.
     yield from session.about({name: value for name, value in described.items() if not requests or "tokens" not in name})
     for row in messages:
