@@ -3,6 +3,7 @@
 import os
 import re
 from contextlib import suppress
+from functools import cache
 
 UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 
@@ -17,6 +18,7 @@ _MARK = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+_compiled = cache(re.compile)  # quicker than the cache of `re`, and a scan asks once for each file
 
 
 def unmarked(name: str) -> str:
@@ -30,7 +32,7 @@ def original(stem: str, shape: str = UUID) -> str:
     OneDrive adds a host's name after a hyphen, and a person may add anything. Such an ending is known only by
     following a whole name of the agent's own, for which `shape` is the pattern.
     """
-    if re.fullmatch(shape, stem):
+    if _compiled(shape).fullmatch(stem):
         return stem
     stem = unmarked(stem)
     own = re.match(rf"(?:{shape})(?![^\W_])", stem, re.ASCII)

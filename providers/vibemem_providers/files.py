@@ -169,8 +169,11 @@ def sources_by_key(
         elif key := key_of(file):
             copies.setdefault(key, []).append(file)
     for key, files in copies.items():
-        own, *others = (source_of(key, [file], also(file)) for file in original_first(files))
-        yield with_copies(own, others)
+        if len(files) == 1:
+            yield source_of(key, files, also(files[0]))
+        else:
+            own, *others = (source_of(key, [file], also(file)) for file in original_first(files))
+            yield with_copies(own, others)
 
 
 def merged(found: Iterable[Source | Problem]) -> Iterator[Source | Problem]:

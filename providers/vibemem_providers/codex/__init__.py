@@ -46,12 +46,14 @@ class Codex(Provider):
             if problem:
                 yield problem
         for thread, rollouts in threads.items():
-            # Rollout ids sort by age, which the local times in the file names need not.
-            versions = [original_first(rollouts[rollout]) for rollout in sorted(rollouts)]
-            files = [own for own, *_ in versions]
+            files, copies = [], []
+            for rollout in sorted(rollouts):  # their ids sort by age, which the local times in the names need not
+                own, *others = original_first(rollouts[rollout])
+                files.append(own)
+                copies += others
             name = names[files[-1].root].get(thread_key(thread))
             source = source_of(thread, files, f" {name}", {"named": True}) if name else source_of(thread, files)
-            yield with_copies(source, (source_of(thread, [file]) for _, *others in versions for file in others))
+            yield with_copies(source, (source_of(thread, [file]) for file in copies)) if copies else source
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
         from vibemem_providers.codex.rollout import read_thread
