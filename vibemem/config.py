@@ -26,6 +26,7 @@ class Settings(NamedTuple):
     exclude: tuple[str, ...] = ()
     roots: Mapping[str, tuple[str, ...]] = {}
     default_roots: bool = True
+    documents: tuple[str, ...] = ()
     images: bool = False
     redact_patterns: tuple[str, ...] = ()
     redact_personal: tuple[str, ...] = ()
@@ -56,6 +57,7 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "exclude": ("a list of text", None),
     "roots": ("a table of lists of paths", None),
     "default_roots": ("true or false", None),
+    "documents": ("a list of paths", None),
     "images": ("true or false", None),
     "redact.patterns": ("a list of text", None),
     "redact.personal": ("a list of text", None),
@@ -68,6 +70,7 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
 }
 TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _PRIVACY_OPTIONS = ("exclude", "redact.patterns", "redact.personal")
+_FOLLOWED_OPTIONS = (*_PRIVACY_OPTIONS, "documents", "semantic.model")  # they decide what is stored or sent
 
 
 class RulesChangedError(CancelledError):
@@ -108,11 +111,12 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
 
 
 def refreshed(settings: Settings) -> Settings:
-    """With the privacy rules that the file has now, so that a new one holds in a process that is already running."""
+    """With the privacy rules, documents and model that the file has now, so that they hold in a running process."""
     if settings.file is None:
         return settings
     options = _options_in(settings.file)
-    return settings._replace(**{field_of(option): options.get(option, ()) for option in _PRIVACY_OPTIONS})
+    defaults: dict[str, Any] = Settings._field_defaults
+    return settings._replace(**{field_of(it): options.get(it, defaults[field_of(it)]) for it in _FOLLOWED_OPTIONS})
 
 
 def check_current(settings: Settings) -> None:
@@ -205,6 +209,8 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
             return (value,)
         case "a list of text", list():
             return tuple(_convert("text", item, base) for item in value)
+        case "a list of paths", _:
+            return tuple(str(absolute(path, base)) for path in _convert("a list of text", value, base) if path.strip())
         case "a table of text", dict():
             return {name: _convert("text", item, base) for name, item in value.items()}
         case "a table of lists of paths", dict():

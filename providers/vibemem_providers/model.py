@@ -192,7 +192,7 @@ class Blank:
 class Problem(NamedTuple):
     """Something that could not be read. Reading goes on."""
 
-    kind: Literal["damaged", "oversize", "unreadable", "unknown", "empty"]
+    kind: Literal["damaged", "oversize", "unreadable", "unknown", "empty", "missing"]
     path: str
     detail: str
     """Never transcript text. For `unknown`, just the name of the record type."""

@@ -201,7 +201,7 @@ class Memory:
         from vibemem.api import searching
 
         with self._reading() as db:
-            return searching.find(db, sessions.resolve(db, session), query, typing)
+            return searching.find(db, sessions.resolve(db, session, documents=True), query, typing)
 
     def highlights(self, text: str, query: str, *, typing: bool = False) -> list[tuple[int, int]]:
         """Where the words of `query` are in `text`, as half-open ranges of code points, in order."""
@@ -240,7 +240,7 @@ class Memory:
 
     def session(self, session: str) -> Session:
         with self._reading() as db:
-            key = sessions.resolve(db, session)
+            key = sessions.resolve(db, session, documents=True)
             return sessions.by_key(db, [key])[key]
 
     def subagents(self, session: str) -> list[Session]:
@@ -263,7 +263,7 @@ class Memory:
         An `outline` has only the prompts, each with its `turn_ending`. With `SESSION:INDEX`, that is the centre.
         """
         with self._reading() as db:
-            key = sessions.resolve(db, session)
+            key = sessions.resolve(db, session, documents=True)
             found = sessions.by_key(db, [key])[key]
             center, kinds = sessions.split_index(db, session)[1], select(db, {"kind": kind}).kinds
             _check_index(found, center or 0)
@@ -276,18 +276,18 @@ class Memory:
     def turn_ending(self, session: str, index: int) -> list[Message]:
         """How the turn ended, from that message on: the agent's last reply, and its last call if that came later."""
         with self._reading() as db:
-            key = sessions.resolve(db, session)
+            key = sessions.resolve(db, session, documents=True)
             return [message for at in turns.ending(db, key, index) for message in messages(db, key, at, at + 1)]
 
     def polled_range(self, session: str, start: int, stop: int) -> range:
         """The range to `show` so that each command with a message from `start` up to `stop` has all its polls."""
         with self._reading() as db:
-            return pairing.with_whole_polls(db, sessions.resolve(db, session), start, stop)
+            return pairing.with_whole_polls(db, sessions.resolve(db, session, documents=True), start, stop)
 
     def images(self, session: str) -> list[Image]:
         """The pictures that were kept with a session's messages, under the setting `images`."""
         with self._reading() as db:
-            return images.of_session(db, sessions.resolve(db, session))
+            return images.of_session(db, sessions.resolve(db, session, documents=True))
 
     def context(self, session: str, index: int | None = None, window: int = 3) -> Transcript:
         """The message at `index`, with `window` messages (0 to 50) on each side.
@@ -296,7 +296,7 @@ class Memory:
         """
         check_range("window", window, 0, MAX_WINDOW)
         with self._reading() as db:
-            key = sessions.resolve(db, session)
+            key = sessions.resolve(db, session, documents=True)
             found = sessions.by_key(db, [key])[key]
             index = sessions.split_index(db, session)[1] if index is None else index
             index = found.message_count - 1 if index is None else index
@@ -310,7 +310,7 @@ class Memory:
         """
         if not current_agent():
             with suppress(NotFoundError), self._using() as db:
-                visits.record(db, sessions.resolve(db, session), resumed)
+                visits.record(db, sessions.resolve(db, session, documents=True), resumed)
 
     def resumption(
         self,
@@ -416,7 +416,7 @@ class Memory:
         from vibemem.history.diffs import call_diffs
 
         with self._reading() as db:
-            return call_diffs(db, sessions.resolve(db, session), start, stop)
+            return call_diffs(db, sessions.resolve(db, session, documents=True), start, stop)
 
     def cat(
         self,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
+from vibemem.base.session import DOCUMENT
 from vibemem.notes.derived import subject
 from vibemem.store import tombstones
 from vibemem.store.change import changing
@@ -47,7 +48,8 @@ class Losses:
         sessions = {}
         for id, shown, copy, expected in rescued.rows(
             """SELECT id, session.messages, copy.key, coalesce(copy.messages, 0)
-               FROM session LEFT JOIN copy ON copy.session = session.key ORDER BY id"""
+               FROM session LEFT JOIN copy ON copy.session = session.key WHERE provider IS NOT ? ORDER BY id""",
+            DOCUMENT,
         ):
             held = rescued.column("SELECT seq FROM message WHERE copy = ? ORDER BY seq", copy)
             if copy is None or copy in bare:

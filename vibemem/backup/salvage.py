@@ -9,7 +9,7 @@ from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.rereading import draft_of, pages_of
 from vibemem.store.rows import make_rows
-from vibemem.store.versions import StoredCopy, copies_in, find_copy, mark_familiar
+from vibemem.store.versions import StoredCopy, archived_in, find_copy, mark_familiar
 from vibemem.text.scrub import Scrubber
 
 # This machine's id and choices, and work that is owed.
@@ -23,7 +23,7 @@ def salvage(db: Database, rescued: Database, settings: Settings) -> None:
     """The caller then replays the ledger, with the rescued tombstones merged into it."""
     _state_of_this_machine(db, rescued)
     scrubber = Scrubber(settings.redact_patterns, settings.redact_personal)
-    for theirs in copies_in(rescued):
+    for theirs in archived_in(rescued):
         _copy(db, rescued, theirs, scrubber)
     with changing(db) as change:
         marking.take(change, scrubber, marks.stored(rescued))

@@ -23,7 +23,7 @@ from vibemem.store.database import Database
 from vibemem.store.duplicates import original_of
 from vibemem.store.schema import migrate, schema_version
 from vibemem.store.sessions import is_stored
-from vibemem.store.versions import copies_in, find_copy
+from vibemem.store.versions import archived_in, find_copy
 from vibemem.text.phrases import counted_each
 from vibemem.text.scrub import Scrubber
 
@@ -107,7 +107,7 @@ def lost(db: Database, snapshot: Path, settings: Settings) -> list[str]:
     with _opened(snapshot) as old:
         given = marks.stored(old) if old.table_exists("main", "mark") else []
         marked = {mark.session for mark in given if marks.is_news(db, mark)}
-        for theirs in copies_in(old):
+        for theirs in archived_in(old):
             family = (theirs.id, theirs.parent, original_of(theirs.id))
             if theirs.id in removed.pruned or removed.purged.keys() & family:
                 continue

@@ -3,10 +3,17 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+DOCUMENT = "document"
+"""The provider of the files in the folders that the setting `documents` names."""
+
+
+def is_document(id: str) -> bool:
+    return id.startswith(f"{DOCUMENT}:")
+
 
 @dataclass(frozen=True)
 class Session:
-    """One run of an agent, or of a sub-agent."""
+    """One run of an agent, or of a sub-agent. In a search it may be a document, whose messages are its sections."""
 
     session: str
     """The id, `<provider>:<native id>`."""
@@ -17,7 +24,7 @@ class Session:
     project: str | None
     project_path: str | None
     cwd: str | None
-    """The folder it started in, which may be a worktree or a subfolder of `project_path`."""
+    """The folder it started in, which may be a worktree or a subfolder of `project_path`. A document's file."""
     checkout: str | None
     """The top of the working tree that `cwd` is in."""
     branch: str | None

@@ -57,7 +57,8 @@ def _in_words(report: IndexReport) -> str:
     others = {"unchanged": report.skipped, "left out": report.excluded, "removed": report.removed}
     parts = [f"{number:,} {what}" for what, number in others.items() if number]
     errors = [counted(report.errors, "error")] if report.errors else []
-    return ", ".join([f"Indexed {counted(report.indexed, 'session')}", *parts, *errors]) + "."
+    documents = [f"{counted(report.documents, 'document')} updated"] if report.documents else []
+    return ", ".join([f"Indexed {counted(report.indexed, 'session')}", *parts, *documents, *errors]) + "."
 
 
 def _prune(app: App, report: IndexReport, dry_run: bool, yes: bool, quiet: bool, as_json: bool) -> dict[str, list[str]]:
@@ -78,7 +79,7 @@ def _prune(app: App, report: IndexReport, dry_run: bool, yes: bool, quiet: bool,
 
 
 def _advise(app: App, report: IndexReport) -> None:
-    if not (report.indexed or report.skipped or report.excluded or report.removed):
+    if not (report.indexed or report.skipped or report.excluded or report.removed or app.settings.documents):
         output.tell(f"No transcripts were found. {where_it_looks(app.settings)}")
     if not app.settings.exclude:
         return
@@ -92,9 +93,9 @@ def _watch(app: App, first: IndexReport, quiet: bool, as_json: bool) -> None:
     def on_report(report: IndexReport) -> None:
         if not quiet:
             output.problems([problem for problem in report.problems if problem not in first.problems])
-        if report.indexed and as_json:
+        if report.has_news and as_json:
             output.print_json(report)
-        elif report.indexed and not quiet:
+        elif report.has_news and not quiet:
             output.echo(f"{output.styled(time.strftime('%H:%M:%S'), dim=True)}  {_in_words(report)}")
 
     if not quiet:

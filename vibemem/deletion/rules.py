@@ -8,7 +8,7 @@ from vibemem.config import Settings
 from vibemem.deletion.purge import erase_traces
 from vibemem.deletion.redact import follow_patterns
 from vibemem.notes import removal
-from vibemem.store import exclusions, ledger, patterns, sources
+from vibemem.store import documents, exclusions, ledger, patterns, sources
 from vibemem.store.change import changing
 from vibemem.store.database import Database, explained
 from vibemem.store.relocating import relocate
@@ -34,6 +34,7 @@ def follow_exclusions(db: Database, settings: Settings) -> None:
     with changing(db) as change:
         exclusions.put_in_force(db, rules)
         change.refresh_all_hidden()
+        documents.remove_hidden(change)
         sources.read_afresh(db, sources.all_withholding(db))
         removal.follow_exclusions(db)
 

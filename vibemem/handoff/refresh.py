@@ -8,6 +8,7 @@ from functools import cache, partial
 from itertools import islice
 
 from vibemem import projects
+from vibemem.base.session import DOCUMENT
 from vibemem.config import Settings
 from vibemem.handoff import sql
 from vibemem.history.repository import Repository, repository_at
@@ -88,6 +89,8 @@ class _Backlog:
         return next((it.updated / 1000 for it in latest if not (it.is_subagent or it.is_headless)), 0)
 
     def _is_own(self, item: Pending) -> bool:
+        if item.provider.name == DOCUMENT:
+            return False
         if self._repository.is_no_project:
             return True
         if (key := (item.provider.name, item.name)) not in self._own_sources:

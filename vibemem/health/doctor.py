@@ -9,7 +9,7 @@ from vibemem.base import paths
 from vibemem.base.errors import DamagedError, VibememError
 from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
-from vibemem.health.checks import REPAIR, freshness, machine, storage, sync, transcripts
+from vibemem.health.checks import REPAIR, documents, freshness, machine, storage, sync, transcripts
 from vibemem.health.findings import Checkup, Finding
 from vibemem.health.ownership import refuse_unless_ours
 from vibemem.health.repair import repair
@@ -27,6 +27,7 @@ _OF_THE_DATABASE: tuple[Callable[[Database, Settings], Iterable[Finding]], ...] 
     sync.sealing,
     transcripts.roots,
     transcripts.problems,
+    documents.folders,
 )
 _OF_THE_MACHINE: tuple[Callable[[Settings], Iterable[Finding]], ...] = (
     freshness.expiry,

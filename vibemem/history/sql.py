@@ -37,7 +37,7 @@ _MATCHING = f"""tool_words CROSS JOIN message m ON m.address = tool_words.rowid
 
 def workplace(db: Database, session: int) -> list[Any]:
     """Where it ran, the top of that working tree, the top of the main one, and its remote."""
-    return list(db.rows("SELECT cwd, checkout, project_path, remote FROM any_session WHERE key = ?", session)[0])
+    return list(db.rows("SELECT cwd, checkout, project_path, remote FROM any_entry WHERE key = ?", session)[0])
 
 
 def call_facts(db: Database, session: int, start: int, stop: int) -> dict[int, list[Any]]:

@@ -10,7 +10,7 @@ from vibemem.ingest import drafts
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
 from vibemem.ingest.restored import LABEL, Restored
-from vibemem.ingest.scan import dump_state, reported
+from vibemem.ingest.scan import adapter, dump_state, reported
 from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
 from vibemem.store.ids import session_id
@@ -25,7 +25,6 @@ from vibemem_providers.decode import loads
 from vibemem_providers.history import is_history, read_history
 from vibemem_providers.limits import passed_over
 from vibemem_providers.merging import read_with_copies
-from vibemem_providers.registry import installed
 from vibemem_providers.values import as_count, as_time
 
 _BATCH_BYTES = 4 << 20
@@ -83,7 +82,7 @@ class Batch:
 def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
     """The last batch says so, and whether the read broke off."""
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
-    own_calls = OwnCalls(saved["own_calls"], installed().providers[job.provider].tool_search)
+    own_calls = OwnCalls(saved["own_calls"], adapter(job.provider).tool_search)
     builder = _Builder(job, scrubber, own_calls, Restored(*saved.get("restored", ())))
     try:
         try:
@@ -102,7 +101,7 @@ def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
 
 
 def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
-    provider = installed().providers[job.provider]
+    provider = adapter(job.provider)
     with passed_over() as problems:
         if provider.prompt_history and is_history(job.source):
             yield from read_history(provider.prompt_history, job.source, checkpoint)

@@ -9,12 +9,14 @@ import apsw
 from vibemem.base import paths
 from vibemem.base.errors import BusyError
 from vibemem.base.progress import OnProgress, Progress
+from vibemem.base.session import DOCUMENT, is_document
 from vibemem.config import Settings
 from vibemem.ingest.precedence import giving_way, going_first
 from vibemem.ingest.project_files import project_files
 from vibemem.ingest.report import IndexReport
 from vibemem.ingest.scan import Pending, scan
 from vibemem.store import hosts, sources, tombstones
+from vibemem.store.change import changing
 from vibemem.store.database import Database
 from vibemem.store.duplicates import deleted_duplicates
 from vibemem.store.folding import fold
@@ -84,6 +86,12 @@ def _catch_up(
         if (files := project_files(db, settings)) != known:  # the new sessions have shown further projects
             further = [it for it in scan(db, settings, full=False, retry=False).pending if it.provider.name in files]
             _store(db, settings, further, report, wait, progress)
+    if names := [name for provider, name in found.gone if provider == DOCUMENT]:
+        from vibemem.store import documents  # noqa: PLC0415 - most people name no folder
+
+        with changing(db, wait) as change:
+            documents.remove(change, names)
+        report.documents += len(names)
     if found.gone or found.meta:
         with db.transaction(wait):
             sources.mark_gone(db, found.gone)
@@ -116,7 +124,9 @@ def _store(
     try:
         store_pending(db, settings, run, _without_deleted_copies(db, pending), wait, progress)
     finally:
-        report.indexed += len(run.indexed)
+        documents = sum(map(is_document, run.indexed))
+        report.documents += documents
+        report.indexed += len(run.indexed) - documents
         report.excluded += len(run.withheld)
 
 

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 
+from vibemem.base.session import DOCUMENT
+
 
 @dataclass
 class Problem:
     """Something in a transcript that could not be read."""
 
     kind: str
-    """`damaged`, `oversize` and `unreadable` are errors; `unknown` and `empty` may mean that a format has changed."""
+    """`damaged`, `oversize` and `unreadable` are errors; `unknown` and `empty` may mean that a format has changed.
+    `missing` is a folder of documents that is out of reach."""
     provider: str
     path: str
     detail: str
@@ -17,7 +20,7 @@ class Problem:
 
     @property
     def is_error(self) -> bool:
-        return self.kind not in ("unknown", "empty")
+        return self.kind not in ("unknown", "empty", "missing")
 
 
 @dataclass
@@ -37,10 +40,16 @@ class IndexReport:
     problems: list[Problem] = field(default_factory=list)
     busy: bool = False
     """Another process was writing, and this one was told not to wait."""
+    documents: int = 0
+    """Documents that were added, changed or removed."""
+
+    @property
+    def has_news(self) -> bool:
+        return bool(self.indexed or self.documents)
 
     def shortfall(self) -> str | None:
         """A sentence on the files that could not be read at all, whose sessions the memory may lack."""
-        unread = [problem for problem in self.problems if problem.kind == "unreadable"]
+        unread = [each for each in self.problems if each.kind == "unreadable" and each.provider != DOCUMENT]
         if not unread:
             return None
         others = f" and {len(unread) - 1:,} more" if len(unread) > 1 else ""

@@ -2,15 +2,17 @@
 
 import json
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import orjson
 
 from vibemem.base import times
+from vibemem.base.session import DOCUMENT
 from vibemem.config import Settings
 from vibemem.ingest.project_files import all_roots
 from vibemem.ingest.report import Problem
-from vibemem.store import sources
+from vibemem.store import exclusions, sources
 from vibemem.store.database import Database
 from vibemem.store.sources import StoredSource
 from vibemem.text.clean import one_line, storable
@@ -56,8 +58,8 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     """`retry` reads again at once what failed before; otherwise that waits for a change or for five minutes."""
     found = Scan([], [], {}, problems=[reported("", failure) for failure in installed().failures])
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
-    for name, roots in all_roots(db, settings).items():
-        provider = installed().providers[name]
+    for provider, roots in _adapters(db, settings):
+        name = provider.name
         unseen = sources.last_seen(db, name, provider.version, retry_before)
         present, out_of_reach = _discover(db, provider, roots, full, found)
         for source in present:
@@ -72,14 +74,35 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     return found
 
 
+def adapter(name: str) -> model.Provider:
+    if name != DOCUMENT:
+        return installed().providers[name]
+    from vibemem.ingest.documents import Documents  # noqa: PLC0415 - most people name no folder
+
+    return Documents()
+
+
+def document_roots(db: Database, settings: Settings) -> list[str]:
+    """Their real paths. A rule may cover a folder only as it is spelt, through a link."""
+    spelt = [root for root in settings.documents if not exclusions.in_force(db).covers(root)]
+    return list(dict.fromkeys(map(os.path.realpath, spelt)))
+
+
+def _adapters(db: Database, settings: Settings) -> Iterator[tuple[model.Provider, list[str]]]:
+    yield from ((adapter(name), roots) for name, roots in all_roots(db, settings).items())
+    if settings.documents or sources.has_any(db, DOCUMENT):
+        yield adapter(DOCUMENT), document_roots(db, settings)
+
+
 def _discover(
     db: Database, provider: model.Provider, roots: list[str], full: bool, found: Scan
 ) -> tuple[list[model.Source], tuple[bytes, ...]]:
     """The provider's sources, and the paths under which it could not look."""
-    if not (roots := [root for root in roots if os.path.exists(root)]):
+    minds_absence = provider.name == DOCUMENT  # it tells of a folder that is gone, and needs its memo for that
+    if not (roots := [root for root in roots if minds_absence or os.path.exists(root)]):
         return [], ()
     saved = db.meta(memo_name(provider)) or b"{}"
-    memo = {} if full else loads(saved)
+    memo = {} if full and not minds_absence else loads(saved)
     present, problems = {}, []
     try:
         for item in provider.discover(roots, memo):

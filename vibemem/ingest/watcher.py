@@ -24,6 +24,7 @@ from vibemem.ingest.file_events import FileEvents, layout_of
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.project_files import project_files
 from vibemem.ingest.report import IndexReport
+from vibemem.ingest.scan import document_roots
 from vibemem.projects import is_within
 from vibemem.store.database import Database, explained
 
@@ -142,17 +143,18 @@ class Watcher:
         started = time.thread_time()
         report = reindex(self._db, self._settings(), full=False, wait=False, progress=self._advance)
         cost = time.thread_time() - started
-        if not report.indexed:
+        if not report.has_news:
             self._scan_cost = cost
-        pace = _AFTER_FALSE_ALARM if self._news and not (report.indexed or report.busy) else _AFTER_NEWS
+        pace = _AFTER_FALSE_ALARM if self._news and not (report.has_news or report.busy) else _AFTER_NEWS
         self._read_at = time.monotonic() + pace.after(cost)
         self._news = report.busy
-        if report.indexed or not report.busy:
+        if report.has_news or not report.busy:
             self._announce(report)
 
     def _after_rescan(self) -> None:
         windows_home = this_machine().windows_home
-        roots = chain(self._roots, *project_files(self._db, self._settings()).values())
+        settings = self._settings()
+        roots = chain(self._roots, document_roots(self._db, settings), *project_files(self._db, settings).values())
         audible = [root for root in roots if not (windows_home and is_within(root, windows_home))]
         if time.monotonic() >= self._listen_at:
             self._polling = bool(windows_home)  # its drives send no events into WSL
@@ -176,14 +178,14 @@ class Watcher:
 
     def _announce(self, report: IndexReport) -> None:
         """Pass on a report that brings something new, which includes what another process has written."""
-        unreadable = {(problem.path, problem.detail) for problem in report.problems if problem.kind == "unreadable"}
+        unreadable = {(it.path, it.detail) for it in report.problems if it.kind in ("unreadable", "missing")}
         fresh = replace(report, errors=0, problems=[])
         for problem in report.problems:
             if (problem.path, problem.detail) not in self._unreadable:
                 fresh.note(problem)
         self._unreadable |= unreadable
         before, self._data_version = self._data_version, self._db.pragma("data_version")
-        if fresh.indexed or fresh.problems or self._data_version != before:
+        if fresh.has_news or fresh.problems or self._data_version != before:
             self._embed_at = time.monotonic()
             if self._listeners.on_report:
                 self._listeners.on_report(fresh)

@@ -6,8 +6,10 @@ from contextlib import closing
 
 from vibemem import config
 from vibemem.base.progress import OnProgress, Progress
+from vibemem.base.session import DOCUMENT
 from vibemem.config import Settings
 from vibemem.ingest.batches import Batch, Job, read_batches
+from vibemem.ingest.document_writer import DocumentWriter
 from vibemem.ingest.prompt_writer import PromptWriter
 from vibemem.ingest.scan import Pending
 from vibemem.ingest.source_writer import IndexRun, SourceWriter
@@ -38,13 +40,19 @@ def store_pending(
                 config.check_current(settings)
                 for batch in group:
                     if batch.job not in writers:
-                        writer = PromptWriter if is_history(pending[batch.job].source) else SourceWriter
+                        writer = _writer_of(pending[batch.job])
                         resumes = bool(jobs[batch.job].checkpoint) or pending[batch.job].only_adds
                         writers[batch.job] = writer(run, pending[batch.job], resumes)
                     writers[batch.job].store(change, batch)
                     if batch.last:
                         del writers[batch.job]
                 group.clear()
+
+
+def _writer_of(item: Pending) -> type[SourceWriter]:
+    return (
+        DocumentWriter if item.provider.name == DOCUMENT else PromptWriter if is_history(item.source) else SourceWriter
+    )
 
 
 def _read(jobs: list[Job], settings: Settings, scrubber: Scrubber, new_bytes: int) -> Generator[Batch, None, None]:

@@ -78,7 +78,7 @@ class CatchingUp:
                 if report.busy:
                     return False
                 self._answer(ticket, "")
-                if report.indexed:
+                if report.has_news:
                     with suppress(VibememError):
                         memory.embed_new(seconds=_EMBED_SECONDS)
         except Exception as error:  # what is stored can still be read, and the next call tries again

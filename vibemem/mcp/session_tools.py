@@ -7,6 +7,7 @@ from typing import Literal
 from vibemem.api.arguments import check_range
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
+from vibemem.base.session import DOCUMENT
 from vibemem.base.typed import is_last
 from vibemem.mcp import wording
 from vibemem.mcp.tool import MOST_BYTES, USUAL_BYTES, Answer, Call, Tool, budget_for, sentences
@@ -32,7 +33,7 @@ def search_memory(
     sort: Literal["relevance", "recent"] = "relevance",
     include_current: bool = False,
 ) -> Answer:
-    """Search notes and the past sessions of all coding agents for earlier fixes, decisions and errors.
+    """Search notes, documents and the past sessions of all coding agents for earlier fixes, decisions and errors.
     Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user, session:ID, tag:NAME, is:starred.
     project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, monday.
     Your own session is left out unless include_current.
@@ -82,7 +83,8 @@ def get_session_context(
     sections = [
         line(f"session_id={session.session} · {shortened(session.title, 100)}", 2),
         line(f"{source_of(session, middle.time)}" + (f" · parent {session.parent}" if session.parent else ""), 2),
-        *(wording.message(message, offset, weight if message.is_center else 1) for message in messages),
+        *([line(f"file={shortened(session.cwd, 300)}", 2)] if session.provider == DOCUMENT and session.cwd else []),
+        *(wording.message(session, message, offset, weight if message.is_center else 1) for message in messages),
     ]
     shown = f"Messages {messages[0].index}-{messages[-1].index} of 0-{session.message_count - 1}."
     missed = "The words to find are not in it." if find and not found else ""

@@ -3,7 +3,7 @@
 import re
 
 from vibemem.base import times
-from vibemem.base.session import Session
+from vibemem.base.session import DOCUMENT, Session
 from vibemem.base.transcript import Message
 from vibemem.handoff.noted import heading_of, whose
 from vibemem.handoff.results import Origin
@@ -43,7 +43,7 @@ def hit(hit: Hit, ending: list[Message], rank: int) -> Section:
     """With how its turn ended, since a match is often the question. The best hits get more of the room."""
     facts = (source_of(hit), shortened(hit.title, _TITLE_BYTES), _marks(hit), _MATCHES.get(hit.match))
     heading = _heading(hit, hit.index, *facts)
-    found = passage(heading, f"{hit.kind}: {hit.snippet}")
+    found = passage(heading, f"{_kind(hit, hit.kind)}: {hit.snippet}")
     if not (after := _ending(hit, ending)):
         return found._replace(weight=4)
 
@@ -79,9 +79,13 @@ def origin(origin: Origin) -> list[Section]:
     return [passage(f"{heading} · prompt:", origin.prompt or "(none was recorded)", 4), *earlier]
 
 
-def message(message: Message, offset: int, weight: float) -> Section:
+def message(session: Session, message: Message, offset: int, weight: float) -> Section:
     marks = {outcome(message): outcome(message), "rewound": message.rewound, f"from offset {offset}": offset}
-    facts = [message.kind, shortened(message.tool or "", 40), *(f"({mark})" for mark in marks if marks[mark])]
+    facts = [
+        _kind(session, message.kind),
+        shortened(message.tool or "", 40),
+        *(f"({mark})" for mark in marks if marks[mark]),
+    ]
     heading = f"[{message.index}] {' '.join(filter(None, facts))}" + (" <== CENTER" if message.is_center else "")
     return _from_offset(heading, message.text, offset, weight)
 
@@ -107,6 +111,10 @@ def change(change: NoteChange) -> Section:
     if change.note is None:
         return line(f"{deed} · note={change.id[:8]} · now forgotten")
     return passage(f"{deed} · {_note_heading(change.note)}", shortened(change.note.text, _EXCERPT_BYTES), 3)
+
+
+def _kind(session: Session, kind: str) -> str:
+    return "section" if session.provider == DOCUMENT else kind
 
 
 def _marks(session: Session) -> str:

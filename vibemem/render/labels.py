@@ -1,6 +1,6 @@
 """How every face names a session's parts."""
 
-from vibemem.base.session import Session
+from vibemem.base.session import DOCUMENT, Session
 from vibemem.base.times import local_time
 from vibemem.base.transcript import Message
 from vibemem.text.phrases import counted
@@ -11,6 +11,8 @@ def is_conversation(message: Message) -> bool:
 
 
 def speaker(message: Message, provider: str) -> str:
+    if provider == DOCUMENT:
+        return "section"
     names = {"user": "you", "assistant": provider, "tool_call": message.tool or "tool call", "tool_result": "result"}
     marks = list(filter(None, (outcome(message), "rewound" * message.rewound)))
     return names.get(message.kind, message.kind) + (f" ({', '.join(marks)})" if marks else "")
@@ -31,6 +33,10 @@ def role(session: Session) -> str:
     return next((mark for mark in marks if marks[mark]), "")
 
 
+def length_of(session: Session) -> str:
+    return counted(session.message_count, "section" if session.provider == DOCUMENT else "message")
+
+
 def marks_of(session: Session) -> str:
     return " ".join(["★"] * session.starred + [f"#{tag}" for tag in session.tags])
 
@@ -42,15 +48,17 @@ def listed_facts(session: Session) -> list[str | None]:
 
 def session_facts(session: Session) -> list[tuple[str, str]]:
     period = " to ".join(dict.fromkeys(filter(None, map(local_time, (session.started, session.updated)))))
+    is_document = session.provider == DOCUMENT
     facts = {
-        "Session": session.session,
+        "Document" if is_document else "Session": session.session,
+        "File": session.cwd if is_document else None,
         "Marks": marks_of(session),
         "Parent": session.parent,
         "Revived from": session.revived_from,
         "Project": (session.project_path or "") + (f" ({session.branch})" if session.branch else ""),
         "Model": session.model,
         "Host": session.host and session.host + (" (no transcript on this machine)" if session.source_gone else ""),
-        "When": ", ".join(filter(None, (period, counted(session.message_count, "message")))),
+        "When": ", ".join(filter(None, (period, length_of(session)))),
         "Holds": "prompts only: the transcript was gone before it could be read" * session.prompts_only,
     }
     return [(name, value) for name, value in facts.items() if value]

@@ -47,7 +47,7 @@ class Search:
 
         parsed = parse(request.query, typing=request.typing, is_filter=is_filter, inflect=inflect)
         self._query, hint = _with_date_optional(parsed, request.strict)
-        self._like = sessions.resolve(db, request.like) if request.like else None
+        self._like = sessions.resolve(db, request.like, documents=True) if request.like else None
         self._without = request.without
         if self._like:
             self._without += (sessions.by_key(db, [self._like])[self._like].session,)

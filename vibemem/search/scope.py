@@ -6,6 +6,7 @@ from typing import Any, cast
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.base.filters import Filters
+from vibemem.base.session import DOCUMENT
 from vibemem.search.sql import archive
 from vibemem.store import sessions
 from vibemem.store.addresses import KIND_BITS, KINDS, SLOT_MASK, TABLE_BITS, TOOL_BIT
@@ -27,6 +28,8 @@ class Scope:
         self.selection = select(db, *all_of)
         for named in none_of:
             self.selection.rule_out(select(db, as_filters([named])))
+        if any(filters.get("kind") for filters in all_of):  # a section is no turn of any kind
+            self.selection.rule_out(select(db, {"provider": DOCUMENT}))
         self.has_every_kind = len(self.selection.kinds) == len(KINDS)
         self.is_filtered = bool(self.selection.conditions) or not self.has_every_kind
         if within:
@@ -57,7 +60,7 @@ class Scope:
         return keys & self.facts.keys()
 
     def newest(self) -> list[int]:
-        return sessions.newest_keys(self._db, self.selection)
+        return sessions.newest_keys(self._db, self.selection, among="active_entry")
 
     def newness(self, session: int) -> tuple[int, str]:
         """Breaks ties among admitted sessions, in the same way on every machine."""
@@ -119,7 +122,7 @@ def is_filter(db: Database, name: str, value: str) -> bool:
 
 
 def selects_any(db: Database, name: str, value: str) -> bool:
-    return bool(sessions.newest_keys(db, select(db, cast(Filters, {name: value})), limit=1))
+    return bool(sessions.newest_keys(db, select(db, cast(Filters, {name: value})), limit=1, among="active_entry"))
 
 
 def as_filters(named: Iterable[tuple[str, str]]) -> Filters:

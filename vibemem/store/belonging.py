@@ -46,7 +46,7 @@ def to_namesakes(db: Database, name: str) -> Condition:
 
 
 def _records(db: Database) -> list[tuple[str, str, str]]:
-    select = f"SELECT {_RECORD} FROM any_session s WHERE project_path NOT NULL GROUP BY 1 ORDER BY min(started) DESC"
+    select = f"SELECT {_RECORD} FROM any_entry s WHERE project_path NOT NULL GROUP BY 1 ORDER BY min(started) DESC"
     return [tuple(record.split("\n")) for record in db.column(select)]
 
 

@@ -10,6 +10,7 @@ from vibemem import projects
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
+from vibemem.base.session import DOCUMENT
 from vibemem.store import belonging, marks
 from vibemem.store.addresses import KINDS
 from vibemem.store.belonging import Condition
@@ -93,12 +94,12 @@ def known_values(db: Database, name: str) -> list[str]:
     if name == "kind":
         return list(KINDS)
     if name == "provider":
-        return sorted({*installed().providers, *db.column("SELECT DISTINCT provider FROM session")})
+        return sorted({*installed().providers, DOCUMENT, *db.column("SELECT DISTINCT provider FROM session")})
     if name == "tag":
         shown = marks.in_force(db, db.column("SELECT id FROM active_session"))
         return sorted({mark.value for mark in shown if mark.kind == marks.TAG})
     column = {"project": "project_path", "host": "host", "branch": "branch", "model": "model"}[name]
-    values = db.column(f"SELECT DISTINCT {column} FROM active_session WHERE {column} IS NOT NULL")
+    values = db.column(f"SELECT DISTINCT {column} FROM active_entry WHERE {column} IS NOT NULL")
     if name in ("branch", "model"):
         values += db.column(_EARLIER.format(name))
     return sorted({projects.project_name(value) or value for value in values} if name == "project" else set(values))
@@ -118,7 +119,7 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
         selection.models = _models_named(db, typed)
         _require_ever(selection, "model", selection.models)
     if named := _listed(filters.get("session")):
-        selection.require(f"s.id {IN_LIST}", as_json(with_descendants(db, resolve_known(db, named))))
+        selection.require(f"s.id {IN_LIST}", as_json(with_descendants(db, resolve_known(db, named, documents=True))))
     if (names := _listed(filters.get("project"))) and projects.ALL not in names:
         selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
     if files := _listed(filters.get("file")):

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 
 from vibemem.base import times
+from vibemem.base.session import DOCUMENT
 from vibemem.store.database import Database
 
 
@@ -33,7 +34,8 @@ def register(db: Database, name: str) -> str:
         if not _was_moved(db):
             db.execute("DELETE FROM sync_folder")  # those files are still the original's
         host = _new_id(db)
-        db.execute("DELETE FROM source")  # what the other machine read is its own; this one reads afresh
+        # What the other machine read is its own; this one reads afresh. A document has to leave with its source.
+        db.execute("DELETE FROM source WHERE provider != ?", (DOCUMENT,))
     if not is_registered(db, name):
         for key, value in zip(("machine", "path", "inode"), _location(db), strict=True):
             db.set_meta(key, value)

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from vibemem import projects
 from vibemem.agents.shell import enclosing_agents
-from vibemem.base.errors import NotFoundError
+from vibemem.base.errors import InvalidInputError, NotFoundError
+from vibemem.base.session import is_document
 from vibemem.base.typed import is_last, sessions_named, with_index
 from vibemem.store import belonging
 from vibemem.store.database import Database
@@ -15,7 +16,7 @@ from vibemem.text.clean import one_line
 from vibemem_providers.values import checksum
 
 _KNOWN = """
-    SELECT id FROM any_session UNION SELECT subject FROM pruned
+    SELECT id FROM any_entry UNION SELECT subject FROM pruned
     UNION SELECT subject FROM tombstone WHERE subject NOT LIKE 'note:%'
     UNION SELECT subject FROM purged WHERE subject NOT LIKE 'note:%'"""
 
@@ -42,7 +43,9 @@ def last(db: Database, deleted: bool = False) -> str:
     return found
 
 
-def resolve_known(db: Database, prefixes: Iterable[str], *, restoring: bool = False) -> list[str]:
+def resolve_known(
+    db: Database, prefixes: Iterable[str], *, restoring: bool = False, documents: bool = False
+) -> list[str]:
     """Whole ids, among the deleted as well as the stored, so that a repeated command means the same session.
 
     A message does not stand for its session here, or more would be deleted or exported than was named.
@@ -58,6 +61,8 @@ def resolve_known(db: Database, prefixes: Iterable[str], *, restoring: bool = Fa
                 f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem excluded` show ids."
             )
         refuse_several(prefix, found)
+        if not documents:
+            refuse_document(found[0])
         ids += found
     return list(dict.fromkeys(ids))
 
@@ -66,6 +71,14 @@ def refuse_several(prefix: str, ids: list[str]) -> None:
     if len(ids) > 1:
         names = ", ".join(ids[:5]) + (", …" if len(ids) > 5 else "")
         raise NotFoundError(f"{len(ids)} sessions start with {prefix!r}: {names}. Give more of the id.")
+
+
+def refuse_document(id: str) -> None:
+    if is_document(id):
+        raise InvalidInputError(
+            f"{id} is a document, not a session: it can be searched and read. "
+            "It leaves the index with its file, or by `exclude` or `documents` in the config."
+        )
 
 
 def session_id(provider: str, native_id: str) -> str:

@@ -14,7 +14,7 @@ from vibemem.store import marks, revivals
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.filters import Selection
-from vibemem.store.ids import last, refuse_several
+from vibemem.store.ids import last, refuse_document, refuse_several
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.sources import IS_TRANSCRIPT
 from vibemem.store.tombstones import EXCLUDED
@@ -31,7 +31,7 @@ _COLUMNS = f"""
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
     """Deleted sessions too: the caller has chosen the keys."""
-    select = f"SELECT {_COLUMNS} FROM any_session s WHERE s.key {IN_LIST}"
+    select = f"SELECT {_COLUMNS} FROM any_entry s WHERE s.key {IN_LIST}"
     rows, marked = db.rows(select, as_json(keys)), defaultdict(list)
     for mark in marks.in_force(db, (row[1] for row in rows)):
         marked[mark.session].append(mark)
@@ -47,13 +47,15 @@ def newest(db: Database, selection: Selection, limit: int | None = None, offset:
     return in_order(db, newest_keys(db, selection, limit, offset))
 
 
-def newest_keys(db: Database, selection: Selection, limit: int | None = None, offset: int = 0) -> list[int]:
+def newest_keys(
+    db: Database, selection: Selection, limit: int | None = None, offset: int = 0, among: str = "active_session"
+) -> list[int]:
     whole = selection.of_whole_sessions()
-    select = f"SELECT s.key FROM active_session s WHERE {whole.where} ORDER BY s.updated DESC, s.id LIMIT ? OFFSET ?"
+    select = f"SELECT s.key FROM {among} s WHERE {whole.where} ORDER BY s.updated DESC, s.id LIMIT ? OFFSET ?"
     return db.column(select, *whole.values, -1 if limit is None else min(limit, 1 << 62), min(offset, 1 << 62))
 
 
-def starting_with(db: Database, prefix: str, among: str = "active_session") -> list[tuple[int, str]]:
+def starting_with(db: Database, prefix: str, among: str = "active_entry") -> list[tuple[int, str]]:
     """Keys and ids of the sessions that `prefix` names, by the rules of `typed.sessions_named`."""
     prefix = one_line(prefix)[:1000]
     found = db.rows(
@@ -64,13 +66,18 @@ def starting_with(db: Database, prefix: str, among: str = "active_session") -> l
     return [(keys[id], id) for id in sessions_named(prefix, keys)]
 
 
-def resolve(db: Database, prefix: str, among: str = "active_session") -> int:
-    """The key of the one session that `prefix` names. It may be `last`, or name one of the session's messages."""
+def resolve(db: Database, prefix: str, *, documents: bool = False) -> int:
+    """The key of the one session that `prefix` names. It may be `last`, or name one of the session's messages.
+
+    With `documents` it may name one of those.
+    """
     prefix, _ = split_index(db, prefix)
     prefix = last(db) if is_last(prefix) else prefix
-    found = starting_with(db, prefix, among)
+    found = starting_with(db, prefix)
     if found:
         refuse_several(prefix, [id for _, id in found])
+        if not documents:
+            refuse_document(found[0][1])
         return found[0][0]
     if hidden := [key for key, _ in starting_with(db, prefix, "any_session")]:
         if not db.value(f"SELECT 1 FROM session WHERE key {IN_LIST} AND hidden != ?", as_json(hidden), EXCLUDED):

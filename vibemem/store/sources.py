@@ -9,6 +9,7 @@ import orjson
 
 from vibemem.base import times
 from vibemem.base.errors import DamagedError
+from vibemem.base.session import DOCUMENT
 from vibemem.store import bodies
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
@@ -53,6 +54,10 @@ def find(db: Database, provider: str, name: str) -> StoredSource | None:
     return next(map(StoredSource._make, db.rows(select, provider, name)), None)
 
 
+def has_any(db: Database, provider: str) -> bool:
+    return bool(db.value("SELECT 1 FROM source WHERE provider = ? LIMIT 1", provider))
+
+
 def locations(db: Database) -> list[Location]:
     rows = db.rows("SELECT key, provider, name, root, path FROM source")
     return [Location(*row[:3], *map(os.fsdecode, row[3:])) for row in rows]
@@ -65,7 +70,10 @@ def checkouts(db: Database) -> list[str]:
 
 def count_sessions(db: Database) -> int:
     """Those whose sources are still there."""
-    return int(db.value("SELECT count(*) FROM copy JOIN source ON source.key = source WHERE messages AND NOT gone"))
+    select = (
+        "SELECT count(*) FROM copy JOIN source ON source.key = source WHERE messages AND NOT gone AND provider != ?"
+    )
+    return int(db.value(select, DOCUMENT))
 
 
 def histories(db: Database) -> list[int]:

@@ -1,8 +1,9 @@
-"""A turn is a prompt and all that the agent did before the next."""
+"""A turn is a prompt and all that the agent did before the next. Each section of a document counts as one."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from vibemem.base.session import DOCUMENT
 from vibemem.store.database import Database
 from vibemem.store.flags import DROPPED, POLL, REWOUND
 
@@ -33,9 +34,10 @@ def _ending(turn: list[_Step]) -> list[int]:
 def _turns(db: Database, session: int, start: int) -> Iterator[list[_Step]]:
     select = f"""SELECT idx, kind, flags & {REWOUND | DROPPED} != 0 FROM message
                  WHERE session = ?1 AND idx >= ?2 AND idx < ?3 AND (idx = ?2 OR NOT flags & {POLL}) ORDER BY idx"""
-    next_prompt = "SELECT idx FROM message WHERE session = ? AND idx > ? AND kind = 'user' ORDER BY idx LIMIT 1"
+    next_prompt = "SELECT idx FROM message WHERE session = ? AND idx > ? AND (? OR kind = 'user') ORDER BY idx LIMIT 1"
+    in_sections = db.value("SELECT provider FROM session WHERE key = ?", session) == DOCUMENT
     while True:
-        stop = db.value(next_prompt, session, start) or 1 << 62
+        stop = db.value(next_prompt, session, start, in_sections) or 1 << 62
         if not (turn := list(map(_Step._make, db.rows(select, session, start, stop)))):
             return
         yield turn

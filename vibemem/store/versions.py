@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from vibemem.base.session import is_document
 from vibemem.store.database import Database
 
 _COPIES = """SELECT id, session, copy.key, parent, writer, generation, copy.messages, coalesce(updated, 0)
@@ -26,6 +27,11 @@ class StoredCopy(NamedTuple):
 def copies_in(db: Database, after: int = 0) -> list[StoredCopy]:
     """In the order of their keys."""
     return [StoredCopy(*row) for row in db.rows(f"{_COPIES} WHERE copy.key > ? ORDER BY copy.key", after)]
+
+
+def archived_in(db: Database) -> list[StoredCopy]:
+    """Those that may exist nowhere else. A document is read from its file again."""
+    return [copy for copy in copies_in(db) if not is_document(copy.id)]
 
 
 def find_copy(db: Database, session: str, writer: str) -> StoredCopy | None:

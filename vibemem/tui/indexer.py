@@ -58,6 +58,9 @@ class Indexer:
     def _report(self, report: IndexReport) -> None:
         if report.errors:
             self._warn(f"{counted(report.errors, 'record')} could not be read. `vibemem doctor` says which.")
+        for problem in report.problems:
+            if problem.kind == "missing":
+                self._warn(f"{problem.path}: {problem.detail}")
         self._settle()
 
     def _settle(self) -> None:

@@ -12,6 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from vibemem import Memory, Message, NotFoundError, Session
+from vibemem.base.session import DOCUMENT
 from vibemem.render.labels import is_conversation, speaker
 from vibemem.render.reading import as_read
 from vibemem.text.phrases import counted
@@ -214,7 +215,7 @@ class Reader(Screen[None], inherit_bindings=False):
 def _outline(memory: Memory, session: Session) -> list[Choice[int]]:
     def choice(message: Message) -> Choice[int]:
         text = as_read(message, message.text[:_LONGEST_GIST], session)
-        if message.kind == "user":
+        if message.kind == "user" or session.provider == DOCUMENT:
             return Choice(text, message.index, f"[{message.index}]", _PROMPT)
         name = "" if is_conversation(message) else speaker(message, session.provider)
         return Choice(f"└ {name} {text}", message.index, group=" ")

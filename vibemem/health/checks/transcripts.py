@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from vibemem.agents.roots import not_found
+from vibemem.base.session import DOCUMENT
 from vibemem.config import Settings, config_file
 from vibemem.health import sql
 from vibemem.health.findings import Finding
@@ -18,7 +19,8 @@ from vibemem_providers.history import is_history
 def roots(db: Database, settings: Settings) -> Iterator[Finding]:
     found = scan(db, settings, full=True, retry=False)
     transcripts = [item for item in found.pending if not is_history(item.source)]
-    stored = sql.sessions_by_root(db)
+    stored = {place: count for place, count in sql.sessions_by_root(db).items() if place[0] != DOCUMENT}
+    troubles = [problem for problem in found.problems if problem.provider != DOCUMENT]
     configured = [(name, root) for name, paths in all_roots(db, settings).items() for root in paths]
     absent = []
     for name, root in dict.fromkeys([*configured, *stored]):
@@ -49,7 +51,7 @@ def roots(db: Database, settings: Settings) -> Iterator[Finding]:
         (False, "Some places could not be looked into.", "Check their permissions."),
         (True, "Some sessions are kept in an unknown form, and are not read.", "A newer vibemem may read them."),
     ):
-        if details := [f"{it.path}: {it.detail}" for it in found.problems if (it.kind == "unknown") == is_unknown]:
+        if details := [f"{it.path}: {it.detail}" for it in troubles if (it.kind == "unknown") == is_unknown]:
             yield Finding("roots", "warning", summary, remedy, details)
 
 

@@ -1,6 +1,5 @@
 """Reading and writing the files that hold notes. A document is a text with flat properties."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -9,6 +8,7 @@ import orjson
 import yaml
 
 from vibemem.base.errors import InvalidInputError
+from vibemem.text import saved
 
 Properties: TypeAlias = dict[str, Any]
 
@@ -16,7 +16,6 @@ _MAX_MARKDOWN_BYTES = 1 << 20
 _MAX_LINES_BYTES = 256 << 20
 _MAX_DEPTH = 20  # libyaml recurses with no limit
 _MAX_ALIASES = 8  # each can double what the front matter stands for
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _PROPERTY = re.compile(r"^[ \t]*([\w-]+):[ \t](.*)", re.MULTILINE)
 _OUR_MARK = re.compile(r"^[ \t]*revision[ \t]*:[ \t]*['\"]?[0-9a-f]{24}\b", re.MULTILINE)
 _TAG_LIST = re.compile(r"^tags?:.*(?:\n[ \t]*-.*)*", re.MULTILINE | re.IGNORECASE)
@@ -50,20 +49,7 @@ class Document(NamedTuple):
 
 
 def read_text(path: Path) -> str:
-    """Whatever its line endings, if it is UTF-8 or says that it is UTF-16 or UTF-32."""
-    most = _MAX_LINES_BYTES if is_lines(path) else _MAX_MARKDOWN_BYTES
-    try:
-        if not path.is_file() or path.stat().st_size > most:
-            raise InvalidInputError(f"It is not an ordinary file of at most {most >> 20} MiB.")
-        data = path.read_bytes()
-        text = data.decode(encoding := json.detect_encoding(data))
-    except OSError as error:
-        raise InvalidInputError(f"It cannot be read: {error.strerror}.") from None
-    except UnicodeError:
-        raise InvalidInputError("It is not UTF-8 text. Save it as UTF-8.") from None
-    if "\0" in text or encoding.endswith(("-le", "-be")):  # those are only guessed, from a NUL byte
-        raise InvalidInputError("It has NUL bytes, so it is not plain text. Save it as UTF-8.")
-    return re.sub(r"\r*\n|\r", "\n", text.lstrip("\ufeff")).rstrip("\x1a")
+    return saved.read_text(path, _MAX_LINES_BYTES if is_lines(path) else _MAX_MARKDOWN_BYTES)
 
 
 def is_lines(path: Path) -> bool:
@@ -73,7 +59,7 @@ def is_lines(path: Path) -> bool:
 def parse_markdown(text: str) -> Document:
     if all(f"\n{mark}" in f"\n{text}" for mark in ("<<<<<<< ", "=======\n", ">>>>>>> ")) and _OUR_MARK.search(text):
         raise InvalidInputError("It has the marks of a merge conflict. Settle that first.")
-    front = _FRONT_MATTER.match(text)
+    front = saved.FRONT_MATTER.match(text)
     if front is None:
         if _OUR_MARK.search(text):
             raise InvalidInputError("Its front matter must be at the top, between two lines of `---`.")

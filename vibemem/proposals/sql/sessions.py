@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from vibemem.base.session import DOCUMENT
 from vibemem.history.sql import FIRST_HAND, TAKEN_BACK
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
@@ -33,7 +34,7 @@ def unread(db: Database) -> list[Unread]:
     rows = db.rows(
         f"""SELECT s.key, {_STATE} AS now, parent IS NULL AND NOT coalesce(headless, FALSE)
             FROM session AS s JOIN copy ON copy.key = shown LEFT JOIN dreamt_session ON dreamt_session.session = s.key
-            WHERE NOT hidden AND state IS NOT now ORDER BY started, id"""
+            WHERE NOT hidden AND provider != '{DOCUMENT}' AND state IS NOT now ORDER BY started, id"""
     )
     return [Unread(*row) for row in rows]
 
@@ -120,4 +121,4 @@ def newest_key(db: Database) -> int:
 
 
 def titles_after(db: Database, key: int) -> list[str]:
-    return db.column("SELECT title FROM session WHERE key > ?", key)
+    return db.column("SELECT title FROM session WHERE key > ? AND provider != ?", key, DOCUMENT)

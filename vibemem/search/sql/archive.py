@@ -38,7 +38,7 @@ def facts(db: Database, selection: Selection, sessions: Iterable[int]) -> dict[i
     """Of those that are in the selection."""
     rows = db.rows(
         f"""SELECT s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1, s.id
-            FROM active_session s WHERE s.key {IN_LIST} AND {selection.where}""",
+            FROM active_entry s WHERE s.key {IN_LIST} AND {selection.where}""",
         as_json(sessions),
         *selection.values,
     )
@@ -75,7 +75,7 @@ def titles(db: Database, sessions: Iterable[int]) -> dict[int, str]:
 
 
 def has_active_sessions(db: Database) -> bool:
-    return bool(db.value("SELECT 1 FROM active_session LIMIT 1"))
+    return bool(db.value("SELECT 1 FROM active_entry LIMIT 1"))
 
 
 def has_excluded_sessions(db: Database) -> bool:

@@ -20,7 +20,7 @@ def state(db: Database, session: int) -> str | None:
 def sessions_behind(db: Database, model: str) -> dict[int, int]:
     """Those that have changed since they were embedded, newest first, each with about how many texts it has."""
     select = f"""SELECT s.key, session.talk + 1
-                 FROM active_session s JOIN session USING (key) LEFT JOIN embedded ON embedded.session = s.key
+                 FROM active_entry s JOIN session USING (key) LEFT JOIN embedded ON embedded.session = s.key
                  WHERE (embedded.model, embedded.state) IS NOT (?, {_STATE}) OR gist IS NULL
                  ORDER BY s.updated DESC, s.key DESC"""
     return dict(db.rows(select, model))

@@ -10,6 +10,7 @@ from vibemem.store.migrations import (
     m7_structure,
     m8_marks,
     m9_ranking,
+    m10_documents,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -24,4 +25,5 @@ MIGRATIONS = (
     m7_structure.SQL,
     m8_marks.SQL,
     m9_ranking.SQL,
+    m10_documents.SQL,
 )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeAlias
 
 import apsw
 
+from vibemem.base.session import is_document
 from vibemem.store import images, requests
 from vibemem.store.copies import CopyId
 from vibemem.store.environments import WITH_ENVIRONMENT
@@ -50,6 +51,9 @@ class Catalog:
             self.rows[id] = row
 
     def add_copy(self, id: CopyId, info: CopyInfo) -> None:
+        """Whatever is exported, synced or imported passes here. A document stays on the machine that has its file."""
+        if is_document(id.session):
+            return
         if id not in self.copies or info.generation > self.copies[id].generation:
             self.copies[id] = info
 

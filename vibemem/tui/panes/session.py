@@ -8,6 +8,7 @@ from pathlib import Path
 from textual.widget import Widget
 
 from vibemem import Memory, Session
+from vibemem.base.session import DOCUMENT
 from vibemem.render import markdown
 from vibemem.render.reading import readable, without_output
 from vibemem.text.phrases import counted
@@ -27,6 +28,7 @@ from vibemem.tui.panes.transcript.reading import code_in, message_at
 from vibemem.tui.panes.transcript.view import TranscriptView
 
 _WORDS = re.compile(r"\w+").findall
+_FOR_DOCUMENTS = {"copy", "copy_message", "copy_id", "copy_code", "related", "save", "share"}
 _SHARING = (
     "With no tool output, thinking, home folder or user name. Read it before you send it. "
     "A name that ends in .md gives Markdown."
@@ -40,13 +42,17 @@ class SessionPane(Widget):
     def __init__(self, view: TranscriptView) -> None:
         super().__init__()
         self.view, self.heading = view, Heading(view)
-        self._state = True, True
+        self._state = True, True, False
         """What `check_action` depends on."""
 
     @property
     def session(self) -> Session:
         assert self.view.session, "check_action keeps these actions from running without one"
         return self.view.session
+
+    @property
+    def _is_document(self) -> bool:
+        return self.view.session is not None and self.view.session.provider == DOCUMENT
 
     def read(self) -> None:
         """Show the whole transcript, unless it is on the screen already."""
@@ -56,11 +62,13 @@ class SessionPane(Widget):
             return bool(self.view.matches)
         if action == "remember" and not self.app.settings.notes_enabled:
             return False
-        return self.view.session is not None or action not in GROUPS["Session"]
+        if action not in GROUPS["Session"]:
+            return True
+        return self.view.session is not None and (not self._is_document or action in _FOR_DOCUMENTS)
 
     def on_transcript_view_changed(self) -> None:
         self.heading.refresh()
-        if (state := (self.view.session is None, not self.view.matches)) != self._state:
+        if (state := (self.view.session is None, not self.view.matches, self._is_document)) != self._state:
             self._state = state
             self.refresh_bindings()
 
@@ -101,6 +109,7 @@ class SessionPane(Widget):
             Choice("Resume command", "copy_command"),
             Choice("Command or code block", "copy_code"),
         ]
+        choices = [choice for choice in choices if self.check_action(choice.value, ())]
         # run_action checks that the session is still there.
         self.app.ask(Picker("Copy", choices), partial(self.call_later, self.run_action))
 

@@ -7,6 +7,7 @@ from typing import cast
 from textual.binding import Binding
 
 from vibemem import Filters, InvalidInputError, Memory, Tally
+from vibemem.base.session import DOCUMENT
 from vibemem.base.times import AmbiguousAgeError, parse_duration, parse_period
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.panes.search.scope import THIS_PROJECT
@@ -68,6 +69,7 @@ class FilterPicker(Picker[Filters]):
         tags = [*memory.filter_values("tag"), str(self._filters.get("tag") or "")]  # also one that no session has now
         choices = [
             *counted("agent", "provider", stats.providers),
+            *([self._choice("agent", DOCUMENT, provider=DOCUMENT)] if self.app.settings.documents else ()),
             self._choice("project", "this project", project=THIS_PROJECT),
             *counted("project", "project", stats.projects),
             *(counted("host", "host", stats.hosts) if len(stats.hosts) > 1 or "host" in self._filters else ()),

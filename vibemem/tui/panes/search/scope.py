@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
 from vibemem import Filters, Memory, NoteHit, NotFoundError, Results, Session
+from vibemem.base.session import DOCUMENT
 from vibemem.search.hits import Sort
 
 PAGE = 40
@@ -20,7 +21,7 @@ class Scope:
 
     @property
     def is_search(self) -> bool:
-        return bool(self.query.strip() or self.like)
+        return bool(self.query.strip() or self.like or self.filters.get("provider") == DOCUMENT)
 
     def filtered(self, changes: Filters) -> "Scope":
         """A value of None lifts that filter."""

@@ -2,7 +2,9 @@
 
 from rich.text import Text
 
+from vibemem.base.session import DOCUMENT
 from vibemem.base.times import local_time
+from vibemem.render.labels import length_of
 from vibemem.text.phrases import counted
 from vibemem.tui.panes.transcript.view import TranscriptView
 from vibemem.tui.widgets.drawing import badge, fitted, joined, phrase, spread, titled
@@ -22,7 +24,8 @@ class Heading(LinesWidget):
             return []
         if self.size.height == 1:
             return [titled(session, "", self._position(), width, styles)]
-        place = phrase(" · ".join(filter(None, (session.project_path, session.branch))), styles.muted)
+        path = session.cwd if session.provider == DOCUMENT else session.project_path
+        place = phrase(" · ".join(filter(None, (path, session.branch))), styles.muted)
         agent = joined(
             [phrase(session.provider, styles.agent(session.provider)), phrase(session.model or "", styles.muted)], " "
         )
@@ -45,8 +48,8 @@ class Heading(LinesWidget):
             matches = f"match {view.matches.index(view.cursor) + 1:,} of {len(view.matches):,}"
         else:
             matches = counted(len(view.matches), "match", "matches") if view.matches else ""
-        count = view.session.message_count if view.session else 0
-        place = f"[{view.cursor}] of {counted(count, 'message')}"  # the index that `context` and citations take
+        length = length_of(view.session) if view.session else ""
+        place = f"[{view.cursor}] of {length}"  # the index that `context` and citations take
         parts = [Text(matches, styles.warning), Text(place, styles.muted)]
         if view.window is not None:
             parts.append(Text(f"±{view.window}", styles.muted))
