@@ -1,7 +1,9 @@
 import functools
 import gc
+import getpass
 import os
 import shutil
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,10 +15,11 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from support.effort import EFFORT
 from support.home import Home
+from support.systems import WINDOWS
 from vibemem.sync import cipher
 
 # Even with no database it caches tables, by default in the current folder.
-set_hypothesis_home_dir(Path(tempfile.gettempdir(), f"vibemem-hypothesis-{os.getuid()}"))
+set_hypothesis_home_dir(Path(tempfile.gettempdir(), f"vibemem-hypothesis-{getpass.getuser()}"))
 settings.register_profile(
     "vibemem",
     derandomize=EFFORT == 1,  # a long run is for finding something new
@@ -32,7 +35,7 @@ settings.load_profile("vibemem")
 def pytest_configure():
     """A third of most tests is spent waiting for the disk, so their files stay in memory where there is room."""
     shared = "/dev/shm"
-    is_usable = os.access(shared, os.W_OK) and not os.statvfs(shared).f_flag & os.ST_NOEXEC
+    is_usable = sys.platform == "linux" and os.access(shared, os.W_OK) and not os.statvfs(shared).f_flag & os.ST_NOEXEC
     if is_usable and EFFORT == 1 and shutil.disk_usage(shared).free > 1 << 30:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", shared)
 
@@ -71,7 +74,8 @@ def home(tmp_path, monkeypatch):
     home = Home(tmp_path / "home")
     monkeypatch.chdir(home.path)
     with home.active():
-        time.tzset()
+        if not WINDOWS:
+            time.tzset()
         yield home
 
 

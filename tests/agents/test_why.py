@@ -1,14 +1,13 @@
-import shutil
 import subprocess
 from datetime import timedelta
 
 import pytest
 
+from support.home import GIT
 from support.repositories import REMOTE, cloned_from, repository
 from support.transcripts import START, Chat
 
 PROJECT = "/home/dev/code/shop-api"
-GIT = shutil.which("git")
 HASH = "3f2a9ed5b7c1d0e4f6a8b9c0d1e2f3a4b5c6d7e8"
 
 
@@ -137,9 +136,8 @@ def test_a_commit_leads_to_the_session_that_made_it(home, command, output):
     assert origins(home, "1111111") == origins(home, "3f2a9ee") == []
 
 
-@pytest.mark.skipif(not GIT, reason="needs git")
 def test_local_git_resolves_names_and_finds_a_rebased_commit_by_its_subject(home):
-    home.program("git", f'exec {GIT} "$@"')
+    home.allow_git()
     repository = home.path / "api"
 
     def git(*arguments):
@@ -160,9 +158,8 @@ def test_local_git_resolves_names_and_finds_a_rebased_commit_by_its_subject(home
     assert "by its subject" in answer["notices"][0]
 
 
-@pytest.mark.skipif(not GIT, reason="needs git")
 def test_head_is_that_of_the_project_that_is_named(home, monkeypatch):
-    home.program("git", f'exec {GIT} "$@"')
+    home.allow_git()
     makers = {}
     for name in ("api", "web"):
         (folder := home.path / name).mkdir()

@@ -1,6 +1,5 @@
 """What holds for every adapter. Each folder in fixtures/NAME/ is a home with that agent's files in it."""
 
-import fcntl
 import json
 import os
 import random
@@ -16,6 +15,7 @@ from support.adapters import events_of, sources_of
 from support.databases import execute, install_with_databases
 from support.effort import EFFORT
 from support.home import FIXTURES
+from support.systems import WINDOWS, make_fifo
 from vibemem_providers import Checkpoint, Message, Problem, Request, Restart
 from vibemem_providers.registry import installed
 
@@ -100,8 +100,11 @@ def test_the_agent_can_write_at_any_moment_of_a_read(home, provider, files):
         for path in databases:
             execute(path, "BEGIN EXCLUSIVE; ROLLBACK")  # waits for nobody
         for path in set(files) - set(databases):
-            with path.open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with path.open("ab") as file:  # which Windows refuses if a reader does not share it
+                if not WINDOWS:
+                    import fcntl  # noqa: PLC0415 - not on Windows
+
+                    fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
 @pytest.mark.parametrize("layout", WITH_LOGS, indirect=True)
@@ -162,7 +165,7 @@ def garble(path):
 
 def block(path):
     path.unlink()
-    os.mkfifo(path)
+    make_fifo(path)
 
 
 @each_layout

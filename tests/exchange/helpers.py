@@ -1,9 +1,10 @@
 """What the exchange tests share."""
 
 import random
-import resource
 import signal
 from dataclasses import replace
+
+import pytest
 
 from support.databases import execute
 
@@ -53,6 +54,7 @@ def noise(length, seed=0):
 
 def on_full_disk(home, *args, room):
     """Run a command that can make no file larger than `room` bytes. Returns its status and stderr."""
+    resource = pytest.importorskip("resource", reason="needs limits")
 
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)

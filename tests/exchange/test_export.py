@@ -5,6 +5,7 @@ import pytest
 import vibemem
 from exchange.helpers import assert_one_error, contents, counts, export, noise, on_full_disk, said, send, shown
 from support.databases import execute, install_with_databases
+from support.systems import make_link
 from support.transcripts import Chat
 
 
@@ -119,7 +120,7 @@ def test_the_live_database_is_never_replaced(home, suffix):
     chat = Chat(home).user("precious")
     home.run("reindex")
     chat.path.unlink()
-    (home.path / "link").symlink_to(f"{home.db}{suffix}")
+    make_link(home.path / "link", f"{home.db}{suffix}")
 
     for target in (f"{home.db}{suffix}", "link"):
         status, _, errors = home.run("export", target, "--yes")
@@ -187,7 +188,7 @@ def test_a_damaged_message_is_noticed_before_it_spoils_an_export(home):
 def test_it_never_writes_among_an_agents_files(home):
     chat = Chat(home).user("hello")
     before = chat.path.read_bytes()
-    (home.path / "link").symlink_to(chat.path)
+    make_link(home.path / "link", chat.path)
     for target in (chat.path, home.path / "link", home.path / ".claude/new.vibemem", "-"):
         assert home.run("export", target, "--yes").status == 2
     home.configure("default_roots = false")

@@ -1,7 +1,6 @@
 """The passphrase: who can read the sync folder, and whose word in it counts."""
 
 import os
-import pty
 import shutil
 
 import pytest
@@ -11,6 +10,7 @@ from exchange.helpers import assert_one_error, contents, export, host_id, packs,
 from support.databases import execute
 from support.home import PASSPHRASE
 from support.packs import holds
+from support.systems import open_terminal
 from support.transcripts import Chat
 from vibemem.sync import keyfiles, layout
 
@@ -35,7 +35,7 @@ def in_the_clear(folder, text):
 
 def typing(home, args, *exchanges):
     """Run a command on a terminal, and answer each prompt. Returns its status and all that it showed."""
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     process, screen = home.spawn(*args, stdin=theirs, stderr=theirs, start_new_session=True), b""
     for prompt, answer in exchanges:
         seen = len(screen)

@@ -1,10 +1,9 @@
-import os
-
 import pytest
 import zstandard
 
 from exchange.helpers import assert_one_error, contents, counts, export, noise, said, send, shown
 from support.databases import execute
+from support.systems import make_fifo
 from support.transcripts import Chat
 from vibemem.base import times
 from vibemem.text import limits
@@ -58,7 +57,7 @@ def test_a_foreign_file(home, desktop):
 
 
 def test_what_is_not_a_file(home, desktop):
-    os.mkfifo(desktop.path / "pipe")
+    make_fifo(desktop.path / "pipe")
     assert_refused(home, desktop.path / "pipe", "is not a file")
     assert_refused(home, desktop.path / "missing", "No such file")
     assert_refused(home, home.db, "own database")

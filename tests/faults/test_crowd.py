@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 import pytest
 
 from exchange.helpers import noise
+from support.systems import open_terminal
 from support.transcripts import Chat
 
 pty = pytest.importorskip("pty")
@@ -55,7 +56,7 @@ class Server:
 
 class Terminal:
     def __init__(self):
-        self.ours, self.theirs = pty.openpty()
+        self.ours, self.theirs = open_terminal()
         self.shown = bytearray()
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()

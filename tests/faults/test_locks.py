@@ -7,6 +7,7 @@ import apsw
 import pytest
 
 from support.mishaps import posix_only, snapshot
+from support.systems import make_link
 from support.transcripts import Chat
 
 pytestmark = posix_only
@@ -49,7 +50,7 @@ def test_nothing_takes_the_locks_from_an_open_memory(home, line):
     (home.path / "shared").mkdir()
     with home.open() as memory:
         memory.reindex()
-        (home.path / "link.db").symlink_to(home.db)
+        make_link(home.path / "link.db", home.db)
         if line == "snapshot":
             snapshot(home)
         else:

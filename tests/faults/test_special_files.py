@@ -1,7 +1,6 @@
 """A FIFO, a socket or a device where an agent's file should be. Each test would hang if one were read."""
 
 import json
-import os
 import socket
 from contextlib import chdir
 from pathlib import Path
@@ -10,6 +9,7 @@ import pytest
 
 from support.databases import install_with_databases
 from support.home import FIXTURES
+from support.systems import make_fifo
 from support.transcripts import Chat
 
 FILES = [
@@ -30,7 +30,7 @@ def problems(home):
 def test_a_fifo_in_place_of_any_file_is_reported(home, layout, file):
     install_with_databases(home, layout)
     (path := home.path / file).unlink()
-    os.mkfifo(path)
+    make_fifo(path)
     chat = Chat(home).user("wombat")
 
     reported = [(problem["path"], problem["detail"]) for problem in problems(home)]
@@ -44,7 +44,7 @@ def bind_socket(path):
         listener.bind(path.name)
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, bind_socket, lambda path: Path(path).symlink_to("/dev/zero")])
+@pytest.mark.parametrize("make", [make_fifo, bind_socket, lambda path: Path(path).symlink_to("/dev/zero")])
 def test_a_side_file_costs_only_what_it_would_have_said(home, make):
     agent = Chat(home, "a1", parent=Chat(home).user("delegate")).user("a task")
     make(side_file := agent.path.with_suffix(".meta.json"))
@@ -56,14 +56,14 @@ def test_a_side_file_costs_only_what_it_would_have_said(home, make):
 @pytest.mark.parametrize("suffix", ["-wal", "-shm", "-journal"])
 def test_a_fifo_beside_a_database(home, suffix):
     install_with_databases(home, "opencode/database")
-    os.mkfifo(f"{next(home.path.rglob('opencode.db'))}{suffix}")
+    make_fifo(f"{next(home.path.rglob('opencode.db'))}{suffix}")
 
     assert [problem["detail"] for problem in problems(home)] == [f"opencode.db{suffix} is not a regular file"]
 
 
 def test_one_that_stands_in_for_nothing_is_left_alone(home):
     home.install("gemini/snapshot")
-    os.mkfifo(next(home.path.rglob("chats")) / "pipe")
+    make_fifo(next(home.path.rglob("chats")) / "pipe")
 
     assert (problems(home), len(home.everything())) == ([], 1)
 
@@ -71,6 +71,6 @@ def test_one_that_stands_in_for_nothing_is_left_alone(home):
 @pytest.mark.parametrize("agent", ["claude", "gemini"])
 def test_a_fifo_for_an_agents_settings(home, agent):
     (folder := home.path / f".{agent}").mkdir()
-    os.mkfifo(folder / "settings.json")
+    make_fifo(folder / "settings.json")
 
     assert str(folder / "settings.json") in home.run("doctor").out

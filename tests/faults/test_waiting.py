@@ -9,6 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 from support.mishaps import ids, posix_only, snapshot
+from support.systems import make_fifo
 from support.transcripts import Chat
 from vibemem.base import paths
 from vibemem.store import waiting
@@ -100,7 +101,7 @@ def test_a_search_that_could_not_catch_up_answers_and_says_so(home, chat):
 
 
 def test_a_fifo_in_place_of_the_drafts_is_an_error(home, chat):
-    os.mkfifo(paths.backup_drafts(home.db))
+    make_fifo(paths.backup_drafts(home.db))
     outcome = home.run("schedule", "run")
     assert (outcome.status, str(paths.backup_drafts(home.db)) in outcome.err) == (2, True)
 
@@ -118,7 +119,7 @@ def test_a_run_behind_a_stopped_run_fails_and_is_logged(home, chat):
 def test_a_fifo_in_place_of_a_file_that_is_needed_is_named(home, chat, name):
     path = home.db.with_name(home.db.name + name)
     path.unlink(missing_ok=True)
-    os.mkfifo(path)
+    make_fifo(path)
     for line in ("search walrus", "doctor", "doctor --repair", "schedule status"):
         home.run(*line.split())
     outcome = home.run("schedule", "run")
@@ -129,7 +130,7 @@ def test_a_fifo_in_place_of_a_file_that_is_needed_is_named(home, chat, name):
 def test_a_fifo_in_place_of_another_file_is_passed_over(home, chat, name):
     path = home.write(f"{home.db}{name}", "")
     path.unlink()
-    os.mkfifo(path)
+    make_fifo(path)
     snapshot(home)
     assert f"{path} is not a regular file" in home.run("doctor").out
     for line in ("note add fact", "log", "doctor --repair", f"delete --purge --yes {chat.id}"):

@@ -1,19 +1,14 @@
 """Which repository git is asked about."""
 
 import os
-import shutil
 import subprocess
 
-import pytest
-
+from support.home import GIT
 from support.transcripts import Chat
 
-GIT = shutil.which("git")
 
-
-@pytest.mark.skipif(not GIT, reason="needs git")
 def test_a_git_hooks_variables_do_not_choose_whose_head_it_is(home):
-    home.program("git", f'exec {GIT} "$@"')
+    home.allow_git()
     makers = {}
     for name in ("asked", "hooked"):
         (folder := home.path / name).mkdir()

@@ -9,12 +9,12 @@ from dataclasses import replace
 
 import pytest
 
+from support.home import GIT
 from support.scripted import Scripted
 from vibemem import IncompleteError
 from vibemem_providers import Edit, Message, Rewind, SessionInfo, WholeFile
 
 NOON = 1_772_366_400_000
-GIT = shutil.which("git")
 TEXT = "".join(f"line {number}\n" for number in range(1, 13))
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
 needs_git = pytest.mark.skipif(not GIT or sys.platform == "win32", reason="needs git, and any file name")

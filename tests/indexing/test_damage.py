@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.home import Home
+from support.systems import make_fifo, make_link
 from support.transcripts import Chat
 from vibemem_providers import limits
 
@@ -123,11 +124,11 @@ def test_a_damaged_archive_costs_that_file_alone(home):
 def test_links_loops_and_odd_names(home):
     chat = Chat(home).user("hello")
     projects = chat.path.parent.parent
-    (projects / "again").symlink_to(chat.path.parent)
-    (chat.path.parent / "loop").symlink_to(projects)
-    (chat.path.parent / "dangling.jsonl").symlink_to(projects / "nowhere")
+    make_link(projects / "again", chat.path.parent)
+    make_link(chat.path.parent / "loop", projects)
+    make_link(chat.path.parent / "dangling.jsonl", projects / "nowhere")
     (chat.path.parent / "folder.jsonl").mkdir()
-    os.mkfifo(chat.path.parent / "pipe.jsonl")
+    make_fifo(chat.path.parent / "pipe.jsonl")
     odd = Chat(home, "odd").user("an odd place")
     odd.path.rename(home.write(os.fsdecode(b".claude/projects/caf\xe9/") + odd.path.name, ""))
 

@@ -4,6 +4,7 @@ import pytest
 
 from support.mishaps import ids
 from support.repositories import REMOTE, repository
+from support.systems import make_link
 from support.transcripts import Chat
 
 COVERING = [
@@ -18,8 +19,8 @@ COVERING = [
 @pytest.fixture
 def private(home):
     top = repository(home, "clients/acme/api", REMOTE)
-    (home.path / "work").symlink_to(home.path / "clients")
-    home.write("links/readme", "").with_name("one").symlink_to(top)
+    make_link(home.path / "work", home.path / "clients")
+    make_link(home.write("links/readme", "").with_name("one"), top)
     return Chat(home, "private", top).user("zeppelin").title("zeppelin")
 
 

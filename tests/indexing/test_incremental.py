@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.home import Home
+from support.systems import make_link
 from support.transcripts import Chat
 from vibemem_providers.claude import Claude
 
@@ -149,7 +150,7 @@ def test_a_parser_fix_reads_old_sources_again(home, monkeypatch):
 def test_a_killed_run_resumes_and_ends_as_a_clean_one_does(home, machine):
     clean = machine("laptop")
     fill(home, sessions=6, turns=70)
-    (clean.path / ".claude").symlink_to(home.path / ".claude")
+    make_link(clean.path / ".claude", home.path / ".claude")
     home.run("stats")
 
     with home.spawn("reindex") as process:

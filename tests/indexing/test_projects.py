@@ -6,6 +6,7 @@ import pytest
 
 from support.databases import execute
 from support.repositories import REMOTE, repository
+from support.systems import make_link
 from support.transcripts import Chat
 
 
@@ -67,7 +68,7 @@ def test_one_folder_under_two_spellings_is_one_project(home, first, second):
 
 def test_a_link_leads_to_the_same_project_and_files_keep_their_place(home):
     top = repository(home, "disk/orchard")
-    (home.path / "code").symlink_to(home.path / "disk")
+    make_link(home.path / "code", home.path / "disk")
     Chat(home, "real", top).user("hello")
     linked = home.path / "code/orchard"
     chat = Chat(home, "linked", linked).user("plant").tool("Write", {"file_path": str(linked / "src/tree.py")})

@@ -19,6 +19,7 @@ from support.mishaps import (
     snapshot,
     traces,
 )
+from support.systems import make_link
 from support.transcripts import Chat
 from vibemem.base import paths
 from vibemem.store.migrations import MIGRATIONS
@@ -263,7 +264,7 @@ def test_a_repair_that_is_killed_can_be_run_again(home, tmp_path):
 def test_a_linked_database_is_repaired_where_it_lies(home):
     chat = expired(home, "old")
     real = home.db.rename(home.path / "elsewhere.db")
-    home.db.symlink_to(real)
+    make_link(home.db, real)
     overwrite(real, 0, bytes(100))
     repair(home)
     assert (home.db.is_symlink(), ids(home)) == (True, {chat.id})

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from support.systems import make_link
 from support.transcripts import Chat
 
 CODE = "import os\n\ndef refresh():\n    return token()\n\nprint(1)\n"
@@ -71,7 +72,7 @@ def test_evidence_is_checked_from_anywhere_and_is_unverifiable_without_the_proje
     ],
 )
 def test_only_real_lines_inside_the_project_can_be_cited(home, project, source, place, advice):
-    (project / "link.txt").symlink_to(home.write("outside.txt", "text"))
+    make_link(project / "link.txt", home.write("outside.txt", "text"))
 
     outcome = home.run("note", "add", "A fact", "--cite", place)
 

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+from support.systems import make_link
 from support.transcripts import Chat
 
 
@@ -146,7 +147,7 @@ def test_a_copied_file_becomes_a_note_of_its_own(notes, file):
 
 def test_a_slug_never_leaves_its_folder(home, notes, file):
     outside = home.write("outside.md", "mine")
-    (file.parent / "link.md").symlink_to(outside)
+    make_link(file.parent / "link.md", outside)
     for number, slug in enumerate(("../../evil", "/etc/x", "C:\\y", "link", "CON", "AGENTS", "字" * 300)):
         notes.add(f"Note {number}", slug=slug)
     notes.seen_by(folder=home.path).add("Port 9090", slug="port")

@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from support.systems import make_link
+
 
 def test_an_obsidian_vault_arrives_as_linked_candidates(home, notes):
     home.write("vault/.obsidian/app.json", "{}")
@@ -116,7 +118,7 @@ def test_each_file_that_cannot_be_taken_is_named_with_the_reason(home):
     }
     for name, (content, _) in files.items():
         home.write(f"vault/{name}", content)
-    home.write("vault/good.md", "Fine").with_name("link.md").symlink_to(home.write("private.md", "Private"))
+    make_link(home.write("vault/good.md", "Fine").with_name("link.md"), home.write("private.md", "Private"))
 
     report = home.json("note import", home.path / "vault")
 

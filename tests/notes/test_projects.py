@@ -3,6 +3,7 @@
 import pytest
 
 from support.mcp_client import connected
+from support.systems import make_link
 from support.transcripts import Chat
 
 ACME, GLOBEX = "git@example.com:acme/api.git", "git@example.com:globex/api.git"
@@ -36,7 +37,7 @@ def test_one_folder_under_two_spellings_is_one_project(home, notes, checkout):
     folder = checkout(home, "old/api")
     notes.seen_by(folder=folder).add("Port 8080")
     folder.rename(moved := home.path / "api")
-    folder.symlink_to(moved)
+    make_link(folder, moved)
 
     assert briefed(notes, moved) == briefed(notes, folder) == ["Port 8080"]
     assert notes.seen_by(folder=folder).add("Port 8080").outcome == "repeat"

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from support.systems import make_fifo
+
 MARKERS = {"obsidian": ".obsidian/app.json", "logseq": "logseq/config.edn"}
 
 
@@ -178,8 +180,8 @@ def test_a_title_that_only_looks_like_a_copy_is_a_note(vault):
 
 def test_what_is_no_file_is_named_and_holds_nothing_up(home, vault, project):
     vault({"Good.md": "Fine", ".Away.md.icloud": "bplist00"})
-    os.mkfifo(home.path / "vault/Pipe.md")
-    os.mkfifo(project / "AGENTS.md")
+    make_fifo(home.path / "vault/Pipe.md")
+    make_fifo(project / "AGENTS.md")
 
     report = vault({})
 

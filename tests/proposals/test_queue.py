@@ -7,6 +7,8 @@ from unittest import mock
 
 import pytest
 
+from support.systems import open_terminal
+
 REQUEST = "Remember that releases go out on Tuesdays."
 
 
@@ -207,12 +209,11 @@ def test_without_a_terminal_it_lists(desk):
 
 
 def test_on_a_terminal_one_key_decides(desk):
-    pty = pytest.importorskip("pty")
     desk.chat().user(REQUEST)
     contradict(desk)
     desk.dream()
     desk.home.env["EDITOR"] = str(desk.home.program("editor", 'echo "Ship weekly" > "$1"'))
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = open_terminal()
     with desk.home.spawn("review", stdin=terminal, stdout=terminal, stderr=terminal) as process:
         os.close(terminal)
         for key in (b"e", b"2"):

@@ -13,6 +13,7 @@ import pytest
 
 from support.adapters import messages_of
 from support.databases import execute, install_with_databases
+from support.home import GIT
 from support.traffic import traffic
 from vibemem_providers import Edit, Machine, Task, WholeFile
 from vibemem_providers.cursor import Cursor
@@ -24,7 +25,6 @@ OLD = "cursor:f6a7b8c9-0000-4000-8000-00000000000"
 LINES, LINES_SUBAGENT, TEXT = (f"cursor:a7b8c9d0-0000-4000-8000-00000000000{number}" for number in (1, 2, 3))
 CLI = "cursor:b8c9d0e1-0000-4000-8000-000000000001"
 STATE = ".config/Cursor/User/globalStorage/state.vscdb"
-GIT = shutil.which("git")  # tests run with a bare PATH
 PUT = "INSERT INTO cursorDiskKV VALUES (?, ?)"
 
 

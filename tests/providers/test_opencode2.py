@@ -202,9 +202,9 @@ def test_resume_never_has_the_second_generation_start_an_empty_session(home, upg
     upgraded.add("user", text="Said in the second.")
     home.run("reindex")
     assert "opencode --session ses_main" in home.run("resume", MAIN, "--print").out
-    home.program("opencode2", "")
+    home.script("opencode2")
     assert "opencode2 --session ses_main" in home.run("resume", MAIN, "--print").out
-    home.program("opencode", "")
+    home.script("opencode")
     refused = home.run("resume", "opencode:ses_fork", "--print")
     assert refused.status == 2 and "Only OpenCode 1" in refused.err
     say_in_first(upgraded, "msg_late", MIGRATED + 500, "Back in the first.")

@@ -1,11 +1,11 @@
 """Reading part of a session, reading it at ease, and sharing it."""
 
 import os
-import pty
 
 import pytest
 
 from support.scripted import Scripted
+from support.systems import open_terminal
 from support.transcripts import Chat
 from vibemem_providers.model import Message
 
@@ -73,7 +73,7 @@ def test_polls_fold_into_their_command_unless_they_type(home, monkeypatch):
 
 def test_a_terminal_gets_a_pager(home, chat):
     home.program("pager", f"cat > {home.path}/paged")
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     home.spawn("show", chat.id, stdin=theirs, stdout=theirs, env=home.env | {"PAGER": "pager"}).communicate()
     os.close(ours), os.close(theirs)
     assert "The clock." in (home.path / "paged").read_text()

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from support.home import ECHO
 from support.repositories import repository
 from support.transcripts import Chat
 
@@ -14,7 +15,7 @@ def chat(home):
     folder = home.path / "it's a $(folder)"
     folder.mkdir()
     chat = Chat(home, cwd=folder).user("hello")
-    home.program("claude", 'echo "$PWD|$*"')
+    home.script("claude", ECHO)
     home.run("reindex")
     return chat
 
@@ -56,7 +57,7 @@ def test_a_folder_that_is_gone_has_to_be_named(home, chat):
 def test_a_removed_worktree_or_subfolder_gives_way_to_the_checkout(home, place):
     shop = repository(home, "shop", None)
     chat = Chat(home, cwd=shop / place).user("hello")
-    home.program("claude", 'echo "$PWD|$*"')
+    home.script("claude", ECHO)
 
     out, err = home.spawn("resume", chat.id).communicate()
 
@@ -88,7 +89,7 @@ def test_the_folder_is_made_again_for_an_agent_that_looks_nowhere_else(home, is_
         ".gemini/tmp/fix/chats/session-2026-03-01T10-00-abcd1234.jsonl",
         "".join(f"{json.dumps(line)}\n" for line in lines),
     )
-    home.program("gemini", 'echo "$PWD|$*"')
+    home.script("gemini", ECHO)
     line = home.run("resume", "abcd1234", "--print").out
     assert not folder.exists()
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import shutil
 import subprocess
 from datetime import UTC, datetime, timedelta
@@ -11,8 +10,9 @@ import apsw
 import pytest
 
 import vibemem
-from support.home import Home
+from support.home import ECHO, Home
 from support.repositories import repository
+from support.systems import open_terminal
 from support.transcripts import Chat
 from vibemem_providers import Machine, Message, NativeTranscript, Problem
 from vibemem_providers.claude import Claude
@@ -77,7 +77,7 @@ def agents_files(home):
 
 @pytest.mark.parametrize("agent", WRITTEN_FOR)
 def test_each_agent_is_given_the_turns_and_opened_in_the_project(home, shop, chat, agent):
-    home.program(agent, 'echo "$PWD|$*"')
+    home.script(agent, ECHO)
     before = home.json("stats")
 
     out, _ = home.spawn("resume", chat.id, "--in", agent, "--yes").communicate()
@@ -155,7 +155,7 @@ def test_a_terminal_is_asked_for_the_folder_and_for_consent(home, shop):
     chat = expired(home, Chat(home, cwd="/srv/unknown").user("hello"))
     assert "--folder" in home.run("resume", chat.id, "--yes").err
     assert "not a folder" in home.run("resume", chat.id, "--yes", "--folder", shop / "typo").err
-    keyboard, terminal = pty.openpty()
+    keyboard, terminal = open_terminal()
     os.write(keyboard, f"{shop}\ny\n".encode())
 
     out, _ = home.spawn("resume", chat.id, "--print", stdin=terminal).communicate()

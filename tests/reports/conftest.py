@@ -1,17 +1,14 @@
-import shutil
 import subprocess
 
 import pytest
 
-GIT = shutil.which("git")
+from support.home import GIT
 
 
 @pytest.fixture
 def repository(home, monkeypatch):
     """Makes a git repository that tracks these files, and goes into it."""
-    if not GIT:
-        pytest.skip("needs git")
-    home.program("git", f'exec {GIT} "$@"')
+    home.allow_git()
 
     def make(*files, folder="code/shop-api"):
         top = home.path / folder

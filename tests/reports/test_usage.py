@@ -1,7 +1,6 @@
 """vibemem usage, and the tokens in stats."""
 
 import os
-import pty
 import time
 from datetime import datetime
 
@@ -9,6 +8,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from support.scripted import Scripted
+from support.systems import open_terminal
 from vibemem_providers import Message, Request, SessionInfo
 from vibemem_providers import Usage as Totals
 
@@ -155,7 +155,7 @@ def test_subagents_count_for_their_session_and_forks_once(home, agent):
 
 def test_only_a_terminal_gets_bars(home, agent):
     spend(agent, (NOON, SONNET, {"output": MILLION}), (at("2026-03-05T12:00"), SONNET, {"output": MILLION // 2}))
-    screen, terminal = pty.openpty()
+    screen, terminal = open_terminal()
 
     home.spawn("usage", stdout=terminal, env={**home.env, "COLUMNS": "120", "NO_COLOR": "1"}).communicate()
 

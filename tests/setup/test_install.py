@@ -62,7 +62,7 @@ def test_every_agent_is_set_up_once_and_left_as_it_was(home):
 def test_by_default_it_takes_the_agents_that_are_here(home):
     assert "Name one" in home.run("install", "--yes").err
     home.write(".codex/auth.json", "{}")
-    home.program("gemini", "true")
+    home.script("gemini")
     assert [change["agent"] for change in home.json("install", "--yes")["changes"]] == ["codex", "gemini"]
     assert not (home.path / ".codex/hooks.json").exists()
 
@@ -194,7 +194,7 @@ def test_a_path_in_a_cache_is_never_registered(home, monkeypatch, marker):
     refused = home.run("install", "cursor", "--yes")
     assert refused.status == 2 and "uv tool install" in refused.err
 
-    lasting = home.program("vibemem", "true")
+    lasting = home.script("vibemem")
     home.run("install", "cursor", "--yes")
     assert server_of(home, "cursor")[0] == [str(lasting), "mcp"]
 

@@ -1,10 +1,9 @@
 """`install` has sessions kept before they expire, and `doctor` says when nothing does."""
 
-import os
-
 import pytest
 
 from support.mishaps import posix_only
+from support.systems import make_fifo
 from support.transcripts import Chat
 from vibemem.base import times
 
@@ -119,7 +118,7 @@ def test_doctor_notices_a_schedule_that_never_runs_or_fills_another_database(hom
 
 @posix_only
 def test_a_fifo_in_place_of_an_agents_settings_is_named_and_stops_nothing(home, crontab):
-    os.mkfifo(home.path / ".claude/settings.json")
+    make_fifo(home.path / ".claude/settings.json")
     outcome = home.run("install", "--hooks", "--yes")
     assert outcome.status == 2 and "settings.json was left as it is: it is not a regular file" in outcome.err
     assert "vibemem" in crontab.read_text() and expiry(home).startswith(f"warning {home.path}/.claude/settings.json")

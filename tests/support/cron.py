@@ -1,13 +1,17 @@
 """A stand-in for `crontab`."""
 
+_CRONTAB = """
+    table = home / "table"
+    if args == ["-"]:
+        table.write_bytes(sys.stdin.buffer.read())
+    elif table.exists():
+        sys.stdout.buffer.write(table.read_bytes())
+    else:
+        sys.exit("no crontab for dev")
+"""
+
 
 def fake_crontab(home):
     """Put it on the home's PATH, and give the file behind it."""
-    home.program(
-        "crontab",
-        """case $1 in
-             -l) cat "$HOME/table" 2>/dev/null || { echo "no crontab for dev" >&2; exit 1; } ;;
-             -) cat > "$HOME/table" ;;
-           esac""",
-    )
+    home.script("crontab", _CRONTAB)
     return home.path / "table"

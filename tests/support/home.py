@@ -2,23 +2,34 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import textwrap
+import zipfile
+from contextlib import contextmanager, suppress
+from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
 import apsw
+import pytest
 from click.testing import CliRunner
 
 import vibemem
+from support.systems import MACOS, WINDOWS
 from vibemem.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 VIBEMEM = [sys.executable, "-m", "vibemem"]
+GIT = shutil.which("git")
+ECHO = "sys.stdout.buffer.write(os.fsencode(f'{os.getcwd()}|{\" \".join(args)}\\n'))"
+"""A script that says where it was run, and with what."""
 PASSPHRASE = "one for all machines"
+_WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT")} if WINDOWS else {}
+_LINUX_CONFIG = ".config/vibemem/config.toml"
 
 
 class Outcome(NamedTuple):
@@ -33,9 +44,11 @@ class Home:
     def __init__(self, path, host="laptop"):
         path.mkdir(parents=True, exist_ok=True)
         self.path = path
+        self.bare_env = _on_windows(path) if WINDOWS else {}
+        """What the system gives every process, even one that a scheduler starts."""
         self.env = {
+            **self.bare_env,
             "HOME": str(path),
-            "USERPROFILE": str(path),
             "XDG_CONFIG_HOME": str(path / ".config"),
             "XDG_DATA_HOME": str(path / ".local/share"),
             "PATH": str(path / "bin"),  # so that no real agent, editor or crontab can be reached
@@ -44,10 +57,18 @@ class Home:
             "VIBEMEM_HOST": host,
             "VIBEMEM_SYNC_PASSPHRASE": PASSPHRASE,
         }
+        if MACOS:  # so that an editor's files lie where the fixtures have them
+            (path / "Library").mkdir(exist_ok=True)
+            with suppress(FileExistsError):
+                (path / "Library/Application Support").symlink_to("../.config")
 
     @property
     def db(self):
         return self.path / ".local/share/vibemem/vibemem.db"
+
+    @property
+    def config(self):
+        return self.db.with_name("config.toml") if WINDOWS else self.path / _LINUX_CONFIG
 
     def active(self):
         """Make this the environment of the test's own process."""
@@ -98,17 +119,39 @@ class Home:
         return path
 
     def configure(self, toml):
-        return self.write(".config/vibemem/config.toml", toml)
+        return self.write(self.config, toml)
 
     def install(self, fixture):
         """Copy a folder of fixtures/ over this home."""
         shutil.copytree(FIXTURES / fixture, self.path, dirs_exist_ok=True)
+        if (config := FIXTURES / fixture / _LINUX_CONFIG).exists():
+            self.configure(config.read_bytes())
 
     def program(self, name, script):
-        """Put a shell script on this home's PATH."""
+        """Put a shell script on this home's PATH. `script` works on Windows too."""
+        if WINDOWS:
+            pytest.skip("needs sh")
         path = self.write(f"bin/{name}", f"#!/bin/sh\nPATH=/usr/bin:/bin\n{script}\n")
         path.chmod(0o755)
         return path
+
+    def script(self, name, python=""):
+        """Put a Python program on this home's PATH. It has `os`, `sys`, `Path`, its `args` and the `home` folder."""
+        start = f"import os, sys; from pathlib import Path; args, home = sys.argv[1:], Path({str(self.path)!r})"
+        source = self.write(f"bin/{name}.source", f"{start}\n{textwrap.dedent(python)}\n")
+        python = [sys.executable, "-I", "-S", "-X", "utf8"]
+        if WINDOWS:
+            return _windows_program(source.with_suffix(".exe"), python, source)
+        return self.program(name, f'exec {shlex.join([*python, str(source)])} "$@"')
+
+    def allow_git(self):
+        """Put the real one on this home's PATH."""
+        if not GIT:
+            pytest.skip("needs git")
+        if WINDOWS:
+            self.env["PATH"] = os.environ["PATH"] = f"{self.path / 'bin'};{Path(GIT).parent}"
+        else:
+            self.program("git", f'exec {shlex.quote(GIT)} "$@"')
 
     def stored_bytes(self):
         """All that vibemem keeps in its data folder. Call it with no memory open."""
@@ -127,3 +170,19 @@ class Home:
             assert indexed.fetchall() == shown.fetchall()
         finally:
             db.close()
+
+
+def _on_windows(home):
+    """The folders of applications are put where the fixtures have them."""
+    local, temporary = str(home / ".local/share"), str(home.parent)
+    folders = {"USERPROFILE": str(home), "APPDATA": str(home / ".config"), "LOCALAPPDATA": local, "TEMP": temporary}
+    return _WINDOWS_NEEDS | folders | {"WIN_PD_OVERRIDE_LOCAL_APPDATA": local}  # platformdirs heeds only the last
+
+
+def _windows_program(path, python, source):
+    """As pip makes one: a launcher, the line that names Python, and a zip file."""
+    launcher = resources.files("distlib").joinpath("t64.exe").read_bytes()
+    path.write_bytes(launcher + f"#!{subprocess.list2cmdline(python)}\n".encode())
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.write(source, "__main__.py")
+    return path

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 from contextlib import closing, contextmanager
@@ -12,6 +11,7 @@ import apsw
 import pytest
 import zstandard
 
+from support import systems
 from support.databases import execute
 from support.transcripts import Chat
 from vibemem.base import paths
@@ -19,7 +19,7 @@ from vibemem.base import paths
 PAGE = 16_384
 SECRET = "zqxwombatsecret"
 
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs signals, limits or modes")
+posix_only = systems.posix_only
 
 
 def secret_chat(home, name="secret", **options):
@@ -91,8 +91,7 @@ def reader(home):
 @contextmanager
 def files_limited_to(size):
     """No file can grow past `size`, as on a full disk."""
-    import resource  # noqa: PLC0415
-
+    resource = pytest.importorskip("resource", reason="needs limits")
     before = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
     try:
@@ -102,7 +101,7 @@ def files_limited_to(size):
 
 
 _KILLABLE = """
-import os, signal, sys, apsw
+import sys, apsw, psutil
 from vibemem.cli import main
 
 steps, fatal = 0, int(sys.argv[1])
@@ -110,7 +109,7 @@ steps, fatal = 0, int(sys.argv[1])
 def step(*_):
     global steps
     if (steps := steps + 1) == fatal:
-        os.kill(os.getpid(), signal.SIGKILL)
+        psutil.Process().kill()
     return True
 
 apsw.connection_hooks.append(lambda db: setattr(db, "exec_trace", step))
@@ -123,8 +122,8 @@ sys.exit(status)
 
 
 def run_until_killed(home, step, *args, prelude=""):
-    """SIGKILL a command at its nth statement or file operation. With 0 it ends, and their number is returned."""
+    """Kill a command at its nth statement or file operation. With 0 it ends, and their number is returned."""
     command = [sys.executable, "-B", "-c", _KILLABLE, str(step), prelude, *args]  # writing bytecode would count
     done = subprocess.run(command, env=home.env, cwd=home.path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == (-signal.SIGKILL if step else 0), done.stderr
+    assert done.returncode == (systems.KILLED if step else 0), done.stderr
     return step or int(done.stdout.split()[-1])

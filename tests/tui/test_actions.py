@@ -17,7 +17,7 @@ def stored(home):
 
 
 async def test_resume_ends_the_app_with_the_command(start, chats, home):
-    home.program("claude", "exit 0")
+    home.script("claude")
     async with start() as person:
         await person.press("ctrl+r")
     assert person.app.return_value.command == ("claude", "--resume", chats.login.native_id)

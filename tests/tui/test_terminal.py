@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from support.systems import open_terminal
+
 pty = pytest.importorskip("pty")
 
 
@@ -21,7 +23,7 @@ def read_until(terminal, wanted):
 
 @contextmanager
 def on_a_terminal(home, *args):
-    ours, theirs = pty.openpty()
+    ours, theirs = open_terminal()
     env = home.env | {"COLUMNS": "80", "LINES": "24"}
     with home.spawn(*args, stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
         try:

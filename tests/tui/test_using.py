@@ -171,7 +171,7 @@ async def test_usage_is_charted_and_the_report_is_saved(start, chats, home, monk
 
 
 async def test_a_lost_transcript_is_revived_only_with_consent(start, chats, home):
-    home.program("claude", "echo 2.1.100")
+    home.script("claude", "print('2.1.100')")
     chats.login.path.unlink()
     async with start() as person:
         await person.press("ctrl+r", "enter")
@@ -185,7 +185,7 @@ async def test_a_lost_transcript_is_revived_only_with_consent(start, chats, home
 
 
 async def test_it_goes_on_in_another_agent_in_the_folder_that_is_named(start, chats, home):
-    home.program("codex", "echo 0.100.0")
+    home.script("codex", "print('0.100.0')")
     folder = home.write("elsewhere/file", "").parent
     async with start("502s") as person:
         await person.press("alt+r", "enter")

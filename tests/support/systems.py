@@ -1,0 +1,41 @@
+"""What not every system has. A test that asks for it there is skipped."""
+
+import os
+import signal
+import sys
+
+import pytest
+
+WINDOWS = sys.platform == "win32"
+MACOS = sys.platform == "darwin"
+KILLED = signal.SIGTERM if WINDOWS else -signal.SIGKILL
+"""The exit status that psutil's `kill` leaves."""
+
+posix_only = pytest.mark.skipif(WINDOWS, reason="needs signals, limits, modes or sh")
+
+
+def open_terminal():
+    """Our end, and the command's."""
+    return pytest.importorskip("pty", reason="needs a pseudo-terminal", exc_type=ImportError).openpty()
+
+
+def make_fifo(path):
+    if WINDOWS:
+        pytest.skip("needs a FIFO")
+    os.mkfifo(path)
+
+
+def make_link(link, target):
+    """Windows takes a privilege for it, and Wine says that it made one when it did not."""
+    try:
+        link.symlink_to(target, target_is_directory=os.path.isdir(target))
+    except OSError:
+        if not WINDOWS:
+            raise
+    if not link.is_symlink():
+        pytest.skip("needs symbolic links")
+
+
+def is_private(path):
+    """Windows has no modes: there a file is as private as the user's folder."""
+    return WINDOWS or path.stat().st_mode & 0o077 == 0
