@@ -32,6 +32,7 @@ from vibemem.search.request import Request
 from vibemem.store import belonging, images, marking, pairing, sessions, turns, visits
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
+from vibemem.store.traces import has_traces
 
 if TYPE_CHECKING:
     from vibemem.api.notes import Notes
@@ -95,7 +96,10 @@ class Memory:
         """
         while True:
             with suppress(RulesChangedError), self._using() as db:
-                return reindex(db, self._settings, full, wait, progress)
+                was_owed, report = has_traces(db), reindex(db, self._settings, full, wait, progress)
+                if wait and not was_owed and has_traces(db):  # of a secret that was recognised late
+                    self._connection.erase_traces()
+                return report
 
     def reindex_if_quick(self, folder: str | os.PathLike[str] | None = None, *, without: Sequence[str] = ()) -> bool:
         """Read what is new only if that is little and nobody else is writing. Says whether the index is up to date.

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vibemem import projects
 from vibemem.ingest import drafts
+from vibemem.ingest.lookback import Lookback, ReadTooLittleError
 from vibemem.ingest.own_calls import OwnCalls
 from vibemem.ingest.report import Problem
 from vibemem.ingest.restored import LABEL, Restored
@@ -15,7 +16,7 @@ from vibemem.store.environments import Environment
 from vibemem.store.facts import Facts
 from vibemem.store.ids import session_id
 from vibemem.store.requests import RequestRow
-from vibemem.store.rows import Draft, Row, make_rows
+from vibemem.store.rows import Draft, Row
 from vibemem.store.sources import IMPORTED
 from vibemem.text import limits
 from vibemem.text.clean import one_line, storable
@@ -79,11 +80,13 @@ class Batch:
         return self
 
 
-def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
+def read_batches(job: Job, scrubber: Scrubber, restart: bool = False) -> Iterator[Batch]:
     """The last batch says so, and whether the read broke off."""
     saved = loads(job.checkpoint) if job.checkpoint else {"adapter": None, "own_calls": []}
     own_calls = OwnCalls(saved["own_calls"], adapter(job.provider).tool_search)
-    builder = _Builder(job, scrubber, own_calls, Restored(*saved.get("restored", ())))
+    lookback = Lookback(scrubber, saved.get("lookback", ()) if job.checkpoint else None)
+    builder = _Builder(job, scrubber, own_calls, Restored(*saved.get("restored", ())), lookback)
+    builder.batch.restart = restart
     try:
         try:
             for event in _events(job, saved["adapter"]):
@@ -93,6 +96,9 @@ def read_batches(job: Job, scrubber: Scrubber) -> Iterator[Batch]:
                 builder.add(event)
         finally:
             builder.make_rows()
+    except ReadTooLittleError:
+        yield from read_batches(job._replace(checkpoint=None), scrubber, restart=True)
+        return
     except Exception as error:  # whatever is wrong with a file costs that file alone
         reason = getattr(error, "strerror", None) or f"{type(error).__name__}: {error}"
         builder.batch.fail(job, scrubber.field(reason))
@@ -114,16 +120,19 @@ def _events(job: Job, checkpoint: model.Json | None) -> Iterator[model.Event]:
 
 
 class _Builder:
-    def __init__(self, job: Job, scrubber: Scrubber, own_calls: OwnCalls, restored: Restored) -> None:
+    def __init__(
+        self, job: Job, scrubber: Scrubber, own_calls: OwnCalls, restored: Restored, lookback: Lookback
+    ) -> None:
         self.job = job
         self.scrubber = scrubber
         self.own_calls = own_calls
         self.restored = restored
+        self.lookback = lookback
         self.batch = Batch(job.number)
         self.open_parts: dict[str, Part] = {}
         self.environments: defaultdict[str, Environment] = defaultdict(Environment)
         self.drafts: list[Draft] = []
-        self.drafted_for: list[Part] = []
+        self.drafted_for: list[tuple[str, Part]] = []
         self.drafted_bytes = 0
 
     def take(self) -> Batch:
@@ -150,10 +159,12 @@ class _Builder:
                     del self.open_parts[event.session]
                 case model.Checkpoint():
                     ours = {"own_calls": self.own_calls.calls, "restored": astuple(self.restored)}
+                    ours["lookback"] = self.lookback.state
                     self.batch.checkpoint = dump_state({"adapter": event.state, **ours})
                     self.batch.done = event.done
                 case model.Restart():
                     self.batch.restart, self.restored = True, Restored()
+                    self.lookback = Lookback(self.scrubber, None)
                 case model.Blank():
                     self.batch.blank = True
                 case model.Problem():
@@ -185,7 +196,7 @@ class _Builder:
             self._add_problem(model.Problem("oversize", self.job.source.paths[-1], _CUT))
         part = self._part(message.session)
         self.drafts.append(draft)
-        self.drafted_for.append(part)
+        self.drafted_for.append((message.session, part))
         self.drafted_bytes += draft.size + _ROW_BYTES
         if time := draft.time:
             facts = part.facts
@@ -205,7 +216,10 @@ class _Builder:
     def make_rows(self) -> None:
         drafted, parts = self.drafts, self.drafted_for
         self.drafts, self.drafted_for, self.drafted_bytes = [], [], 0
-        for part, row in zip(parts, make_rows(self.scrubber, drafted), strict=True):
+        mended, new = self.lookback.rows([session for session, _ in parts], drafted)
+        for session, _, row in mended:
+            self._part(session).rows.append(row)
+        for (_, part), (_, _, row) in zip(parts, new, strict=True):
             part.rows.append(row)
             self.batch.size += sum(map(len, (row.words, row.body, row.details or b"", *row.images))) + _ROW_BYTES
 

@@ -39,7 +39,7 @@ def store_pending(
             with changing(db, wait) as change:
                 config.check_current(settings)
                 for batch in group:
-                    if batch.job not in writers:
+                    if batch.job not in writers or batch.restart:
                         writer = _writer_of(pending[batch.job])
                         resumes = bool(jobs[batch.job].checkpoint) or pending[batch.job].only_adds
                         writers[batch.job] = writer(run, pending[batch.job], resumes)

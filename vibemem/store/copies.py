@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from vibemem.base import times
 from vibemem.store import flags, images, requests
 from vibemem.store.addresses import Addresser
+from vibemem.store.bodies import unpack
 from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
 from vibemem.store.environments import Environments
@@ -17,8 +18,9 @@ from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.requests import RequestRow
 from vibemem.store.rereading import draft_of
 from vibemem.store.rows import ROW_COLUMNS, Row, make_rows, short_hash
+from vibemem.store.traces import note_traces
 from vibemem.store.versions import find_copy
-from vibemem.store.wordings import Wordings
+from vibemem.store.wordings import Wordings, hides_more
 from vibemem.text.scrub import Scrubber
 
 _INSERT = f"INSERT INTO message VALUES ({', '.join('?' * (7 + len(ROW_COLUMNS)))})"
@@ -285,6 +287,8 @@ class CopyWriter:
         before = time, call, bits, digest, touches, exit_status, details, environment
         if before == (row.time, row.call, row.flags, row.digest, row.touches, row.exit_status, row.details, number):
             return
+        if digest != row.digest and _hides_a_stored_secret(db, key, row):
+            note_traces(db)
         db.execute(_UPDATE, (*_values(row, environments), key))
         db.execute("DELETE FROM touch WHERE message = ?", (key,))
         db.executemany("INSERT INTO touch VALUES (?, ?, ?)", [(key, *touch) for touch in row.touches])
@@ -307,6 +311,11 @@ class CopyWriter:
         change.touched.add(self.session)
         if disorder:
             change.disordered.add(self.session)
+
+
+def _hides_a_stored_secret(db: Database, key: int, row: Row) -> bool:
+    select = "SELECT body FROM message WHERE key = ?"
+    return b"redacted" in row.words and hides_more(unpack(row.body), unpack(db.value(select, key)))
 
 
 def _values(row: Row, environments: Environments) -> tuple[Any, ...]:

@@ -34,7 +34,7 @@ class Wordings:
             self.current = new
         elif new.flags & ~old.flags & flags.PREVIEW:
             return
-        elif covers(text := unpack(new.body), old_text := unpack(old.body)):
+        elif covers(text := unpack(new.body), old_text := unpack(old.body)) or hides_more(text, old_text):
             self.current = new
         elif _is_part(text, old_text):
             self.current = old._replace(flags=new.flags, time=new.time, call=new.call, exit_status=new.exit_status)
@@ -79,6 +79,14 @@ def covers(new: str, old: str) -> bool:
             return _is_redaction(new.split(), old.split())
         position += len(fragment)
     return True
+
+
+def hides_more(new: str, old: str) -> bool:
+    """Whether `new` is the whole of `old` with further secrets redacted."""
+    if new.count("[redacted:") <= old.count("[redacted:"):
+        return False
+    fragments = _MARK.split(new)
+    return old.startswith(fragments[0]) and old.endswith(fragments[-1]) and covers(old, new)
 
 
 def is_earlier(id: str) -> bool:
