@@ -27,6 +27,7 @@ from .deletion.reports import (
     Excluded as Excluded,
     RedactReport as RedactReport,
     RestoreReport as RestoreReport,
+    Retention as Retention,
 )
 from .handoff.results import Brief as Brief, Handoff as Handoff, Origin as Origin, Origins as Origins
 from .health.findings import Checkup as Checkup, Finding as Finding

@@ -33,6 +33,7 @@ class Settings(NamedTuple):
     sync_folder: Path | None = None
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     notes_enabled: bool = True
+    retention_sessions: str | None = None
     prices: Mapping[str, Mapping[str, float]] = {}
     tui_theme: str | None = None
     tui_keys: Mapping[str, str] = {}
@@ -64,6 +65,7 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "sync.folder": ("a path", None),
     "semantic.model": ("text", None),
     "notes.enabled": ("true or false", None),
+    "retention.sessions": ('an age in quotes, such as "90d"', None),
     "prices": ("a table of models, each with its prices", None),
     "tui.theme": ("text", None),
     "tui.keys": ("a table of text", None),
@@ -202,6 +204,8 @@ def _refuse_if_misspelt(option: str, file: Path) -> None:
 def _convert(shape: str, value: Any, base: Path) -> Any:
     match shape, value:
         case ("text", str()) | ("true or false", bool()) | ('"wal" or "delete"', "wal" | "delete"):
+            return value
+        case 'an age in quotes, such as "90d"', str():
             return value
         case "a path", str():
             return absolute(value, base)

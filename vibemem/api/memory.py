@@ -37,7 +37,7 @@ from vibemem.store.traces import has_traces
 if TYPE_CHECKING:
     from vibemem.api.notes import Notes
     from vibemem.api.results import Results
-    from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport
+    from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport, Retention
     from vibemem.handoff.results import Brief, Origins
     from vibemem.health.findings import Checkup
     from vibemem.history.results import Diff, FileDiff, FileText
@@ -567,6 +567,13 @@ class Memory:
 
         with self._using() as db:
             return prune(db, self._settings, set(only))
+
+    def apply_retention(self, *, dry_run: bool = False, unattended: bool = False) -> Retention:
+        """Delete what is older than `retention.sessions`, and purge what has had its grace. It does not reindex."""
+        from vibemem.deletion import retention
+
+        with self._reading() if dry_run else self._using() as db:
+            return retention.plan(db, self._settings) if dry_run else retention.apply(db, self._settings, unattended)
 
     # Exchanging and keeping
 

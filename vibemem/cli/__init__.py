@@ -54,6 +54,7 @@ COMMANDS = {
         "delete": ("deletion", "Delete sessions, here and on the machines that you sync with."),
         "excluded": ("deletion", "List the deleted sessions, latest first."),
         "restore": ("deletion", "Bring deleted sessions back."),
+        "retention": ("deletion", "See and apply what the retention setting takes."),
         "redact": ("deletion", "See what new redaction patterns find, and erase it."),
     },
     "Between machines": {

@@ -1,4 +1,4 @@
-"""vibemem delete, restore, excluded and redact"""
+"""vibemem delete, restore, excluded, retention and redact"""
 
 import sys
 from typing import Any
@@ -10,6 +10,7 @@ from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unfinished, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, session_argument, yes_option
+from vibemem.deletion import wording
 from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, counted_each
@@ -99,7 +100,7 @@ def excluded(app: App, as_json: bool) -> None:
         output.table(
             [
                 output.in_agents_colour(_short_id(app, entry), entry.provider),
-                output.styled(f"{age(entry.deleted)} on {one_line(entry.deleted_by, 14)}", dim=True),
+                output.styled(f"{age(entry.deleted)} {_by_whom(entry)}", dim=True),
                 output.styled(one_line(entry.project or "", 20)),
                 output.styled(one_line(entry.title, 60), bold=True) if entry.title else _why_no_title(entry),
             ]
@@ -108,6 +109,40 @@ def excluded(app: App, as_json: bool) -> None:
         output.tell(f"`{app.command_line('restore', 'SESSION')}` brings one back.")
     else:
         output.tell("No session is deleted.")
+
+
+@command()
+@dry_run_option
+@yes_option
+@json_option
+def retention(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """See and apply what the retention setting takes.
+
+    With `retention.sessions = "90d"` in the config, the scheduled run deletes older sessions on this machine, and
+    purges them after 30 days. Starred, cited and restored ones stay.
+    """
+    fail_if_unread(app.catch_up_fully())
+    found = app.memory.apply_retention(dry_run=True)
+    if not (dry_run and as_json):
+        due = [f"{id} has had its grace, and is due to be purged." for id in found.purged]
+        _show_preview(app, DeletePreview([], found.deleted, due), whole=dry_run)
+    actions = wording.actions(found, ("delete", "purge", "bring back"))
+    if not dry_run:
+        if found.deleted or found.purged:
+            app.require_consent(f"{actions.capitalize()}?", yes)
+        found = app.memory.apply_retention()
+        actions = wording.actions(found, ("deleted", "purged", "brought back"))
+    if as_json:
+        output.print_json(found)
+    else:
+        idle = "Nothing is due" if found.period else "Retention is off. `retention.sessions` in the config turns it on"
+        told = (f"Would {actions}" if dry_run else actions.capitalize()) if actions else idle
+        output.echo(output.styled("\n".join([f"{told}.", *wording.outlook(found)])))
+        if found.deleted and not dry_run:
+            output.tell(f"`{app.command_line('restore', 'SESSION')}` brings one back, and keeps it for good.")
+    for sentence in found.unfinished:
+        output.warn(sentence)
+    fail_if_unfinished(found.unfinished)
 
 
 @command()
@@ -198,6 +233,10 @@ def _counted(sessions: int, notes: list[str]) -> str:
 def _short_id(app: App, entry: Excluded) -> str:
     """A prefix is known to be unique only among stored sessions."""
     return app.memory.short_id(entry.session) if entry.title else entry.session
+
+
+def _by_whom(entry: Excluded) -> str:
+    return "by retention" if entry.by_retention else f"on {one_line(entry.deleted_by, 14)}"
 
 
 def _why_no_title(entry: Excluded) -> str:

@@ -11,12 +11,12 @@ from vibemem.base.filters import Filters
 from vibemem.config import Settings
 from vibemem.deletion import other_copies, sql
 from vibemem.deletion.purge import copies_at_stake, erase_traces
-from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RestoreReport
+from vibemem.deletion.reports import RETENTION, DeletePreview, DeleteReport, Excluded, RestoreReport
 from vibemem.ingest.indexer import reindex
 from vibemem.notes import removal
 from vibemem.notes.sql.index import kept_aside
 from vibemem.projects import project_name
-from vibemem.store import hosts, ledger, sessions, sources, tombstones
+from vibemem.store import expiry, hosts, ledger, sessions, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.database import Database
 from vibemem.store.ids import resolve_known
@@ -87,7 +87,7 @@ def restore(db: Database, settings: Settings, prefixes: Sequence[str]) -> Restor
         exclusive(db.path, "reindex", wait=True) if may_lift_a_purge else nullcontext(),
         ledger.recording(db) as change,
     ):
-        named = [id for id in asked if is_pruned(db, id) or _is_deleted_or_purged(db, id)]
+        named = [id for id in asked if _can_be_restored(db, id)]
         _refuse_under_purged_parent(db, named)
         _act(change, settings, named, deleted=False)
         back = [id for id in tombstones.with_descendants(db, named) if not tombstones.is_deleted(db, id)]
@@ -113,11 +113,11 @@ def excluded(db: Database) -> list[Excluded]:
             project=project_name(path),
             host=host,
             deleted=datetime.fromtimestamp(min(max(moment, 0), _LAST_SHOWABLE_MS) / 1000, UTC),
-            deleted_by=writer or "unknown",
+            deleted_by=RETENTION if expired else writer or "unknown",
             purged=bool(purged),
             restorable=title is not None or id in readable,
         )
-        for id, title, path, host, moment, writer, purged in sql.deleted_sessions(db)
+        for id, title, path, host, moment, writer, purged, expired in sql.deleted_sessions(db)
     ]
 
 
@@ -132,6 +132,10 @@ def _narrows(filters: Filters) -> bool:
 
 def _is_deleted_or_purged(db: Database, id: str) -> bool:
     return tombstones.is_deleted(db, id) or tombstones.is_purged(db, id)
+
+
+def _can_be_restored(db: Database, id: str) -> bool:
+    return is_pruned(db, id) or _is_deleted_or_purged(db, id) or expiry.covers(db, tombstones.ancestry(db, id))
 
 
 def _act(change: Change, settings: Settings, ids: Iterable[str], deleted: bool, purge: bool = False) -> None:

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from vibemem.base.session import Session
 
+RETENTION = "retention"
+
 
 @dataclass(frozen=True)
 class DeletePreview:
@@ -56,11 +58,39 @@ class Excluded:
     """The machine that first indexed it, where that is known."""
     deleted: datetime
     deleted_by: str
-    """The machine on which it was deleted."""
+    """The machine on which it was deleted, or `retention`."""
     purged: bool
     """This machine erased its text."""
     restorable: bool
     """This machine has its text, or a transcript to read it from."""
+
+    @property
+    def by_retention(self) -> bool:
+        return self.deleted_by == RETENTION
+
+
+@dataclass(frozen=True)
+class Retention:
+    """What a run of retention did, or would do. Sub-agents go with their parents, and are not listed."""
+
+    period: str | None
+    """The setting. None if it is off."""
+    deleted: list[Session]
+    """Oldest first."""
+    sweeping: bool
+    """What is newly too old is most of what is stored. A scheduled run then deletes and purges nothing."""
+    days_left: dict[str, int]
+    """Of grace, for each session that an earlier run deleted."""
+    purged: list[str]
+    returned: list[str]
+    """Those that an earlier run took, and that are now spared or no longer too old."""
+    spared: dict[str, int]
+    """How many are too old and stay, by reason."""
+    next_session: str | None
+    """The next to grow too old."""
+    next_time: datetime | None
+    unfinished: list[str] = field(default_factory=list)
+    """Sentences on those of vibemem's own files that could not be erased yet."""
 
 
 @dataclass

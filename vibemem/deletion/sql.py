@@ -1,6 +1,6 @@
 """What deleting, pruning and redacting ask of the database."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from vibemem.base.filters import Filters
 from vibemem.store import hosts
@@ -11,6 +11,26 @@ from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import EXCLUDED
 
 _THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))"
+
+
+class Age(NamedTuple):
+    parent: str | None
+    latest: int | None
+    """Of its last turn on any machine. None if no turn has a time, since a file's date may be of any moment."""
+    hidden: int
+
+
+def ages(db: Database) -> dict[str, Age]:
+    select = """SELECT id, parent, (
+                    SELECT max(updated) FROM copy WHERE session = s.key
+                    AND EXISTS (SELECT 1 FROM message WHERE session = s.key AND time NOT NULL)
+                ), hidden FROM any_session s"""
+    return {id: Age(*rest) for id, *rest in db.rows(select)}
+
+
+def acted_on(db: Database) -> list[str]:
+    """What has ever been deleted or restored by hand, on any machine."""
+    return db.column("SELECT subject FROM tombstone")
 
 
 def keys_of(db: Database, ids: list[str], hidden_too: bool) -> list[int]:
@@ -35,16 +55,17 @@ def read_only_here(db: Database) -> list[tuple[int, str, int]]:
 
 
 def deleted_sessions(db: Database) -> list[Any]:
-    """Id, title, project, host, when and by whom it was deleted, and whether it was purged. Latest first."""
+    """Id, title, project, host, when and by whom it was deleted, whether it was purged, and whether by retention."""
     return db.rows(
         """WITH buried (id) AS (
-               SELECT subject FROM tombstone WHERE deleted
+               SELECT subject FROM tombstone WHERE deleted UNION SELECT session FROM expiry
                UNION SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))
            SELECT buried.id, iif(covered, '', title), iif(covered, NULL, project_path), s.host,
-                  iif(deleted, clock, purged.time) AS moment,
-                  (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL
+                  iif(deleted, clock, coalesce(taken, purged.time)) AS moment,
+                  (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL,
+                  taken IS NOT NULL AND tombstone.subject IS NULL
            FROM buried LEFT JOIN tombstone ON tombstone.subject = buried.id
-           LEFT JOIN purged ON purged.subject = buried.id
+           LEFT JOIN purged ON purged.subject = buried.id LEFT JOIN expiry ON expiry.session = buried.id
            LEFT JOIN (SELECT *, hidden = ? AS covered FROM any_session) s ON s.id = buried.id
            WHERE buried.id NOT LIKE 'note:%' AND (s.hidden OR s.id IS NULL) ORDER BY moment DESC, buried.id""",
         db.meta("host"),

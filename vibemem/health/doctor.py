@@ -9,7 +9,7 @@ from vibemem.base import paths
 from vibemem.base.errors import DamagedError, VibememError
 from vibemem.base.progress import OnProgress
 from vibemem.config import Settings
-from vibemem.health.checks import REPAIR, documents, freshness, machine, storage, sync, transcripts
+from vibemem.health.checks import REPAIR, documents, freshness, machine, retention, storage, sync, transcripts
 from vibemem.health.findings import Checkup, Finding
 from vibemem.health.ownership import refuse_unless_ours
 from vibemem.health.repair import repair
@@ -22,6 +22,7 @@ _OF_THE_DATABASE: tuple[Callable[[Database, Settings], Iterable[Finding]], ...] 
     storage.completeness,
     storage.deletions,
     storage.exclusions,
+    retention.retention,
     freshness.last_index,
     freshness.last_sync,
     sync.sealing,

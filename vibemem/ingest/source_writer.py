@@ -9,7 +9,7 @@ from vibemem.base import times
 from vibemem.ingest.batches import Batch, Part
 from vibemem.ingest.report import IndexReport, Problem
 from vibemem.ingest.scan import Pending
-from vibemem.store import exclusions, recovered, sources, tombstones
+from vibemem.store import exclusions, expiry, recovered, sources, tombstones
 from vibemem.store.change import Change
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -108,6 +108,7 @@ class SourceWriter:
             self._withhold(db, part.session)
             return
         if part.session in self._withheld or tombstones.is_purged(db, part.session, facts.parent):
+            expiry.notice_turn(db, part.session, facts.updated)
             self._withhold(db, part.session)
             return
         if found and before.fidelity == PROMPTS_ONLY:

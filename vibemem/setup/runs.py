@@ -13,6 +13,7 @@ from vibemem.api.memory import Memory
 from vibemem.base import files, paths
 from vibemem.base.errors import BusyError, StoreError, VibememError
 from vibemem.config import Settings
+from vibemem.deletion import wording
 from vibemem.store.database import explained
 from vibemem.store.locks import exclusive
 from vibemem.store.waiting import refuse_if_stuck
@@ -62,6 +63,10 @@ def _sync(memory: Memory, settings: Settings) -> str | None:
     return " ".join(sentences).removesuffix(".")
 
 
+def _retention(memory: Memory, settings: Settings) -> str | None:
+    return wording.of_scheduled_run(memory.apply_retention(unattended=True))
+
+
 def _snapshot(memory: Memory, settings: Settings) -> str | None:
     return "taken" if memory.snapshot_if_due() else None
 
@@ -80,6 +85,7 @@ def _dream(memory: Memory, settings: Settings) -> str | None:
 STEPS: dict[str, Callable[[Memory, Settings], str | None]] = {
     "reindex": _reindex,
     "sync": _sync,
+    "retention": _retention,
     "snapshot": _snapshot,
     "embed": _embed,
     "dream": _dream,

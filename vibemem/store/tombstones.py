@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from vibemem.base import times
-from vibemem.store import exclusions
+from vibemem.store import exclusions, expiry
 from vibemem.store.database import Database
 from vibemem.store.duplicates import duplicates_of, original_of
 
@@ -122,10 +122,11 @@ def refresh_hidden(db: Database, sessions: Iterable[int]) -> set[int]:
     while pending:
         visited.add(key := pending.pop())
         [(id, was_hidden)] = db.rows("SELECT id, hidden FROM session WHERE key = ?", key)
-        if rules and exclusions.cover(db, rules, ancestry(db, id)):
+        line = ancestry(db, id)
+        if rules and exclusions.cover(db, rules, line):
             hidden = EXCLUDED
         else:
-            hidden = DELETED if is_deleted(db, id) or is_purged(db, id) else SHOWN
+            hidden = DELETED if is_deleted(db, id) or is_purged(db, id) or expiry.covers(db, line) else SHOWN
         if hidden != was_hidden:
             db.execute("UPDATE session SET hidden = ? WHERE key = ?", (hidden, key))
             changed.add(key)

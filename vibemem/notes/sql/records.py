@@ -65,6 +65,15 @@ def citing_sessions(db: Database, sessions: Iterable[str]) -> list[str]:
     return db.column(select, as_json(sessions))
 
 
+def cited_sessions(db: Database) -> list[str]:
+    """Those that any revision cites or was written in. Notes that are kept aside count, and deleted ones do not."""
+    kept = """SELECT body FROM note_revision WHERE json_valid(body)
+              AND 'note:' || note NOT IN (SELECT subject FROM tombstone WHERE deleted)"""
+    select = f"""WITH kept AS ({kept}) SELECT cited.value ->> 0 FROM kept, json_each(body, '$.messages') AS cited
+                 UNION SELECT body ->> '$.author.session' AS id FROM kept WHERE id NOT NULL"""
+    return db.column(select)
+
+
 def purged_but_stored(db: Database) -> list[str]:
     stored = "EXISTS (SELECT 1 FROM note_revision WHERE note = substr(subject, 6))"
     return db.column(f"SELECT substr(subject, 6) FROM purged WHERE subject GLOB 'note:*' AND {stored}")

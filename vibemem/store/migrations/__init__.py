@@ -11,6 +11,7 @@ from vibemem.store.migrations import (
     m8_marks,
     m9_ranking,
     m10_documents,
+    m11_expiry,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -26,4 +27,5 @@ MIGRATIONS = (
     m8_marks.SQL,
     m9_ranking.SQL,
     m10_documents.SQL,
+    m11_expiry.SQL,
 )

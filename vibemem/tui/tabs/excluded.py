@@ -30,7 +30,8 @@ class ExcludedList(Rows[Excluded]):
         if item.purged:
             state = "purged; its transcript can be read again" if item.restorable else "purged"
         elsewhere = f" on {item.deleted_by}" * (item.deleted_by != self.app.settings.host)
-        when = phrase(f"deleted {age(item.deleted)}{elsewhere}", styles.muted)
+        how = " by retention" if item.by_retention else elsewhere
+        when = phrase(f"deleted {age(item.deleted)}{how}", styles.muted)
         return [
             spread(phrase(item.title or item.session, styles.strong if item.title else styles.muted), when, width),
             spread(joined(origin, " "), Text(state, styles.error if item.purged else styles.muted), width),
