@@ -478,3 +478,39 @@ def test_a_damaged_keyring_is_never_taken_for_a_plain_folder(home, folder, sound
     keyring = home.db.with_name("vibemem.db-sync-keys.json")
     keyring.write_bytes(keyring.read_bytes().replace(sound, damaged))
     refused(home, saying="is damaged", folder=folder)
+
+
+def put_back(earlier, folder):
+    shutil.rmtree(folder)
+    shutil.copytree(earlier, folder)
+
+
+def test_a_change_of_passphrase_that_was_seen_cannot_be_hidden_again(home, desktop, folder, tmp_path):
+    for each in (home, desktop):
+        each.json("sync", folder)
+    unattended(desktop)
+    earlier = shutil.copytree(folder, tmp_path / "earlier")
+    change_passphrase(home, "brand new")
+    refused(desktop, saying="changed on another machine", folder=folder)
+
+    put_back(earlier, folder)
+
+    chat = Chat(desktop).user("not for the thief")
+    refused(desktop, saying="has gone again", folder=folder)
+    assert sync_finding(desktop)["status"] == "warning"
+    home.env[VARIABLE] = desktop.env[VARIABLE] = "brand new"
+    refused(home, saying="put back", folder=folder)
+    for each in (home, desktop, home):
+        each.json("sync", folder)
+    assert said(home, chat.id) == ["not for the thief"]
+
+
+def test_a_key_file_that_the_user_did_not_make_is_forgotten_once_the_folder_is_named(home, folder):
+    home.json("sync", folder)
+    (planted := folder / f"{'0' * 32}.key").write_bytes(b"anything")
+    refused(home, saying="changed on another machine", folder=folder)
+    planted.unlink()
+    refused(home, saying="vibemem sync DIR", folder=folder)
+
+    assert home.json("sync", folder)["complete"]
+    assert home.json("sync")["complete"]

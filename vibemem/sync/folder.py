@@ -93,6 +93,8 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
 
 def _unlock(db: Database, folder: Path, request: Request) -> Keyring:
     known = keyring.load(db.path, folder)
+    if known and known.keys and not request.dry_run:
+        keyring.save(db.path, folder, known := unlocking.with_unopened_keys(folder, known))
     try:
         keys = unlocking.unlock(folder, known, request.key_options)
     except (PlainFolderError, PassphraseError) as error:

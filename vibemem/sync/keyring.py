@@ -25,6 +25,8 @@ class Keyring(msgspec.Struct, forbid_unknown_fields=True):
 
     They are merged and then removed. Their names hold their checksums, so nothing can take their place.
     """
+    unopened: list[str] = []
+    """The ids of key files that were seen in the folder and could not be opened. Each may be a new passphrase's."""
     published: bool = True
     """False from the making of a key until its file is in the folder."""
 

@@ -41,16 +41,35 @@ def preset_passphrase() -> str | None:
 
 def unlock(folder: Path, known: Keyring | None, key_options: KeyOptions) -> Keyring:
     """Raises PlainFolderError or PassphraseError if the user has to be asked."""
+    keys = _unlocked(folder, known, key_options)
+    # Or whoever has the old key could undo a change of passphrase by removing a file.
+    is_hidden = known and keys.secret == known.secret and set(known.unopened) - keys.all_keys.keys()
+    if is_hidden and not key_options.named:
+        raise StoreError(
+            f"The key file of another passphrase was in {folder}, and has gone again. If you changed the passphrase, "
+            "put it back on the machine where you did, with `vibemem sync DIR`. If not, run that here."
+        )
+    return replace(keys, unopened=[])
+
+
+def with_unopened_keys(folder: Path, known: Keyring) -> Keyring:
+    unopened = keyfiles.find(folder).keys() - known.all_keys.keys()
+    return replace(known, unopened=sorted({*known.unopened, *unopened})[:_MOST_KEYS])
+
+
+def _unlocked(folder: Path, known: Keyring | None, key_options: KeyOptions) -> Keyring:
     key_files = keyfiles.find(folder)
     was_sealed = bool(known and known.keys)
     if key_options.encrypt is False:
         if key_files or _keys_in_use(folder):
             raise InvalidInputError(f"{folder} is sealed, and stays so. To sync in the clear, name another folder.")
         return Keyring()
+    if known and key_files and known.published and key_files.keys() <= known.retired.keys():
+        return _without_key_file(folder, known, key_options, _put_back(folder))
     if key_files:
         return _opened(folder, known or Keyring(), key_files, key_options.secret())
     if known and was_sealed:
-        return _without_key_file(folder, known, key_options)
+        return _without_key_file(folder, known, key_options, _missing_key(folder))
     if _keys_in_use(folder):
         raise _missing_key(folder)
     if known and not key_options.encrypt:
@@ -111,10 +130,10 @@ def _opened(folder: Path, known: Keyring, key_files: dict[str, list[Path]], give
     return replace(known, secret=secret, keys=keys, retired=retired, published=known.published or not same)
 
 
-def _without_key_file(folder: Path, known: Keyring, key_options: KeyOptions) -> Keyring:
+def _without_key_file(folder: Path, known: Keyring, key_options: KeyOptions, fault: StoreError) -> Keyring:
     """A new key file may be on its way, so the old one is put back only when the user names the folder."""
     if known.published and (not key_options.named or _keys_in_use(folder) - known.all_keys.keys()):
-        raise _missing_key(folder)
+        raise fault
     if key_options.secret() not in (None, known.secret):
         raise _wrong_passphrase(folder)
     return replace(known, published=False)
@@ -141,6 +160,13 @@ def _key_of(pack: Path) -> str | None:
 def _wrong_passphrase(folder: Path) -> PassphraseError:
     return PassphraseError(
         f"That is not the passphrase of {folder}.", f"Check what you typed, or {PASSPHRASE_VARIABLE}."
+    )
+
+
+def _put_back(folder: Path) -> StoreError:
+    return StoreError(
+        f"{folder} was put back to an earlier passphrase, which machines without the new one still trust. "
+        "Make sure that no lost machine can write to it, and then restore the key file: vibemem sync DIR"
     )
 
 
