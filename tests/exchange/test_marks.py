@@ -103,7 +103,7 @@ def test_the_latest_action_on_each_wins_in_any_order(home, desktop, machine, cha
     for number, order in enumerate(permutations(files)):
         fresh = machine(f"fresh{number}")
         for file in order:
-            fresh.json("import", file)
+            fresh.json("import", file, "--own")
         assert marks(fresh, chat) == ("Final", False, ["kept", "Numbat"])
         assert not any(fresh.json("import", file)["marked"] for file in files)
 
@@ -153,4 +153,48 @@ def test_those_of_an_excluded_session_are_neither_sent_nor_stored(home, desktop,
     for each in (home, desktop):
         each.configure("")
     send(home, desktop)
+    assert marks(desktop, chat) == MARKED
+
+
+def test_someone_elses_file_does_not_mark_the_users_sessions(home, desktop, machine, chat):
+    plain, stranger = Chat(home, "plain").user("never marked"), machine("stranger")
+    theirs = Chat(stranger, "theirs").user("of the stranger")
+    for each in (desktop, stranger):
+        send(home, each)
+    for session in (chat, plain, theirs):
+        stranger.json("rename", session.id, "Defaced")
+        stranger.json("tag", session.id, "spam")
+    stranger.json("star", chat.id, "--remove")
+    file = export(stranger)
+
+    for each in (home, desktop):
+        for options in (["--dry-run"], [], []):
+            assert "2 sessions" in each.json("import", file, *options)["warnings"][0]
+        assert (marks(each, chat), marks(each, plain)) == (MARKED, ("never marked", False, []))
+        assert marks(each, theirs) == ("Defaced", False, ["spam"])
+
+    assert home.json("import", file, "--own")["warnings"] == []
+    assert marks(home, chat) == ("Defaced", False, ["Numbat", "spam"])
+
+
+def test_a_file_that_claims_to_be_this_machines_marks_nothing(home, chat):
+    file = export(home)
+    execute(file, "UPDATE mark SET clock = clock + 1, value = 'Defaced' WHERE kind = 'title'")
+    home.json("import", file)
+    assert marks(home, chat) == MARKED
+
+
+def test_a_sessions_own_machine_goes_on_marking_it_but_not_over_the_user(home, desktop, chat):
+    send(home, desktop)
+    desktop.json("rename", chat.id, "Mine")
+    home.json("rename", chat.id, "Later")
+    home.json("tag", chat.id, "later")
+    send(home, desktop)
+    assert marks(desktop, chat) == ("Mine", True, ["later", "Numbat"])
+
+
+def test_the_users_export_carries_them_to_a_new_machine_that_has_the_transcripts_too(home, desktop, chat):
+    shutil.copytree(home.path / ".claude", desktop.path / ".claude")
+    desktop.run("reindex")
+    assert send(home, desktop)["warnings"] == []
     assert marks(desktop, chat) == MARKED

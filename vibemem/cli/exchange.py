@@ -75,7 +75,7 @@ def _print_export(report: ExportReport, target: str) -> None:
 @click.argument("file", type=click.Path(readable=False))
 @dry_run_option
 @purges_option
-@click.option("--own", is_flag=True, help="It is from a machine of yours, so its notes need no approval.")
+@click.option("--own", is_flag=True, help="It is from a machine of yours, so all its notes and marks count.")
 @json_option
 def import_file(app: App, file: str, dry_run: bool, apply_purges: bool, own: bool, as_json: bool) -> None:
     """Merge an export, another machine's database, or your chats.
@@ -124,6 +124,7 @@ def sync(
     report = _asking_as_needed(app, attempt, encrypt=False if no_encrypt else yes or None)
     if change_passphrase and not report.dry_run:
         output.tell("The passphrase is changed. Run `vibemem sync` on each machine that you keep, and give it there.")
+        output.tell("Until then they can be made to trust the old one, so also take a lost machine off the folder.")
     report.complete &= not (indexed and indexed.shortfall())
     _print_merge(app, report, as_json, app.command_line("sync", "--apply-purges"))
     if indexed:

@@ -43,6 +43,15 @@ def take(change: Change, scrubber: Scrubber, offered: Iterable[Mark]) -> set[str
     }
 
 
+def may_come_from_anyone(db: Database, mark: Mark) -> bool:
+    """Whether the machine that recorded the session made it, and it replaces no mark of another's."""
+    recorder = db.value("SELECT host FROM session WHERE id = ?", mark.session)
+    writers = {
+        old.writer for old in marks.stored(db, [mark.session]) if mark.id == old.id or mark.subject == old.subject
+    }
+    return {mark.writer, *writers} == {recorder} and recorder != db.meta("host")
+
+
 def scrub(change: Change, scrubber: Scrubber, session: str) -> None:
     for mark in marks.stored(change.db, [session]):
         _store(change, mark._replace(value=scrubber.field(mark.value)))

@@ -34,7 +34,7 @@ from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.sql import queries
 from vibemem.sync.tables import CONFIRMED_PURGES, MARKS, TOMBSTONES, Record
-from vibemem.text.phrases import size
+from vibemem.text.phrases import counted, size
 from vibemem.text.scrub import Scrubber
 
 _TRANSACTION_BYTES = 24 << 20
@@ -47,7 +47,7 @@ class _RollBack(Exception):
 class Merge:
     """If a purge is applied, the caller erases the traces.
 
-    `subjects` limits the purges that are reported or applied. `own` says that the notes are the user's.
+    `subjects` limits the purges that are reported or applied. `own` says that the notes and marks are the user's.
     """
 
     def __init__(
@@ -65,10 +65,12 @@ class Merge:
         self.settings = settings
         self._apply_purges = apply_purges
         self.progress = progress
-        self._subjects = subjects
+        self._subjects, self._own = subjects, own
         self._outcome = Outcome(db)
         self._notes = NoteMerge(db, settings, subjects, own)
         self._confirmed: set[Record] = set()
+        self._guarded: set[str] = set()
+        """The sessions that were here before, which someone else's file cannot mark at will."""
         self._done = 0
 
     @cached_property
@@ -81,6 +83,7 @@ class Merge:
         self._confirmed = rows_in(archives, CONFIRMED_PURGES)
         plan = make_plan(db, archives, self.progress)
         marks = sorted(map(Mark._make, rows_in(archives, MARKS)))
+        self._guarded = set() if self._own else {id for id in {mark.session for mark in marks} if is_stored(db, id)}
         if self.report.dry_run:
             self._dry_run(plan, marks)
             return
@@ -165,7 +168,12 @@ class Merge:
 
     def _take_marks(self, change: Change, marks: list[Mark]) -> None:
         config.check_current(self.settings)
-        self.report.marked += len(marking.take(change, self._scrubber, marks))
+        guarded = (mark for mark in marks if mark.session in self._guarded)
+        refused = {mark for mark in guarded if not marking.may_come_from_anyone(self.db, mark)}
+        self.report.marked += len(marking.take(change, self._scrubber, (it for it in marks if it not in refused)))
+        if sessions := {mark.session for mark in refused}:
+            left_out = f"Titles, stars or tags for {counted(len(sessions), 'session')} of yours were left out."
+            self.report.warnings.append(f"{left_out} If the file is your own, import it with --own.")
 
     def _take_purges(self, change: Change) -> list[str]:
         """Returns those that had text here. The others are barred all the same."""
