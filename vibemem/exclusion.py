@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from vibemem.base.errors import ConfigError
 from vibemem.projects import comparable, is_within, locate, remote_name
+from vibemem_providers.registry import installed
 
 _HOME_VARIABLE = re.compile(r"^(?:\$HOME|\$\{HOME\}|%USERPROFILE%|\$env:USERPROFILE)(?=[/\\]|$)", re.I)
 _VARIABLE = re.compile(r"(?:^|[/\\])(\$\{?[A-Za-z_]\w*|%\w+%)")
@@ -29,9 +30,14 @@ class Exclusions(NamedTuple):
     """Names, relative paths and git remotes, at any depth."""
     clones: tuple[str, ...] = ()
     """The remotes of the repositories that rules name, which other machines may keep anywhere."""
+    sessions: tuple[str, ...] = ()
+    """The starts of ids, for what has no folder to be named by."""
 
     def __bool__(self) -> bool:
         return bool(self.paths or self.anywhere)
+
+    def names(self, session: str) -> bool:
+        return any(fnmatchcase(session.casefold(), f"{start}*") for start in self.sessions)
 
     def covers(self, *folders: str | None, remote: str | None = None, foreign: bool = False) -> bool:
         """Whether a project is left out. `foreign` says that another machine recorded it."""
@@ -56,7 +62,7 @@ class Exclusions(NamedTuple):
 def parse(rules: Iterable[str]) -> Exclusions:
     """It looks at the disk, to follow links. Raises ConfigError for a rule that cannot mean what was typed."""
     home = os.path.expanduser("~")
-    paths, anywhere, clones = [], [], []
+    paths, anywhere, clones, sessions = [], [], [], []
     for rule in (reading for typed in rules for reading in _readings(typed)):
         if _ADDRESS.match(rule):
             anywhere.append(f"/{remote_name(rule)}")
@@ -65,6 +71,7 @@ def parse(rules: Iterable[str]) -> Exclusions:
             if os.path.exists(os.path.join(rule, ".git")):
                 clones.append(locate(rule).remote)
         else:
+            sessions += _ids_meant_by(rule.casefold())
             anywhere.append("/" + re.sub(r"^(?:\.\.?[/\\]|\*\*/)+", "", rule))
             if os.path.islink(link := os.path.join(home, rule).rstrip("/\\")):
                 paths.append(os.path.realpath(link))
@@ -72,7 +79,14 @@ def parse(rules: Iterable[str]) -> Exclusions:
         return Exclusions()
     home, globs = _folded(home), _globs(paths)
     in_home = [path.removeprefix(home) for path in globs if is_within(path, home)]
-    return Exclusions(home, globs, _globs(in_home), _globs(anywhere), tuple(sorted(filter(None, clones))))
+    remotes = tuple(sorted(filter(None, clones)))
+    return Exclusions(home, globs, _globs(in_home), _globs(anywhere), remotes, tuple(sorted(sessions)))
+
+
+def _ids_meant_by(rule: str) -> list[str]:
+    """A chat service's name is enough. An agent's is not, since a project may have it too."""
+    services = (each for each in installed().providers.values() if each.chat_url)
+    return [rule] if ":" in rule else [f"{it.name}:" for it in services if rule in (it.name, it.label.casefold())]
 
 
 def _readings(typed: str) -> Iterator[str]:

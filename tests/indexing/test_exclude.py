@@ -181,3 +181,21 @@ def test_a_rule_holds_in_a_reindex_that_is_under_way(home, private, public):
 
     assert b"zeppelin" not in home.stored_bytes()
     assert ids(home) == {public.id}
+
+
+def test_a_rule_may_name_a_session_but_an_agents_name_is_only_a_folders(home):
+    named, other = Chat(home, "named").user("wombat"), Chat(home, "other").user("quokka")
+    Chat(home, "helper", parent=named).assistant("wombat")
+    home.configure(f'exclude = ["{named.id[:15]}", "claude"]')
+    assert (list(home.everything()), b"wombat" in home.stored_bytes()) == ([other.id], False)
+
+
+def test_exporting_an_excluded_session_by_name_is_refused_and_keeps_the_earlier_file(home, tmp_path):
+    chat, file = Chat(home).user("wombat"), tmp_path / "export"
+    home.json("export", file)
+    before = file.read_bytes()
+    home.configure('exclude = ["shop-api"]')
+
+    status, _, errors = home.run("export", file, "--session", chat.id)
+
+    assert (status, "`exclude`" in errors, file.read_bytes()) == (home.run("show", chat.id).status, True, before)

@@ -160,3 +160,25 @@ def test_a_file_that_is_no_export_is_refused_with_the_cause(home, content, cause
 
     assert (outcome.status, cause in outcome.err) == (2, True), outcome.err
     assert home.everything() == {}
+
+
+@pytest.mark.parametrize("rule", ["claude-ai", "Claude.ai", "claude-ai:*", "claude-ai:", "claude-ai:priv"])
+def test_exclude_covers_a_services_chats_or_one_of_them(home, machine, tmp_path, rule):
+    home.json("import", home.write("chatgpt/conversations.json", CHATGPT))
+    take(home, chat("private-1", "wombat"))
+    home.json("export", before := tmp_path / "before")
+    desk = machine("desk")
+    for each in (home, desk):
+        each.configure(f'exclude = ["{rule}"]')
+
+    report = home.json("import", home.write("conversations.json", json.dumps([chat("private-2", "quokka")])))
+
+    assert (report["added"], report["excluded"], b"quokka" in home.stored_bytes()) == (0, 1, False)
+    assert (home.found("wombat"), len(home.found("loaf")), home.json("export", tmp_path / "after")["sessions"]) == (
+        [],
+        1,
+        1,
+    )
+    assert (desk.json("import", before)["excluded"], b"wombat" in desk.stored_bytes()) == (1, False)
+    home.configure("")
+    assert (take(home, chat("private-2", "quokka")), home.found("wombat")) == ((1, 0), ["claude-ai:private-1"])

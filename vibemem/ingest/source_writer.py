@@ -101,7 +101,7 @@ class SourceWriter:
         found = CopyWriter.find(db, part.session, run.host)
         before = found.facts(db) if found else Facts()
         facts = before.merged(part.facts)
-        if _is_excluded(db, facts):
+        if _is_excluded(db, part.session, facts):
             exclusions.leave_out(db, part.session)
             change.touch_children(part.session)
             change.touched.update([found.session] if found else [])
@@ -206,8 +206,8 @@ class SourceWriter:
             first.count += problem.count
 
 
-def _is_excluded(db: Database, facts: Facts) -> bool:
+def _is_excluded(db: Database, session: str, facts: Facts) -> bool:
     rules = exclusions.in_force(db)
     if rules and facts.parent and exclusions.cover(db, rules, tombstones.ancestry(db, facts.parent)):
         return True
-    return rules.covers(facts.cwd, facts.project_path, remote=facts.remote)
+    return rules.names(session) or rules.covers(facts.cwd, facts.project_path, remote=facts.remote)

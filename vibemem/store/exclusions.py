@@ -38,6 +38,8 @@ def cover(db: Database, rules: Exclusions, ancestry: Sequence[str], placed: Coll
 
     Prompts that were recovered without their folder are covered by any rule, unless it is known of those in `placed`.
     """
+    if any(map(rules.names, ancestry)):
+        return True
     unplaced = f"""SELECT 1 FROM copy WHERE session IN (SELECT key FROM session WHERE id {IN_LIST})
                    GROUP BY session HAVING min(fidelity) = {PROMPTS_ONLY} AND max(cwd) IS NULL"""
     if db.value(unplaced, as_json([id for id in ancestry if id not in placed])):

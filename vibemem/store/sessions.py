@@ -81,7 +81,7 @@ def resolve(db: Database, prefix: str, *, documents: bool = False) -> int:
         return found[0][0]
     if hidden := [key for key, _ in starting_with(db, prefix, "any_session")]:
         if not db.value(f"SELECT 1 FROM session WHERE key {IN_LIST} AND hidden != ?", as_json(hidden), EXCLUDED):
-            raise NotFoundError(f"Session {prefix} is in a project that `exclude` in the config covers.")
+            raise NotFoundError(f"Session {prefix} is covered by `exclude` in the config.")
         raise NotFoundError(f"Session {prefix} is deleted. `vibemem restore {prefix}` brings it back.")
     raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem search` show ids.")
 

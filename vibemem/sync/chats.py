@@ -10,7 +10,7 @@ from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.indexer import store_imported
 from vibemem.ingest.scan import Pending
-from vibemem.store import sources, tombstones, versions
+from vibemem.store import exclusions, sources, tombstones, versions
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.ids import session_id
@@ -50,6 +50,7 @@ class _Import:
         self._understood = False
         self._is_new: dict[str, bool] = {}
         self._deleted: set[str] = set()
+        self._rules, self._excluded = exclusions.in_force(db), set[str]()
         self._problems: Counter[Problem] = Counter()
 
     def run(self, lists: list[ChatList], progress: OnProgress | None) -> MergeReport:
@@ -75,6 +76,9 @@ class _Import:
         if not provider or not (native := next((it.session for it in events if isinstance(it, Message)), None)):
             return
         db, id = self._db, session_id(provider.name, native)
+        if self._rules.names(id):
+            self._excluded.add(id)
+            return
         if id in self._held or self._held_bytes > _HELD_BYTES:
             self._store()
         if (is_purged := tombstones.is_purged(db, id)) or tombstones.is_deleted(db, id):
@@ -97,7 +101,9 @@ class _Import:
 
     def _report(self) -> MergeReport:
         shown = Counter(is_new for id, is_new in self._is_new.items() if id not in self._deleted)
-        report = MergeReport(added=shown[True], updated=shown[False], dry_run=self._dry_run)
+        report = MergeReport(
+            added=shown[True], updated=shown[False], excluded=len(self._excluded), dry_run=self._dry_run
+        )
         report.complete = all(problem.kind == "unknown" for problem in self._problems)
         for (kind, path, detail, _), count in self._problems.most_common(_MAX_WARNINGS):
             what = f"a part of the unknown type {detail} was left out" if kind == "unknown" else detail

@@ -10,12 +10,12 @@ import apsw
 from vibemem import config
 from vibemem.agents.roots import find_roots
 from vibemem.base import files, paths
-from vibemem.base.errors import InvalidInputError, StoreError
+from vibemem.base.errors import InvalidInputError, NotFoundError, StoreError
 from vibemem.base.filters import Filters
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
-from vibemem.store import migrations, sources
+from vibemem.store import migrations, sources, tombstones
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.sync import format, notes
@@ -78,13 +78,22 @@ def export(
 def _chosen(db: Database, settings: Settings, held: Catalog, filters: Filters) -> tuple[list[CopyId], list[RowId]]:
     """The sessions and notes that pass the filters, and the tombstones of those that would if they were not deleted."""
     ids = queries.sessions_passing(db, filters)
+    if filters.get("session"):
+        _refuse_excluded(db, queries.sessions_passing(db, {"session": filters["session"]}))
     noted = notes.passing(db, settings, filters)
     subjects = {*ids, *map(subject, noted)}
-    tombstones = [row for row in held.rows if row.table in ACTION_TABLES and row.key in subjects]
-    actors = [RowId(HOSTS, held.rows[row][2]) for row in tombstones]
+    actions = [row for row in held.rows if row.table in ACTION_TABLES and row.key in subjects]
+    actors = [RowId(HOSTS, held.rows[row][2]) for row in actions]
     marks = [id for id, row in held.rows.items() if id.table is MARKS and row[1] in ids]
-    rows = tombstones + actors + marks + notes.rows_of(held, noted)
+    rows = actions + actors + marks + notes.rows_of(held, noted)
     return [copy for copy in held.copies if copy.session in ids], rows
+
+
+def _refuse_excluded(db: Database, named: set[str]) -> None:
+    """A sub-agent that ran in an excluded project is only left out."""
+    for id in sorted(named - queries.not_excluded(db)):
+        if named.isdisjoint(tombstones.ancestry(db, id)[1:]):
+            raise NotFoundError(f"Session {id} is covered by `exclude` in the config, so nothing was exported.")
 
 
 def _refuse_agents_file(db: Database, settings: Settings, path: Path) -> None:
