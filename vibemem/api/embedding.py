@@ -40,5 +40,5 @@ def _embed(db: Database, settings: Settings, model: "Model", seconds: float | No
     from vibemem.search.embedding import embed_sessions, embed_texts
 
     notes, half = NoteTexts(db, settings), seconds and seconds / 2
-    new = embed_texts(db, model, notes.digests, notes.read, half)
-    return new + embed_sessions(db, model, half if new else seconds, progress)
+    new = embed_texts(db, settings, model, notes.digests, notes.read, half)
+    return new + embed_sessions(db, settings, model, half if new else seconds, progress)

@@ -134,8 +134,8 @@ class Memory:
     def embed(self, *, progress: OnProgress | None = None) -> int:
         """Turn on search by meaning, and embed what is not yet. Returns how many texts that was.
 
-        Calling it is the consent to download the model. It goes newest first, and may be stopped and called again.
-        Raises ConfigError if the `semantic` extra or the model cannot be had.
+        Calling it is the consent to download the model, or to send text to its endpoint. It goes newest first, and may
+        be stopped and called again. Raises ConfigError if the `semantic` extra or the model cannot be had.
         """
         from vibemem.api import embedding
 

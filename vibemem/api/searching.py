@@ -8,6 +8,7 @@ from vibemem.notes import search as note_search
 from vibemem.notes.context import NoteContext
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
+from vibemem.search.extra import is_endpoint
 from vibemem.search.inflection import Inflector
 from vibemem.search.parser import parse
 from vibemem.search.query import Query
@@ -26,7 +27,8 @@ def search(db: Database, settings: Settings, request: Request) -> Results:
         if settings.notes_enabled and not (request.offset or request.like):
             notes = note_search.beside_sessions(context, request, inflect, page.corrections)
             notices = [*notices, *note_search.notices_beside_sessions(context, request)]
-    is_told = page.why_lexical and (vectors.is_news(db, page.why_lexical) or request.explain)
+    comes_and_goes = is_endpoint(settings.semantic_model)
+    is_told = page.why_lexical and (comes_and_goes or vectors.is_news(db, page.why_lexical) or request.explain)
     why_lexical = page.why_lexical if is_told else None
     return Results(
         query=request.query.encode(errors="replace").decode(),  # JSON cannot hold half a surrogate pair

@@ -17,6 +17,7 @@ def embed(app: App, off: bool, quiet: bool, no_refresh: bool, as_json: bool) -> 
     """Turn on search by meaning.
 
     This downloads a small model once (24 MB, from Hugging Face) and runs it on this machine: no text leaves it.
+    If `semantic.model` in the config names an endpoint, redacted text and queries are sent there instead.
     The newest sessions come first, and you can stop it and run it again. The scheduled run and the watcher keep it up.
     """
     embedded = 0

@@ -141,12 +141,13 @@ def _near(context: NoteContext, wanted: Criteria, query: Query) -> dict[str, _Fo
         return {}
     try:
         model = vectors.load_model(context.db, context.settings)
+        target = model.embed(query.text)
     except NoModelError:
         return {}
     from vibemem.search.embedding import cached  # noqa: PLC0415 - it needs numpy
 
     digests = {row.id: digest_of_note(row.fingerprint) for row in selecting.oldest(context.db, wanted)}
-    known, target = cached(context.db, model, digests.values()), model.embed(query.text)
+    known = cached(context.db, model, digests.values())
     cosines = {id: float(known[digest] @ target) for id, digest in digests.items() if digest in known}
     related = cosines.keys() - _ruled_out(context, query)
     return {id: _Found("meaning", cosines[id]) for id in related if cosines[id] >= weights.RELATED}

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 
 from vibemem.base.progress import OnProgress, Progress
+from vibemem.config import Settings, check_current
 from vibemem.search import weights
 from vibemem.search.model import MOST_CHARACTERS, Model, Vector, unit
 from vibemem.search.sql import archive
@@ -21,7 +22,9 @@ TITLE = 0
 _BATCH = 32  # texts between commits, which is all the work that an interruption can lose
 
 
-def embed_sessions(db: Database, model: Model, seconds: float | None = None, progress: OnProgress | None = None) -> int:
+def embed_sessions(
+    db: Database, settings: Settings, model: Model, seconds: float | None = None, progress: OnProgress | None = None
+) -> int:
     """Bring the sessions up to date, newest first, for about `seconds` at most. Returns how many texts were new."""
     deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
     sizes = sql.sessions_behind(db, model.name)
@@ -37,7 +40,9 @@ def embed_sessions(db: Database, model: Model, seconds: float | None = None, pro
         for start in range(0, len(texts), _BATCH):
             if time.monotonic() >= deadline:
                 return embedded
-            batch = {digest: _pack(model.embed(text)) for digest, text in texts[start : start + _BATCH]}
+            if sql.state(db, session) is None:  # deleted or excluded meanwhile, so no server may be sent it
+                break
+            batch = _embedded(settings, model, dict(texts[start : start + _BATCH]), seconds)
             with db.transaction():
                 # The session may have been purged or redacted while the model ran.
                 current = set(digests_in(db, session).values()) if sql.state(db, session) != state else batch.keys()
@@ -46,7 +51,8 @@ def embed_sessions(db: Database, model: Model, seconds: float | None = None, pro
             embedded += len(batch)
             if progress:
                 progress(Progress("Embedding", done + size * start // len(texts), total))
-        _store_sketches(db, model, session, state, {address: known[digest] for address, digest in digests.items()})
+        else:
+            _store_sketches(db, model, session, state, {address: known[digest] for address, digest in digests.items()})
         done += size
         if progress:
             progress(Progress("Embedding", done, total))
@@ -55,6 +61,7 @@ def embed_sessions(db: Database, model: Model, seconds: float | None = None, pro
 
 def embed_texts(
     db: Database,
+    settings: Settings,
     model: Model,
     digests: list[int],
     read: Callable[[list[int]], Mapping[int, str]],
@@ -68,7 +75,7 @@ def embed_texts(
         if time.monotonic() >= deadline:
             break
         texts = read(missing[start : start + _BATCH])
-        batch = {digest: _pack(model.embed(text)) for digest, text in texts.items()}
+        batch = _embedded(settings, model, texts, seconds)
         with db.transaction():  # a text may have been purged or redacted while the model ran
             kept = [digest for digest, text in read(list(texts)).items() if text == texts[digest]]
             sql.store_vectors(db, model.name, {digest: batch[digest] for digest in kept})
@@ -85,6 +92,11 @@ def digests_in(db: Database, session: int) -> dict[int, int]:
     """Of all that is embedded of a session, by address."""
     title = sql.given_title(db, session)
     return sql.digests_to_embed(db, session) | ({TITLE: digest_of(title)} if title else {})
+
+
+def _embedded(settings: Settings, model: Model, texts: Mapping[int, str], seconds: float | None) -> dict[int, bytes]:
+    check_current(settings)
+    return dict(zip(texts, map(_pack, model.embed_all(list(texts.values()), seconds)), strict=True))
 
 
 def _text(db: Database, session: int, address: int) -> str:

@@ -129,14 +129,14 @@ class Search:
             return None
         try:
             model = vectors.load_model(self._db, self._settings)
+            from vibemem.search import meaning  # noqa: PLC0415 - it needs numpy
+
+            if self._like:
+                return meaning.around_session(self._db, self._scope, model, self._like)
+            return meaning.Neighbourhood(self._db, self._scope, model, model.embed(self._query.text))
         except NoModelError as error:
             self._why_lexical = f"This search went by words alone. {error}"
             return None
-        from vibemem.search import meaning  # noqa: PLC0415 - it needs numpy
-
-        if self._like:
-            return meaning.around_session(self._db, self._scope, model, self._like)
-        return meaning.Neighbourhood(self._db, self._scope, model, model.embed(self._query.text))
 
     def _match(self, session: int) -> Match:
         if not (self._query.loose or self._query.required or self._like) or session in self._matches.named:

@@ -1,6 +1,8 @@
-"""The embedding model: a sentence-transformers export to ONNX, run on this machine."""
+"""What an embedding model is, and the kind that runs on this machine: a sentence-transformers export to ONNX."""
 
 import os
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +24,22 @@ MOST_CHARACTERS = 8 * _MOST_TOKENS
 _MOST_THREADS = 4
 
 
-class Model:
+class Model(ABC):
+    """Where a server runs it, its methods may raise EndpointError."""
+
+    name: str
+    dimensions: int
+
+    @abstractmethod
+    def embed(self, text: str) -> Vector:
+        """A unit vector, for someone who is waiting."""
+
+    def embed_all(self, texts: Sequence[str], seconds: float | None = None) -> list[Vector]:
+        """For a few dozen texts. `seconds` is about how long the caller can spare."""
+        return list(map(self.embed, texts))
+
+
+class LocalModel(Model):
     def __init__(self, name: str, tokenizer: Path, weights: Path) -> None:
         import onnxruntime  # noqa: PLC0415 - only after `import_extra`
         import tokenizers  # noqa: PLC0415 - only after `import_extra`
@@ -41,7 +58,7 @@ class Model:
         self.dimensions = len(self.embed("a test"))
 
     def embed(self, text: str) -> Vector:
-        """A unit vector. One text at a time: in a batch, a quantised model lets each text sway the others."""
+        """One text at a time: in a batch, a quantised model lets each text sway the others."""
         ids = np.array([self._tokenizer.encode(text[:MOST_CHARACTERS]).ids or [0]], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         tokens = self._runtime.run(None, {name: inputs[name] for name in self._inputs})[0][0]
@@ -63,7 +80,7 @@ def load(name: str, folder: str) -> Model:
             "Run `vibemem embed` to fetch it, or correct `semantic.model` in the config."
         )
     try:
-        return Model(name, tokenizer, weights)
+        return LocalModel(name, tokenizer, weights)
     except Exception as error:  # the runtime's own errors share no base class
         raise NoModelError(
             f"The model in {folder} cannot be loaded ({one_line(str(error), 200)}). Delete it and run `vibemem embed`."

@@ -5,9 +5,10 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import TYPE_CHECKING
 
+from vibemem.agents.shell import require_person
 from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.search.extra import NoModelError, import_extra
+from vibemem.search.extra import NoModelError, import_extra, is_endpoint
 from vibemem.search.sql import vectors as sql
 from vibemem.store.database import Database, explained
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from vibemem.search.model import Model
 
 _NAME, _FOLDER, _TOLD = "semantic_model", "semantic_folder", "semantic_told"
+_CALIBRATION = "semantic_calibration"
 
 
 def is_on(db: Database) -> bool:
@@ -22,35 +24,46 @@ def is_on(db: Database) -> bool:
 
 
 def turn_on(db: Database, settings: Settings) -> "Model":
-    """Download the model if need be. This is the only step that may use the network."""
-    import_extra()
-    from vibemem.search.model import fetch, load  # noqa: PLC0415 - it needs numpy
+    """Download the model if need be, or try its endpoint. Until this is done, nothing uses the network."""
+    name, folder, calibration = settings.semantic_model, None, None
+    earlier = db.meta(_CALIBRATION) if db.meta(_NAME) == name else None
+    import_extra(name)
+    if is_endpoint(name):
+        require_person("have text sent to an endpoint")
+        from vibemem.search import served  # noqa: PLC0415 - it needs numpy
 
-    name = settings.semantic_model
-    folder = fetch(name)
-    model = load(name, folder)
+        calibration = served.calibrate(name, earlier)
+    else:
+        from vibemem.search import model  # noqa: PLC0415 - it needs numpy
+
+        model.load(name, folder := model.fetch(name))
     with db.transaction():
-        db.set_meta(_NAME, name)
-        db.set_meta(_FOLDER, folder)
-        db.set_meta(_TOLD, None)
-    return model
+        if calibration != earlier:  # whatever is stored under this name is another model's
+            sql.delete_of(db, name)
+        for entry, value in {_NAME: name, _FOLDER: folder, _CALIBRATION: calibration, _TOLD: None}.items():
+            db.set_meta(entry, value)
+    return load_model(db, settings)
 
 
 def turn_off(db: Database) -> None:
     with db.transaction():
-        for name in (_NAME, _FOLDER, _TOLD):
+        for name in (_NAME, _FOLDER, _CALIBRATION, _TOLD):
             db.set_meta(name, None)
         sql.delete_all(db)
 
 
 def load_model(db: Database, settings: Settings) -> "Model":
-    """The model that `turn_on` left on disk. Raises NoModelError with the reason if it cannot be used."""
-    if db.meta(_NAME) != settings.semantic_model:
-        raise NoModelError(f"The model is now {settings.semantic_model}. Run `vibemem embed` to start using it.")
-    import_extra()
-    from vibemem.search.model import load  # noqa: PLC0415 - it needs numpy
+    """The model that `turn_on` made ready. Raises NoModelError with the reason if it cannot be used."""
+    if db.meta(_NAME) != (name := settings.semantic_model):
+        raise NoModelError("`semantic.model` in the config has changed. Run `vibemem embed` to start using it.")
+    import_extra(name)
+    if is_endpoint(name):
+        from vibemem.search import served  # noqa: PLC0415 - it needs numpy
 
-    return load(settings.semantic_model, db.meta(_FOLDER))
+        return served.load(name, db.meta(_CALIBRATION), settings.redact_patterns, settings.redact_personal)
+    from vibemem.search import model  # noqa: PLC0415 - it needs numpy
+
+    return model.load(name, db.meta(_FOLDER))
 
 
 def is_news(db: Database, reason: str) -> bool:

@@ -13,6 +13,7 @@ from pathlib import Path
 from vibemem.agents.roots import this_machine
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
+from vibemem.search.extra import KEY_VARIABLE
 from vibemem_providers.integration import Shell
 from vibemem_providers.registry import installed
 
@@ -48,7 +49,7 @@ def this_launcher(settings: Settings) -> Launcher:
 
 def is_carried(variable: str) -> bool:
     """Whether it decides which database, config, host name, roots or model vibemem uses."""
-    if "PASSPHRASE" in variable:  # a crontab, a settings file and a command line are no places for it
+    if "PASSPHRASE" in variable or variable == KEY_VARIABLE:  # a crontab or a settings file is no place for them
         return False
     return (
         variable in _VARIABLES

@@ -12,8 +12,8 @@ _EMBEDDED_KINDS = "kind IN ('user', 'assistant')"
 
 
 def state(db: Database, session: int) -> str | None:
-    """It changes whenever the session's text does."""
-    found: str | None = db.value(f"SELECT {_STATE} FROM session WHERE key = ?", session)
+    """It changes whenever the session's text does. None once the session is hidden or gone."""
+    found: str | None = db.value(f"SELECT {_STATE} FROM session WHERE key = ? AND NOT hidden", session)
     return found
 
 
@@ -83,6 +83,11 @@ def delete_unused(db: Database, kept: Iterable[int]) -> None:
         f"""DELETE FROM embedded WHERE session IN (SELECT session FROM message
             WHERE {_EMBEDDED_KINDS} AND address IS NOT NULL AND digest NOT IN (SELECT digest FROM vector))"""
     )
+
+
+def delete_of(db: Database, model: str) -> None:
+    for table in ("vector", "embedded"):
+        db.execute(f"DELETE FROM {table} WHERE model = ?", (model,))
 
 
 def delete_all(db: Database) -> None:

@@ -54,6 +54,7 @@ class ActiveTab(SessionPane):
         self._superseded = threading.Event()
         """Set when a newer search takes the place of the last."""
         self._stale = False
+        self._why_lexical = ""
         self._to_select: str | None = None
         self._before_related = self.scope
         self._read_when_listed = False
@@ -182,8 +183,9 @@ class ActiveTab(SessionPane):
             if superseded.wait(delay):
                 raise CancelledError("A newer search took its place.")
             listing = fetch(memory, scope, limit)
-            if notice := listing.results and listing.results.why_lexical:
-                # It is said once, and the next letter would wipe a remark.
+            if (notice := listing.results and listing.results.why_lexical) and notice != self._why_lexical:
+                # It may be said only once, and the next letter would wipe a remark.
+                self._why_lexical = notice
                 app.warn(notice)
             return listing
 
