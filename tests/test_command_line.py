@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import subprocess
 
 import pytest
 from click.testing import CliRunner
@@ -60,13 +61,25 @@ def test_a_closed_pipe_ends_quietly(home):
         assert (process.stderr.read(), process.wait()) == (b"", 0)
 
 
-def test_a_narrow_console_encoding_breaks_nothing(home):
-    chat = Chat(home).user("修复 ✓ café")
+def test_pipes_carry_utf8_whatever_the_code_page(home):
+    text = "修复 ✓ café"
+    chat = Chat(home).user(text)
     home.run("reindex")
     home.env["PYTHONIOENCODING"] = "cp1252"
 
-    assert "café" in home.spawn("context", chat.id, 0).communicate()[0].decode("cp1252")
-    assert json.loads(home.spawn("show", chat.id, "--json").communicate()[0])["session"]["title"] == "修复 ✓ café"
+    for args in (["context", chat.id, 0], ["show", chat.id], ["search", "café"], ["show", chat.id, "--json"]):
+        out, _ = home.spawn(*args).communicate()
+        assert text in out.decode() and b"\r" not in out
+    assert "修复" in home.spawn("show", "修复").communicate()[1].decode()
+    for encoding in ("utf-8", "utf-8-sig", "utf-16"):
+        process = home.spawn("note", "add", "-", "--json", "--db", f"{encoding}.db", stdin=subprocess.PIPE)
+        assert json.loads(process.communicate(text.encode(encoding))[0])["text"] == text
+
+
+def test_arguments_arrive_as_they_were_typed(home):
+    home.write("notes.txt", "")
+    for text in ("*.txt", "~ is $HOME or %HOME%"):
+        assert json.loads(home.spawn("note", "add", text, "--json").communicate()[0])["text"] == text
 
 
 @pytest.mark.parametrize("args", [["--help"], ["reindex"], ["search", "hello"], ["sessions"], ["brief"]])

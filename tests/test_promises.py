@@ -18,7 +18,7 @@ def test_the_public_surface_only_grows(home):
         tools = agent.tools()
     offered = {*surface.commands(), *surface.python_names(), *surface.json_fields(home), *surface.mcp_tools(tools)}
 
-    promised = set((RELEASED / "surface.txt").read_text().splitlines())
+    promised = set((RELEASED / "surface.txt").read_text("utf-8").splitlines())
 
     assert sorted(promised - offered) == [], "these are promised, and must stay"
     assert sorted(offered - promised) == [], "add these to fixtures/released/surface.txt, if they are to be kept"
@@ -29,7 +29,7 @@ def stored(request, home):
     """Unpacks a release's database, config, export and sync folder into the home, and gives what they held."""
     with tarfile.open(request.param.with_suffix(".tar.xz")) as archive:
         archive.extractall(home.path, filter="data")
-    return json.loads(request.param.read_text())
+    return json.loads(request.param.read_text("utf-8"))
 
 
 def test_a_released_database_and_config_open_whole(home, stored):

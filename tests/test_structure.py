@@ -11,7 +11,9 @@ from vibemem.store.migrations import MIGRATIONS
 from vibemem_providers.registry import installed
 
 TOP = Path(__file__).parents[1]
-CORE = {path.relative_to(TOP / "vibemem"): ast.parse(path.read_text()) for path in (TOP / "vibemem").rglob("*.py")}
+CORE = {
+    path.relative_to(TOP / "vibemem"): ast.parse(path.read_text("utf-8")) for path in (TOP / "vibemem").rglob("*.py")
+}
 PACKAGES = sorted({path.parts[0] for path in CORE} - {"demo"})  # the demo is sample text
 
 SQL = re.compile(
@@ -70,13 +72,13 @@ def test_no_core_file_names_an_agent(package):
     # An ordinary word counts as a name in the middle of a sentence, a variable, a dot folder, an id or a key.
     uses = (rf"""[a-z,] {it.title()}\b(?![(\[])|\b{it.upper()}_|["'/]\.{it}\b|["']{it}(?::|["']:)""" for it in words)
     naming = re.compile("|".join([rf"(?i:(?<![a-z])(?:{names}))(?![a-z]|(?<=[A-Z])[A-Z])", *uses]))
-    texts = {str(path): (TOP / "vibemem" / path).read_text() for path in files_of(package)}
+    texts = {str(path): (TOP / "vibemem" / path).read_text("utf-8") for path in files_of(package)}
     found = {path: naming.findall(text) for path, text in texts.items() if "migrations" not in path}
     assert {path: names for path, names in found.items() if names} == {}
 
 
 def test_few_imports_are_deferred():
-    adapters = [ast.parse(path.read_text()) for path in (TOP / "providers").rglob("*.py")]
+    adapters = [ast.parse(path.read_text("utf-8")) for path in (TOP / "providers").rglob("*.py")]
     nodes = (node for tree in (*CORE.values(), *adapters) for node in ast.walk(tree))
     functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     deferred = {node for each in functions for node in ast.walk(each) if isinstance(node, ast.Import | ast.ImportFrom)}

@@ -53,6 +53,8 @@ class Hooks(NamedTuple):
     windows_shell: Shell = "powershell"
     advice: str | None = None
     """What the person must do before a new hook runs."""
+    shell_key: str | None = None
+    """The field of a hook that asks for PowerShell, for an agent whose shell on Windows otherwise varies."""
 
 
 class Setup(NamedTuple):

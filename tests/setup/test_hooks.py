@@ -4,6 +4,8 @@ import time
 
 import pytest
 
+from support.shells import run_line
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem.store.locks import exclusive
 
@@ -29,9 +31,9 @@ def fire(home, agent, moment, session="new", folder="/", **more):
     hooks = {name.lower(): listed for name, listed in json.loads((home.path / file).read_text())["hooks"].items()}
     listed = hooks["beforeagent" if (agent, moment) == ("gemini", "start") else f"session{moment}"]
     [hook] = listed[0].get("hooks", listed)
-    said = json.dumps(event | more).replace("ID", session).replace("DIR", str(folder))
-    line = hook.get("command") or hook["bash"]
-    done = subprocess.run(["/bin/sh", "-c", line], input=said, env={}, cwd="/", capture_output=True, text=True)
+    said = json.dumps(event | more).replace("ID", session).replace('"DIR"', json.dumps(str(folder)))
+    line = hook.get("command") or hook["powershell" if WINDOWS else "bash"]
+    done = run_line(line, home.bare_env, input=said, cwd="/")
     assert (done.returncode, done.stderr) == (0, "")
     return done.stdout
 

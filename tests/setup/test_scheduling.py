@@ -1,5 +1,7 @@
 """`install` has sessions kept before they expire, and `doctor` says when nothing does."""
 
+import shutil
+
 import pytest
 
 from support.mishaps import posix_only
@@ -13,7 +15,7 @@ THEIRS = "0 3 * * * backup\n"
 @pytest.fixture(autouse=True)
 def used(home, crontab):
     Chat(home).user("hello")
-    crontab.write_text(THEIRS)
+    crontab.write_bytes(THEIRS.encode())
 
 
 def expiry(home, *flags):
@@ -60,7 +62,7 @@ def test_the_persons_own_times_stay(home, crontab, when):
 
     assert home.json("install", "--yes")["schedule"]["action"] == "update"
 
-    assert crontab.read_text().startswith(f"{when} /") and "/gone/" not in crontab.read_text()
+    assert crontab.read_text().startswith(f"{when} ") and "/gone/" not in crontab.read_text()
 
 
 def test_the_schedule_goes_with_the_last_agent(home, crontab):
@@ -80,7 +82,7 @@ def test_a_schedule_that_stands_alone_can_stay(home, crontab, args):
 
 
 def test_without_cron_the_agents_are_set_up_and_it_ends_with_an_error(home):
-    (home.path / "bin/crontab").unlink()
+    shutil.rmtree(home.path / "bin")
 
     outcome = home.run("install", "--yes")
 
@@ -92,9 +94,9 @@ def test_without_cron_the_agents_are_set_up_and_it_ends_with_an_error(home):
     assert home.run("install", "--no-schedule").status == home.run("uninstall", "--yes").status == 0
 
 
-@pytest.mark.parametrize("script", ['echo "you are not allowed" >&2; exit 1', '[ "$1" = -l ] || exit 1'])
+@pytest.mark.parametrize("script", ["sys.exit('you are not allowed')", "sys.exit(args != ['-l'])"])
 def test_a_crontab_that_refuses_is_an_error_and_stops_no_agent(home, script):
-    home.program("crontab", script)
+    home.script("crontab", script)
     outcome = home.run("install", "--yes")
     assert outcome.status == 2 and "crontab" in outcome.err and "the schedule" not in outcome.out
     assert (home.path / ".claude.json").exists() and expiry(home).startswith("warning")

@@ -54,7 +54,7 @@ def make_up(kind, chance):
 def read_examples(path, seed=0):
     """Each text, and what should be left of it, with § for each secret."""
     chance = random.Random(seed)
-    for line in path.read_text().splitlines():
+    for line in path.read_text("utf-8").splitlines():
         if line and not line.startswith("## "):
             line = re.sub("‹(.*?)›", lambda slot: make_up(slot[1], chance), line).replace("⏎", "\n").replace("⇥", "\t")
             yield re.sub("«(.*?)»", lambda slot: make_up(slot[1], chance), line), re.sub("«.*?»", "§", line)

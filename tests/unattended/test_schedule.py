@@ -1,5 +1,4 @@
 import json
-import plistlib
 import re
 import subprocess
 import sys
@@ -8,6 +7,7 @@ import pytest
 
 import vibemem
 from support.cron import fake_crontab
+from support.systems import posix_only
 from support.transcripts import Chat
 from vibemem.base import times
 from vibemem.setup import runs
@@ -28,6 +28,7 @@ def run_as_cron_does(crontab):
     return subprocess.run(["/bin/sh", "-c", command], env={"PATH": "/usr/bin:/bin"}, cwd="/").returncode
 
 
+@posix_only
 def test_there_is_one_entry_and_the_others_stay(home, crontab):
     crontab.write_bytes(OTHERS)
     assert home.json("schedule install")["changed"]
@@ -43,6 +44,7 @@ def test_there_is_one_entry_and_the_others_stay(home, crontab):
     assert not home.json("schedule status")["installed"]
 
 
+@posix_only
 def test_times_that_the_person_chose_are_kept(home, crontab):
     crontab.write_text("@daily /gone/vibemem schedule run >/dev/null 2>&1 # vibemem schedule")
     assert "is gone" in home.run("schedule", "status").err
@@ -50,6 +52,7 @@ def test_times_that_the_person_chose_are_kept(home, crontab):
     assert home.json("schedule status")["warnings"] == []
 
 
+@posix_only
 def test_cron_sees_what_the_shell_saw(home, crontab):
     odd = home.path / """it's 100% "odd" $x \\\\ \\% #"""
     chat = Chat(home).user("the wombat's secret burrow")
@@ -73,6 +76,7 @@ def test_cron_sees_what_the_shell_saw(home, crontab):
     assert "1 session indexed" in elsewhere.out and "differ from this shell's" in elsewhere.err
 
 
+@posix_only
 def test_under_wsl_the_windows_home_is_carried(home, crontab):
     home.env |= {"WSL_DISTRO_NAME": "Debian", "PATH": home.env["PATH"] + ":/mnt/z/Users/Dev B/AppData/Local/bin"}
     entry = home.json("schedule install")["entry"]
@@ -81,14 +85,14 @@ def test_under_wsl_the_windows_home_is_carried(home, crontab):
 
 @pytest.mark.parametrize("action", ["install", "remove", "status"])
 def test_a_crontab_that_cannot_be_read_is_not_overwritten(home, action):
-    home.program("crontab", '[ "$1" = -l ] && { echo "crontab: Permission denied" >&2; exit 1; }; cat > "$HOME/table"')
+    home.script("crontab", "sys.exit('crontab: Permission denied') if args == ['-l'] else (home / 'table').touch()")
     outcome = home.run("schedule", action)
     assert outcome.status == 2 and "Permission denied" in outcome.err
     assert not (home.path / "table").exists()
 
 
 def test_a_refusal_by_crontab_is_an_error(home):
-    home.program("crontab", '[ "$1" = -l ] || { echo "command too long" >&2; exit 1; }')
+    home.script("crontab", "args == ['-l'] or sys.exit('command too long')")
     outcome = home.run("schedule", "install")
     assert outcome.status == 2 and "command too long" in outcome.err
 
@@ -116,16 +120,6 @@ def test_without_cron_it_prints_systemd_units_to_paste(home):
         )
         assert '/50%% $x.db"' in (home.path / ".config/systemd/user/vibemem.service").read_text()
         assert "vibemem.timer" in (home.path / "enabled").read_text()
-
-
-def test_other_systems_get_their_own_scheduler(home, monkeypatch):
-    system = type("system", (), {"platform": "darwin"})
-    monkeypatch.setattr("vibemem.setup.schedulers.sys", system)
-    plist = re.search(r"<\?xml.*</plist>", home.run("schedule", "install", "--db", "a&b.db").out, re.DOTALL)
-    job = plistlib.loads(plist[0].encode())
-    assert job["StartInterval"] == 900 and str(home.path / "a&b.db") in job["ProgramArguments"]
-    system.platform = "win32"
-    assert "it''s.db" in json.loads(home.run("schedule", "install", "--json", "--db", "it's.db").out)["instructions"]
 
 
 def test_a_run_syncs_when_a_folder_is_set(home, machine):

@@ -38,7 +38,7 @@ COMMANDS = {
     },
     "For agents": {
         "install": ("install", "Connect your agents to the memory, and schedule the indexing."),
-        "uninstall": ("install", "Take vibemem out of your agents' settings and your crontab."),
+        "uninstall": ("install", "Take vibemem out of your agents' settings and the scheduler."),
         "mcp": ("agents", "Serve the memory to an agent, over MCP on stdin and stdout."),
         "brief": ("agents", "Say where this project stands, for the next agent."),
         "why": ("agents", "Find the sessions that wrote a file or made a commit."),
@@ -64,7 +64,7 @@ COMMANDS = {
     },
     "Upkeep": {
         "reindex": ("reindex", "Bring the index up to date."),
-        "schedule": ("schedule", "Reindex, sync and take snapshots unattended, through cron."),
+        "schedule": ("schedule", "Reindex, sync and take snapshots unattended."),
         "embed": ("embed", "Turn on search by meaning."),
         "doctor": ("doctor", "Check the database and the agents' folders, and repair damage."),
         "stats": ("stats", "Show totals, by agent, project, host and model."),
@@ -125,7 +125,8 @@ def main(args: list[str] | None = None) -> int:
     output.tolerate_any_streams()
     app = App()
     try:
-        status = cli.main(args, prog_name="vibemem", standalone_mode=False, obj=app)
+        # On Windows click would put file names and variables in the place of a query's `*`, `~` and `$`.
+        status = cli.main(args, prog_name="vibemem", standalone_mode=False, windows_expand_args=False, obj=app)
         sys.stdout.flush()
     except click.NoSuchOption as error:
         return _fail(f"Unknown option {error.option_name}. {_advice_on(error)}")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +17,7 @@ import vibemem
 from vibemem import config
 from vibemem.agents.shell import open_workspace
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
+from vibemem.base.quoting import shell_line
 from vibemem.cli import output
 from vibemem.config import Settings
 from vibemem.ingest.report import IndexReport
@@ -105,7 +105,7 @@ class App:
 
     def command_line(self, *words: str) -> str:
         """A command that the person can paste."""
-        return shlex.join(["vibemem", *self.flags, *words])
+        return shell_line(["vibemem", *self.flags, *words])
 
     def aimed(self, advice: str) -> str:
         """With `flags` in each command that it names."""

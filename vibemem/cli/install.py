@@ -1,5 +1,6 @@
 """vibemem install and uninstall, and the hook that they register"""
 
+import json
 from contextlib import suppress
 from typing import Any
 
@@ -9,6 +10,7 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
+from vibemem.setup import scheduling
 from vibemem.setup.agents import Agent, known_agents
 from vibemem.setup.hooks import briefing_for, read_event, reindex_behind
 from vibemem.setup.installation import Installation, Outcome, installing, uninstalling
@@ -23,7 +25,7 @@ def _complete_agent(ctx: click.Context, param: click.Parameter, typed: str) -> l
 
 
 agents_argument = click.argument("names", metavar="[AGENT]...", nargs=-1, shell_complete=_complete_agent)
-no_schedule_option = click.option("--no-schedule", is_flag=True, help="Leave the crontab as it is.")
+no_schedule_option = click.option("--no-schedule", is_flag=True, help="Leave the schedule as it is.")
 
 
 @command()
@@ -39,7 +41,7 @@ def install(
     """Let your agents search the memory, and keep their sessions before they expire.
 
     It adds vibemem's MCP server to each agent found here, or to those named (`vibemem config` lists their names).
-    It also has cron index every 15 minutes. It shows the change, asks, and keeps a backup.
+    It also schedules indexing every 15 minutes. It shows the change, asks, and keeps a backup.
     For example: vibemem install --hooks
     """
     agents = [agent for agent in _agents(names) if names or agent.is_here]
@@ -70,7 +72,7 @@ def install(
 def uninstall(
     app: App, names: tuple[str, ...], hooks: bool, no_schedule: bool, dry_run: bool, yes: bool, as_json: bool
 ) -> int:
-    """Take vibemem out of your agents' settings and your crontab. The memory stays.
+    """Take vibemem out of your agents' settings and the scheduler. The memory stays.
 
     Where agents are named, the schedule goes with the last one that is set up.
     """
@@ -119,14 +121,14 @@ def _affected(outcome: Outcome) -> str:
     if files := sum(change.action != "none" for change in outcome.changes):
         parts.append(counted(files, "file"))
     if outcome.schedule and outcome.schedule.action != "none":
-        parts.append("the crontab")
+        parts.append(scheduling.place())
     return " and ".join(parts)
 
 
 def _show(outcome: Outcome, labels: dict[str, str], aside: bool) -> None:
     diffs = [(labels[change.agent], str(change.path), change.diff) for change in outcome.changes]
     if outcome.schedule:
-        diffs.append(("Schedule", "crontab", outcome.schedule.diff))
+        diffs.append(("Schedule", scheduling.place().removeprefix("the "), outcome.schedule.diff))
     for label, place, diff in diffs:
         if diff:
             heading = f"{output.styled(label, bold=True)}  {output.styled(place)}"
@@ -140,7 +142,7 @@ def _show_done(outcome: Outcome) -> None:
             backup = f" (backup: {change.backup.name})" if change.backup else ""
             output.echo(output.styled(f"{_DONE[change.action]} {change.path}{backup}"))
     if outcome.schedule and outcome.schedule.action != "none":
-        output.echo(f"{_DONE[outcome.schedule.action]} the schedule in the crontab")
+        output.echo(f"{_DONE[outcome.schedule.action]} the schedule in {scheduling.place()}")
 
 
 def _status(errors: list[str]) -> int:
@@ -180,4 +182,4 @@ def hook(app: App, moment: str, agent: str) -> None:
     if moment == "end":
         reindex_behind(app.settings)
     elif answer := briefing_for(agent, event, app.settings):
-        output.print_json(answer)
+        output.echo(json.dumps(answer))  # in ASCII, which PowerShell hands on unharmed in any code page

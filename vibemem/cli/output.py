@@ -1,5 +1,6 @@
 """Results go to stdout and everything else to stderr. Stored text is cleaned before it meets a terminal."""
 
+import errno
 import io
 import os
 import re
@@ -32,28 +33,33 @@ class ReaderGone(Exception):
 
 
 def tolerate_any_streams() -> None:
-    """Those that were closed lead nowhere, and the others take any text."""
+    """Those that were closed lead nowhere, and the others take any text. A pipe or a file carries UTF-8."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115 - for as long as the process lives
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115 - while the process lives
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
+        if isinstance(stream, io.TextIOWrapper) and stream.isatty():
             stream.reconfigure(errors="replace")
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace", newline="\n")
 
 
 def echo(text: str | bytes = "", end: str = "\n") -> None:
     """Print text that is already clean, and perhaps styled."""
     try:
         click.echo(text, nl=bool(end), color=_colour())
-    except BrokenPipeError:
-        raise ReaderGone from None
+    except OSError as error:
+        if error.errno == errno.EPIPE or (error.errno == errno.EINVAL and sys.platform == "win32"):
+            raise ReaderGone from None
+        raise
 
 
 def page(lines: Sequence[str]) -> None:
     """As `echo`, but on a terminal through the person's pager if they do not fit."""
     size = shutil.get_terminal_size()
     rows = accumulate(1 + len(click.unstyle(line)) // size.columns for line in lines)
-    if sys.stdout.isatty() and any(row >= size.lines for row in rows):
+    has_pager = sys.platform != "win32" or os.environ.get("PAGER")  # its own, `more`, garbles UTF-8
+    if has_pager and sys.stdout.isatty() and any(row >= size.lines for row in rows):
         click.echo_via_pager("\n".join(lines), color=_colour())
     else:
         for start in range(0, len(lines), _LINES_AT_ONCE):  # one emoji makes a string four times as large

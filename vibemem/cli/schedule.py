@@ -2,39 +2,38 @@
 
 import click
 
-from vibemem import crontab
 from vibemem.base.times import age, local_time
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option
 from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
+from vibemem.scheduler import this_scheduler
+from vibemem.scheduler.base import DEFAULT_MINUTES, EVEN_MINUTES
 from vibemem.setup import runs, scheduling
 from vibemem.setup.runs import Run
 from vibemem.setup.status import Status, look
-
-_EVEN_MINUTES = [str(minutes) for minutes in range(1, 61) if 60 % minutes == 0]
 
 
 @click.group()
 @db_option
 def schedule() -> None:
-    """Reindex, sync and take snapshots unattended, through cron."""
+    """Reindex, sync and take snapshots unattended."""
 
 
 @command(group=schedule)
 @click.option(
     "--every",
-    type=click.Choice(_EVEN_MINUTES),
+    type=click.Choice(EVEN_MINUTES),
     metavar="MINUTES",
-    help=f"A number that divides an hour. At first it is {crontab.DEFAULT_MINUTES}.",
+    help=f"A number that divides an hour. At first it is {DEFAULT_MINUTES}.",
 )
 @json_option
-def install(app: App, every: str | None, as_json: bool) -> None:
-    """Add vibemem's entry to your crontab, or bring it up to date.
+def install(app: App, every: int | None, as_json: bool) -> None:
+    """Add vibemem's entry to cron, launchd or Task Scheduler, or bring it up to date.
 
     The entry uses the database, config and agents' folders that this shell does.
     """
-    change = scheduling.add(launcher_of(app), app.settings.db, write=True, minutes=int(every) if every else None)
+    change = scheduling.add(launcher_of(app), app.settings.db, write=True, minutes=every)
     changed = change.action != "none"
     if as_json:
         outcome = {"installed": bool(change.entry), "changed": changed}
@@ -65,15 +64,16 @@ def status(app: App, as_json: bool) -> None:
 @command(group=schedule)
 @json_option
 def remove(app: App, as_json: bool) -> None:
-    """Take vibemem's entry out of your crontab."""
+    """Take vibemem's entry out of the scheduler."""
     refuse_demo(app)
-    changed = crontab.is_available() and crontab.replace(None)
+    change = scheduling.remove(write=True)
+    if change.error:
+        raise click.ClickException(change.error)
+    changed, place = change.action != "none", scheduling.place()
     if as_json:
         output.print_json({"installed": False, "changed": changed})
     else:
-        output.echo(
-            "Removed vibemem's entry from the crontab." if changed else "No crontab entry of vibemem's is here."
-        )
+        output.echo(f"Removed vibemem's entry from {place}." if changed else f"No entry of vibemem's is in {place}.")
 
 
 @command(group=schedule)
@@ -101,7 +101,7 @@ def _print_status(app: App, found: Status) -> None:
         pace = f", every {found.every_minutes} min" if found.every_minutes else ""
         output.echo(f"Installed{pace}:\n  {output.styled(found.entry, dim=True)}")
     else:
-        output.echo(output.styled(app.aimed("Not in the crontab. `vibemem schedule install` sets it up.")))
+        output.echo(output.styled(app.aimed(f"Not in {scheduling.place()}. `vibemem schedule install` sets it up.")))
     if last := found.last_run:
         result = output.styled("ok", fg="green") if last.ok else output.styled("failed", fg="red")
         output.echo(f"Last run: {when(last)}, {result}, {last.seconds:g} s")
@@ -109,8 +109,8 @@ def _print_status(app: App, found: Status) -> None:
         if not last.ok:
             output.echo(f"Last success: {when(found.last_success) if found.last_success else 'none in the log'}")
         output.echo(f"Log: {output.styled(str(found.log))}")
-    elif found.entry:
-        output.echo("It has not run yet. If that lasts, check that the cron service is running.")
+    elif found.entry and (scheduler := this_scheduler()):
+        output.echo(f"It has not run yet. If that lasts, {scheduler.advice}.")
 
 
 def _print_steps(app: App, run: Run, indent: str = "") -> None:

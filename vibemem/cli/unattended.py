@@ -1,4 +1,4 @@
-"""What the commands that set up cron and the agents share with those that cron and the agents run."""
+"""What the commands that set up the schedule and the agents share with those that these run."""
 
 import os
 

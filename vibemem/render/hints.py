@@ -1,8 +1,9 @@
 """Advice names commands as `vibemem show`. Pasted without the same --db or --demo, they would reach another memory."""
 
 import re
-import shlex
 from collections.abc import Sequence
+
+from vibemem.base.quoting import shell_line
 
 _COMMAND = re.compile(r"(?:(?<=`)|(?<=: ))vibemem(?= ([a-z]+))")
 _NOT_IN_THE_DEMO = ("install", "uninstall", "schedule", "sync")
@@ -13,6 +14,6 @@ def with_flags(advice: str, flags: Sequence[str]) -> str:
 
     def program(command: re.Match[str]) -> str:
         refused = "--demo" in flags and command[1] in _NOT_IN_THE_DEMO
-        return shlex.join(["vibemem", *(() if refused else flags)])
+        return shell_line(["vibemem", *(() if refused else flags)])
 
     return _COMMAND.sub(program, advice)

@@ -2,12 +2,14 @@
 
 import os
 import shlex
-import shutil
+import signal
 import subprocess
 import sys
 from dataclasses import dataclass
 
+from vibemem.base import programs
 from vibemem.base.errors import ResumeError
+from vibemem.base.quoting import for_powershell, inert, shell_line
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,18 @@ class Resumption:
     def line(self) -> str:
         """For pasting into a shell (PowerShell on Windows)."""
         if sys.platform == "win32":
-            folder, *words = ("'" + word.replace("'", "''") + "'" for word in (self.cwd or ".", *self.command))
-            create = f"$null = [IO.Directory]::CreateDirectory({folder}); " if self.creates_folder else ""
-            return f"{create}cd -LiteralPath {folder}; & {' '.join(words)}"
+            folder = for_powershell(self.cwd or ".")
+            create = f"$null = mkdir -Force {folder}; " if self.creates_folder else ""
+            # PowerShell hands the arguments of a batch file on to cmd.
+            return f"{create}cd -LiteralPath {folder}; {shell_line([*map(inert, self.command)])}"
         folder = shlex.quote(self.cwd or ".")
         create = f"mkdir -p {folder} && " if self.creates_folder else ""
         return create + (f"cd {folder} && " if self.cwd else "") + shlex.join(self.command)
 
     def program(self) -> str:
         """The agent's path. Raises ResumeError if it is not installed."""
-        if path := shutil.which(self.command[0]):
-            return os.path.abspath(path)
+        if path := programs.find(self.command[0]):
+            return path
         raise ResumeError(f"`{self.command[0]}` is not on the PATH. Install it, then run: {self.line}")
 
     def run(self) -> None:
@@ -45,7 +48,8 @@ class Resumption:
         if self.cwd and self.creates_folder:
             os.makedirs(self.cwd, exist_ok=True)
         if sys.platform == "win32":
-            sys.exit(subprocess.call([program, *self.command[1:]], cwd=self.cwd))
+            signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl+C is for the agent
+            sys.exit(subprocess.call(programs.for_subprocess(program, self.command[1:]), cwd=self.cwd))
         if self.cwd:
             os.chdir(self.cwd)
             os.environ["PWD"] = self.cwd

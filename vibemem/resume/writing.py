@@ -1,7 +1,6 @@
 """Handing an agent a new transcript. Nothing that is there is touched."""
 
 import os
-import shutil
 import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -9,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from vibemem.agents.roots import this_machine
+from vibemem.base import programs
 from vibemem.base.errors import ResumeError
 from vibemem.base.files import write_new
 from vibemem.text.clean import one_line
@@ -56,11 +56,11 @@ def _import(provider: Provider, transcript: NativeTranscript, folder: str) -> st
 
 
 def _run(command: Sequence[str], folder: str) -> str:
-    if not (program := shutil.which(command[0])):
+    if not (program := programs.find(command[0])):
         raise ResumeError(f"`{command[0]}` is not on the PATH, and is needed to take the session in. Install it.")
     try:
         done = subprocess.run(
-            [os.path.abspath(program), *command[1:]],
+            programs.for_subprocess(program, command[1:]),
             cwd=folder,
             env=os.environ | {"PWD": folder},
             stdin=subprocess.DEVNULL,

@@ -1,12 +1,12 @@
 """The agents that `install` can set up, and the entries that each one's files get."""
 
 import os
-import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from vibemem.agents.roots import this_machine
+from vibemem.base import programs
 from vibemem.base.paths import absolute
 from vibemem.setup.entries import Entry, Hook, Server
 from vibemem_providers import Setup
@@ -22,7 +22,7 @@ class Agent:
     @property
     def is_here(self) -> bool:
         folder, program, mcp, _ = self.setup
-        return os.path.isdir(folder) or os.path.exists(mcp.file) or bool(shutil.which(program))
+        return os.path.isdir(folder) or os.path.exists(mcp.file) or bool(programs.find(program))
 
     @property
     def hooks_file(self) -> Path | None:

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, Protocol
 
+from vibemem.base.quoting import shell_line
 from vibemem.setup.jsonc import KeyPath
-from vibemem.setup.launcher import Launcher, is_carried, shell_line
+from vibemem.setup.launcher import Launcher, is_carried
 from vibemem_providers.integration import Hooks, McpEntry, Shell
 from vibemem_providers.model import Json
 
@@ -121,21 +123,23 @@ class Hook:
     def read(self, document: Document) -> list[Json]:
         """One that is still under the former event says so."""
         key = self.form.command_key
-        former = [{key: line, "event": self.former_event} for _, line in self._own(document, self.former_event)]
-        return former + [{key: line} for _, line in self._own(document, self.event)]
+        former = [{key: hook[key], "event": self.former_event} for _, hook in self._own(document, self.former_event)]
+        return former + [{key: hook[key]} for _, hook in self._own(document, self.event)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
-        line = shell_line(launcher.whole_command(*self.words), self.shell)
+        fields = {self.form.command_key: shell_line(launcher.whole_command(*self.words), self.shell)}
+        if self.form.shell_key and self.shell == "powershell":
+            fields[self.form.shell_key] = self.shell
         self._drop(document, self.former_event)
         if own := list(self._own(document, self.event)):
             # In its place, because some agents remember by position which hooks are trusted.
-            for path, old in own:
-                if old != line:
-                    document.put((*path, self.form.command_key), line)
+            for (path, hook), (key, value) in product(own, fields.items()):
+                if hook.get(key) != value:
+                    document.put((*path, key), value)
             return
         if not self.form.grouped and "version" not in document.get((), dict):
             document.put(("version",), 1)
-        hook = {"type": "command", self.form.command_key: line}
+        hook = {"type": "command", **fields}
         end = len(document.get(self.path, list) or ())
         document.put((*self.path, end), {"hooks": [hook]} if self.form.grouped else hook)
 
@@ -147,7 +151,7 @@ class Hook:
         for path, _ in reversed(list(self._own(document, event))):
             document.drop(path)
 
-    def _own(self, document: Document, event: str | None) -> Iterator[tuple[KeyPath, str]]:
+    def _own(self, document: Document, event: str | None) -> Iterator[tuple[KeyPath, Json]]:
         if event is None:
             return
         for number, item in enumerate(document.get(("hooks", event), list) or ()):
@@ -157,8 +161,8 @@ class Hook:
                 case _:
                     hooks = {(number,): item}
             for place, hook in hooks.items():
-                if isinstance(hook, dict) and _OWN_HOOK.search(line := str(hook.get(self.form.command_key))):
-                    yield ("hooks", event, *place), line
+                if isinstance(hook, dict) and _OWN_HOOK.search(str(hook.get(self.form.command_key))):
+                    yield ("hooks", event, *place), hook
 
 
 Entry = Server | Hook

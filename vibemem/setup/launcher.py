@@ -1,22 +1,21 @@
-"""How cron or an agent starts this vibemem, on this memory, with none of the shell's environment."""
+"""How a scheduler or an agent starts this vibemem, on this memory, with none of the shell's environment."""
 
 import os
 import re
-import shlex
-import shutil
 import sys
 import sysconfig
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vibemem.agents.roots import this_machine
+from vibemem.base import programs
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
 from vibemem.search.extra import KEY_VARIABLE
-from vibemem_providers.integration import Shell
 from vibemem_providers.registry import installed
 
+_AS_A_MODULE = ("-P", "-m", "vibemem")  # -P, or the project's own modules could shadow ours
 _XDG_DEFAULTS = {"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_CACHE_HOME": ".cache"}
 _VARIABLES = {"HOME", "HF_HOME", "HF_HUB_CACHE", "WSL_DISTRO_NAME", *_XDG_DEFAULTS}
 
@@ -35,6 +34,13 @@ class Launcher:
         """With the variables as `--env` flags, which read the same in every shell and scheduler."""
         variables = (word for name, value in self.environment.items() for word in ("--env", f"{name}={value}"))
         return [*self.command(*words), *variables]
+
+    def scheduled_command(self) -> list[str]:
+        """On Windows through pythonw, or a console would open at every run."""
+        windowless = Path(sys.executable).with_name("pythonw.exe")
+        is_usable = windowless.exists() and not _in_a_cache(Path(sys.prefix))
+        launcher = replace(self, program=(str(windowless), *_AS_A_MODULE)) if is_usable else self
+        return launcher.whole_command("schedule", "run")
 
 
 def this_launcher(settings: Settings) -> Launcher:
@@ -58,20 +64,8 @@ def is_carried(variable: str) -> bool:
     )
 
 
-def shell_line(words: list[str], shell: Shell = "sh") -> str:
-    if shell == "powershell":
-        return " ".join(["&", *("'" + word.replace("'", "''") + "'" for word in words)])
-    if shell == "cmd":
-        return " ".join(word if re.fullmatch(r"[\w\\/:.-]+", word) else f'"{word}"' for word in words)
-    return shlex.join(words)
-
-
 def _program() -> tuple[str, ...]:
-    on_path = [
-        Path(os.path.abspath(found))
-        for folder in os.get_exec_path()
-        if folder and (found := shutil.which("vibemem", path=folder))
-    ]
+    on_path = list(map(Path, programs.find_all("vibemem")))
     if _in_a_cache(Path(sys.prefix)):
         for script in on_path:
             if not _in_a_cache(script) and not _in_a_cache(script.resolve()):
@@ -80,10 +74,10 @@ def _program() -> tuple[str, ...]:
             f"This vibemem runs from a cache that may be emptied ({sys.prefix}). "
             "Install it with `uv tool install` or `pipx install`, and run this again from there."
         )
-    if own := shutil.which("vibemem", path=sysconfig.get_path("scripts")):
+    if own := next(programs.find_all("vibemem", [sysconfig.get_path("scripts")]), None):
         # A link on the PATH outlives an upgrade that moves the environment.
         return (next((str(script) for script in on_path if script.samefile(own)), own),)
-    return sys.executable, "-P", "-m", "vibemem"  # -P, or the project's own modules could shadow ours
+    return sys.executable, *_AS_A_MODULE
 
 
 def _in_a_cache(path: Path) -> bool:
@@ -94,7 +88,7 @@ def _in_a_cache(path: Path) -> bool:
 def _environment() -> dict[str, str]:
     """The carried variables, less those that only repeat the default."""
     machine = this_machine()
-    defaults = {name: os.path.join(machine.home, folder) for name, folder in _XDG_DEFAULTS.items()}
+    defaults = {name: str(Path(machine.home, folder)) for name, folder in _XDG_DEFAULTS.items()}
     defaults["HOME"] = _login_home()
     carried = {
         name: os.path.abspath(value) if name != "VIBEMEM_HOST" and os.path.isdir(value) else value

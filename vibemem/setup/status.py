@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from vibemem import crontab
 from vibemem.base import paths, times
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
+from vibemem.scheduler import this_scheduler
+from vibemem.scheduler.base import Job, Scheduler
 from vibemem.setup.launcher import this_launcher
 from vibemem.setup.runs import Run, history
 
@@ -28,7 +29,8 @@ class Status:
 
 
 def look(settings: Settings) -> Status:
-    job = crontab.installed() if crontab.is_available() else None
+    scheduler = this_scheduler()
+    job = next(iter(scheduler.installed()), None) if scheduler else None
     db = Path(job.db) if job and job.db else settings.db
     runs = history(db)
     return Status(
@@ -38,16 +40,21 @@ def look(settings: Settings) -> Status:
         last_run=runs[-1] if runs else None,
         last_success=next((run for run in reversed(runs) if run.ok), None),
         log=paths.schedule_log(db),
-        warnings=list(_warnings(job, runs, settings)) if job else [],
+        warnings=list(_warnings(scheduler, job, runs, settings)) if scheduler and job else [],
     )
 
 
-def _warnings(job: crontab.Job, runs: list[Run], settings: Settings) -> Iterator[str]:
+def _warnings(scheduler: Scheduler, job: Job, runs: list[Run], settings: Settings) -> Iterator[str]:
     if not os.path.exists(job.program):
         yield f"The entry runs {job.program}, which is gone. Run `vibemem schedule install` again."
         return
+    if not job.is_on:
+        yield f"The entry is switched off in {scheduler.place}. `vibemem schedule install` switches it on."
+        return
     with suppress(ConfigError):  # run from a cache, this vibemem has no entry of its own to compare
-        if this_launcher(settings).whole_command("schedule", "run") != job.command:
+        if (command := this_launcher(settings).scheduled_command()) != job.command:
             yield "The entry's program or settings differ from this shell's. `vibemem schedule install` updates it."
+        elif scheduler.installed() != [scheduler.planned(command, None)]:
+            yield f"The entry is of an older kind. `vibemem schedule install` puts a new one in {scheduler.place}."
     if runs and job.minutes and times.now() - times.to_millis(runs[-1].time) > _MISSED_RUNS * job.minutes * 60_000:
-        yield "Runs have been missed. Unless the machine was off or asleep, check that the cron service is running."
+        yield f"Runs have been missed. Unless the machine was off or asleep, {scheduler.advice}."

@@ -94,7 +94,7 @@ class Claude(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")
         mcp = McpEntry(os.path.join(machine.folder("CLAUDE_CONFIG_DIR"), ".claude.json"), defaults={"type": "stdio"})
-        return Setup(folder, "claude", mcp, Hooks(os.path.join(folder, "settings.json"), windows_shell="sh"))
+        return Setup(folder, "claude", mcp, Hooks(os.path.join(folder, "settings.json"), shell_key="shell"))
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
         start = super().session_start(event, mark)

@@ -77,7 +77,7 @@ class Codex(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CODEX_HOME", ".codex")
         advice = "Codex runs a new or changed hook only once you trust it: start `codex` and review its hooks."
-        hooks = Hooks(os.path.join(folder, "hooks.json"), windows_shell="cmd", advice=advice)
+        hooks = Hooks(os.path.join(folder, "hooks.json"), advice=advice)
         return Setup(folder, "codex", McpEntry(os.path.join(folder, "config.toml"), "mcp_servers"), hooks)
 
     def calling_session(self, meta: Mapping[str, Any]) -> str | None:

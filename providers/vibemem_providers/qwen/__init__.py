@@ -43,7 +43,7 @@ class Qwen(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("QWEN_HOME", ".qwen")
         file = os.path.join(folder, "settings.json")
-        return Setup(folder, "qwen", McpEntry(file), Hooks(file))
+        return Setup(folder, "qwen", McpEntry(file), Hooks(file, shell_key="shell"))
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
         # A hook's text joins the system prompt, which is not kept, so a resumed session wants its briefing again.

@@ -1,5 +1,6 @@
 """vibemem note add, edit, feedback, approve, archive, revert and resolve"""
 
+import codecs
 import os
 import sys
 from typing import Any
@@ -124,7 +125,11 @@ def resolve(app: App, note: str, revision: str | None, expect_revision: str | No
 
 
 def _given(text: str) -> str:
-    return sys.stdin.buffer.read(_MOST_BYTES_READ).decode("utf-8-sig", "replace") if text == "-" else text
+    if text != "-":
+        return text
+    data = sys.stdin.buffer.read(_MOST_BYTES_READ)
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows PowerShell saves a file
+    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
 
 
 def _in_editor(text: str, is_person: bool) -> str:

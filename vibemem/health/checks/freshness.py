@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from vibemem import crontab
 from vibemem.agents.roots import find_roots
 from vibemem.base import paths, times
 from vibemem.base.errors import ConfigError
 from vibemem.config import Settings
 from vibemem.health.findings import Finding
+from vibemem.scheduler import this_scheduler
 from vibemem.store.database import Database
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, size
@@ -64,18 +64,18 @@ def expiry(settings: Settings) -> Iterator[Finding]:
             fact = f"{provider.label} deletes transcripts after {counted(days, 'day')}"
             remedy = f"To resume them for longer, change {provider.expiry_setting}, under {one_line(root)}."
             if trouble:
-                remedy = f"Run `vibemem schedule install`, and check that cron is running. {remedy}"
+                remedy = f"Run `vibemem schedule install`, and later `vibemem schedule status`. {remedy}"
                 yield Finding("expiry", "warning", f"{fact}, and {trouble}", remedy)
             else:
                 yield Finding("expiry", "ok" if days else "warning", f"{fact}. What was indexed by then stays.", remedy)
 
 
 def _trouble_with_schedule(db: Path) -> str | None:
-    """Where there is no cron, the log alone shows whether another scheduler is at work."""
-    if crontab.is_available():
+    """Where there is no scheduler that vibemem can ask, the log alone shows whether another is at work."""
+    if scheduler := this_scheduler():
         try:
-            job = crontab.installed()
-        except ConfigError as error:
+            job = next((job for job in scheduler.installed() if job.is_on), None)
+        except (ConfigError, OSError) as error:
             return f"the schedule could not be checked. {error}"
         if not job or job.db not in (None, str(db)):
             return "no schedule indexes them before that."

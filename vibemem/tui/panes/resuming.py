@@ -1,11 +1,11 @@
 """Resuming a session, and asking for whatever that turns out to need."""
 
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from vibemem import Memory, NoFolderError, ResumeError, Resumption, RevivalNeededError, Session
 from vibemem.agents.roots import this_machine
+from vibemem.base import programs
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.path import FolderDialog
 from vibemem.tui.dialogs.picker import Choice, Picker
@@ -64,6 +64,6 @@ def _agents(besides: str) -> list[Choice[str]]:
         takes_turns = type(provider).native_transcript is not Provider.native_transcript
         setup, launch = provider.setup(machine), provider.start("", machine)
         command = (setup.program,) if takes_turns and setup else launch.command
-        if name != besides and command and shutil.which(command[0]):
+        if name != besides and command and programs.find(command[0]):
             choices.append(Choice(provider.label, name, "" if takes_turns else "from a briefing"))
     return sorted(choices, key=lambda choice: choice.detail)
