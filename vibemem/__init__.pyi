@@ -51,6 +51,7 @@ from .notes.results import (
     NoteHit as NoteHit,
     NoteImport as NoteImport,
     NoteLinks as NoteLinks,
+    NoteMirror as NoteMirror,
     NoteRevision as NoteRevision,
     SavedNote as SavedNote,
 )

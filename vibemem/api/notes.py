@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Self, Unpack
 from vibemem.agents.shell import current_agent, require_person
 from vibemem.api.arguments import check_range
 from vibemem.api.connection import Connection
+from vibemem.base import paths
 from vibemem.base.errors import ConfigError, InvalidInputError
 from vibemem.config import Settings, config_file
 from vibemem.notes import editing, excluding, finding, history, links, reading, removal, usage
 from vibemem.notes.context import NoteContext
 from vibemem.notes.finding import NoteFilters
+from vibemem.notes.mirror import location
 from vibemem.notes.models import PERSON, Author, Note, NoteAttributes, Verdict
 from vibemem.notes.results import (
     NoteChanges,
@@ -25,6 +27,7 @@ from vibemem.notes.results import (
     NoteHit,
     NoteImport,
     NoteLinks,
+    NoteMirror,
     NoteRevision,
     SavedNote,
 )
@@ -252,6 +255,32 @@ class Notes:
             if path.exists() and path.samefile(self._settings.db):  # closing it again would drop SQLite's locks
                 raise InvalidInputError(f"{path} is the database itself. Name Markdown or JSON Lines files.")
         return import_files(self._writing, given, {"project": project, "is_global": is_global}, own, dry_run)
+
+    @property
+    def mirror_folder(self) -> Path | None:
+        known = location.load(self._settings.db)
+        return known.folder if known else None
+
+    def mirror(self, folder: str | os.PathLike[str] | None = None) -> NoteMirror:
+        """Bring the git repository of the active notes up to date. `folder` is remembered, and is made if need be."""
+        from vibemem.notes.mirror import keeping
+
+        self.require_enabled()
+        with self._connection.using() as db:
+            if folder is not None:
+                require_person("say where the mirror is", is_agent=self.author.kind != "person")
+                return keeping.start(db, self._settings, paths.absolute(folder))
+            if report := keeping.update(db, self._settings):
+                return report
+        raise InvalidInputError("There is no mirror yet. Name a folder for it: vibemem note mirror DIR")
+
+    def stop_mirror(self) -> None:
+        """The folder stays as it is, and no later purge reaches it."""
+        from vibemem.notes.mirror import keeping
+
+        require_person("stop the mirror", is_agent=self.author.kind != "person")
+        with self._connection.using() as db:
+            keeping.stop(db)
 
     def agents_block(self, path: str | os.PathLike[str] | None = None) -> "AgentsBlock":
         """Plan this project's notes as a block of its AGENTS.md, or of `path`. Show its `diff`, then `write` it."""

@@ -47,6 +47,11 @@ def mcp_token(db: Path) -> Path:
     return db.with_name(f"{db.name}-mcp-token")
 
 
+def mirror(db: Path) -> Path:
+    """It says where the mirror of the notes is."""
+    return db.with_name(f"{db.name}-mirror.json")
+
+
 def sync_drafts(db: Path) -> Path:
     """A folder for packs that are being sealed or read, used under the `sync` lock."""
     return db.with_name(f"{db.name}-sync-drafts")

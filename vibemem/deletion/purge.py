@@ -22,6 +22,7 @@ from vibemem.store.database import Database, explained
 from vibemem.store.locks import exclusive
 from vibemem.store.migrations.m1_sessions import FULL_TEXT_TABLES
 from vibemem.sync.folder import rewrite_own_files
+from vibemem.text.clean import one_line
 
 READER_PATIENCE_MS = 5_000
 
@@ -52,6 +53,7 @@ def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -
         partial(_replace_copies, consented=consented),
         _empty_wal,
         rewrite_own_files,
+        _rebuild_mirror,
     )
     unfinished: list[str] = []
     with exclusive(db.path, "snapshot", wait=True):
@@ -67,6 +69,11 @@ def erase_traces(db: Database, settings: Settings, *, consented: bool = False) -
         f"The damaged {path} may still hold the text. It may also be the only copy of other text, so it was kept."
         for path in traces.spared_files(db)
     ]
+
+
+def erase_in_mirror(db: Database, settings: Settings) -> list[str]:
+    """For a new `exclude` rule, which leaves the other files as they are. Returns sentences on what is left."""
+    return _attempt(_rebuild_mirror, db, settings)
 
 
 def _attempt(step: _Step, db: Database, settings: Settings) -> list[str]:
@@ -126,3 +133,13 @@ def _empty_wal(db: Database, settings: Settings) -> list[str]:
     finally:
         db.wait_for_locks()
     return []
+
+
+def _rebuild_mirror(db: Database, settings: Settings) -> list[str]:
+    if not paths.mirror(db.path).exists():
+        return []
+    from vibemem.notes.mirror.keeping import update  # noqa: PLC0415 - it loads the git library
+
+    report = update(db, settings, only_to_erase=True)
+    held = report.still_held if report else []
+    return [f"{one_line(path)} was edited or moved, so it was kept, and holds the text. Remove it." for path in held]

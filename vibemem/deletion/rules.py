@@ -1,11 +1,12 @@
 """Bringing what is stored into line with the privacy rules, before any of it is served or sent."""
 
+import logging
 from contextlib import suppress
 
 from vibemem.backup.replay import replay
 from vibemem.base.errors import StoreError
 from vibemem.config import Settings
-from vibemem.deletion.purge import erase_traces
+from vibemem.deletion.purge import erase_in_mirror, erase_traces
 from vibemem.deletion.redact import follow_patterns
 from vibemem.notes import removal
 from vibemem.store import documents, exclusions, ledger, patterns, sources
@@ -13,6 +14,8 @@ from vibemem.store.change import changing
 from vibemem.store.database import Database, explained
 from vibemem.store.relocating import relocate
 from vibemem.store.rules import exclusions_of
+
+_log = logging.getLogger("vibemem")
 
 
 def enforce(db: Database, settings: Settings) -> Settings:
@@ -37,6 +40,8 @@ def follow_exclusions(db: Database, settings: Settings) -> None:
         documents.remove_hidden(change)
         sources.read_afresh(db, sources.all_withholding(db))
         removal.follow_exclusions(db)
+    for sentence in erase_in_mirror(db, settings):  # the scheduled run tries again
+        _log.warning(sentence)
 
 
 def follow_ledger(db: Database, settings: Settings) -> None:

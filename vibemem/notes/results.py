@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Literal, TypeAlias
 
 from vibemem.notes.models import Author, Note, NoteKind, NoteState
+from vibemem.text.phrases import counted
 
 Outcome: TypeAlias = Literal["added", "repeat", "changed", "unchanged", "proposed"]
 
@@ -104,6 +105,25 @@ class NoteExport:
     removed: list[str] = field(default_factory=list)
     """Untouched files of notes that have been deleted or renamed."""
     skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass
+class NoteMirror:
+    folder: str
+    notes: int
+    committed: bool = False
+    rebuilt: bool = False
+    """Its history was written anew, without what has been purged, redacted or excluded."""
+    skipped: list[Skipped] = field(default_factory=list)
+    still_held: list[str] = field(default_factory=list)
+    """Files that a person has edited or moved, and that hold such text."""
+
+    @property
+    def summary(self) -> str:
+        """It names no note, and is empty if there is nothing to tell."""
+        edited = len({*self.still_held, *(file.place for file in self.skipped)})
+        left = f"{counted(edited, 'edited file')} left alone (see `vibemem note mirror`)"
+        return ", ".join(["committed"] * self.committed + [left] * bool(edited))
 
 
 @dataclass

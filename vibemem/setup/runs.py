@@ -81,12 +81,17 @@ def _dream(memory: Memory, settings: Settings) -> str | None:
     return f"{counted(len(report.proposals), 'proposal')} to review" if report and report.proposals else None
 
 
+def _mirror(memory: Memory, settings: Settings) -> str | None:
+    return memory.notes.mirror().summary if settings.notes_enabled and memory.notes.mirror_folder else None
+
+
 # In order. Each says what it did, or None if it had nothing to do.
 STEPS: dict[str, Callable[[Memory, Settings], str | None]] = {
     "reindex": _reindex,
     "sync": _sync,
     "retention": _retention,
     "snapshot": _snapshot,
+    "mirror": _mirror,
     "embed": _embed,
     "dream": _dream,
 }

@@ -11,7 +11,7 @@ _MODULES = {
     "graph": "graph",
     **dict.fromkeys(("feedback", "approve", "archive", "revert", "resolve"), "write"),
     **dict.fromkeys(("delete", "restore"), "delete"),
-    **dict.fromkeys(("export", "import"), "files"),
+    **dict.fromkeys(("export", "import", "mirror"), "files"),
 }
 
 

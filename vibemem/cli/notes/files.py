@@ -1,4 +1,4 @@
-"""vibemem note export and import"""
+"""vibemem note export, import and mirror"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +10,7 @@ from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of, selecting_options
 from vibemem.cli.notes.printing import print_diff
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
+from vibemem.cli.unattended import refuse_demo
 from vibemem.notes.results import Skipped
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted
@@ -79,6 +80,40 @@ def import_notes(app: App, paths: tuple[str, ...], as_json: bool, **options: Any
         if report.candidates and not options["dry_run"]:
             waiting = app.command_line("note", "list", "--all", "--state", "candidate")
             output.tell(f"Candidates are not briefed until you approve them: {waiting}")
+
+
+@command()
+@click.argument("folder", type=click.Path(), required=False, metavar="[DIR]")
+@click.option("--stop", is_flag=True, help="No longer keep it. The folder stays as it is.")
+@json_option
+def mirror(app: App, folder: str | None, stop: bool, as_json: bool) -> None:
+    """Keep the active notes as Markdown in a local git repository.
+
+    DIR is remembered, and the scheduled run keeps it up to date. Nothing is ever pushed.
+    For example: vibemem note mirror ~/notes-mirror
+    """
+    refuse_demo(app)
+    if (stop and folder is not None) or folder == "":
+        raise click.UsageError("Name a folder, give --stop, or give neither to update the mirror.")
+    notes, report = app.memory.notes, None
+    earlier = notes.mirror_folder
+    if stop:
+        notes.stop_mirror()
+    else:
+        report = notes.mirror(folder)
+    if earlier and earlier != notes.mirror_folder and earlier.exists():
+        output.warn(f"{earlier} is no longer kept, and no purge or redaction will reach it.")
+    if report:
+        _warn_of(report.skipped, "was left as it is")
+        for path in report.still_held:
+            output.warn(f"{one_line(path)} holds text that is purged, redacted or excluded. Remove it.")
+    if as_json:
+        output.print_json(report or {"folder": None})
+    elif report:
+        outcome = "A commit was made" if report.committed else "Nothing has changed"
+        output.echo(output.styled(f"{report.folder} mirrors {counted(report.notes, 'note')}. {outcome}."))
+    else:
+        output.echo("No mirror is kept.")
 
 
 def _write_block(app: App, path: str | None, yes: bool, as_json: bool) -> None:

@@ -33,7 +33,7 @@ class Exporter:
         text = "".join(documents.as_line(properties.to_document(revision)) for _, revision in self._notes)
         if _text_of(path) == text:
             return NoteExport(unchanged=len(self._notes))
-        if path.exists() and not self._force and (reason := self._reason_to_keep(path)):
+        if path.exists() and not self._force and (reason := self.reason_to_keep(path)):
             raise InvalidInputError(f"{path} was left as it is. {reason}")
         files.write_text(path, text)
         return NoteExport(written=len(self._notes))
@@ -42,11 +42,7 @@ class Exporter:
         if folder.exists() and not folder.is_dir():
             raise InvalidInputError(f"{folder} is a file. Name a folder, or a file that ends in .jsonl.")
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        wanted: dict[Path, Document] = {}
-        for slug, revision in self._notes:
-            is_free = folder / f"{slug}.md" not in wanted and not _is_reserved(slug)
-            name = slug if is_free else names.numbered(slug, revision.note[:8])
-            wanted[folder / f"{name}.md"] = properties.to_document(revision)
+        wanted = {folder / name: document for name, document in self.by_file_name().items()}
         paths = {document.value("id"): path for path, document in wanted.items()}
         leftovers = [path for path in sorted(folder.glob("*.md")) if path not in wanted]
         for path, document in wanted.items():
@@ -55,12 +51,20 @@ class Exporter:
             self._tidy(path, paths)
         return self._report
 
+    def by_file_name(self) -> dict[str, Document]:
+        named: dict[str, Document] = {}
+        for slug, revision in self._notes:
+            is_free = f"{slug}.md" not in named and not _is_reserved(slug)
+            name = slug if is_free else names.numbered(slug, revision.note[:8])
+            named[f"{name}.md"] = properties.to_document(revision)
+        return named
+
     def _write(self, path: Path, text: str) -> None:
         if path.is_symlink() or path.is_dir():
             self._report.skipped.append(Skipped(str(path), "It is a link or a folder. Move it."))
         elif _text_of(path) == text:
             self._report.unchanged += 1
-        elif path.exists() and not self._force and (reason := self._reason_to_keep(path)):
+        elif path.exists() and not self._force and (reason := self.reason_to_keep(path)):
             self._report.skipped.append(Skipped(str(path), reason))
         else:
             files.write_text(path, text)
@@ -76,14 +80,14 @@ class Exporter:
         is_gone = (action and action.deleted) or (row and row.twin_of)
         if not is_gone and id not in paths:
             return
-        if self._reason_to_keep(path) is None:
+        if self.reason_to_keep(path) is None:
             path.unlink()
             self._report.removed.append(str(path))
         else:
             fate = "is deleted" if is_gone else f"is now in {paths[id].name}"
             self._report.skipped.append(Skipped(str(path), f"Its note {fate}, but it may hold edits. Check it."))
 
-    def _reason_to_keep(self, path: Path) -> str | None:
+    def reason_to_keep(self, path: Path) -> str | None:
         found = _documents_in(path)
         if found is None or not all(document.is_ours for document in found):
             return _NOT_OURS

@@ -79,6 +79,14 @@ def purged_but_stored(db: Database) -> list[str]:
     return db.column(f"SELECT substr(subject, 6) FROM purged WHERE subject GLOB 'note:*' AND {stored}")
 
 
+def erasures(db: Database) -> list[str]:
+    """The notes that are purged or kept aside, and the seal of each revision that has been redacted."""
+    return db.column(
+        """SELECT subject FROM purged WHERE subject GLOB 'note:*' UNION SELECT id FROM note_aside
+           UNION SELECT seal FROM note_revision WHERE NOT instr(body, '"salt":') ORDER BY 1"""
+    )
+
+
 def erase(db: Database, note: str) -> None:
     for table in ("note_revision", "note_use", "note_feedback"):
         db.execute(f"DELETE FROM {table} WHERE note = ?", (note,))

@@ -1,0 +1,1 @@
+"""The active notes as Markdown in a local git repository."""
