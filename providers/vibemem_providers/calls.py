@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+Category: TypeAlias = Literal["local", "web", "mcp", "unknown"]
+"""Where a tool gets its result from: this machine, the web, an MCP server, or there is no telling."""
 Outcome: TypeAlias = Literal["ok", "failed", "cancelled", "denied", "unknown"]
 """`failed` is an error of the tool's, or an exit status other than 0. A command that is still running is `unknown`."""
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from vibemem_providers.calls import Edit, Outcome, Task, WholeFile
+from vibemem_providers.calls import Category, Edit, Outcome, Task, WholeFile
 from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup
 from vibemem_providers.native import Conversation, NativeTranscript
 
@@ -277,6 +277,12 @@ class Provider(ABC):
     def start(self, prompt: str, machine: Machine) -> Launch:
         """How to begin a session with this prompt. It serves an agent that has no `native_transcript`."""
         return Launch((), f"vibemem cannot start {self.label} with a prompt.")
+
+    def category(self, tool: str, input: Json) -> Category:
+        """Of a call that is stored. What a shell command reaches is for vibemem to work out."""
+        from vibemem_providers.categories import category_of  # noqa: PLC0415 - only a dream asks
+
+        return category_of(tool)
 
     def side_files(self, source: Source) -> list[str]:
         """Other files or folders that may hold the source's text, for a purge to name those that exist."""

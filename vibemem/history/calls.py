@@ -80,6 +80,10 @@ class ToolCall:
         return self.message.call is not None and self.is_structured
 
     @property
+    def text(self) -> str:
+        return self._content.text
+
+    @property
     def details(self) -> Details:
         return (self._content.details if self.is_structured else None) or Details()
 

@@ -22,6 +22,9 @@ _GIT_LOOKS = _names(
     """blame branch cat-file check-ignore config describe diff diff-tree for-each-ref grep log ls-files ls-remote
     ls-tree merge-base merge-tree reflog remote rev-list rev-parse shortlog show show-ref status"""
 )
+_FETCHING = _names("aria2c curl http https invoke-restmethod invoke-webrequest irm iwr links lynx w3m wget xh")
+_FORGES = _names("gh glab")
+_LOOPBACK = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\])(?:[:/]|$)")
 _ASKING = _names("checks describe diff doc get help info inspect list logs ls ps show status version view")
 _PURPOSES = {
     "test": re.compile(r"tests?|pytest|unittest|jest|vitest|rspec|phpunit|ctest|nextest|mocha|tox|nox|e2e|spec"),
@@ -77,6 +80,15 @@ def only_looks(command: Command) -> bool:
         return not _LOOKS.isdisjoint(arguments[:4])
     asks = not _ASKING.isdisjoint(arguments[:2]) or "--help" in arguments or "--version" in arguments
     return command.program in _LOOKS or (asks and not is_chore(command))
+
+
+def fetches(command: Command) -> bool:
+    """It reads pages, or what people wrote on a forge. A request to this machine alone is a test."""
+    arguments = command.words[1:]
+    if command.program in _FORGES:
+        return not {"api", "diff", "list", "search", "view"}.isdisjoint(arguments[:2])
+    remote = [word for word in arguments if word.startswith(("http:", "https:")) and not _LOOPBACK.match(word)]
+    return command.program.lower() in _FETCHING and bool(remote or not any(map(_LOOPBACK.match, arguments)))
 
 
 def does_work(command: Command) -> bool:

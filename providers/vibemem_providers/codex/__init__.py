@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from vibemem_providers.calls import Category
 from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.history import CodexHistory
 from vibemem_providers.codex.names import name_checksums, thread_key
@@ -59,6 +60,13 @@ class Codex(Provider):
         from vibemem_providers.codex.rollout import read_thread
 
         return read_thread(source, checkpoint)
+
+    def category(self, tool: str, input: Json) -> Category:
+        from vibemem_providers.codex.scripts import read_script
+
+        tools = read_script(as_text(input.get("input"))).tools if tool == "exec" else [tool]
+        categories = [Provider.category(self, each, input) for each in tools]
+        return next((each for each in categories if each != "local"), "local")
 
     def resume(self, session: str, path: str) -> Launch:
         from vibemem_providers.folders import read_head

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import ClassVar
 
+from vibemem_providers.calls import Category
 from vibemem_providers.conflicts import original
 from vibemem_providers.files import open_regular
 from vibemem_providers.integration import Identity, McpEntry, Setup
@@ -42,6 +43,9 @@ class OpenCode(Provider):
         from vibemem_providers.opencode.stores import read_session
 
         return read_session(source)
+
+    def category(self, tool: str, input: Json) -> Category:
+        return "mcp" if tool.partition("_")[0] == "execute" else super().category(tool, input)
 
     def side_files(self, source: Source) -> list[str]:
         from vibemem_providers.opencode.stores import files_beside
