@@ -2,10 +2,16 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import NamedTuple
 
 from vibemem.base.errors import InvalidInputError
 from vibemem_providers.registry import installed
+
+MODEL_RUN_PREFIX = "vibemem-model-run-"
+MODEL_RUN_VARIABLE = "VIBEMEM_MODEL_RUN"
+MODEL_RUN_OPENING = "[vibemem dream] "
+"""Of a run of `model.command`: how its folder's name starts, what names that folder, and how its prompt starts."""
 
 
 class Agent(NamedTuple):
@@ -34,6 +40,20 @@ def enclosing_agents() -> list[Agent]:
         if session or any(map(os.environ.get, provider.identity.other_variables)):
             agents.append(Agent(provider.name, qualified(provider.name, session)))
     return agents
+
+
+def is_model_folder(folder: str | None) -> bool:
+    return bool(folder and MODEL_RUN_PREFIX in folder and re.search(rf"[/\\]{MODEL_RUN_PREFIX}\w{{8}}\b", folder))
+
+
+def refuse_in_model_run() -> None:
+    """Through its agent's hooks or MCP servers, the model could read more than it is sent, and write notes.
+
+    Some agents pass on no variables. A daemon that the run started keeps them, so they count only while it lasts.
+    """
+    with suppress(OSError):
+        if os.path.isdir(os.environ.get(MODEL_RUN_VARIABLE, "")) or is_model_folder(os.getcwd()):
+            raise InvalidInputError("The memory is closed to the model that a dream asks. Go by the prompt alone.")
 
 
 def open_workspace() -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from vibemem import config
+from vibemem.agents.shell import refuse_in_model_run
 from vibemem.base.errors import ReplacedError
 from vibemem.config import Settings
 from vibemem.store import rules
@@ -15,6 +16,7 @@ from vibemem.store.patterns import patterns_in_force
 
 class Connection:
     def __init__(self, settings: Settings) -> None:
+        refuse_in_model_run()
         self.configured = self.settings = settings
         """The latter also has the redaction patterns of the person's other machines."""
         self.db = connect(settings.db, settings.journal, _take_snapshot)

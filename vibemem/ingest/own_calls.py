@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from vibemem.agents.shell import MODEL_RUN_OPENING
 from vibemem.render.frame import CLOSING, OPENING
 from vibemem.shell.command import Command, split_options
 from vibemem.shell.lines import commands_in
@@ -15,6 +16,7 @@ _OWN_TOOLS = ("search_memory", "get_session_context")
 _ANSWERING = re.compile("search|context|show|diff|cat|sessions|excluded|brief|why|note|log|review|dream|map")
 _REMEMBERED = 64
 _MIXED = "+"  # before the id of a command that does other work too
+_ASKED = "?"  # before the id of a session in which a dream's prompt is the latest
 
 
 class OwnCalls:
@@ -24,7 +26,9 @@ class OwnCalls:
         self._tool_search = tool_search
 
     def include(self, message: Message) -> bool:
-        """Whether it is a call to vibemem and nothing else, or the answer to one."""
+        """Whether it is a call to vibemem and nothing else, a dream's prompt, or the answer to either."""
+        if self._is_dreamt(message):
+            return True
         if message.kind == "tool_result" or message.polls:
             return message.call in self.calls
         if message.kind != "tool_call":
@@ -43,6 +47,13 @@ class OwnCalls:
         if (own or asks) and message.call:
             self.calls = [*self.calls[-_REMEMBERED:], message.call if own else _MIXED + message.call]
         return own
+
+    def _is_dreamt(self, message: Message) -> bool:
+        """For a run whose folder is not recorded, or is another. What a person goes on to type there is kept."""
+        if message.kind == "user":
+            self.calls = [call for call in self.calls if call != _ASKED + message.session]
+            self.calls += [_ASKED + message.session] * message.text.startswith(MODEL_RUN_OPENING)
+        return bool(self.calls) and _ASKED + message.session in self.calls
 
     def without_answer(self, message: Message) -> Message:
         """Of vibemem's share in a mixed command's output, only what stands in its frame can be told from the rest."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import orjson
 
+from vibemem.agents.shell import is_model_folder
 from vibemem.base import times
 from vibemem.ingest.batches import Batch, Part
 from vibemem.ingest.report import IndexReport, Problem
@@ -101,6 +102,9 @@ class SourceWriter:
         found = CopyWriter.find(db, part.session, run.host)
         before = found.facts(db) if found else Facts()
         facts = before.merged(part.facts)
+        if is_model_folder(facts.cwd):
+            self._withhold(db, part.session, count=False)
+            return
         if _is_excluded(db, part.session, facts):
             exclusions.leave_out(db, part.session)
             change.touch_children(part.session)
