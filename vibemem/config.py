@@ -34,6 +34,10 @@ class Settings(NamedTuple):
     semantic_model: str = "Xenova/all-MiniLM-L6-v2"
     notes_enabled: bool = True
     retention_sessions: str | None = None
+    model_command: tuple[str, ...] = ()
+    model_budget: int = 120_000
+    model_timeout: int = 300
+    notify: bool = False
     prices: Mapping[str, Mapping[str, float]] = {}
     tui_theme: str | None = None
     tui_keys: Mapping[str, str] = {}
@@ -66,6 +70,10 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
     "semantic.model": ("text", None),
     "notes.enabled": ("true or false", None),
     "retention.sessions": ('an age in quotes, such as "90d"', None),
+    "model.command": ("a list of words, each in its own quotes", None),
+    "model.budget": ("a whole number above 0", None),
+    "model.timeout": ("a whole number above 0", None),
+    "notify": ("true or false", None),
     "prices": ("a table of models, each with its prices", None),
     "tui.theme": ("text", None),
     "tui.keys": ("a table of text", None),
@@ -211,7 +219,9 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
             return absolute(value, base)
         case "a list of text", str():
             return (value,)
-        case "a list of text", list():
+        case "a whole number above 0", int() if value > 0 and value is not True:
+            return value
+        case "a list of text" | "a list of words, each in its own quotes", list():
             return tuple(_convert("text", item, base) for item in value)
         case "a list of paths", _:
             return tuple(str(absolute(path, base)) for path in _convert("a list of text", value, base) if path.strip())

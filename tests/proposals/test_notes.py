@@ -48,7 +48,7 @@ COMPATIBLE = [
 def test_pairs_of_notes(desk, pairs, kind):
     for number, pair in enumerate(pairs):
         for text in pair:
-            desk.note(text, project=f"project-{number}")
+            desk.note(text, "--kind", "fact", project=f"project-{number}")
     found = [(it["kind"], *sorted(cited["quote"] for cited in it["evidence"])) for it in desk.dream()]
     assert sorted(found) == sorted((kind, *sorted(pair)) for pair in pairs if kind)
 
@@ -70,7 +70,7 @@ def test_a_merge_keeps_the_fuller_note_and_all_the_tags(desk):
 
 def test_three_notes_that_say_the_same_need_two_merges(desk):
     for text in ("Lint before committing", "Always lint before you commit", "Run the linter before every commit"):
-        desk.note(text)
+        desk.note(text, "--kind", "fact")
     assert desk.kinds() == ["duplicate"] * 2
     while desk.queue() or desk.dream():
         desk.decide("accept", desk.queue()[0])

@@ -53,7 +53,7 @@ def test_each_depth_finds_its_own(desk):
     desk.note("Lint before committing")
     desk.note("Always lint before you commit")
     found = [desk.kinds("--depth", depth) for depth in ("light", "deep", "sessions")]
-    assert found == [["duplicate"], ["contradiction"], ["request"]]
+    assert found == [["duplicate", "kind"], ["contradiction"], ["request"]]
     assert "light, deep, sessions" in desk.home.run("dream", "--depth", "rem").err
 
 

@@ -35,6 +35,19 @@ async def test_candidates_are_counted_and_settled_with_one_key(start, notes, cod
         assert "Nothing to review" in person.screen and " Review   Map" in person.lines[0]
 
 
+async def test_a_models_proposal_is_shown_with_its_mark_and_accepted(start, notes, home):
+    Chat(home).user("Why is it slow?").tool("WebFetch", {"url": "https://example.com"}).assistant("The pool is small.")
+    answer = '{"proposals": [{"kind": "fact", "text": "The pool holds [b]five[/b]", "cites": ["m2"]}]}'
+    home.program("think", f"""grep -q 'pool is small' && echo '{answer}' || echo '{{"proposals": []}}'""")
+    home.configure('model.command = ["think"]')
+    home.run("dream", "--depth", "model")
+    async with start() as person:
+        await person.open("Review")
+        assert "lesson (!)" in person.screen and "fetched from the web" in " ".join(person.page.split())
+        await person.press("a")
+        assert [note.text for note in notes.list(all_projects=True)] == ["The pool holds [b]five[/b]"]
+
+
 async def test_a_proposal_that_changed_meanwhile_is_shown_again(start, notes, codex):
     codex.add("Use tabs", kind="preference", slug="indent")
     async with start() as person:

@@ -700,20 +700,31 @@ class Memory:
     def dream(
         self, *, depths: Sequence[str] = ("light", "deep", "sessions"), progress: OnProgress | None = None
     ) -> DreamReport:
-        """Add up to 20 proposals to the review queue, best first. It changes no note, and does not reindex."""
+        """Add up to 20 proposals to the review queue, best first. It changes no note, and does not reindex.
+
+        The depth `model` asks `model.command`. A failure of that is among the report's `warnings`.
+        """
         from vibemem.proposals.dreamer import dream
 
         self.notes.require_enabled()
         with self._using() as db:
-            return dream(db, self._settings, [depths] if isinstance(depths, str) else depths, progress)
+            return dream(db, self._connection.follow_rules, [depths] if isinstance(depths, str) else depths, progress)
 
     def dream_if_due(self) -> DreamReport | None:
-        """Dream at all depths, unless notes are off or that was done in the last 24 hours."""
-        from vibemem.proposals.dreamer import is_due
+        """Dream once a day, with the model if one is set. While an agent is active, only at the depth `light`."""
+        from vibemem.proposals.dreamer import due_depths
 
         with self._reading() as db:
-            due = self._settings.notes_enabled and is_due(db)
-        return self.dream() if due else None
+            depths = self._settings.notes_enabled and due_depths(db, self._settings)
+        return self.dream(depths=depths) if depths else None
+
+    def model_prompts(self) -> list[str]:
+        """What a dream at the depth `model` would send now. It needs no model, and sends nothing."""
+        from vibemem.proposals.asking.consulting import rehearse
+
+        self.notes.require_enabled()
+        with self._using() as db:
+            return rehearse(db, self._settings)
 
     def reviews(self) -> list[Proposal]:
         """The proposals, changes, candidate notes and clashes of all projects, best first. None if notes are off."""

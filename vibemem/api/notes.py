@@ -162,9 +162,13 @@ class Notes:
         **attributes: Unpack[NoteAttributes],
     ) -> SavedNote:
         """Save a note, or answer a repeat with the note that says it. `supersedes` archives another in its favour."""
+        from vibemem.notes.kinds import kind_to_propose
+
         with self._writing() as writer:
             excluding.check_folder(writer.context)
-            return editing.add(writer, text, attributes, supersedes, expect_revision)
+            saved = editing.add(writer, text, attributes, supersedes, expect_revision)
+        is_unsorted = saved.outcome == "added" and not attributes.get("kind")
+        return replace(saved, proposed_kind=kind_to_propose(saved.text, saved.author)) if is_unsorted else saved
 
     def edit(
         self,

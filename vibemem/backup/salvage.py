@@ -15,8 +15,8 @@ from vibemem.text.scrub import Scrubber
 # This machine's id and choices, and work that is owed.
 _META_KEPT = """name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate', 'spared')
                 OR name IN ('shared_patterns', 'sync_patterns') OR name GLOB 'semantic_*'"""
-# The sync folders that a purge must reach, the settled proposals, and what retention has taken.
-_TABLES_KEPT = ("sync_folder", "decided", "expiry")
+# The sync folders that a purge must reach, the settled proposals, what retention has taken, and notes with no kind.
+_TABLES_KEPT = ("sync_folder", "decided", "expiry", "note_unsorted")
 
 
 def salvage(db: Database, rescued: Database, settings: Settings) -> None:

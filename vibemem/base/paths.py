@@ -34,6 +34,11 @@ def schedule_log(db: Path) -> Path:
     return db.with_name(f"{db.name}-schedule.log")
 
 
+def notices(db: Path) -> Path:
+    """What the desktop has been told of. Ids and times only."""
+    return db.with_name(f"{db.name}-notices.json")
+
+
 def ledger(db: Path) -> Path:
     """Ids and times only."""
     return db.with_name(f"{db.name}-ledger.json")

@@ -10,36 +10,48 @@ from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, db_option, json_option, refresh_option
-from vibemem.proposals.models import DEPTHS, Proposal
+from vibemem.proposals.models import USUAL_DEPTHS, Proposal
 from vibemem.text.clean import one_line
-from vibemem.text.phrases import counted
+from vibemem.text.phrases import counted, size
 
 _INDENT = "    "
 _EVIDENCE_LISTED = 3
 
 
 @command("dream")
-@click.option("--depth", "depths", metavar="DEPTH", multiple=True, help="light, deep or sessions. All by default.")
+@click.option("--depth", "depths", metavar="DEPTH", multiple=True, help="See above. All but model by default.")
+@click.option("--dry-run", is_flag=True, help="Only print what --depth model would send.")
 @refresh_option
 @json_option
-def dream_(app: App, depths: tuple[str, ...], no_refresh: bool, as_json: bool) -> None:
+def dream_(app: App, depths: tuple[str, ...], dry_run: bool, no_refresh: bool, as_json: bool) -> None:
     """Propose ways to keep the notes true, for you to review.
 
-    It changes no note and calls no model. One run adds at most 20 proposals.
+    It changes no note. One run adds at most 20 proposals.
 
     \b
-    light     near-duplicates, and notes that have faded
+    light     near-duplicates, notes that have faded, and missing kinds
     deep      contradictions, topics and links
     sessions  what you asked to be remembered or kept correcting, errors
               with their fixes, notes saved in rewound turns, and notes
               that several projects hold
+    model     lessons, summaries, merges, rewrites and a profile, by the
+              program that the setting model.command names
     """
+    chosen = [part.strip().lower() for depth in depths for part in depth.split(",")]
+    if dry_run and set(chosen) - {"model"}:
+        raise click.UsageError("--dry-run goes with --depth model alone. The other depths send nothing.")
     app.memory.notes.require_enabled()
     if not no_refresh:
         app.catch_up_fully()
-    chosen = [part.strip().lower() for depth in depths for part in depth.split(",")]
+    if dry_run:
+        _print_prompts(app.memory.model_prompts(), as_json)
+        return
     with output.progress_bar() as progress:
-        report = app.memory.dream(depths=chosen or DEPTHS, progress=progress)
+        report = app.memory.dream(depths=chosen or USUAL_DEPTHS, progress=progress)
+    for warning in report.warnings:
+        output.warn(warning)
+    if report.bytes_sent:
+        output.tell(f"Sent {size(report.bytes_sent)} to the model.")
     if as_json:
         output.print_json(report)
         return
@@ -174,6 +186,16 @@ def _edited(wording: str) -> str:
         raise InvalidInputError(f"{error.message}. Set $EDITOR, or use `vibemem review accept ID --text`.") from None
 
 
+def _print_prompts(prompts: list[str], as_json: bool) -> None:
+    total = sum(len(prompt.encode()) for prompt in prompts)
+    if as_json:
+        output.print_json({"prompts": prompts, "bytes": total})
+        return
+    for prompt in prompts:
+        output.echo(prompt)
+    output.tell(f"{counted(len(prompts), 'prompt')} would be sent, {size(total)} in all. Nothing was sent.")
+
+
 def _print_list(proposals: Sequence[Proposal]) -> None:
     for proposal in proposals:
         _print(proposal)
@@ -182,10 +204,11 @@ def _print_list(proposals: Sequence[Proposal]) -> None:
 
 def _print(proposal: Proposal, position: str = "") -> None:
     """With a `position` it is about to be decided, and so is shown in full."""
-    about = " · ".join(filter(None, [proposal.kind, one_line(proposal.project or "global", 40), position]))
+    outside = "outside text" if proposal.outside else ""
+    about = " · ".join(filter(None, [proposal.kind, one_line(proposal.project or "global", 40), outside, position]))
     output.echo(f"{output.styled(proposal.id, fg='cyan', bold=True)}  {output.styled(about, dim=True)}")
     output.echo(_INDENT + output.styled(one_line(proposal.text), bold=True))
-    output.echo(_INDENT + output.styled(one_line(proposal.reason)))
+    output.echo(_INDENT + output.styled(one_line(proposal.reason), fg="yellow" if proposal.outside else None))
     shown = proposal.evidence if position else proposal.evidence[:_EVIDENCE_LISTED]
     for cited in shown:
         place = one_line(cited.slug or f"{cited.session}:{cited.index}")

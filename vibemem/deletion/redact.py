@@ -15,6 +15,7 @@ from vibemem.deletion.purge import copies_at_stake, erase_traces
 from vibemem.deletion.reports import RedactReport
 from vibemem.notes import maintenance as notes
 from vibemem.notes.derived import subject
+from vibemem.proposals.sql.erasure import forget_quotes, model_words
 from vibemem.store import hosts, ledger, marking, marks, patterns
 from vibemem.store.change import changing
 from vibemem.store.copies import CopyWriter
@@ -71,6 +72,9 @@ def follow_patterns(db: Database, settings: Settings) -> None:
         with db.transaction():
             if any(notes.redactions(db, settings)):
                 notes.redact(db, settings)
+            if any(scrubber.message(text) != text for text in model_words(db)):
+                forget_quotes(db)
+                note_traces(db)
             patterns.set_applied(db, settings)
     for sentence in erase_traces(db, settings):
         _log.warning(sentence)

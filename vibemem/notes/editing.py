@@ -31,6 +31,8 @@ def add(writer: Writer, text: str, given: NoteAttributes, supersedes: str | None
             _supersede(writer, writer.current(old.note), id)
     else:
         id, is_new = writer.create(content)
+    if is_new and not given.get("kind"):
+        records.set_unsorted(writer.db, id, True)
     return _saved(writer, id, "added" if is_new else "repeat")
 
 
@@ -46,6 +48,8 @@ def edit(
     current = _checked(writer, name, expect)
     content = attributes.applied(writer.context, attributes.cleared(current.content, clear), given)
     content = writer.reworded(content, text)
+    if given.get("kind") and not writer.must_ask(current.note):
+        records.set_unsorted(writer.db, current.note, False)
     return _revised(writer, current, content, "edited", settles=content.text != current.content.text)
 
 

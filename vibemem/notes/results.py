@@ -17,6 +17,8 @@ class SavedNote(Note):
 
     With `proposed`, this is the user's note as it still is, and the change waits for their review.
     """
+    proposed_kind: NoteKind | None = None
+    """For a new note that was given no kind, and so is a fact: what its wording suggests instead."""
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from vibemem.proposals.sql import queue
 from vibemem.store.database import Database
 
 MOST_PER_RUN = 20
-_CHORES = ("faded", "topic", "link")  # never news, so they always wait for room
+_CHORES = ("kind", "faded", "topic", "link")  # never news, so they always wait for room
 
 
 def release(db: Database, new: set[str], kinds: Sequence[ProposalKind]) -> list[Finding]:

@@ -8,24 +8,27 @@ from vibemem.base.errors import InvalidInputError
 from vibemem.notes import editing, removal
 from vibemem.notes.content import Content
 from vibemem.notes.lineage import ProposedChange
+from vibemem.notes.models import KINDS, Author, check_choice
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import MAX_ITEMS
 from vibemem.notes.sql import rows
 from vibemem.notes.writer import Writer
 from vibemem.proposals import reviewing
-from vibemem.proposals.findings import Finding, pair_mark
-from vibemem.proposals.models import Proposal
+from vibemem.proposals.findings import Finding, NewNote, pair_mark
+from vibemem.proposals.models import MODEL_KINDS, Proposal
 from vibemem.proposals.sql import queue
 from vibemem.text.phrases import counted
 
 Item = TypeVar("Item")
 
+_MODEL = Author("agent", "model")
 _PLACES = {"first": "1", "second": "2"}
 # What a word means where it is not on offer, so that one key can dismiss anything.
 _SYNONYMS = {
     "contradiction": {"dismiss": "both"},
     "clash": {"dismiss": "first"},
     "duplicate": {"both": "dismiss"},
+    "merge": {"both": "dismiss"},
     "faded": {"both": "dismiss"},
     "rewound": {"both": "dismiss"},
 }
@@ -108,13 +111,12 @@ def _settle_clash(writer: Writer, versions: list[Revision], choice: str, text: s
 
 
 def _save(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
-    content = Content(
-        wording,
-        kind="failure" if finding.kind == "fix" else "preference",
-        project=finding.project and writer.context.as_known(finding.project),
-        messages=tuple(finding.messages),
-        author=writer.by,
-    )
+    new = finding.new_note or NewNote("failure" if finding.kind == "fix" else "preference")
+    if new.replaces:
+        return _rewrite(writer, finding, notes, wording)
+    project = finding.project and writer.context.as_known(finding.project)
+    blank = Content("", new.slug, new.kind, project=project, tags=tuple(new.tags), messages=tuple(finding.messages))
+    content = _worded(writer, finding, blank, wording)
     id, is_new = writer.create(content)
     if is_new:
         return f"Saved {_slug(writer, id)}."
@@ -122,6 +124,18 @@ def _save(writer: Writer, finding: Finding, notes: list[Revision], wording: str)
     cited = _joined(said.content.messages, content.messages, room=MAX_ITEMS - len(said.content.files))
     writer.revise(said, said.content._replace(state="active", superseded_by=None, messages=cited), "approved")
     return f"{_slug(writer, id)} already says this, and now cites the evidence."
+
+
+def _rewrite(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    content = _worded(writer, finding, notes[0].content, wording)
+    writer.revise(notes[0], content._replace(messages=tuple(finding.messages) or content.messages), "edited")
+    return f"Reworded {_slug(writer, notes[0].note)}."
+
+
+def _sort(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
+    check_choice("kind", kind := wording.strip().lower(), KINDS)
+    note = editing.edit(writer, notes[0].note, None, {"kind": kind}, (), notes[0].id)
+    return f"Filed {note.slug} under “{note.kind}”."
 
 
 def _archive(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
@@ -137,7 +151,7 @@ def _keep_one(writer: Writer, finding: Finding, notes: list[Revision], wording: 
 
 def _merge(writer: Writer, finding: Finding, notes: list[Revision], wording: str) -> str:
     kept, *others = notes
-    content, archived = writer.reworded(kept.content, wording), []
+    content, archived = _worded(writer, finding, kept.content, wording), []
     for other in others:  # first, so that their names and their wording are free
         archived.append(_slug(writer, other.note))
         editing.archive(writer, other.note, None, superseded_by=kept.note)
@@ -167,6 +181,12 @@ _ACCEPT: dict[str, Callable[[Writer, Finding, list[Revision], str], str]] = {
     "request": _save,
     "correction": _save,
     "fix": _save,
+    "lesson": _save,
+    "profile": _save,
+    "summary": _save,
+    "rewrite": _rewrite,
+    "merge": _merge,
+    "kind": _sort,
     "rewound": _archive,
     "faded": _archive,
     "contradiction": _keep_one,
@@ -175,6 +195,13 @@ _ACCEPT: dict[str, Callable[[Writer, Finding, list[Revision], str], str]] = {
     "topic": _tag,
     "link": _link,
 }
+
+
+def _worded(writer: Writer, finding: Finding, content: Content, wording: str) -> Content:
+    """A model stays the author of its words, unless the person has edited them."""
+    if finding.kind in MODEL_KINDS and wording.strip() == finding.wording:
+        return content._replace(text=wording, author=_MODEL)
+    return writer.reworded(content, wording)
 
 
 def _absorbing(content: Content, other: Content) -> Content:

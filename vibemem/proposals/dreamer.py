@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TypeAlias
 
 from vibemem.base import audit_log, times
@@ -10,11 +11,12 @@ from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import check_choice
-from vibemem.proposals import backlog, linking, observations, overlaps, topics
+from vibemem.proposals import backlog, linking, observations, overlaps, sorting, topics
+from vibemem.proposals.asking.consulting import Consultation
 from vibemem.proposals.fading import faded
 from vibemem.proposals.findings import Finding
 from vibemem.proposals.lessons import lessons
-from vibemem.proposals.models import DEPTHS, PROPOSAL_KINDS, Depth, DreamReport, ProposalKind
+from vibemem.proposals.models import DEPTHS, MODEL_KINDS, PROPOSAL_KINDS, USUAL_DEPTHS, Depth, DreamReport, ProposalKind
 from vibemem.proposals.note_set import NoteSet, NoteSummary
 from vibemem.proposals.rewinds import saved_in_rewound_turns
 from vibemem.proposals.sql import queue, sessions
@@ -27,7 +29,7 @@ from vibemem.text.phrases import counted
 Examination: TypeAlias = Callable[[NoteSet, NoteSummary], Iterator[Finding]]
 
 _KINDS: dict[Depth, tuple[ProposalKind, ...]] = {
-    "light": ("duplicate", "faded"),
+    "light": ("duplicate", "kind", "faded"),
     "deep": ("contradiction", "topic", "link"),
     "sessions": ("request", "correction", "fix", "rewound", "global"),
 }
@@ -36,38 +38,55 @@ _OF_EACH_NOTE: dict[Depth, tuple[Examination, ...]] = {
     "deep": (overlaps.contradictions, linking.links),
     "sessions": (overlaps.shared_by_projects,),
 }
-_FOUND_AFRESH = ("faded", "request", "correction", "fix", "rewound")  # the rest are found when a note changes
+_FOUND_AFRESH = ("kind", "faded", "request", "correction", "fix", "rewound")  # the rest, when a note changes
 _SESSIONS_PER_WRITE = 200
+_QUIET_MS = 10 * 60_000  # an agent that has written nothing for so long is not active
 
 
 class _Erased(Exception):
     """A purge or a redaction came between reading and writing."""
 
 
-def is_due(db: Database) -> bool:
-    return not 0 <= times.now() - (db.meta("dreamt") or 0) < times.DAY_MS
+def due_depths(db: Database, settings: Settings) -> list[Depth]:
+    """Each once a day. All but `light` wait while an agent is active, and the model while its proposals pile up."""
+    now = times.now()
+
+    def is_due(clock: str) -> bool:
+        return not 0 <= now - (db.meta(clock) or 0) < times.DAY_MS
+
+    due = list(USUAL_DEPTHS) if is_due("dreamt") else []
+    if settings.model_command and is_due("dreamt_model"):
+        due += ["model"] if len(queue.of_kinds(db, MODEL_KINDS)) < backlog.MOST_PER_RUN else []
+    if due and sessions.any_written_between(db, now - _QUIET_MS, now + _QUIET_MS):
+        return ["light"] if "light" in due and is_due("dreamt_light") else []
+    return due
 
 
-def dream(db: Database, settings: Settings, depths: Sequence[str], progress: OnProgress | None) -> DreamReport:
+def dream(
+    db: Database, follow_rules: Callable[[], Settings], depths: Sequence[str], progress: OnProgress | None
+) -> DreamReport:
     for depth in depths:
         check_choice("depth", depth, DEPTHS)
+    usual, progress = [depth for depth in USUAL_DEPTHS if depth in depths], progress or (lambda _: None)
+    model = Consultation(db, follow_rules)
+    if "model" in depths:  # outside the lock, since other dreams would take the wait for a hang
+        model.run(progress)
     with exclusive(db.path, "dream", wait=True):
         while True:
             with suppress(_Erased):
-                report = _Dream(db, settings, [depth for depth in DEPTHS if depth in depths], progress).run()
+                report = _Dream(db, follow_rules(), usual, progress).run(model.new)
                 break
     outcome = f"{counted(len(report.proposals), 'proposal')} added, {report.waiting:,} waiting"
     audit_log.record(db.path, "vibemem", "dream", outcome=outcome)
-    return report
+    return replace(report, bytes_sent=model.bytes_sent, warnings=model.warnings)
 
 
 class _Dream:
-    def __init__(self, db: Database, settings: Settings, depths: list[Depth], progress: OnProgress | None) -> None:
-        self._db, self._settings, self._depths = db, settings, depths
-        self._progress = progress or (lambda _: None)
+    def __init__(self, db: Database, settings: Settings, depths: list[Depth], progress: OnProgress) -> None:
+        self._db, self._settings, self._depths, self._progress = db, settings, depths, progress
         self._erasures = erasures(db)
 
-    def run(self) -> DreamReport:
+    def run(self, from_model: set[str]) -> DreamReport:
         db, kinds = self._db, [kind for depth in self._depths for kind in _KINDS[depth]]
         if lapsed := queue.lapsed(db):
             with self._writing():
@@ -83,11 +102,13 @@ class _Dream:
             raise
         with self._writing():
             new = queue.store(db, findings, complete=[kind for kind in kinds if kind in _FOUND_AFRESH])
-            added = backlog.release(db, new, kinds)
+            added = backlog.release(db, new | from_model, [*kinds, *MODEL_KINDS])
             store_examined(db, examined)
             if "deep" in self._depths:
                 db.set_meta("dreamt_titles", newest_session)
-            if len(self._depths) == len(DEPTHS):
+            if "light" in self._depths:
+                db.set_meta("dreamt_light", times.now())
+            if len(self._depths) == len(USUAL_DEPTHS):
                 db.set_meta("dreamt", times.now())
         proposals = [finding.proposal for finding in added]
         return DreamReport(
@@ -116,6 +137,7 @@ class _Dream:
             match depth:
                 case "light":
                     yield from faded(note_set)
+                    yield from sorting.kinds(note_set)
                 case "deep":
                     for pin in note_set.pins_to_check(depth):
                         yield from overlaps.contradictions(note_set, pin)

@@ -1,11 +1,13 @@
 """A proposal as a dream makes and stores it, with all that accepting it needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
 from vibemem.notes.content import MessageCitation, Project
+from vibemem.notes.models import NoteKind
 from vibemem.notes.revisions import checksum
 from vibemem.proposals.models import PROPOSAL_KINDS, Choice, Proposal, ProposalEvidence, ProposalKind
 from vibemem.text.clean import one_line
@@ -19,6 +21,12 @@ _LABELS = {
     "request": ("Save the note", "Dismiss"),
     "correction": ("Save the note", "Dismiss"),
     "fix": ("Save the note", "Dismiss"),
+    "lesson": ("Save the note", "Dismiss"),
+    "profile": ("Save the preference", "Dismiss"),
+    "summary": ("Save the summary", "Dismiss"),
+    "merge": ("Merge them", "Keep them apart"),
+    "rewrite": ("Reword the note", "Keep it as it is"),
+    "kind": ("Change the kind", "Keep it a fact"),
     "rewound": ("Archive the note", "Keep it"),
     "faded": ("Archive the note", "Keep it"),
     "duplicate": ("Merge them", "Keep both"),
@@ -31,6 +39,16 @@ _LABELS = {
 KEEP_FIRST = Choice("first", "Keep the first", "1")
 KEEP_SECOND = Choice("second", "Keep the second", "2")
 KEEP_BOTH = Choice("both", "Keep both", "b")
+
+
+class NewNote(NamedTuple):
+    """What a model's wording is to be saved as."""
+
+    kind: NoteKind
+    slug: str = ""
+    tags: Sequence[str] = ()
+    replaces: bool = False
+    """Then it becomes the text of the finding's first note."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +70,10 @@ class Finding:
     """In place of `marks`, for what may be proposed again in another project."""
     first_is_pinned: bool = False
     """Then that note is only evidence, and no choice changes it."""
+    new_note: NewNote | None = None
+    outside: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    """The sessions and notes that a model saw. It may have quoted any of them, whichever it cites."""
 
     @property
     def id(self) -> str:
@@ -67,9 +89,8 @@ class Finding:
         notes, choices = list(self.revisions), choices_of(self.kind)
         if self.first_is_pinned:
             notes, choices = notes[1:], [replace(KEEP_FIRST, label="Keep only the pinned note"), KEEP_BOTH]
-        return Proposal(
-            self.id, self.kind, self.text, self.reason, project, self.evidence, notes, choices, self.wording
-        )
+        shown = self.id, self.kind, self.text, self.reason, project, self.evidence
+        return Proposal(*shown, notes, choices, self.wording, list(self.outside))
 
     def encoded(self) -> str:
         return orjson.dumps(self, default=list).decode()
@@ -80,6 +101,7 @@ def decoded(body: str) -> Finding:
     fields["project"] = fields["project"] and Project(*fields["project"])
     fields["evidence"] = [ProposalEvidence(**each) for each in fields["evidence"]]
     fields["messages"] = [MessageCitation(*each) for each in fields["messages"]]
+    fields["new_note"] = NewNote(*new) if (new := fields.get("new_note")) else None
     return Finding(**fields)
 
 

@@ -1,9 +1,9 @@
 """What dreaming and reviewing answer with. The field names are those of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias, get_args
 
-Depth: TypeAlias = Literal["light", "deep", "sessions"]
+Depth: TypeAlias = Literal["light", "deep", "sessions", "model"]
 ProposalKind: TypeAlias = Literal[
     "clash",
     "change",
@@ -12,17 +12,27 @@ ProposalKind: TypeAlias = Literal[
     "rewound",
     "correction",
     "fix",
+    "lesson",
+    "profile",
     "duplicate",
+    "merge",
     "global",
     "candidate",
+    "summary",
+    "rewrite",
+    "kind",
     "faded",
     "topic",
     "link",
 ]
 
 DEPTHS: tuple[Depth, ...] = get_args(Depth)
+USUAL_DEPTHS: tuple[Depth, ...] = ("light", "deep", "sessions")
 PROPOSAL_KINDS: tuple[ProposalKind, ...] = get_args(ProposalKind)
 """The most pressing first."""
+MODEL_KINDS: tuple[ProposalKind, ...] = ("lesson", "profile", "merge", "summary", "rewrite")
+QUOTING = " It said: "
+"""In a warning, what follows is the model's, and may repeat stored text."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,9 @@ class Proposal:
     """The ids of the notes that it concerns."""
     choices: list[Choice]
     wording: str | None
-    """What may be edited before accepting: a note's text, or a tag."""
+    """What may be edited before accepting: a note's text, a tag or a kind."""
+    outside: list[str] = field(default_factory=list)
+    """For a model's proposal, what the sessions behind it took in: `web`, `mcp`, or the result of an `unknown` tool."""
 
 
 @dataclass(frozen=True)
@@ -73,3 +85,7 @@ class DreamReport:
     """All that is in the queue now."""
     sessions_read: int
     notes_read: int
+    bytes_sent: int = 0
+    """To the model."""
+    warnings: list[str] = field(default_factory=list)
+    """On a model's failures, and on what was dropped of its answers."""

@@ -30,9 +30,13 @@ _FRAME_TAG = re.compile(
 def framed_as_prompt(sections: Sequence[Section], budget: int, advice: str) -> str:
     """As `framed`, for text that may become a prompt, where an agent attaches the file that an @ names."""
     room = budget
-    while size(text := _MENTION.sub(r"\\@", framed(sections, room, advice))) > budget:
+    while size(text := without_mentions(framed(sections, room, advice))) > budget:
         room -= size(text) - budget
     return text
+
+
+def without_mentions(text: str) -> str:
+    return _MENTION.sub(r"\\@", text)
 
 
 def framed(sections: Sequence[Section], budget: int, advice: str = "") -> str:

@@ -14,6 +14,8 @@ from vibemem.base import files, paths
 from vibemem.base.errors import BusyError, StoreError, VibememError
 from vibemem.config import Settings
 from vibemem.deletion import wording
+from vibemem.proposals.models import QUOTING
+from vibemem.setup import notices
 from vibemem.store.database import explained
 from vibemem.store.locks import exclusive
 from vibemem.store.waiting import refuse_if_stuck
@@ -77,8 +79,10 @@ def _embed(memory: Memory, settings: Settings) -> str | None:
 
 
 def _dream(memory: Memory, settings: Settings) -> str | None:
-    report = memory.dream_if_due()
-    return f"{counted(len(report.proposals), 'proposal')} to review" if report and report.proposals else None
+    if not (report := memory.dream_if_due()):
+        return None
+    added = [f"{counted(len(report.proposals), 'proposal')} to review"] * bool(report.proposals)
+    return ". ".join([*added, *(it.partition(QUOTING)[0].removesuffix(".") for it in report.warnings)]) or None
 
 
 def _mirror(memory: Memory, settings: Settings) -> str | None:
@@ -108,6 +112,8 @@ def run(settings: Settings) -> Run | None:
                 return None
         else:
             steps = [step for name in STEPS if (step := _take(name, settings))]
+        if settings.notify and (step := _notify(settings, steps)):
+            steps.append(step)
         done = Run(started, round(time.monotonic() - clock, 1), all(step.ok for step in steps), steps)
         kept = [*history(settings.db), done][-_RUNS_KEPT:]
         paths.require_regular(log := paths.schedule_log(settings.db))
@@ -139,9 +145,21 @@ def _blocked(db: Path) -> list[Step]:
 
 
 def _take(name: str, settings: Settings) -> Step | None:
-    try:
+    def work() -> str | None:
         with Memory(settings) as memory:
-            outcome = STEPS[name](memory, settings)
+            return STEPS[name](memory, settings)
+
+    return _attempt(name, work)
+
+
+def _notify(settings: Settings, steps: list[Step]) -> Step | None:
+    """It is not among `STEPS`, since it tells of them, and must work when the database does not."""
+    return _attempt("notify", lambda: notices.announce(settings, [step.name for step in steps if not step.ok]))
+
+
+def _attempt(name: str, work: Callable[[], str | None]) -> Step | None:
+    try:
+        outcome = work()
     except VibememError as error:
         return Step(name, False, one_line(str(error), 500))
     except Exception as error:  # a fault of ours, whose message might quote a transcript

@@ -151,6 +151,8 @@ def _report(app: App, note: SavedNote, done: str, as_json: bool) -> None:
     output.echo(f"{done} {output.styled(note.slug, fg='cyan')} {output.styled(f'({about})', dim=True)}")
     if note.state == "candidate" or note.withheld or (note.outcome == "repeat" and note.state == "archived"):
         output.tell(f"It is not briefed until a person runs `{app.command_line('note', 'approve', note.id[:8])}`.")
+    if kind := note.proposed_kind:
+        output.tell(f"It reads like another kind: {app.command_line('note', 'edit', note.slug, '--kind', kind)}")
     if note.outcome == "repeat":
         output.tell(f"Nothing was saved. To change that note: {app.command_line('note', 'edit', note.slug)}")
     elif "[redacted:" in note.text and done in ("Saved", "Changed"):

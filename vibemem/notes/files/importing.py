@@ -15,7 +15,7 @@ from vibemem.notes.files.entries import Entry
 from vibemem.notes.models import Author, NoteAttributes
 from vibemem.notes.results import NoteImport, Skipped
 from vibemem.notes.revisions import Revision
-from vibemem.notes.sql import rows
+from vibemem.notes.sql import records, rows
 from vibemem.notes.writer import Writer
 from vibemem.store import tombstones
 
@@ -133,7 +133,10 @@ class _Importer:
                 if row.deleted:
                     self._refuse_deleted(row.id)
             blank = self._default._replace(project=self._project_of(entry), author=writer.by)
-            self._count_new(*writer.create(properties.edited(writer.context, blank, document), source=source))
+            id, is_new = writer.create(properties.edited(writer.context, blank, document), source=source)
+            if is_new and not document.value("kind"):
+                records.set_unsorted(self._db, id, True)
+            self._count_new(id, is_new)
 
     def _project_of(self, entry: Entry) -> Project | None:
         if not self._is_placed:

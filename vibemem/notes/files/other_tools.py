@@ -90,7 +90,7 @@ def translated(document: Document, path: Path) -> Document | None:
     warnings += [f"Only its first {MAX_ITEMS} {name} were kept." for name in labels if len(labels[name]) > MAX_ITEMS]
     properties = {
         "slug": slug,
-        "kind": _KINDS.get((source.value("kind") or source.value("type")).lower(), "fact"),
+        "kind": _KINDS.get((source.value("kind") or source.value("type")).lower(), ""),
         **{name: items[:MAX_ITEMS] for name, items in labels.items()},
     }
     if day := re.match(r"\d{4}-\d\d-\d\d", due := source.value("due")):

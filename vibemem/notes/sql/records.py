@@ -88,8 +88,15 @@ def erasures(db: Database) -> list[str]:
 
 
 def erase(db: Database, note: str) -> None:
-    for table in ("note_revision", "note_use", "note_feedback"):
+    for table in ("note_revision", "note_use", "note_feedback", "note_unsorted"):
         db.execute(f"DELETE FROM {table} WHERE note = ?", (note,))
+
+
+def set_unsorted(db: Database, note: str, is_unsorted: bool) -> None:
+    """Whether it is a fact only because nobody has given it a kind."""
+    db.execute("DELETE FROM note_unsorted WHERE note = ?", (note,))
+    if is_unsorted:
+        db.execute("INSERT INTO note_unsorted VALUES (?)", (note,))
 
 
 def feedback_on(db: Database, note: str) -> list[tuple[int, str, str]]:

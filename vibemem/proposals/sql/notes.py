@@ -46,6 +46,10 @@ def weaker_than(db: Database, limit: float) -> list[tuple[str, int, bool, float]
     return db.rows(select, date.today().isoformat(), limit)
 
 
+def unsorted(db: Database) -> list[str]:
+    return db.column("SELECT id FROM note_unsorted JOIN note ON id = note WHERE kind = 'fact' ORDER BY created, id")
+
+
 def out_of_sessions(db: Database) -> list[tuple[str, int, int, str]]:
     """Those that an agent wrote or that cite a message: id, when created and updated, and the citations as JSON."""
     return db.rows(

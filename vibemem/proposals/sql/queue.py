@@ -6,20 +6,23 @@ from vibemem.base import times
 from vibemem.history.sql import TAKEN_BACK
 from vibemem.proposals.findings import Finding, decoded
 from vibemem.proposals.models import ProposalKind
+from vibemem.proposals.sql.asked import IS_VISIBLE, SEEN, ask_again
 from vibemem.proposals.sql.notes import AWAITS_A_PERSON
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
 
 # For a row of `proposal`. It is worked out on reading, so that a change takes a proposal out of the queue at once.
 _STANDS = f"""NOT EXISTS (
-    SELECT 1 FROM proposal_ground AS ground WHERE ground.proposal = proposal.mark AND NOT iif(
-        ground.revision IS NULL,
-        EXISTS (SELECT 1 FROM session JOIN message ON message.session = session.key AND message.idx = ground.idx
-                WHERE session.id = ground.subject AND NOT hidden
-                  AND (proposal.kind = 'rewound' OR NOT flags & {TAKEN_BACK})),
-        EXISTS (SELECT 1 FROM note WHERE note.id = ground.subject AND note.revision = ground.revision
-                  AND NOT deleted AND twin_of IS NULL AND clashes = ''
-                  AND (proposal.kind != 'faded' OR used <= proposal.found))))"""
+    SELECT 1 FROM proposal_ground AS ground WHERE ground.proposal = proposal.mark AND NOT CASE
+        WHEN ground.revision IS NULL THEN EXISTS (
+            SELECT 1 FROM session JOIN message ON message.session = session.key AND message.idx = ground.idx
+            WHERE session.id = ground.subject AND NOT hidden
+              AND (proposal.kind = 'rewound' OR NOT flags & {TAKEN_BACK}))
+        WHEN ground.revision = '{SEEN}' THEN {IS_VISIBLE.format("ground.subject")}
+        ELSE EXISTS (
+            SELECT 1 FROM note WHERE note.id = ground.subject AND note.revision = ground.revision
+              AND NOT deleted AND twin_of IS NULL AND clashes = ''
+              AND (proposal.kind != 'faded' OR used <= proposal.found)) END)"""
 
 
 def waiting(db: Database) -> int:
@@ -32,6 +35,12 @@ def waiting(db: Database) -> int:
 
 def queued(db: Database) -> list[Finding]:
     return [decoded(body) for body in db.column(f"SELECT body FROM proposal WHERE queued AND {_STANDS} ORDER BY mark")]
+
+
+def of_kinds(db: Database, kinds: Sequence[ProposalKind]) -> list[Finding]:
+    """Queued or held."""
+    select = f"SELECT body FROM proposal WHERE kind {IN_LIST} AND {_STANDS}"
+    return list(map(decoded, db.column(select, as_json(kinds))))
 
 
 def held(db: Database, kinds: Sequence[ProposalKind]) -> list[tuple[str, ProposalKind]]:
@@ -68,6 +77,7 @@ def drop(db: Database, marks: Sequence[str]) -> None:
     """Their notes are to be examined again, since the same may still hold for those that are left."""
     notes = f"SELECT subject FROM proposal_ground WHERE proposal {IN_LIST}"
     db.execute(f"UPDATE dreamt_note SET depths = '' WHERE id IN ({notes})", (as_json(marks),))
+    ask_again(db, marks)
     remove(db, marks)
 
 
@@ -91,4 +101,5 @@ def _put(db: Database, mark: str, finding: Finding, body: str) -> None:
     db.execute("DELETE FROM proposal_ground WHERE proposal = ?", (mark,))
     notes = [(mark, note, revision, None) for note, revision in finding.revisions.items()]
     messages = [(mark, cited.session, None, cited.index) for cited in finding.evidence if cited.session]
-    db.executemany("INSERT INTO proposal_ground VALUES (?, ?, ?, ?)", [*notes, *messages])
+    seen = [(mark, source, SEEN, None) for source in finding.sources]
+    db.executemany("INSERT INTO proposal_ground VALUES (?, ?, ?, ?)", [*notes, *messages, *seen])

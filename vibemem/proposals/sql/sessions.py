@@ -108,6 +108,13 @@ def at_work(db: Database, provider: str, time: int) -> list[tuple[str, str, str 
     return db.rows(select, provider, time)
 
 
+def any_written_between(db: Database, first: int, last: int) -> bool:
+    """On this machine, deleted ones too."""
+    select = """SELECT 1 FROM copy JOIN any_session ON any_session.key = copy.session
+                WHERE +source NOT NULL AND copy.updated BETWEEN ? AND ? LIMIT 1"""
+    return bool(db.value(select, first, last))
+
+
 def in_projects(db: Database) -> list[tuple[str, str | None, int, str, str]]:
     """Project path, remote, key, id and title, the newest first."""
     return db.rows(

@@ -12,6 +12,7 @@ from vibemem.store.migrations import (
     m9_ranking,
     m10_documents,
     m11_expiry,
+    m12_model,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -28,4 +29,5 @@ MIGRATIONS = (
     m9_ranking.SQL,
     m10_documents.SQL,
     m11_expiry.SQL,
+    m12_model.SQL,
 )

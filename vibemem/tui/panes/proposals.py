@@ -42,7 +42,7 @@ def render(proposal: Proposal, keymap: Mapping[str, str], width: int, styles: Th
     yield Text()
     if proposal.kind not in _CONFLICTS:  # whose text only repeats the evidence
         yield from wrapped(phrase(proposal.text, styles.strong), width)
-    yield from wrapped(phrase(proposal.reason, styles.muted), width)
+    yield from wrapped(phrase(proposal.reason, styles.warning if proposal.outside else styles.muted), width)
     if proposal.kind == "clash" and len({each.quote for each in proposal.evidence}) == 1:
         yield from wrapped(phrase(proposal.text), width)
     if (wording := proposal.wording) and wording not in proposal.text and proposal.kind not in _CONFLICTS:
@@ -53,6 +53,8 @@ def render(proposal: Proposal, keymap: Mapping[str, str], width: int, styles: Th
 
 def _kind(proposal: Proposal, styles: ThemeStyles) -> Text:
     colours = {"clash": styles.error, "contradiction": styles.error, "candidate": styles.warning}
+    if proposal.outside:
+        return Text(f"{proposal.kind} (!)", styles.warning)
     return Text(proposal.kind, colours.get(proposal.kind, styles.primary))
 
 
