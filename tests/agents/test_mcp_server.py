@@ -52,11 +52,11 @@ def test_it_serves_through_a_damaged_a_locked_and_a_newer_database(home):
             writer.set_busy_timeout(10_000)
             writer.execute("BEGIN IMMEDIATE")
             Chat(home, "during").user("The tapir had to wait")
-            text = agent.ask("search_memory", query="tapir")
+            text = agent.result("search_memory", query="tapir").content[0].text
             assert "was indexed" in text
             assert "recent sessions may be missing" in text
             writer.execute("ROLLBACK")
-        assert any("had to wait" in agent.ask("search_memory", query="tapir") for _ in range(10))
+        assert "had to wait" in agent.ask("search_memory", query="tapir")
 
         with closing(apsw.Connection(str(home.db))) as holder:
             holder.set_busy_timeout(10_000)

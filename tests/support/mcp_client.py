@@ -21,9 +21,11 @@ class Agent:
         return self._portal.call(partial(self.client.call_tool, tool, arguments, meta=meta))
 
     def ask(self, tool, **arguments):
-        """The text of an answer."""
-        result = self.result(tool, **arguments)
-        [block] = result.content
+        """The text of an answer. On a busy machine the server may say that it is behind, and is then asked again."""
+        for _ in range(200):
+            [block] = (result := self.result(tool, **arguments)).content
+            if "Ask again shortly" not in block.text:
+                break
         assert not result.is_error, block.text
         return block.text
 
