@@ -11,12 +11,18 @@ from click.testing import CliRunner
 import vibemem
 from support.mishaps import posix_only
 from support.transcripts import Chat
-from vibemem.cli import main
+from vibemem.cli import COMMANDS, main
 
 
 def test_version_and_help(home):
     assert home.run("--version").out == f"vibemem {vibemem.__version__}\n"
     assert "search" in home.run().out
+
+
+def test_a_commands_own_help_begins_with_its_line_in_the_list(home):
+    for name, (_, summary) in (each for commands in COMMANDS.values() for each in commands.items()):
+        description = home.run(name, "--help").out.split("\n\n")[1]
+        assert " ".join(description.split()).startswith(summary.removesuffix("."))
 
 
 @pytest.mark.parametrize(

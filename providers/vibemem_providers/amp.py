@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from vibemem_providers.calls import Edit, Outcome, WholeFile
 from vibemem_providers.conflicts import UUID, original
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.editors import path_of
 from vibemem_providers.files import sources_by_key, walk
 from vibemem_providers.integration import Identity, McpEntry, Setup
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import (
     Blank,
     Event,
@@ -66,7 +66,7 @@ class Amp(Provider):
             yield snapshot
             return
         yield _about(source.key, snapshot.fields) if snapshot.items else Blank()
-        talk = Conversation(source.key, is_sub_agent=bool(snapshot.fields.get("mainThreadID")))
+        talk = MessageMaker(source.key, is_sub_agent=bool(snapshot.fields.get("mainThreadID")))
         yield from snapshot.events(_Thread(talk, snapshot.path).message)
 
     def resume(self, session: str, path: str) -> Launch:
@@ -93,7 +93,7 @@ def _about(session: str, thread: Json) -> SessionInfo:
 
 
 class _Thread:
-    def __init__(self, talk: Conversation, path: str) -> None:
+    def __init__(self, talk: MessageMaker, path: str) -> None:
         self._talk, self._path = talk, path
         self._calls: dict[str, Message] = {}
         self._count = 0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from vibemem_providers.chats import ChatService, read_tree
-from vibemem_providers.conversation import Conversation
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Image, Json, Message, Problem, SessionInfo
 from vibemem_providers.records import short_id, type_name
 from vibemem_providers.turns import joined
@@ -27,7 +27,7 @@ class ChatGpt(ChatService):
 
 class _Chat:
     def __init__(self, session: str, chat: Json) -> None:
-        self.talk, self.chat = Conversation(session), chat
+        self.talk, self.chat = MessageMaker(session), chat
         self.nodes = {id: as_object(node) for id, node in chat["mapping"].items()}
         self.call: str | None = None
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from vibemem_providers.chats import ChatService, read_tree
-from vibemem_providers.conversation import Conversation
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Image, Json, Kind, Message, Problem, SessionInfo
 from vibemem_providers.records import short_id, type_name
 from vibemem_providers.turns import joined
@@ -26,7 +26,7 @@ class ClaudeAi(ChatService):
 
 
 def _events(chat: Json) -> Iterator[Event]:
-    talk = Conversation(chat["uuid"])
+    talk = MessageMaker(chat["uuid"])
     started, updated = as_time(chat.get("created_at")), as_time(chat.get("updated_at"))
     title, model = as_text(chat.get("name")), as_text(chat.get("model"))
     yield SessionInfo(talk.session, title=title, model=model or None, started=started, updated=updated)
@@ -43,7 +43,7 @@ def _events(chat: Json) -> Iterator[Event]:
     yield from read_tree(parents, leaf if leaf in messages else latest, lambda id: _message(talk, id, messages[id]))
 
 
-def _message(talk: Conversation, uuid: str, message: Json) -> Iterator[Event]:
+def _message(talk: MessageMaker, uuid: str, message: Json) -> Iterator[Event]:
     if (sender := message.get("sender")) not in ("human", "assistant"):
         yield Problem("unknown", "", type_name(sender))
         return

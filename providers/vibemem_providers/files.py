@@ -3,10 +3,10 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from operator import attrgetter
 from stat import S_ISREG
-from typing import BinaryIO, Final, NamedTuple
+from typing import BinaryIO, Final, NamedTuple, TypeVar
 
 from vibemem_providers.conflicts import unmarked, with_its_copies
 from vibemem_providers.model import Json, Problem, Source
@@ -22,6 +22,9 @@ class File(NamedTuple):
     stamp: str
     size: int
     modified: float
+
+
+_Found = TypeVar("_Found", File, Source)
 
 
 def stamp_of(stat: os.stat_result) -> str:
@@ -162,13 +165,7 @@ def sources_by_key(
     found: Iterable[File | Problem], key_of: Callable[[File], str | None], also: Callable[[File], str] = lambda file: ""
 ) -> Iterator[Source | Problem]:
     """A source for each key, of one file. Others with that key are its copies, and one with none is passed over."""
-    copies: dict[str, list[File]] = {}
-    for file in found:
-        if isinstance(file, Problem):
-            yield file
-        elif key := key_of(file):
-            copies.setdefault(key, []).append(file)
-    for key, files in copies.items():
+    for key, files in (yield from _by_key(found, key_of)).items():
         if len(files) == 1:
             yield source_of(key, files, also(files[0]))
         else:
@@ -178,15 +175,22 @@ def sources_by_key(
 
 def merged(found: Iterable[Source | Problem]) -> Iterator[Source | Problem]:
     """Of the sources with one key, the first that no sync program has marked is the agent's own."""
-    copies: dict[str, list[Source]] = {}
-    for source in found:
-        if isinstance(source, Problem):
-            yield source
-        else:
-            copies.setdefault(source.key, []).append(source)
-    for sources in copies.values():
+    for sources in (yield from _by_key(found, attrgetter("key"))).values():
         own, *others = sorted(sources, key=_is_marked) if len(sources) > 1 else sources
         yield with_copies(own, others)
+
+
+def _by_key(
+    found: Iterable[_Found | Problem], key_of: Callable[[_Found], str | None]
+) -> Generator[Problem, None, dict[str, list[_Found]]]:
+    """Passes the problems on, and returns the rest."""
+    groups: dict[str, list[_Found]] = {}
+    for each in found:
+        if isinstance(each, Problem):
+            yield each
+        elif key := key_of(each):
+            groups.setdefault(key, []).append(each)
+    return groups
 
 
 def _is_marked(source: Source) -> bool:

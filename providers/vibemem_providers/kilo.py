@@ -8,7 +8,7 @@ from vibemem_providers.cline import Cline, read_folder
 from vibemem_providers.cline.discovery import tasks
 from vibemem_providers.files import merged
 from vibemem_providers.integration import Identity
-from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
+from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Source
 from vibemem_providers.opencode import OpenCode
 
 
@@ -19,8 +19,7 @@ class Kilo(OpenCode):
     version = OpenCode.version + Cline.version
     variables = ("XDG_DATA_HOME", "KILO_DB", *editors.VARIABLES)
     identity = Identity(other_variables=("KILO",), outer=-1)  # it sets OpenCode's variable too
-    version_command = ()
-    native_transcript = Provider.native_transcript  # OpenCode's is imported by its own program
+    takes_transcripts = False  # OpenCode's is imported by its own program
 
     def roots(self, machine: Machine) -> list[str]:
         return [*super().roots(machine), *editors.extension_folders(machine, "kilocode.kilo-code")]

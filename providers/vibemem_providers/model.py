@@ -228,6 +228,8 @@ class Provider(ABC):
     """Where a person changes `expiry_days`."""
     resume_elsewhere: ClassVar[tuple[str, ...] | None] = None
     """What to add to the `resume` command to reopen a session in another folder. None if the agent cannot."""
+    takes_transcripts: ClassVar[bool] = False
+    """It has a `native_transcript`, so a session is revived in it turn by turn and not from a briefing."""
     version_command: ClassVar[tuple[str, ...]] = ()
     """What to run before `native_transcript`, if that depends on the agent's version."""
     colour: ClassVar[Colour | None] = None
@@ -271,7 +273,7 @@ class Provider(ABC):
         return Launch((), f"{self.label} has no command that reopens a session.")
 
     def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript | None:
-        """What makes `conversation` a new session that `resume` can open. None if the agent takes none."""
+        """What makes `conversation` a new session that `resume` can open. None if the agent cannot take it."""
         return None
 
     def start(self, prompt: str, machine: Machine) -> Launch:

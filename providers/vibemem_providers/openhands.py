@@ -57,7 +57,7 @@ class OpenHands(Provider):
         )
 
     def read(self, source: Source, checkpoint: Json | None) -> Iterator[Event]:
-        return _Conversation(source).events()
+        return _Session(source).events()
 
     def resume(self, session: str, path: str) -> Launch:
         return Launch(("openhands", "--resume", session))
@@ -85,7 +85,7 @@ def _events(state_file: str) -> str:
     return os.path.join(os.path.dirname(state_file), "events")
 
 
-class _Conversation:
+class _Session:
     def __init__(self, source: Source) -> None:
         self._session, self._path = source.key, source.paths[0]
         above, folder, *_ = self._path.rsplit(os.sep, 3)

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from vibemem_providers.calls import Edit
 from vibemem_providers.conflicts import original
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.editors import from_history, path_of
 from vibemem_providers.files import sources_by_key, walk
 from vibemem_providers.integration import McpEntry, Setup
 from vibemem_providers.jsonl import read_each
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, SessionInfo, Source
 from vibemem_providers.records import type_name
 from vibemem_providers.tools import Ending, ending_of, without_known_original, writing
@@ -45,7 +45,7 @@ class Windsurf(Provider):
 
 class _Transcript:
     def __init__(self, source: Source) -> None:
-        self._talk, self._path = Conversation(source.key), source.paths[0]
+        self._talk, self._path = MessageMaker(source.key), source.paths[0]
         self._is_placed = False
         self._left: dict[str, str] = {}
 

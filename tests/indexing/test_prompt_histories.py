@@ -6,6 +6,7 @@ from itertools import permutations
 
 import pytest
 
+from support.mcp_client import connected
 from support.transcripts import START, Chat
 
 FOLDER = "/home/dev/code/shop-api"
@@ -228,3 +229,12 @@ def test_prompts_with_no_folder_do_not_bar_a_transcript_that_has_one(home, machi
     with_transcript(Chat(desktop))
     home.run("import", export(desktop))
     assert texts(home, chat.id) == WHOLE
+
+
+def test_an_agent_is_told_that_only_the_prompts_are_left(home):
+    chat, _ = expired(home), Chat(home, "whole").user("A wombat").assistant("Noted.")
+    with connected(home) as agent:
+        assert "prompts only" in agent.ask("search_memory", query="quince")
+        assert "prompts only" in agent.ask("get_session_context", session_id=chat.id, center=0)
+        assert agent.ask("recent_sessions").count("prompts only") == 1
+        assert "prompts only" not in agent.ask("search_memory", query="wombat")

@@ -60,6 +60,16 @@ def test_it_says_when_an_agent_deletes_transcripts_and_how_to_change_that(home):
     assert f"`cleanupPeriodDays` in settings.json, under {settings.parent}" in said(home, "expiry")
 
 
+def test_antigravitys_folder_is_no_sign_of_gemini_cli(home):
+    def mentions():
+        return ["Gemini CLI" in home.run(*args).out for args in (["doctor"], ["install", "--dry-run", "--no-schedule"])]
+
+    home.write(".gemini/antigravity-cli/history.jsonl", "")
+    assert mentions() == [False, False]
+    (home.path / ".gemini/tmp").mkdir()
+    assert mentions() == [True, True]
+
+
 def test_the_last_index_and_sync(home):
     home.configure('sync.folder = "~/shared"')
     home.run("reindex")

@@ -358,6 +358,17 @@ def test_a_read_is_marked_only_if_it_shows_the_whole_file(home, arguments, outpu
     assert yielded(home, chat)[1].whole_file == expected
 
 
+def test_a_notebook_is_rebuilt_from_what_its_edit_left(home):
+    path, before, after = "/home/dev/code/shop-api/a.ipynb", '{"cells": ["one"]}\n', '{"cells": ["two"]}\n'
+    details = {"notebook_path": path, "new_source": "two", "original_file": before, "updated_file": after}
+    chat = Chat(home).user("Change the cell")
+    use(chat, "NotebookEdit", {"notebook_path": path, "cell_id": "c1", "new_source": "two"}, toolUseResult=details)
+
+    assert home.json("cat", path)["text"] == after
+    [file] = home.json("diff", chat.id)["files"]
+    assert (file["path"], f"-{before}+{after}" in file["patch"]) == ("a.ipynb", True)
+
+
 def test_to_do_lists(home):
     chat = Chat(home).tool("TodoWrite", {"todos": [{"content": "Dig", "status": "completed"}]})
     chat.tool("TaskCreate", {"subject": "Sow"}, "Task #4 created successfully: Sow")

@@ -1,8 +1,11 @@
 """What can be done with a session once it is found: marks, sharing, files, reading, usage and revival."""
 
+import json
+
 import pytest
 
 from support.scripted import Scripted
+from vibemem.base import times
 from vibemem_providers import Message, Request, SessionInfo
 
 MARKUP = "[@click=app.quit]x[/]"
@@ -196,3 +199,23 @@ async def test_it_goes_on_in_another_agent_in_the_folder_that_is_named(start, ch
         await person.press("y")
     resumption = person.app.return_value
     assert (resumption.command[0], resumption.cwd) == ("codex", str(folder)) and resumption.revived
+
+
+async def test_reading_a_session_counts_for_its_rank_and_a_preview_does_not(start, chats, home, monkeypatch):
+    async with start() as person:
+        await person.press("down", "enter", "escape", "down")
+    later = times.now() + 3_600_000
+    monkeypatch.setattr(times, "now", lambda: later)
+
+    hits = home.json("search", "--explain", "token")["hits"]
+
+    assert [hit["session"] for hit in hits if "you read it" in str(hit["explanation"])] == [chats.deploy.id]
+
+
+async def test_a_session_of_which_only_the_prompts_are_left_says_so(start, home):
+    line = {"display": "Count the quinces", "timestamp": 1_772_355_600_000, "project": "/srv", "sessionId": "gone"}
+    home.write(".claude/history.jsonl", json.dumps(line) + "\n")
+    async with start(size=(120, 30)) as person:
+        assert "[prompts only] Count the quinces" in person.screen
+        await person.press("enter")
+        assert person.lines[2].split()[:2] == ["prompts", "only"]

@@ -272,10 +272,8 @@ class Memory:
             center, kinds = sessions.split_index(db, session)[1], select(db, {"kind": kind}).kinds
             _check_index(found, center or 0)
             stop = found.message_count if stop is None else min(stop, found.message_count)
-            spans = (
-                [(at, at + 1) for at in turns.outline(db, key) if start <= at < stop] if outline else [(start, stop)]
-            )
-            return Transcript(found, [m for span in spans for m in messages(db, key, *span, center) if m.kind in kinds])
+            shown = messages(db, key, start, stop, center, turns.outline(db, key) if outline else None)
+            return Transcript(found, [message for message in shown if message.kind in kinds])
 
     def turn_ending(self, session: str, index: int) -> list[Message]:
         """How the turn ended, from that message on: the agent's last reply, and its last call if that came later."""

@@ -21,7 +21,7 @@ COMMANDS = {
         "tui": ("tui", "Search, read and resume on one screen."),
         "search": ("search", "Find the notes and sessions that speak of something."),
         "context": ("read", "Read around one message."),
-        "show": ("show", "Print a session, or part of it."),
+        "show": ("show", "Print a session or part of it."),
         "sessions": ("read", "List sessions, newest first."),
         "diff": ("files", "Show what a session changed, as a patch."),
         "cat": ("files", "Print a file as the agents last left it."),
@@ -37,7 +37,7 @@ COMMANDS = {
         "report": ("report", "Write a stand-up note: prompts, commits, files, what is open."),
     },
     "For agents": {
-        "install": ("install", "Connect your agents to the memory, and schedule the indexing."),
+        "install": ("install", "Let your agents search the memory, and keep their sessions."),
         "uninstall": ("install", "Take vibemem out of your agents' settings and the scheduler."),
         "mcp": ("agents", "Serve the memory to an agent, over MCP on stdin and stdout."),
         "brief": ("agents", "Say where this project stands, for the next agent."),
@@ -47,7 +47,7 @@ COMMANDS = {
     "Notes": {
         "note": ("notes", "Keep what should be remembered, for you and every agent."),
         "dream": ("dream", "Propose ways to keep the notes true, for you to review."),
-        "review": ("dream", "Decide on proposals, and on changes to your notes."),
+        "review": ("dream", "Decide on proposals and on changes to your notes."),
         "map": ("map", "Show which of a project's files agents have looked at."),
     },
     "Delete": {
@@ -55,7 +55,7 @@ COMMANDS = {
         "excluded": ("deletion", "List the deleted sessions, latest first."),
         "restore": ("deletion", "Bring deleted sessions back."),
         "retention": ("deletion", "See and apply what the retention setting takes."),
-        "redact": ("deletion", "See what new redaction patterns find, and erase it."),
+        "redact": ("deletion", "See what new redaction patterns find, and apply them."),
     },
     "Between machines": {
         "export": ("exchange", "Write sessions and notes to one file."),

@@ -150,7 +150,7 @@ def retention(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
 @yes_option
 @json_option
 def redact(app: App, dry_run: bool, yes: bool, as_json: bool) -> None:
-    """See what new redaction patterns find in what is stored, and apply them.
+    """See what new redaction patterns find, and apply them to what is stored.
 
     Any other command applies them unasked, so run this first to try out a pattern under [redact] in the config.
     What it finds is erased as thoroughly as by a purge.

@@ -70,7 +70,7 @@ def dream_(app: App, depths: tuple[str, ...], dry_run: bool, no_refresh: bool, a
 @db_option
 @click.pass_context
 def review_(ctx: click.Context, only_list: bool, as_json: bool) -> None:
-    """Decide on proposals, changes to your notes, candidate notes and clashes.
+    """Decide on proposals and on changes to your notes, candidates and clashes included.
 
     On a terminal it steps through the queue of all projects, with one key for each decision. The commands below
     are for scripts. ID is the start of a proposal's id.

@@ -20,6 +20,8 @@ _PATIENCE_SECONDS = 120
 
 def draft(provider: Provider, conversation: Conversation) -> NativeTranscript | None:
     """None if the agent takes no transcript."""
+    if not provider.takes_transcripts:
+        return None
     version = _run(provider.version_command, conversation.folder) if provider.version_command else ""
     return provider.native_transcript(conversation._replace(version=version), this_machine())
 

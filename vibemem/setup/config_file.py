@@ -9,6 +9,7 @@ from vibemem.base import files
 from vibemem.setup import jsonc, toml
 from vibemem.setup.entries import Document, Entry, Syntax
 from vibemem.setup.launcher import Launcher
+from vibemem_providers.files import is_irregular
 
 
 class ConfigFile:
@@ -76,7 +77,7 @@ def _has_crlf(content: bytes | None) -> bool:
 
 
 def _read(path: Path) -> bytes | None:
-    if path.exists() and not path.is_file():  # reading a FIFO would never end
+    if is_irregular(path):  # reading a FIFO would never end
         raise ValueError("it is not a regular file")
     try:
         return path.read_bytes()

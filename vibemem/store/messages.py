@@ -1,5 +1,6 @@
 """Reading a session's messages."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from vibemem.base.times import to_datetime
@@ -9,6 +10,7 @@ from vibemem.store.addresses import TOOL_KINDS
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.environments import WITH_ENVIRONMENT
+from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.pairing import origins, pair
 
 _IN_RANGE = "session = ? AND idx >= ? AND idx < ?"
@@ -29,11 +31,14 @@ class _Stored(NamedTuple):
     model: str | None
 
 
-def messages(db: Database, session: int, start: int, stop: int, center: int | None = None) -> list[Message]:
-    """The messages with an index from `start` up to `stop`."""
+def messages(
+    db: Database, session: int, start: int, stop: int, center: int | None = None, only: Sequence[int] | None = None
+) -> list[Message]:
+    """The messages with an index from `start` up to `stop`, or `only` some of those."""
+    where, values = (_IN_RANGE, []) if only is None else (f"{_IN_RANGE} AND idx {IN_LIST}", [as_json(only)])
     files: dict[tuple[int, int], list[str]] = {}
-    touched = f"SELECT idx, written, path FROM message JOIN touch ON touch.message = key WHERE {_IN_RANGE}"
-    for index, written, path in db.rows(touched, session, start, stop):
+    touched = f"SELECT idx, written, path FROM message JOIN touch ON touch.message = key WHERE {where}"
+    for index, written, path in db.rows(touched, session, start, stop, *values):
         files.setdefault((index, written), []).append(path)
     pairs = pair(db, session, start, stop)
     endings, calls = {call.idx: results[-1] for call, results in pairs if results}, origins(pairs)
@@ -64,5 +69,5 @@ def messages(db: Database, session: int, start: int, stop: int, center: int | No
             model=row.model,
         )
 
-    select = f"SELECT {', '.join(_Stored._fields)} FROM {WITH_ENVIRONMENT} WHERE {_IN_RANGE} ORDER BY idx"
-    return [message(_Stored(*row)) for row in db.rows(select, session, start, stop)]
+    select = f"SELECT {', '.join(_Stored._fields)} FROM {WITH_ENVIRONMENT} WHERE {where} ORDER BY idx"
+    return [message(_Stored(*row)) for row in db.rows(select, session, start, stop, *values)]

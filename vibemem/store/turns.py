@@ -1,6 +1,7 @@
 """A turn is a prompt and all that the agent did before the next. Each section of a document counts as one."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import NamedTuple
 
 from vibemem.base.session import DOCUMENT
@@ -33,12 +34,14 @@ def _ending(turn: list[_Step]) -> list[int]:
 
 def _turns(db: Database, session: int, start: int) -> Iterator[list[_Step]]:
     select = f"""SELECT idx, kind, flags & {REWOUND | DROPPED} != 0 FROM message
-                 WHERE session = ?1 AND idx >= ?2 AND idx < ?3 AND (idx = ?2 OR NOT flags & {POLL}) ORDER BY idx"""
-    next_prompt = "SELECT idx FROM message WHERE session = ? AND idx > ? AND (? OR kind = 'user') ORDER BY idx LIMIT 1"
+                 WHERE session = ?1 AND idx >= ?2 AND (idx = ?2 OR NOT flags & {POLL}) ORDER BY idx"""
     in_sections = db.value("SELECT provider FROM session WHERE key = ?", session) == DOCUMENT
-    while True:
-        stop = db.value(next_prompt, session, start, in_sections) or 1 << 62
-        if not (turn := list(map(_Step._make, db.rows(select, session, start, stop)))):
-            return
+    turn: list[_Step] = []
+    with closing(db.execute(select, (session, start))) as rows:  # a caller may stop at the first turn
+        for step in map(_Step._make, rows):
+            if turn and (in_sections or step.kind == "user"):
+                yield turn
+                turn = []
+            turn.append(step)
+    if turn:
         yield turn
-        start = stop

@@ -9,10 +9,10 @@ from functools import lru_cache
 from typing import Any
 
 from vibemem_providers.calls import Edit, Outcome, WholeFile
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import loads
 from vibemem_providers.files import path_stamp
 from vibemem_providers.jsonl import read_all
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Json, Message, Problem, SessionInfo, Source
 from vibemem_providers.records import guarded, type_name
 from vibemem_providers.tools import Ending, ending_in, replacing, writing
@@ -46,7 +46,7 @@ def read_steps(source: Source) -> Iterator[Event]:
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.parent: str | None = as_object(source.hints).get("parent")
-        self._path, self._chat = source.paths[-1], Conversation(source.key, bool(self.parent))
+        self._path, self._chat = source.paths[-1], MessageMaker(source.key, bool(self.parent))
         self._open: list[Message] = []
 
     def step(self, step: Json) -> Iterator[Event]:

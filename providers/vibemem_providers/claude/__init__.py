@@ -26,6 +26,7 @@ class Claude(Provider):
     resume_elsewhere = ()
     colour = "yellow"
     tool_search = "ToolSearch"
+    takes_transcripts = True
     identity = Identity("CLAUDE_CODE_SESSION_ID", ("CLAUDECODE",), outer=1, keeps_servers=True)
     worktrees = ".claude/worktrees"
     instruction_file = "CLAUDE.md"

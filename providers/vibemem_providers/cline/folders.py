@@ -12,8 +12,8 @@ from typing import Any
 
 from vibemem_providers.cline.discovery import ITEM, SHOWN, description_of
 from vibemem_providers.cline.messages import Reader
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import load_file
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Json, Kind, Message, Problem, Request, SessionInfo, Source
 from vibemem_providers.records import load_object
 from vibemem_providers.snapshot import Snapshot
@@ -46,7 +46,7 @@ def read_session(source: Source) -> Iterator[Event]:
         parent=main if agent else None,
         headless=described.get("interactive") is False and not agent,
     )
-    reader = Reader(Conversation(source.key, bool(agent)), path, trusts_plain_text=True)
+    reader = Reader(MessageMaker(source.key, bool(agent)), path, trusts_plain_text=True)
 
     def parse(message: Json) -> Iterator[Event]:
         yield from reader.message(message)
@@ -65,7 +65,7 @@ def read_task(source: Source, counts_cache_as_input: bool) -> Iterator[Event]:
     files = {name if (name := os.path.basename(path)) in (SHOWN, ITEM) else "": path for path in source.paths}
     item = load_file(files[ITEM]) if ITEM in files else {}
     parent = as_text(item.get("parentTaskId")) or None
-    reader = Reader(Conversation(source.key, bool(parent)), source.paths[-1], trusts_plain_text=False)
+    reader = Reader(MessageMaker(source.key, bool(parent)), source.paths[-1], trusts_plain_text=False)
     told = list(_each(files.get(""), reader.message))
     added = list(_each(files.get(SHOWN), _Shown(reader.chat, told, counts_cache_as_input).message))
     cwd = as_text(item.get("workspace")) or reader.folder or _listed_folder(source)
@@ -79,7 +79,7 @@ def read_task(source: Source, counts_cache_as_input: bool) -> Iterator[Event]:
 
 
 class _Shown:
-    def __init__(self, chat: Conversation, told: list[Event], counts_cache_as_input: bool) -> None:
+    def __init__(self, chat: MessageMaker, told: list[Event], counts_cache_as_input: bool) -> None:
         self._chat, self._counts_cache = chat, counts_cache_as_input
         messages = [event for event in told if isinstance(event, Message)]
         self._told = "\n".join(it.text for it in messages if it.kind != "tool_result" or len(it.text) < _LONGEST_OPTION)
@@ -117,7 +117,7 @@ def _timed(events: list[Event]) -> Iterator[tuple[int, Event]]:
     return zip(accumulate(times, max), events, strict=True)
 
 
-def _request(chat: Conversation, id: str, counts: Iterable[Any], has_cache: bool) -> Request:
+def _request(chat: MessageMaker, id: str, counts: Iterable[Any], has_cache: bool) -> Request:
     input, output, read, written = map(as_count, counts)
     uncached = input - read - written if has_cache and input >= read + written else input
     return Request(chat.session, f"{id}@{chat.time}", chat.time, None, uncached, output, read, written)

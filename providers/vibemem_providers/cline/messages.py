@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from vibemem_providers.cline import calls, markup
-from vibemem_providers.conversation import Conversation
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Image, Json, Message, Problem, SessionInfo
 from vibemem_providers.records import load_object, type_name
 from vibemem_providers.tools import images_in, plan_in_checklist
@@ -33,7 +33,7 @@ _MODEL = re.compile(r"(?m)^<model>(.+)</model>$")
 
 
 class Reader:
-    def __init__(self, chat: Conversation, path: str, trusts_plain_text: bool) -> None:
+    def __init__(self, chat: MessageMaker, path: str, trusts_plain_text: bool) -> None:
         self.chat, self._path, self._trusts_plain_text = chat, path, trusts_plain_text
         self._may_have_xml = not trusts_plain_text or chat.session.isdigit()  # a task, or a session made from one
         self.folder: str | None = None

@@ -25,6 +25,7 @@ class Codex(Provider):
     resume_elsewhere = ("--cd", ".")
     colour = "green"
     prompt_history = CodexHistory()
+    takes_transcripts = True
     identity = Identity("CODEX_THREAD_ID", ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"))
 
     def roots(self, machine: Machine) -> list[str]:

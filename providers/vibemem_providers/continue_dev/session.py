@@ -8,9 +8,9 @@ from functools import lru_cache
 from typing import Any
 
 from vibemem_providers.calls import Edit, Outcome, WholeFile
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.editors import path_of
 from vibemem_providers.files import path_stamp
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Json, Message, Problem, Request, SessionInfo, Source
 from vibemem_providers.records import type_name
 from vibemem_providers.snapshot import Snapshot
@@ -52,7 +52,7 @@ def read_session(source: Source) -> Iterator[Event]:
 
 class _Reader:
     def __init__(self, session: str, path: str) -> None:
-        self._chat, self._path = Conversation(session), path
+        self._chat, self._path = MessageMaker(session), path
         self.has_requests, self.is_blank = False, True
         self._is_traced = False
         self._unanswered: dict[Any, Message] = {}

@@ -17,6 +17,7 @@ class Copilot(Provider):
     version = 2
     variables = ("COPILOT_HOME",)
     resume_elsewhere = ()
+    takes_transcripts = True
     identity = Identity("COPILOT_AGENT_SESSION_ID", ("COPILOT_CLI",))
 
     def roots(self, machine: Machine) -> list[str]:

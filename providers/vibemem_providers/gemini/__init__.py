@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from glob import glob
 
 from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
@@ -22,6 +23,7 @@ class Gemini(Provider):
     variables = ("GEMINI_CLI_HOME",)
     expiry_setting = "`general.sessionRetention` in settings.json"
     colour = "blue"
+    takes_transcripts = True
     identity = Identity("GEMINI_SESSION_ID", ("GEMINI_CLI",))
     worktrees = ".gemini/worktrees"
     instruction_file = "GEMINI.md"
@@ -62,7 +64,7 @@ class Gemini(Provider):
         return [path.removesuffix("l") for path in source.paths]  # the snapshot that a log was made from
 
     def expiry_days(self, root: str) -> int | None:
-        return retention_days(root)
+        return None if _is_only_antigravitys(root) else retention_days(root)
 
     def native_transcript(self, conversation: Conversation, machine: Machine) -> NativeTranscript:
         from vibemem_providers.gemini.reviving import transcript
@@ -72,6 +74,8 @@ class Gemini(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = os.path.join(machine.folder("GEMINI_CLI_HOME"), ".gemini")
         file = os.path.join(folder, "settings.json")
+        if _is_only_antigravitys(folder):
+            folder = os.path.join(folder, "tmp")
         return Setup(folder, "gemini", McpEntry(file), Hooks(file, start="BeforeAgent", former_start="SessionStart"))
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
@@ -89,6 +93,11 @@ class Gemini(Provider):
         # It writes each < as &lt;, so a stored &lt; could pass for the end of the briefing's frame.
         text = briefing.replace("&lt;", "&amp;lt;")
         return {"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}
+
+
+def _is_only_antigravitys(root: str) -> bool:
+    """That keeps its folders in Gemini CLI's, which makes `tmp` whenever it runs."""
+    return not os.path.isdir(os.path.join(root, "tmp")) and bool(glob("antigravity*", root_dir=root))
 
 
 def _may_hold_transcripts(name: str, depth: int) -> bool:

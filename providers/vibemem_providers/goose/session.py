@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from vibemem_providers.calls import Edit, Outcome
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import loads
 from vibemem_providers.goose.database import Row, lasting_id, rows_of
 from vibemem_providers.jsonl import read_all, read_each
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Json, Kind, Message, Problem, Request, SessionInfo, Source, Usage
 from vibemem_providers.records import guarded, load_object, type_name
 from vibemem_providers.tools import Ending, ending_in, ending_of, images_in, plan_in_checklist, replacing, writing
@@ -59,7 +59,7 @@ def _tokens(fields: Json, prefix: str = "") -> tuple[int, int, int, int]:
 
 class _Session:
     def __init__(self, session: str, path: str) -> None:
-        self.talk, self._path = Conversation(session), path
+        self.talk, self._path = MessageMaker(session), path
         self._calls: dict[str, Message] = {}
         self._is_delegated = False
         self._hidden = self._prompt = self._repeat = ""

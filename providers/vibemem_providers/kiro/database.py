@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import apsw
 
 from vibemem_providers.catalog import Catalog, Entries, Entry, has_table
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.kiro.calls import ACTIONS, call_of, result_of
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Json, Problem, SessionInfo, Source
 from vibemem_providers.records import guarded, load_object, type_name
 from vibemem_providers.sqlite import decoded, read_only, rows_where
@@ -43,7 +43,7 @@ def read_conversation(path: str, session: str) -> Iterator[Event]:
         return
     model = as_text(as_object(state.get("model_info")).get("model_id")) or None
     yield SessionInfo(session, cwd=row["key"] or None, model=model, updated=as_time(row["updated_at"]))
-    names = Conversation(session)
+    names = MessageMaker(session)
     if isinstance(summary := state.get("latest_summary"), list) and summary:
         yield from names.say("summary", as_text(summary[0]))
     for turn in as_objects(state.get("history")):
@@ -52,7 +52,7 @@ def read_conversation(path: str, session: str) -> Iterator[Event]:
         yield Blank()
 
 
-def _turn(turn: Json, names: Conversation, path: str) -> Iterator[Event]:
+def _turn(turn: Json, names: MessageMaker, path: str) -> Iterator[Event]:
     user, reply = as_object(turn.get("user")), as_object(turn.get("assistant"))
     names.time = as_time(user.get("timestamp")) or names.time
     for form, fields in (as_object(user.get("content")) | reply).items():

@@ -20,6 +20,7 @@ class OpenCode(Provider):
     version = 3
     variables: ClassVar[tuple[str, ...]] = ("XDG_DATA_HOME", "OPENCODE_DB")
     version_command: ClassVar[tuple[str, ...]] = ("opencode", "--version")
+    takes_transcripts = True
     identity = Identity("OPENCODE_SESSION_ID", ("OPENCODE",))
 
     def roots(self, machine: Machine) -> list[str]:

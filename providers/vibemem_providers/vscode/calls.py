@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from vibemem_providers.calls import Edit, Outcome
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.editors import path_of
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Json, Message, SessionInfo
 from vibemem_providers.records import load_object, short_id
 from vibemem_providers.tools import Ending, edits_in_patch, ending_in, ending_of, plan_of, replacing, writing
@@ -21,7 +21,7 @@ _REFUSALS = (False, {"type": 0}, {"type": 5})  # denied, and skipped
 
 
 class Calls:
-    def __init__(self, chat: Conversation, metadata: Json, parts: list[Json]) -> None:
+    def __init__(self, chat: MessageMaker, metadata: Json, parts: list[Json]) -> None:
         self._chat, self._results = chat, as_object(metadata.get("toolCallResults"))
         rounds = as_objects(metadata.get("toolCallRounds"))
         self._waiting = [call for each in rounds for call in as_objects(each.get("toolCalls"))]
@@ -34,7 +34,7 @@ class Calls:
         if as_text(shown.get("toolId")).endswith("_internal"):
             return
         if started_by := as_text(shown.get("subAgentInvocationId")) or (shown.get("fromSubAgent") and self._latest):
-            agent = Conversation(f"{self._chat.session}/{short_id(started_by)}")
+            agent = MessageMaker(f"{self._chat.session}/{short_id(started_by)}")
             agent.time = self._chat.time
             yield SessionInfo(agent.session, parent=self._chat.session)
             yield from _stand_in(agent, shown, id)
@@ -126,7 +126,7 @@ def _shown_ending(shown: Json) -> Ending | None:
     return Ending("failed") if as_object(shown.get("resultDetails")).get("isError") else None
 
 
-def _stand_in(chat: Conversation, shown: Json, id: str) -> Iterator[Message]:
+def _stand_in(chat: MessageMaker, shown: Json, id: str) -> Iterator[Message]:
     """What was shown is all there is of a request that still runs or was cancelled, and of a sub-agent."""
     command, details = _command_of(shown), as_object(shown.get("resultDetails"))
     label = shown.get("invocationMessage")

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 from typing import Any
 
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import load_file
 from vibemem_providers.editors import folder_of_workspace, path_of
 from vibemem_providers.jsonl import read_each
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Image, Json, Message, Problem, Request, Rewind, SessionInfo, Source
 from vibemem_providers.records import guarded, short_id, type_name
 from vibemem_providers.snapshot import Snapshot
@@ -44,7 +44,7 @@ def read_chat(source: Source) -> Iterator[Event]:
     if isinstance(snapshot, Problem):
         yield snapshot
         return
-    fields, chat = snapshot.fields, Conversation(source.key)
+    fields, chat = snapshot.fields, MessageMaker(source.key)
     cwd = path_of(fields.get("workingDirectory")) or _folder(os.path.dirname(os.path.dirname(path)))
     yield SessionInfo(source.key, title=as_text(fields.get("customTitle")) or None, cwd=cwd)
     if "requests" in fields and not snapshot.items:
@@ -62,14 +62,14 @@ def read_chat(source: Source) -> Iterator[Event]:
         yield from _taken_back(chat, requests, path)
 
 
-def _taken_back(chat: Conversation, requests: list[Json], path: str) -> Iterator[Event]:
+def _taken_back(chat: MessageMaker, requests: list[Json], path: str) -> Iterator[Event]:
     events = [event for request in requests for event in guarded(_turn(chat, request, path, False), path)]
     yield from events
     if first := next((event for event in events if isinstance(event, Message)), None):
         yield Rewind(chat.session, first.id)
 
 
-def _turn(chat: Conversation, request: Json, path: str, is_last: bool) -> Iterator[Event]:
+def _turn(chat: MessageMaker, request: Json, path: str, is_last: bool) -> Iterator[Event]:
     message, result = request["message"], as_object(request.get("result"))
     prompt, metadata = as_text(as_object(message).get("text", message)), as_object(result.get("metadata"))
     name = as_text(request.get("requestId"))
@@ -97,7 +97,7 @@ def _turn(chat: Conversation, request: Json, path: str, is_last: bool) -> Iterat
 
 
 def _response(
-    chat: Conversation, id: str, parts: list[Json], calls: Calls, path: str, is_running: bool
+    chat: MessageMaker, id: str, parts: list[Json], calls: Calls, path: str, is_running: bool
 ) -> Iterator[Event]:
     runs = [list(run) for _, run in groupby(parts, lambda part: part.get("kind") in _PROSE or object())]
     for number, run in enumerate(runs):

@@ -7,9 +7,9 @@ from typing import Any
 import zstandard
 
 from vibemem_providers.calls import Edit, Outcome
-from vibemem_providers.conversation import Conversation
 from vibemem_providers.decode import loads
 from vibemem_providers.limits import LimitError, check_size
+from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Blank, Event, Image, Json, Message, Problem, Request, SessionInfo, Source
 from vibemem_providers.records import guarded, type_name
 from vibemem_providers.tools import Ending, ending_in, replacing, without_known_original, writing
@@ -39,7 +39,7 @@ def read_thread(source: Source) -> Iterator[Event]:
     opened = as_objects(as_object(thread.get("initial_project_snapshot")).get("worktree_snapshots"))
     folders = [as_text(each.get("worktree_path")) for each in opened] + row.get("folder_paths", "").splitlines()
     updated, title, parent = as_time(row.get("updated_at")), row.get("summary"), row.get("parent_id") or None
-    reader = _Reader(Conversation(source.key, bool(parent)), path, folders)
+    reader = _Reader(MessageMaker(source.key, bool(parent)), path, folders)
     yield SessionInfo(
         source.key,
         cwd=next(filter(None, folders), None),
@@ -76,7 +76,7 @@ def _tokens(thread: Json) -> list[int]:
 
 
 class _Reader:
-    def __init__(self, chat: Conversation, path: str, folders: list[str]) -> None:
+    def __init__(self, chat: MessageMaker, path: str, folders: list[str]) -> None:
         self._chat, self._path = chat, path
         self._folders = {re.split(r"[\\/]", folder)[-1]: folder for folder in folders if folder}
         self._calls: dict[Any, Message] = {}

@@ -9,6 +9,7 @@ from vibemem.base.errors import InvalidInputError
 from vibemem.notes import history, reading
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import KINDS, Note
+from vibemem_providers.files import is_irregular
 
 _BEGIN, _END = "<!-- vibemem:notes:begin -->", "<!-- vibemem:notes:end -->"
 _MARKER = re.compile(rf"(?:^|(?<=\A\xef\xbb\xbf))({_BEGIN}|{_END})(?=[ \t\r]*$)".encode(), re.MULTILINE)
@@ -77,6 +78,6 @@ def _with_block(path: Path, before: bytes, block: str, has_notes: bool) -> bytes
 
 
 def _bytes_of(path: Path) -> bytes | None:
-    if path.exists() and not path.is_file():
+    if is_irregular(path):
         raise InvalidInputError(f"{path} is not an ordinary file. Name another.")
     return path.read_bytes() if path.exists() else None

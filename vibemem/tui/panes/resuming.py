@@ -10,7 +10,6 @@ from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.path import FolderDialog
 from vibemem.tui.dialogs.picker import Choice, Picker
 from vibemem.tui.dialogs.question import Question
-from vibemem_providers import Provider
 from vibemem_providers.registry import installed
 
 
@@ -61,9 +60,8 @@ def _agents(besides: str) -> list[Choice[str]]:
     """Those on the PATH that take a transcript, and then those that can be started with a briefing."""
     machine, choices = this_machine(), []
     for name, provider in installed().providers.items():
-        takes_turns = type(provider).native_transcript is not Provider.native_transcript
         setup, launch = provider.setup(machine), provider.start("", machine)
-        command = (setup.program,) if takes_turns and setup else launch.command
+        command = (setup.program,) if provider.takes_transcripts and setup else launch.command
         if name != besides and command and programs.find(command[0]):
-            choices.append(Choice(provider.label, name, "" if takes_turns else "from a briefing"))
+            choices.append(Choice(provider.label, name, "" if provider.takes_transcripts else "from a briefing"))
     return sorted(choices, key=lambda choice: choice.detail)

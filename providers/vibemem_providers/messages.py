@@ -11,7 +11,7 @@ from vibemem_providers.turns import headline
 from vibemem_providers.values import as_text
 
 
-class Conversation:
+class MessageMaker:
     """Unless it is given an id, a message is named after its content, since a rewrite may shift its position."""
 
     def __init__(self, session: str, is_sub_agent: bool = False) -> None:
