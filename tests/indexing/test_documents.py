@@ -113,8 +113,13 @@ def test_titles_and_sections(home, runbook, name, text, title, count):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"pooler " * 700_000, "at most 4 MiB"), (RUNBOOK.encode("cp1252"), "UTF-8"), (b"pooler\0\0", "NUL")],
-    ids=range(3),
+    [
+        (b"pooler " * 700_000, "at most 4 MiB"),
+        (RUNBOOK.encode("cp1252"), "UTF-8"),
+        (b"pooler\0\0", "NUL"),
+        (b"- pooler\n" * 50_001, "50,000 lines"),
+    ],
+    ids=range(4),
 )
 def test_a_file_that_cannot_be_read_is_named_and_leaves_the_index(home, runbook, content, cause):
     home.run("reindex")
@@ -226,6 +231,7 @@ def test_exclude_holds_at_once_and_for_what_is_new(home, runbook, rule):
     runbook.write_text("wombat")
     assert home.found("wombat") == []
     assert b"wombat" not in home.stored_bytes()
+    assert execute(home.db, "SELECT path FROM source") == []
 
 
 def test_secrets_are_redacted_and_so_is_what_a_new_pattern_finds(home, runbook):

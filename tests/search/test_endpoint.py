@@ -260,8 +260,7 @@ def test_another_model_behind_the_same_name_mixes_no_vectors(home, server, car, 
     vars(server).update(change)
     say("slow page")
     assert "runs another model" in home.json("search", "automobile")["why_lexical"]
-    with home.open() as memory:
-        assert memory.embed_new() == 0
+    assert "runs another model" in "".join(home.run("schedule", "run")[1:])
     assert home.json("embed")["embedded"] == 3
     assert execute(home.db, "SELECT length(data), count(*) FROM vector GROUP BY 1") == [(server.dimensions, 3)]
     assert ranked("car") == [car]

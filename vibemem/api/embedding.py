@@ -1,6 +1,5 @@
 """Embedding the notes and the sessions, for search by meaning."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from vibemem.base.progress import OnProgress
@@ -22,12 +21,14 @@ def embed_all(db: Database, settings: Settings, progress: OnProgress | None) -> 
 
 
 def embed_new(db: Database, settings: Settings, seconds: float | None) -> int:
-    with suppress(NoModelError):
-        if vectors.is_on(db) and vectors.is_behind(db, settings.semantic_model, NoteTexts(db, settings).digests):
-            model = vectors.load_model(db, settings)
-            with exclusive(db.path, "embed", wait=False):
-                return _embed(db, settings, model, seconds, None)
-    return 0
+    if not (vectors.is_on(db) and vectors.is_behind(db, settings.semantic_model, NoteTexts(db, settings).digests)):
+        return 0
+    try:
+        model = vectors.load_model(db, settings)
+    except NoModelError:  # a search says so
+        return 0
+    with exclusive(db.path, "embed", wait=False):
+        return _embed(db, settings, model, seconds, None)
 
 
 def stop(db: Database) -> None:

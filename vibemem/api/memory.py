@@ -146,6 +146,7 @@ class Memory:
         """Embed what is new, for about `seconds` at most. Returns how many texts that was.
 
         It never downloads, and does nothing if search by meaning is off, lacks its model or is being embedded already.
+        Raises ConfigError if the model's endpoint fails.
         """
         from vibemem.api import embedding
 

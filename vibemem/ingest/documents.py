@@ -13,7 +13,6 @@ from vibemem_providers.model import Blank, Event, Json, Machine, Message, Proble
 from vibemem_providers.values import checksum
 
 _SUFFIXES = (".md", ".markdown", ".mdx", ".txt", ".rst", ".adoc")
-_MOST_BYTES = 4 << 20
 _STAYS = (
     "Documents that were indexed from it stay, and may be outdated. Mount it, or correct `documents` in the config."
 )
@@ -39,7 +38,7 @@ class Documents(Provider):
 
         path = source.paths[-1]
         try:
-            title, sections = markdown.read(Path(path), _MOST_BYTES)
+            title, sections = markdown.read(Path(path))
         except InvalidInputError as error:
             yield Problem("damaged", path, f"This document is not indexed. {error}")
             return

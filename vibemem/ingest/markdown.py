@@ -8,8 +8,11 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from vibemem.base.errors import InvalidInputError
 from vibemem.text.saved import FRONT_MATTER, read_text
 
+_MOST_BYTES = 4 << 20
+_MOST_LINES = 50_000  # the parser takes a second or two for so many
 _BLOCKS = MarkdownIt("commonmark").disable(["inline", "reference"])
 _TITLE = re.compile(r"^title:[ \t]*(?![>|])(.+)", re.MULTILINE | re.IGNORECASE)
 
@@ -22,9 +25,11 @@ class _Heading(NamedTuple):
     text: str
 
 
-def read(path: Path, most_bytes: int) -> tuple[str, list[str]]:
+def read(path: Path) -> tuple[str, list[str]]:
     """Its title and its sections, of which front matter is the first. No text is left out."""
-    text = read_text(path, most_bytes)
+    text = read_text(path, _MOST_BYTES)
+    if text.count("\n") > _MOST_LINES:
+        raise InvalidInputError(f"It has over {_MOST_LINES:,} lines. Split it.")
     front = FRONT_MATTER.match(text)
     body = text[front.end() if front else 0 :].lstrip("\n")
     headings = _headings(body)

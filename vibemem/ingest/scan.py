@@ -58,6 +58,7 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
     """`retry` reads again at once what failed before; otherwise that waits for a change or for five minutes."""
     found = Scan([], [], {}, problems=[reported("", failure) for failure in installed().failures])
     retry_before = times.now() - (0 if retry else _RETRY_AFTER_MS)
+    rules = exclusions.in_force(db)
     for provider, roots in _adapters(db, settings):
         name = provider.name
         unseen = sources.last_seen(db, name, provider.version, retry_before)
@@ -66,6 +67,9 @@ def scan(db: Database, settings: Settings, full: bool, retry: bool) -> Scan:
             key = storable(source.key)
             if unseen.pop(key, None) != (key, source.stamp, os.fsencode(source.paths[-1])) or full:
                 known = sources.find(db, name, key)
+                if name == DOCUMENT and rules.covers(source.paths[-1]):  # or its file's name would be stored
+                    found.gone.extend([(name, key)] if known else [])
+                    continue
                 afresh = not known or full or known.version != provider.version
                 found.pending.append(Pending(provider, source, known, from_start=afresh))
         found.gone.extend((name, key) for key, _, path in unseen.values() if not path.startswith(out_of_reach))

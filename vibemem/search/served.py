@@ -5,7 +5,8 @@ answer counts only if that text's vector is what it was when `embed` was run.
 """
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 
 import numpy as np
@@ -60,17 +61,23 @@ class ServedModel(Model):
         self._one = lru_cache(maxsize=64)(lambda text: self._ask([self._sendable(text)], _SEARCH_SECONDS)[0])
 
     def embed(self, text: str) -> Vector:
-        if time.monotonic() < self._paused_until:
-            raise EndpointError(self._failure)
-        try:
+        with self._unless_paused():
             return np.asarray(self._one(text))
-        except EndpointError as error:
-            self._failure, self._paused_until = str(error), time.monotonic() + _PAUSE_SECONDS
-            raise
 
     def embed_all(self, texts: Sequence[str], seconds: float | None = None) -> list[Vector]:
         patience = _EMBED_SECONDS if seconds is None else max(seconds, _UPKEEP_SECONDS)
-        return self._fitted(list(map(self._sendable, texts)), patience) if texts else []
+        with self._unless_paused():
+            return self._fitted(list(map(self._sendable, texts)), patience) if texts else []
+
+    @contextmanager
+    def _unless_paused(self) -> Iterator[None]:
+        if time.monotonic() < self._paused_until:
+            raise EndpointError(self._failure)
+        try:
+            yield
+        except EndpointError as error:
+            self._failure, self._paused_until = str(error), time.monotonic() + _PAUSE_SECONDS
+            raise
 
     def _sendable(self, text: str) -> str:
         """Stored text is redacted already, but a query is not. Some servers refuse an empty text."""
