@@ -18,6 +18,8 @@ from support.home import Home
 from support.systems import WINDOWS
 from vibemem.sync import cipher
 
+pytest_plugins = ["support.models", "support.teams"]
+
 # Even with no database it caches tables, by default in the current folder.
 set_hypothesis_home_dir(Path(tempfile.gettempdir(), f"vibemem-hypothesis-{getpass.getuser()}"))
 settings.register_profile(

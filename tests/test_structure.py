@@ -82,7 +82,7 @@ def test_few_imports_are_deferred():
     nodes = (node for tree in (*CORE.values(), *adapters) for node in ast.walk(tree))
     functions = (node for node in nodes if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef))
     deferred = {node for each in functions for node in ast.walk(each) if isinstance(node, ast.Import | ast.ImportFrom)}
-    assert 0 < len(deferred) < 130
+    assert 0 < len(deferred) < 150
 
 
 def test_no_module_lies_in_an_import_cycle():

@@ -2,6 +2,7 @@
 from .api.memory import Memory as Memory, doctor as doctor, open as open
 from .api.notes import Notes as Notes
 from .api.results import Results as Results
+from .api.team import Team as Team
 from .base.errors import (
     BusyError as BusyError,
     CancelledError as CancelledError,
@@ -14,6 +15,7 @@ from .base.errors import (
     ResumeError as ResumeError,
     RevivalNeededError as RevivalNeededError,
     StoreError as StoreError,
+    TeamError as TeamError,
     VibememError as VibememError,
 )
 from .base.filters import Filters as Filters
@@ -69,4 +71,11 @@ from .sync.reports import (
     MergeReport as MergeReport,
     PassphraseError as PassphraseError,
     PlainFolderError as PlainFolderError,
+)
+from .team.reports import (
+    Insight as Insight,
+    SharePreview as SharePreview,
+    TeamStatus as TeamStatus,
+    TeamStore as TeamStore,
+    TeamSyncReport as TeamSyncReport,
 )

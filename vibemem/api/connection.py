@@ -1,17 +1,26 @@
 """The open database behind a `Memory`. Every call starts here, and so meets today's privacy rules."""
 
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from vibemem import config
 from vibemem.agents.shell import refuse_in_model_run
 from vibemem.base.errors import ReplacedError
 from vibemem.config import Settings
-from vibemem.store import rules
+from vibemem.store import rules, sessions
 from vibemem.store.database import Database, explained
 from vibemem.store.opening import connect
 from vibemem.store.patterns import patterns_in_force
+from vibemem.store.teams import is_joined
+
+if TYPE_CHECKING:
+    from vibemem.team.reading import Recent
+
+_log = logging.getLogger("vibemem")
 
 
 class Connection:
@@ -35,6 +44,26 @@ class Connection:
             yield db
 
     @contextmanager
+    def reading_session(
+        self, typed: str, *, documents: bool = False, family: bool = False
+    ) -> Iterator[tuple[Database, int, int | None]]:
+        """The archive that has it, its key there, and the index if one was typed.
+
+        A session that the user does not have is looked for in the team. With `family`, its sub-agents are needed too.
+        """
+        with self.reading() as db:
+            if not is_joined(db) or sessions.is_known(db, typed):
+                yield db, sessions.resolve(db, typed, documents=documents), sessions.split_index(db, typed)[1]
+                return
+            yield self._from_team.fetch(db, self.settings, typed, family)
+
+    @cached_property
+    def _from_team(self) -> "Recent":
+        from vibemem.team.reading import Recent
+
+        return Recent()
+
+    @contextmanager
     def using_as_is(self) -> Iterator[Database]:
         """For a call that serves no stored text, or previews what the rules would do to it."""
         self.db.cancelled = False
@@ -55,6 +84,15 @@ class Connection:
         with self.using() as db:
             return erase_traces(db, self.settings, consented=consented)
 
+    def take_back_from_team(self) -> None:
+        """Have the team's server follow a delete or a new rule at once. If it cannot, that is only a warning."""
+        if is_joined(self.db):
+            from vibemem.team.syncing import take_back
+
+            with explained(self.db.path):
+                for sentence in take_back(self.db, self.settings):
+                    _log.warning(sentence)
+
     def _refresh(self) -> None:
         self.configured = config.refreshed(self.configured)
         with suppress(FileNotFoundError):
@@ -68,6 +106,7 @@ class Connection:
             from vibemem.deletion.rules import enforce
 
             enforce(self.db, self.settings)
+            self.take_back_from_team()
 
 
 def _take_snapshot(db: Database) -> None:

@@ -37,6 +37,7 @@ from vibemem.store.traces import has_traces
 if TYPE_CHECKING:
     from vibemem.api.notes import Notes
     from vibemem.api.results import Results
+    from vibemem.api.team import Team
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport, Retention
     from vibemem.handoff.results import Brief, Origins
     from vibemem.health.findings import Checkup
@@ -63,6 +64,7 @@ class Memory:
     def __init__(self, settings: Settings) -> None:
         self._connection = Connection(settings)
         self._using, self._reading = self._connection.using, self._connection.reading
+        self._reading_session = self._connection.reading_session
 
     def __enter__(self) -> Self:
         return self
@@ -177,6 +179,7 @@ class Memory:
         like: str | None = None,
         without: Sequence[str] = (),
         within: str | None = None,
+        team: bool = False,
         **filters: Unpack[Filters],
     ) -> Results:
         """The best message of each session that matches `query`, which may be any text, and the best notes.
@@ -188,7 +191,7 @@ class Memory:
         to find relatives of, which `query` then narrows.
         `without` lists whole ids of sessions to leave out, with their sub-agents. `within` is a folder:
         only its own project is searched, and the global notes. Unlike the `project` filter, it lets in no other
-        repository that lies below the folder, or once lay there.
+        repository that lies below the folder, or once lay there. `team` searches the team's server instead.
         """
         from vibemem.api import searching
 
@@ -199,14 +202,18 @@ class Memory:
             query, filters, limit, offset, strict, typing, sort, explain, lexical, like, _ids(without), within
         )
         with self._using() as db:
+            if team:
+                from vibemem.api import teammates
+
+                return teammates.search(db, self._settings, request)
             return searching.search(db, self._settings, request)
 
     def find(self, session: str, query: str, *, typing: bool = False) -> list[int]:
         """The indexes of one session's messages that hold any word of `query`, ascending."""
         from vibemem.api import searching
 
-        with self._reading() as db:
-            return searching.find(db, sessions.resolve(db, session, documents=True), query, typing)
+        with self._reading_session(session, documents=True) as (db, key, _):
+            return searching.find(db, key, query, typing)
 
     def highlights(self, text: str, query: str, *, typing: bool = False) -> list[tuple[int, int]]:
         """Where the words of `query` are in `text`, as half-open ranges of code points, in order."""
@@ -244,15 +251,13 @@ class Memory:
             return sessions.newest(db, select(db, filters).of_top_sessions(project, _ids(without)), limit, offset)
 
     def session(self, session: str) -> Session:
-        with self._reading() as db:
-            key = sessions.resolve(db, session, documents=True)
+        with self._reading_session(session, documents=True) as (db, key, _):
             return sessions.by_key(db, [key])[key]
 
     def subagents(self, session: str) -> list[Session]:
         """The sessions that this one started, oldest first."""
-        parent = self.session(session)
-        with self._reading() as db:
-            return sessions.children(db, parent.session)
+        with self._reading_session(session, documents=True, family=True) as (db, key, _):
+            return sessions.children(db, sessions.by_key(db, [key])[key].session)
 
     def show(
         self,
@@ -267,10 +272,8 @@ class Memory:
 
         An `outline` has only the prompts, each with its `turn_ending`. With `SESSION:INDEX`, that is the centre.
         """
-        with self._reading() as db:
-            key = sessions.resolve(db, session, documents=True)
-            found = sessions.by_key(db, [key])[key]
-            center, kinds = sessions.split_index(db, session)[1], select(db, {"kind": kind}).kinds
+        with self._reading_session(session, documents=True) as (db, key, center):
+            found, kinds = sessions.by_key(db, [key])[key], select(db, {"kind": kind}).kinds
             _check_index(found, center or 0)
             stop = found.message_count if stop is None else min(stop, found.message_count)
             shown = messages(db, key, start, stop, center, turns.outline(db, key) if outline else None)
@@ -278,19 +281,18 @@ class Memory:
 
     def turn_ending(self, session: str, index: int) -> list[Message]:
         """How the turn ended, from that message on: the agent's last reply, and its last call if that came later."""
-        with self._reading() as db:
-            key = sessions.resolve(db, session, documents=True)
+        with self._reading_session(session, documents=True) as (db, key, _):
             return [message for at in turns.ending(db, key, index) for message in messages(db, key, at, at + 1)]
 
     def polled_range(self, session: str, start: int, stop: int) -> range:
         """The range to `show` so that each command with a message from `start` up to `stop` has all its polls."""
-        with self._reading() as db:
-            return pairing.with_whole_polls(db, sessions.resolve(db, session, documents=True), start, stop)
+        with self._reading_session(session, documents=True) as (db, key, _):
+            return pairing.with_whole_polls(db, key, start, stop)
 
     def images(self, session: str) -> list[Image]:
         """The pictures that were kept with a session's messages, under the setting `images`."""
-        with self._reading() as db:
-            return images.of_session(db, sessions.resolve(db, session, documents=True))
+        with self._reading_session(session, documents=True) as (db, key, _):
+            return images.of_session(db, key)
 
     def context(self, session: str, index: int | None = None, window: int = 3) -> Transcript:
         """The message at `index`, with `window` messages (0 to 50) on each side.
@@ -298,10 +300,9 @@ class Memory:
         Without `index` it is the one that `session` names as `SESSION:INDEX`, or else the last.
         """
         check_range("window", window, 0, MAX_WINDOW)
-        with self._reading() as db:
-            key = sessions.resolve(db, session, documents=True)
+        with self._reading_session(session, documents=True) as (db, key, center):
             found = sessions.by_key(db, [key])[key]
-            index = sessions.split_index(db, session)[1] if index is None else index
+            index = center if index is None else index
             index = found.message_count - 1 if index is None else index
             _check_index(found, index)
             return Transcript(found, messages(db, key, index - window, index + window + 1, center=index))
@@ -335,9 +336,8 @@ class Memory:
             raise InvalidInputError(f"{named} is not a folder. Name one that exists.")
         if revive:
             self.reindex()  # its latest turns, and any revival that is there already
-        with self._reading() as db:
-            planner = Planner(db, self._settings, named, revive)
-            resumption = planner.plan(sessions.resolve(db, session), agent)
+        with self._reading_session(session, family=True) as (db, key, _):
+            resumption = Planner(self._connection.db, self._settings, named, revive, record=db).plan(key, agent)
         if revive and resumption.revived:
             self.reindex()
         return resumption
@@ -410,16 +410,15 @@ class Memory:
         """
         from vibemem.history.diffs import session_diff
 
-        with self._reading() as db:
-            key = sessions.resolve(db, session)
+        with self._reading_session(session, family=True) as (db, key, _):
             return session_diff(db, self._settings, key, os.fspath(path or ""), os.fspath(folder or "."))
 
     def edits(self, session: str, *, start: int = 0, stop: int | None = None) -> dict[int, list[FileDiff]]:
         """The diffs of each edit call from index `start` up to `stop`, by its index, also of those that failed."""
         from vibemem.history.diffs import call_diffs
 
-        with self._reading() as db:
-            return call_diffs(db, sessions.resolve(db, session, documents=True), start, stop)
+        with self._reading_session(session, documents=True) as (db, key, _):
+            return call_diffs(db, key, start, stop)
 
     def cat(
         self,
@@ -436,8 +435,12 @@ class Memory:
         """
         from vibemem.history.recovery import rebuild
 
-        with self._reading() as db:
-            return rebuild(db, self._settings, folder, os.fspath(path), session, at)
+        if session is None:
+            with self._reading() as db:
+                return rebuild(db, self._settings, folder, os.fspath(path), None, at)
+        with self._reading_session(session, family=True) as (db, key, index):
+            named = sessions.by_key(db, [key])[key].session + ("" if index is None else f":{index}")
+            return rebuild(db, self._settings, folder, os.fspath(path), named, at)
 
     # Handing off
 
@@ -458,9 +461,10 @@ class Memory:
         from vibemem.handoff.briefing import brief, brief_of_session
 
         check_range("budget", budget, 0)
+        if session is not None:
+            with self._reading_session(session, family=True) as (db, key, _):
+                return brief_of_session(db, key, budget)
         with self._reading() as db:
-            if session is not None:
-                return brief_of_session(db, sessions.resolve(db, session), budget)
             return brief(db, self._settings, folder, _ids(without), budget)
 
     def why(
@@ -471,13 +475,17 @@ class Memory:
         limit: int = 10,
         offset: int = 0,
         without: Sequence[str] = (),
+        team: bool = False,
     ) -> Origins:
         """The sessions that wrote a file, or anything in a folder, or that made a commit. It does not reindex.
 
         The notes that cite the path come with them. A relative path, and a name such as HEAD, are taken from
-        `folder`, which is as for `brief`.
+        `folder`, which is as for `brief`. `team` asks the team's server instead.
         """
-        from vibemem.handoff.why import why
+        if team:
+            from vibemem.api.teammates import why
+        else:
+            from vibemem.handoff.why import why
 
         check_page(limit, offset)
         with self._reading() as db:
@@ -504,7 +512,9 @@ class Memory:
         from vibemem.deletion import deleting
 
         with self._using() as db:
-            return (deleting.purge if purge else deleting.delete)(db, self._settings, sessions)
+            report = (deleting.purge if purge else deleting.delete)(db, self._settings, sessions)
+        self._connection.take_back_from_team()
+        return report
 
     def preview_delete(
         self, *sessions: str, purge: bool = False, covered_by_exclude: bool = False, **filters: Unpack[Filters]
@@ -544,7 +554,11 @@ class Memory:
         from vibemem.deletion.redact import redact
 
         with self._connection.using_as_is() as db:
-            return redact(db, self._connection.configured, dry_run, progress)
+            report = redact(db, self._connection.configured, dry_run, progress)
+        if not dry_run:
+            with self._using():
+                self._connection.take_back_from_team()
+        return report
 
     def prunable(self) -> list[Session]:
         """The sessions that only this machine read and whose transcripts are gone, newest first."""
@@ -671,6 +685,13 @@ class Memory:
 
         with self._using() as db:
             return snapshot_if_due(db, self._settings)
+
+    @property
+    def team(self) -> Team:
+        """The team's shared memory."""
+        from vibemem.api.team import Team
+
+        return Team(self._connection)
 
     # Notes
 

@@ -212,6 +212,7 @@ class Notes:
         """Hide a note, here and on every machine that hears of it. `purge`, for a person only, also erases it here."""
         with self._writing(tombstones=True) as writer:
             report = (removal.purge if purge else removal.delete)(writer, note, expect_revision)
+        self._connection.take_back_from_team()
         return replace(report, unfinished=self._connection.erase_traces(consented=True)) if purge else report
 
     def restore(self, note: str) -> Note | None:

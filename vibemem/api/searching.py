@@ -1,14 +1,17 @@
 """A search asks the sessions, and then the notes."""
 
+from dataclasses import replace
 from functools import partial
 
 from vibemem.api.results import Results
 from vibemem.config import Settings
 from vibemem.notes import search as note_search
 from vibemem.notes.context import NoteContext
+from vibemem.notes.results import NoteHit
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
 from vibemem.search.extra import is_endpoint
+from vibemem.search.hits import Page
 from vibemem.search.inflection import Inflector
 from vibemem.search.parser import parse
 from vibemem.search.query import Query
@@ -27,6 +30,10 @@ def search(db: Database, settings: Settings, request: Request) -> Results:
         if settings.notes_enabled and not (request.offset or request.like):
             notes = note_search.beside_sessions(context, request, inflect, page.corrections)
             notices = [*notices, *note_search.notices_beside_sessions(context, request)]
+    return as_results(db, settings, request, replace(page, notices=notices), notes)
+
+
+def as_results(db: Database, settings: Settings, request: Request, page: Page, notes: list[NoteHit]) -> Results:
     comes_and_goes = is_endpoint(settings.semantic_model)
     is_told = page.why_lexical and (comes_and_goes or vectors.is_news(db, page.why_lexical) or request.explain)
     why_lexical = page.why_lexical if is_told else None
@@ -38,7 +45,7 @@ def search(db: Database, settings: Settings, request: Request) -> Results:
         partial=page.partial,
         more_may_match=page.more_may_match,
         corrections={typed: better.label for typed, better in page.corrections.items()},
-        notices=[*notices, why_lexical] if why_lexical else notices,
+        notices=[*page.notices, why_lexical] if why_lexical else page.notices,
         notes=notes,
         why_lexical=why_lexical,
     )

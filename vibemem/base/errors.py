@@ -49,5 +49,9 @@ class NoFolderError(ResumeError):
     """The folder to open it in has to be named."""
 
 
+class TeamError(VibememError):
+    """The team's server cannot be used. Nothing local depends on it."""
+
+
 class IncompleteError(VibememError):
     """The record has too little to rebuild a file."""

@@ -1,6 +1,6 @@
 """A session as the memory tells of it. The field names are those of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 DOCUMENT = "document"
@@ -46,3 +46,10 @@ class Session:
     tags: tuple[str, ...]
     revived_from: str | None
     """The session that it goes on from, which has the earlier turns."""
+    member: str | None = field(default=None, kw_only=True)
+    """Who shared it, if it was read from the team's server."""
+
+    @property
+    def reference(self) -> str:
+        """What names it in a command or a call. Two members may have shared the same session."""
+        return f"{self.member}@{self.session}" if self.member else self.session

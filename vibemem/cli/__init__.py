@@ -61,6 +61,7 @@ COMMANDS = {
         "export": ("exchange", "Write sessions and notes to one file."),
         "import": ("exchange", "Merge an export, another machine's database, or your chats."),
         "sync": ("exchange", "Exchange with your other machines through a shared folder."),
+        "team": ("team", "Share projects with a team, on a PostgreSQL server."),
     },
     "Upkeep": {
         "reindex": ("reindex", "Bring the index up to date."),

@@ -16,7 +16,15 @@ from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import notes_of
 from vibemem.cli.notes.printing import print_list
-from vibemem.cli.options import command, json_option, limit_option, project_option, refresh_option, session_argument
+from vibemem.cli.options import (
+    command,
+    json_option,
+    limit_option,
+    project_option,
+    refresh_option,
+    session_argument,
+    team_option,
+)
 from vibemem.handoff.refresh import BEHIND
 from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
@@ -117,9 +125,10 @@ def brief(app: App, session: str | None, project: str | None, no_refresh: bool, 
 @click.argument("target", metavar="PATH|COMMIT")
 @project_option
 @limit_option(10)
+@team_option
 @refresh_option
 @json_option
-def why(app: App, target: str, project: str | None, limit: int, no_refresh: bool, as_json: bool) -> None:
+def why(app: App, target: str, project: str | None, limit: int, team: bool, no_refresh: bool, as_json: bool) -> None:
     """Find the sessions that wrote a file or made a commit.
 
     Each comes with the prompt that led to it, after the notes that cite the path.
@@ -130,9 +139,9 @@ def why(app: App, target: str, project: str | None, limit: int, no_refresh: bool
       vibemem why 3f2a9c1
       vibemem why HEAD~2
     """
-    if not no_refresh:
+    if not (no_refresh or team):
         app.catch_up()
-    origins = app.memory.why(target, folder=project or app.folder(), limit=limit)
+    origins = app.memory.why(target, folder=project or app.folder(), limit=limit, team=team)
     if as_json:
         output.print_json(origins)
     else:
@@ -164,10 +173,12 @@ def _print_origin(app: App, origin: Origin, number: int) -> None:
     for earlier in origin.earlier_prompts:
         output.echo(_INDENT + output.styled(one_line(f"earlier: {earlier.text}", width), dim=True))
     if origin.prompt:
-        for line in wrap(one_line(f"{'task' if origin.parent else 'you'}: {origin.prompt}", 3 * width), width):
+        for line in wrap(
+            one_line(f"{'task' if origin.parent else origin.member or 'you'}: {origin.prompt}", 3 * width), width
+        ):
             output.echo(_INDENT + output.styled(line))
     output.echo(_INDENT + output.styled(one_line(origin.summary, width), fg="cyan"))
-    read_on = app.command_line("context", app.memory.short_id(origin.session), str(origin.index))
+    read_on = app.read_on(origin, origin.index)
     output.echo(_INDENT + output.styled(read_on, dim=True))
 
 

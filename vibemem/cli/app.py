@@ -18,6 +18,7 @@ from vibemem import config
 from vibemem.agents.shell import open_workspace
 from vibemem.base.errors import BusyError, DamagedError, NotFoundError, StoreError
 from vibemem.base.quoting import shell_line
+from vibemem.base.session import Session
 from vibemem.cli import output
 from vibemem.config import Settings
 from vibemem.ingest.report import IndexReport
@@ -106,6 +107,11 @@ class App:
     def command_line(self, *words: str) -> str:
         """A command that the person can paste."""
         return shell_line(["vibemem", *self.flags, *words])
+
+    def read_on(self, session: Session, index: int) -> str:
+        """The command that reads around a hit."""
+        name = session.reference if session.member else self.memory.short_id(session.session)
+        return self.command_line("context", name, str(index))
 
     def aimed(self, advice: str) -> str:
         """With `flags` in each command that it names."""

@@ -25,6 +25,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON."
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask for consent.")
 project_option = click.option("--project", metavar="NAME|PATH", help="A project's name or folder, if not this one.")
 refresh_option = click.option("--no-refresh", is_flag=True, help="Do not index what is new first.")
+team_option = click.option("--team", is_flag=True, help="Look in what your team has shared, not in your own memory.")
 dry_run_option = click.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
 tsv_option = click.option(
     "--format",

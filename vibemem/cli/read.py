@@ -42,7 +42,7 @@ def context(app: App, session: str, index: int | None, window: int, full: bool, 
     For example: vibemem context 8a1a837e:12
     """
     transcript = app.read(lambda memory: memory.context(session, index, window))
-    app.count_as_read(transcript.session.session)
+    app.count_as_read(transcript.session.reference)
     if as_json:
         output.print_json(transcript)
     else:

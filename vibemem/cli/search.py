@@ -19,6 +19,7 @@ from vibemem.cli.options import (
     limit_option,
     refresh_option,
     refuse_two_formats,
+    team_option,
     tsv_option,
 )
 from vibemem.render.labels import listed_facts, marks_of, role
@@ -27,7 +28,7 @@ from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, matching_sessions
 
 _MATCH_LABELS = {"some": "some words", "corrected": "corrected", "meaning": "by meaning"}
-_SPEAKERS = {"user": "you", "tool_call": "tool call", "tool_result": "tool output"}
+_SPEAKERS = {"tool_call": "tool call", "tool_result": "tool output"}
 _INDENT = "   "
 
 
@@ -59,6 +60,7 @@ class _SearchCommand(click.Command):
 @click.option("--like", metavar="SESSION", help="Find sessions related to this one.")
 @click.option("--lexical", is_flag=True, help="Go by words alone, even if search by meaning is on.")
 @click.option("--explain", is_flag=True, help="Say why each hit ranks where it does.")
+@team_option
 @refresh_option
 @tsv_option
 @json_option
@@ -74,22 +76,22 @@ def search(app: App, query: tuple[str, ...], no_refresh: bool, form: str, as_jso
       vibemem search -- git push --force
     """
     refuse_two_formats(form, as_json)
-    if not query and not any(options[name] for name in options.keys() - {"limit", "sort"}):
+    if not query and not any(options[name] for name in options.keys() - {"limit", "sort", "team"}):
         raise click.UsageError("Say what to look for, as in `vibemem search flaky login test`.")
-    if not no_refresh:
+    if not (no_refresh or options["team"]):
         app.catch_up()
     results = app.memory.search(" ".join(query), **options)
     if form == "tsv":
         for notice in results.notices:
             output.tell(notice)
         for hit in results.hits:
-            output.tab_separated(f"{hit.session}:{hit.index}", *listed_facts(hit), hit.snippet)
+            output.tab_separated(f"{hit.reference}:{hit.index}", *listed_facts(hit), hit.snippet)
         click.get_current_context().exit(0 if results.hits else 1)
     if as_json:
         output.print_json(results)
     else:
         _print_results(app, results, options["offset"])
-    if results.notes:
+    if results.notes and not options["team"]:
         app.memory.notes.recalled(note for note in results.notes if note.match != "some")
     click.get_current_context().exit(0 if results.hits or results.notes else 1)
 
@@ -116,17 +118,17 @@ def _print_hit(app: App, hit: Hit, number: int) -> None:
     matches = counted(hit.matches, "match", "matches") if hit.matches else None
     facts = [
         one_line(fact, 30)
-        for fact in (role(hit), hit.project, hit.host, age(hit.updated), matches, marks_of(hit))
+        for fact in (hit.member, role(hit), hit.project, hit.host, age(hit.updated), matches, marks_of(hit))
         if fact
     ]
     agent = output.in_agents_colour(hit.provider, hit.provider)
     output.echo(_INDENT + agent + output.styled(" · " + " · ".join(facts), dim=True))
-    speaker = hit.provider if hit.kind == "assistant" else _SPEAKERS.get(hit.kind, hit.kind)
+    speaker = {**_SPEAKERS, "user": hit.member or "you", "assistant": hit.provider}.get(hit.kind, hit.kind)
     for line in _snippet_lines(hit, f"{speaker}: "):
         output.echo(_INDENT + line)
     for reason in hit.explanation:
         output.echo(_INDENT + output.styled(f"· {reason}", fg="cyan"))
-    read_on = app.command_line("context", app.memory.short_id(hit.session), str(hit.index))
+    read_on = app.read_on(hit, hit.index)
     output.echo(_INDENT + output.styled(read_on, dim=True))
 
 

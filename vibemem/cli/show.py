@@ -59,7 +59,7 @@ def show(
         return memory.show(session, start=start, stop=stop, kind=kind, outline=outline)
 
     transcript = app.read(read)
-    id, count = transcript.session.session, transcript.session.message_count
+    id, count = transcript.session.reference, transcript.session.message_count
     app.count_as_read(id)
     if as_json:
         output.print_json(transcript)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import click
 
+from vibemem.base.session import Session
 from vibemem.base.times import local_time
 from vibemem.base.transcript import Message, Transcript
 from vibemem.cli import output
@@ -30,14 +31,14 @@ def print_transcript(transcript: Transcript, folds: Callable[[Message], bool]) -
         # Indented, so that no stored line can pass for a heading. Styled line by line, as a pager needs it.
         body = (f"  {line}".rstrip() for line in text.split("\n"))
         is_dim = not is_conversation(message) and not message.is_center
-        lines += ["", _heading(message, session.provider), *(click.style(line, dim=is_dim) for line in body)]
+        lines += ["", _heading(message, session), *(click.style(line, dim=is_dim) for line in body)]
     output.page(lines)
 
 
-def _heading(message: Message, provider: str) -> str:
+def _heading(message: Message, session: Session) -> str:
     colour = "red" if message.failed else _COLOURS.get(message.kind, "yellow")
     marker = "▶ " if message.is_center else ""
-    name = output.styled(f"{marker}[{message.index}] {speaker(message, provider)}", fg=colour, bold=True)
+    name = output.styled(f"{marker}[{message.index}] {speaker(message, session)}", fg=colour, bold=True)
     return f"{name}  {output.styled(local_time(message.time), dim=True)}"
 
 

@@ -47,7 +47,7 @@ def why(
     origins = [_origin(db, found[key], by_session[key]) for key in keys[offset : offset + limit]]
     notes = []
     if kind == "path" and not offset and settings.notes_enabled:
-        notes = citing(db, settings, repository, _without_lines(target))
+        notes = citing(db, settings, repository, without_lines(target))
     return Origins(target, kind, len(keys), origins, notices, notes)
 
 
@@ -60,12 +60,12 @@ def _trace(
     if made and made.calls:
         return "commit", made
     written = writes.writers(db, settings, repository, target)
-    if not written.calls and (bare := _without_lines(target)) != target:
+    if not written.calls and (bare := without_lines(target)) != target:
         written = writes.writers(db, settings, repository, bare)
     return ("commit", made) if made and not written.calls else ("path", written)
 
 
-def _without_lines(path: str) -> str:
+def without_lines(path: str) -> str:
     """As editors and compilers name them."""
     return re.sub(r"(?::\d+(?:[-:]\d+)?|#L\d+(?:-L?\d+)?)$", "", path) or path
 

@@ -43,13 +43,13 @@ def makers(db: Database, settings: Settings, repository: Repository, name: str) 
     if not known and not _HASH.fullmatch(name):
         return None
     wanted = known.hash if known else name.lower()
-    # The index stems words, hashes too, and only letters at the end can be lost to that.
-    stem = wanted[:4] + wanted[4:7].rstrip("abcdef")
     # A commit that this repository holds is its own, wherever it was made. Any other may be another project's.
     among = TO_ANY if known or repository.is_no_project else repository.sessions
     calls = [
         call
-        for call in _commits_near(db, f'"{stem}" *', among, anywhere=bool(known) or repository.is_no_project)
+        for call in _commits_near(
+            db, f'"{_stem_of(wanted)}" *', among, anywhere=bool(known) or repository.is_no_project
+        )
         if call.commit and (made := call.commit.hash) and (made.startswith(wanted) or wanted.startswith(made))
     ]
     if calls := [call for call in calls if call.is_certain] or calls:
@@ -58,6 +58,19 @@ def makers(db: Database, settings: Settings, repository: Repository, name: str) 
     if known and (call := _by_subject(db, repository, known)):
         return Findings([call], [_BY_SUBJECT] + [_UNSTRUCTURED] * (not call.is_certain))
     return Findings([], [_NOTHING])
+
+
+def words_of_commit(db: Database, settings: Settings, repository: Repository, name: str) -> list[str]:
+    """Texts of which the call that made it, or its output, holds one: the start of its hash, and its subject."""
+    known = _ask_git(repository.folder or _folder_by_name(db, settings, repository), name)
+    if not known and not _HASH.fullmatch(name):
+        return []
+    return [_stem_of(known.hash), " ".join(words_in(known.subject)[:4])] if known else [_stem_of(name.lower())]
+
+
+def _stem_of(hash: str) -> str:
+    """The index stems words, hashes too, and only letters at the end can be lost to that."""
+    return hash[:4] + hash[4:7].rstrip("abcdef")
 
 
 def _folder_by_name(db: Database, settings: Settings, repository: Repository) -> str | None:

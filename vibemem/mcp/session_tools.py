@@ -32,11 +32,12 @@ def search_memory(
     offset: int = 0,
     sort: Literal["relevance", "recent"] = "relevance",
     include_current: bool = False,
+    team: bool = False,
 ) -> Answer:
     """Search notes, documents and the past sessions of all coding agents for earlier fixes, decisions and errors.
     Any text works; so do "phrases", OR, -word, file:PATH, branch:NAME, kind:user, session:ID, tag:NAME, is:starred.
     project: this one unless you give a name, a path, or * for all. since: 2026-03-01, 3d, monday.
-    Your own session is left out unless include_current.
+    Your own session is left out unless include_current. team: search what teammates shared instead.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
     within = None if _NAMES_A_PROJECT.search(query) and not project else call.own_folder(project)
@@ -45,18 +46,20 @@ def search_memory(
         raise InvalidInputError("Say in `query` what to look for. recent_sessions lists sessions without one.")
     without = () if include_current else call.own_sessions
     results = call.memory.search(
-        query, limit=limit, offset=offset, sort=sort, without=without, within=within, **filters
+        query, limit=limit, offset=offset, sort=sort, without=without, within=within, team=team, **filters
     )
-    call.notes.recalled(note for note in results.notes if note.match != "some")
-    notes = [wording.note(note, note.snippet) for note in results.notes]
+    call.notes.recalled(note for note in results.notes if note.match != "some" and not team)
+    notes = [wording.teammates_note(note) if team else wording.note(note, note.snippet) for note in results.notes]
     sections = [*map(line, results.notices), *notes]
     for rank, hit in enumerate(results.hits):
-        sections.append(wording.hit(hit, call.memory.turn_ending(hit.session, hit.index), rank))
+        sections.append(wording.hit(hit, [] if team else call.memory.turn_ending(hit.session, hit.index), rank))
     among = matching_sessions(results.total, results.partial, results.more_may_match)
     page = _page(offset, len(results.hits), results.total, among if results.partial or results.more_may_match else "")
     found = page or "No session matches. Try fewer words, or no filters."
     narrowed = wording.NARROWED if within and not project else ""
-    advice = sentences(found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes else "", call.caveat)
+    advice = sentences(
+        found, narrowed, _READ_ON if results.hits else "", _READ_A_NOTE if notes and not team else "", call.caveat
+    )
     ids = " ".join(hit.session for hit in results.hits[:3])
     text = framed(sections, budget_for(limit, 480), advice) or advice
     return Answer(text, f"{counted(len(results.hits), 'hit')} {shortened(ids, 200)}".strip())
@@ -81,7 +84,7 @@ def get_session_context(
     # The centre gets about a third of the room when all are long, and never so much that a neighbour is lost.
     weight = min(max(len(messages) / 2, 1), 12)
     sections = [
-        line(f"session_id={session.session} · {shortened(session.title, 100)}", 2),
+        line(f"session_id={session.reference} · {shortened(session.title, 100)}", 2),
         line(f"{source_of(session, middle.time)}" + (f" · parent {session.parent}" if session.parent else ""), 2),
         *([line(f"file={shortened(session.cwd, 300)}", 2)] if session.provider == DOCUMENT and session.cwd else []),
         *(wording.message(session, message, offset, weight if message.is_center else 1) for message in messages),
@@ -111,13 +114,13 @@ def recent_sessions(
     return Answer(text or advice, counted(len(found[:limit]), "session"))
 
 
-def why(call: Call, target: str, project: str = "", limit: int = 5, offset: int = 0) -> Answer:
+def why(call: Call, target: str, project: str = "", limit: int = 5, offset: int = 0, team: bool = False) -> Answer:
     """Find the sessions that wrote a file or made a commit, with the prompt that led to it, and notes that cite the
     file. target: a path, a hash or HEAD.
     """
     check_range("limit", limit, 1, _MOST_RESULTS)
     folder = call.own_folder(project) or _project(call, project or ".")
-    origins = call.memory.why(target, folder=folder, limit=limit, offset=offset, without=call.own_sessions)
+    origins = call.memory.why(target, folder=folder, limit=limit, offset=offset, without=call.own_sessions, team=team)
     call.notes.recalled(origins.notes)
     sections = [wording.note(note) for note in origins.notes]
     sections += [section for origin in origins.sessions for section in wording.origin(origin)]

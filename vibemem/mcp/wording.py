@@ -94,6 +94,12 @@ def note(note: Note, excerpt: str = "") -> Section:
     return passage(_note_heading(note), excerpt or shortened(note.text, _EXCERPT_BYTES), 4)
 
 
+def teammates_note(note: Note) -> Section:
+    """With its text, since no other tool reads it."""
+    facts = (f"teammate's note {shortened(note.slug, 100)}", note.kind, shortened(note.project or "", 40))
+    return passage(" · ".join([*facts, "not approved by the user", *["STALE"] * note.stale]), note.text, 4)
+
+
 def whole_note(note: Note, offset: int) -> Section:
     return _from_offset(_note_heading(note), note.text, offset, 12)
 
@@ -141,4 +147,4 @@ def _from_offset(heading: str, text: str, offset: int, weight: float) -> Section
 
 
 def _heading(session: Session, center: int, *facts: str | None) -> str:
-    return " · ".join(filter(None, (f"session_id={session.session} center={center}", *facts)))
+    return " · ".join(filter(None, (f"session_id={session.reference} center={center}", *facts)))

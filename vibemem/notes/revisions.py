@@ -90,9 +90,13 @@ def new(
     """It is later than every revision seen, however wrong this machine's clock is."""
     time = max([times.now(), *(row.time + 1 for row in records.revisions_of(db, note))])
     salt = os.urandom(16).hex()
-    draft = Revision("", note, tuple(parents), time, "", content, editor, action, source, salt, proposed)
+    return named(Revision("", note, tuple(parents), time, "", content, editor, action, source, salt, proposed))
+
+
+def named(draft: Revision) -> Revision:
+    """With the id and the digest that follow from the rest."""
     digest = checksum(draft.body)
-    return draft._replace(id=_id(note, " ".join(parents), time, digest), digest=digest)
+    return draft._replace(id=_id(draft.note, " ".join(draft.parents), draft.time, digest), digest=digest)
 
 
 def from_row(row: Row) -> Revision:

@@ -55,6 +55,13 @@ def search(
 def beside_sessions(
     context: NoteContext, request: Request, inflect: Inflector, corrections: Mapping[str, Term]
 ) -> list[NoteHit]:
+    typed = _parse(context, inflect, request.query, request.typing)
+    query = typed._replace(loose=tuple(corrections.get(word.typed, word) for word in typed.loose))
+    hits = strongest(context, request, query)
+    return hits if query == typed else _as_corrected(hits)
+
+
+def strongest(context: NoteContext, request: Request, query: Query) -> list[NoteHit]:
     """They stand above the sessions, so a weak match is not worth the room."""
     values: Mapping[str, Any] = request.filters
     single = ("since", "until", "starred")
@@ -62,12 +69,8 @@ def beside_sessions(
     named += [(name, value) for name in values.keys() - single for value in listed(values[name])]
     if (filters := _with_session_filters({"all_projects": not request.within}, named)) is None:
         return []
-    typed = _parse(context, inflect, request.query, request.typing)
-    respelt = tuple(corrections.get(word.typed, word) for word in typed.loose)
-    query = typed._replace(loose=respelt)
     hits = _search(context, query, filters, _BESIDE_SESSIONS, request.strict, request.lexical)
-    hits = [hit for hit in hits if _is_strong(hit, query)]
-    return hits if query == typed else _as_corrected(hits)
+    return [hit for hit in hits if _is_strong(hit, query)]
 
 
 def any_holds(db: Database, word: Term) -> bool:

@@ -55,7 +55,7 @@ class Anonymizer:
         facts = {name: self.text(value) for name, value in vars(session).items() if isinstance(value, str)}
         facts |= {"host": "", "provider": session.provider}
         messages = [replace(m, text=self.text(m.text), tool=m.tool and self.text(m.tool)) for m in transcript.messages]
-        return Transcript(replace(session, **facts, tags=(), starred=False), messages)  # type: ignore[arg-type]
+        return Transcript(replace(session, **facts | {"member": None}, tags=(), starred=False), messages)  # type: ignore[arg-type]
 
     def text(self, text: str) -> str:
         if not _has_any(text, self._signs):

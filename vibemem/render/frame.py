@@ -56,4 +56,5 @@ def source_of(session: Session, moment: datetime | None = None) -> str:
     branch = f" ({shortened(session.branch, 40)})" if session.branch else ""
     place = shortened(session.project or "", 40) + branch
     when = times.local_time(moment or session.updated) or "undated"
-    return " · ".join(filter(None, (role(session), place, shortened(session.host, 24), when)))
+    member = session.member and f"shared by teammate {shortened(session.member, 40)}"
+    return " · ".join(filter(None, (member, role(session), place, shortened(session.host, 24), when)))

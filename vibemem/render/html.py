@@ -10,6 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 
+from vibemem.base.session import Session
 from vibemem.base.times import local_time
 from vibemem.base.transcript import Image, Message, Transcript
 from vibemem.render import prose
@@ -42,13 +43,13 @@ def render(transcript: Transcript, images: Sequence[Image]) -> str:
         title=_text(session.title),
         style=Path(__file__).with_name("page.css").read_text(encoding="utf-8"),
         facts="".join(f"<dt>{name}</dt><dd>{_text(value)}</dd>" for name, value in session_facts(session)),
-        messages="\n".join(_message(each, session.provider, pictures[each.index]) for each in transcript.messages),
+        messages="\n".join(_message(each, session, pictures[each.index]) for each in transcript.messages),
     )
 
 
-def _message(message: Message, provider: str, pictures: str) -> str:
+def _message(message: Message, session: Session, pictures: str) -> str:
     attributes = f'id="m{message.index}" class="{message.kind}{" failed" * message.failed}"'
-    name = f"<b>{_text(speaker(message, provider))}</b>"
+    name = f"<b>{_text(speaker(message, session))}</b>"
     if is_conversation(message):
         link = f'<a href="#m{message.index}">#{message.index} {local_time(message.time)}</a>'
         return f"<article {attributes}><header>{name} {link}</header>{_said(message)}{pictures}</article>"

@@ -10,10 +10,15 @@ def is_conversation(message: Message) -> bool:
     return message.kind in ("user", "assistant")
 
 
-def speaker(message: Message, provider: str) -> str:
-    if provider == DOCUMENT:
+def speaker(message: Message, session: Session) -> str:
+    if (provider := session.provider) == DOCUMENT:
         return "section"
-    names = {"user": "you", "assistant": provider, "tool_call": message.tool or "tool call", "tool_result": "result"}
+    names = {
+        "user": session.member or "you",
+        "assistant": provider,
+        "tool_call": message.tool or "tool call",
+        "tool_result": "result",
+    }
     marks = list(filter(None, (outcome(message), "rewound" * message.rewound)))
     return names.get(message.kind, message.kind) + (f" ({', '.join(marks)})" if marks else "")
 
@@ -51,13 +56,15 @@ def session_facts(session: Session) -> list[tuple[str, str]]:
     is_document = session.provider == DOCUMENT
     facts = {
         "Document" if is_document else "Session": session.session,
+        "Shared by": session.member,
         "File": session.cwd if is_document else None,
         "Marks": marks_of(session),
         "Parent": session.parent,
         "Revived from": session.revived_from,
         "Project": (session.project_path or "") + (f" ({session.branch})" if session.branch else ""),
         "Model": session.model,
-        "Host": session.host and session.host + (" (no transcript on this machine)" if session.source_gone else ""),
+        "Host": session.host
+        and session.host + (" (no transcript on this machine)" if session.source_gone and not session.member else ""),
         "When": ", ".join(filter(None, (period, length_of(session)))),
         "Holds": "prompts only: the transcript was gone before it could be read" * session.prompts_only,
     }

@@ -25,7 +25,7 @@ def render(transcript: Transcript) -> str:
         "\n".join(f"- {name}: {escaped(value)}" for name, value in session_facts(session)),
     ]
     for message in transcript.messages:
-        heading = " · ".join(filter(None, (speaker(message, session.provider), local_time(message.time))))
+        heading = " · ".join(filter(None, (speaker(message, session), local_time(message.time))))
         blocks += [
             f"{'##' if is_conversation(message) else '###'} {message.index}. {escaped(heading)}",
             _body(message),

@@ -16,9 +16,9 @@ from vibemem.store.database import Database
 _HOME = re.compile(r"(?i)(?:[a-z]:)?/(?:home|users)/[^/]+|/root(?=/)")
 
 
-def folder_here(db: Database, settings: Settings, session: Session) -> str | None:
+def folder_here(db: Database, settings: Settings, session: Session, place: tuple[str | None, ...]) -> str | None:
     """Its own if that still holds its project. Otherwise the same place in a checkout with its remote, or its path."""
-    checkout, project_path, remote = locations.place_of(db, session.session)
+    checkout, project_path, remote = place
 
     def remote_at(folder: str) -> str | None:
         return as_stored(settings, projects.locate(folder).remote)
@@ -27,20 +27,29 @@ def folder_here(db: Database, settings: Settings, session: Session) -> str | Non
         return _exists(folder) and not (remote and remote_at(folder) not in (remote, None))
 
     recorded = [folder for folder in (session.cwd, checkout, project_path) if folder]
+    if session.member:  # theirs may be there too, on a machine that several people use
+        recorded = list(map(_in_this_home, recorded))
     below = projects.place_in(projects.absolute(session.cwd or "", None), checkout) or ""
-    clones = (top for top in _checkouts(db, recorded) if remote_at(top) == remote) if remote else iter(())
+    clones = (
+        (top for top in _checkouts(db, recorded, bool(session.member)) if remote_at(top) == remote)
+        if remote
+        else iter(())
+    )
     by_path = filter(may_be_it, (*recorded, *map(_in_this_home, recorded)))
     if clone := next(clones, None):
         return inside if os.path.isdir(inside := os.path.normpath(os.path.join(clone, below))) else clone
+    if session.member and remote:  # a teammate's path says nothing of this machine
+        return None
     return next(by_path, None) or next(filter(may_be_it, _repository_around(session.cwd or "")), None)
 
 
-def _checkouts(db: Database, recorded: list[str]) -> Iterator[str]:
+def _checkouts(db: Database, recorded: list[str], prefers_current: bool) -> Iterator[str]:
     """Where it was, where the person is, and then where other sessions ran, the latest first."""
     current = []
     with suppress(FileNotFoundError):
         current.append(os.getcwd())
-    known = (*recorded, *current, *map(_in_this_home, recorded), *locations.latest_project_paths(db))
+    known = (*current, *recorded) if prefers_current else (*recorded, *current)
+    known = (*known, *map(_in_this_home, recorded), *locations.latest_project_paths(db))
     return (projects.locate(folder).checkout for folder in known if _exists(folder))
 
 

@@ -33,6 +33,8 @@ class Planner:
     folder: str | None
     """The one that the person named."""
     may_revive: bool
+    record: Database
+    """The one that has the session that was asked for: `db`, or what was fetched from the team."""
 
     def plan(self, key: int, agent: str | None) -> Resumption:
         asked = self._top(key)
@@ -57,13 +59,13 @@ class Planner:
 
     def _top(self, key: int) -> Session:
         """For a sub-agent, the session that started it."""
-        session, climbed = sessions.by_key(self.db, [key])[key], set()
+        session, climbed = sessions.by_key(self.record, [key])[key], set()
         while session.parent and session.session not in climbed:
             climbed.add(session.session)
-            if (parent := sessions.active_key(self.db, session.parent)) is None:
+            if (parent := sessions.active_key(self.record, session.parent)) is None:
                 reason = "This is a sub-agent's run, and the session that started it is not here."
                 raise ResumeError(f"{reason} {self._offer(session)}")
-            session = sessions.by_key(self.db, [parent])[parent]
+            session = sessions.by_key(self.record, [parent])[parent]
         return session
 
     def _latest_revival(self, original: Session, provider: Provider) -> Session | None:
@@ -80,6 +82,8 @@ class Planner:
     def _reopen(self, session: Session, provider: Provider) -> Resumption | str:
         """With the agent's own transcript, or else why not."""
         native_id, path = session.session.partition(":")[2], locations.transcript_path(self.db, session.session)
+        if session.member:
+            return f"This is {session.member}'s session, so the agent gets it as quoted data, not as its own turns."
         if session.provider != provider.name:
             return f"{provider.label} cannot open another agent's transcript."
         if path is None and not session.prompts_only:
@@ -110,7 +114,7 @@ class Planner:
         if exclusions.in_force(self.db).covers(folder, place.project_path, remote=place.remote):
             # Unindexed, the copy could not be found again, nor named by a purge.
             raise NoFolderError(f"`exclude` in the config covers {folder}. {self._on_folder(session)}")
-        conversation, gaps = retell(self.db, session, folder)
+        conversation, gaps = retell(self._holder(session), session, folder)
         if (transcript := writing.draft(provider, conversation)) is None:
             return self._start_with_briefing(session, provider, folder, reason)
         for other in self._revivals(session):
@@ -127,7 +131,8 @@ class Planner:
         return Resumption(revived, command, folder, advice, revived=revived)
 
     def _start_with_briefing(self, session: Session, provider: Provider, folder: str, reason: str) -> Resumption:
-        briefing = brief_of_session(self.db, sessions.resolve(self.db, session.session), _BRIEF_BYTES).text
+        db = self._holder(session)
+        briefing = brief_of_session(db, sessions.resolve(db, session.session), _BRIEF_BYTES).text
         launch = provider.start(f"{briefing}\n{signature(link_to(session))}", this_machine())
         if not launch.command:
             remedy = f"Start it yourself, with what `vibemem brief {self._short(session)}` prints as the first prompt."
@@ -135,8 +140,12 @@ class Planner:
         advice = f"{provider.label} takes no new transcript, so a new session starts with a briefing on this one."
         return Resumption(session.session, launch.command, folder, _joined(reason, advice, launch.advice))
 
+    def _holder(self, session: Session) -> Database:
+        return self.record if session.member else self.db
+
     def _folder_for(self, session: Session) -> str:
-        if folder := self.folder or folder_here(self.db, self.settings, session):
+        place = locations.place_of(self._holder(session), session.session)
+        if folder := self.folder or folder_here(self.db, self.settings, session, place):
             return folder
         own = f"Its folder, {one_line(session.cwd)}, is gone or on another machine" if session.cwd else ""
         raise NoFolderError(
@@ -148,7 +157,7 @@ class Planner:
         return f"`vibemem resume {self._short(session)}` takes another with --folder."
 
     def _short(self, session: Session) -> str:
-        return shlex.quote(sessions.short_id(self.db, session.session))
+        return shlex.quote(session.reference if session.member else sessions.short_id(self.db, session.session))
 
     def _offer(self, session: Session) -> str:
         return f"Read it with `vibemem show {self._short(session)}`."

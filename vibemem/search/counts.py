@@ -6,6 +6,7 @@ from vibemem.search.dates import DateHint
 from vibemem.search.index import Index
 from vibemem.search.matching import Matches
 from vibemem.search.rarity import Word
+from vibemem.search.sql.archive import Facts, Totals
 from vibemem.search.sql.words import TALK, TOOL
 from vibemem.store import marks, visits
 
@@ -13,20 +14,16 @@ from vibemem.store import marks, visits
 class Counts:
     def __init__(self, index: Index, matches: Matches, words: list[Word], hint: DateHint | None) -> None:
         self._facts, self._matches, self._words, self._hint = index.scope.facts, matches, words, hint
-        totals = index.totals
-        self._usual_length = max(1, _in_turns(totals.talk, totals.messages - totals.talk)) / max(1, totals.sessions)
+        self._totals = index.totals
         self._starred, self._visited = set(marks.starred(index.db)), visits.counted(index.db)
         self._newest = max((self._facts[session].updated or 0 for session in matches.sessions), default=0)
 
     def parts(self, session: int) -> dict[str, float]:
-        facts = self._facts[session]
-        # As in BM25: a long session needs more mentions for the same.
-        length = _in_turns(facts.talk, facts.messages - facts.talk) / self._usual_length
-        saturation = weights.SESSION_SATURATION * (1 + weights.SESSION_LENGTH * (length - 1))
+        enough = saturation(self._facts[session], self._totals)
         use = title = 0.0
         for _, postings, weight in self._words:
             count = _in_turns(len(postings.found[TALK].get(session, [])), len(postings.found[TOOL].get(session, [])))
-            use += weight * count / (count + saturation)
+            use += weight * count / (count + enough)
             if session in postings.titled:
                 title += weight
         return {
@@ -50,6 +47,13 @@ class Counts:
         if self._hint:
             factors["date"] = 1 + weights.DATE * self._hint.closeness(facts.started, facts.updated)
         return factors
+
+
+def saturation(facts: Facts, totals: Totals) -> float:
+    """As in BM25: a long session needs more mentions for the same."""
+    usual = max(1, _in_turns(totals.talk, totals.messages - totals.talk)) / max(1, totals.sessions)
+    length = _in_turns(facts.talk, facts.messages - facts.talk) / usual
+    return weights.SESSION_SATURATION * (1 + weights.SESSION_LENGTH * (length - 1))
 
 
 def _in_turns(talk: int, tool: int) -> float:

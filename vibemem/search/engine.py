@@ -1,6 +1,7 @@
 """One search, from the typed text to the page of hits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Self
 
 from vibemem.config import Settings
 from vibemem.projects import locate
@@ -14,7 +15,7 @@ from vibemem.search.matching import Matches
 from vibemem.search.parser import MAX_CHARACTERS, parse
 from vibemem.search.query import Query
 from vibemem.search.ranking import Meaning, Ranking
-from vibemem.search.rarity import weigh
+from vibemem.search.rarity import rarity, weigh
 from vibemem.search.related import distinctive_terms
 from vibemem.search.request import Request
 from vibemem.search.scope import Scope, as_filters
@@ -28,6 +29,14 @@ from vibemem.text.clean import clean
 _GROUPS: dict[Match, int] = {"all": 0, "corrected": 0, "some": 1, "meaning": 2}
 
 
+class Excerpt(NamedTuple):
+    """What is known of the whole, where the database holds only some messages of the sessions that match."""
+
+    query: Query
+    rarity: Mapping[Term, float]
+    meaning: Meaning | None
+
+
 class Search:
     """Runs as it is made. All of it must happen within one snapshot of the database."""
 
@@ -39,14 +48,19 @@ class Search:
         is_in_notes: Callable[[Term], bool],
         is_filter: Callable[[str, str], bool],
         inflect: Callable[[Term], Term],
+        excerpt: Excerpt | None = None,
     ) -> None:
         """A word that `is_in_notes` is not taken for a slip. `is_filter` and `inflect` are as for `parse`."""
-        self._db, self._settings, self._request = db, settings, request
+        self._db, self._settings, self._request, self._excerpt = db, settings, request, excerpt
         self._notices: list[str] = []
         self._why_lexical: str | None = None
 
-        parsed = parse(request.query, typing=request.typing, is_filter=is_filter, inflect=inflect)
-        self._query, hint = _with_date_optional(parsed, request.strict)
+        parsed = (
+            excerpt.query
+            if excerpt
+            else parse(request.query, typing=request.typing, is_filter=is_filter, inflect=inflect)
+        )
+        self._query, hint = with_date_optional(parsed, request.strict)
         self._like = sessions.resolve(db, request.like, documents=True) if request.like else None
         self._without = request.without
         if self._like:
@@ -67,11 +81,16 @@ class Search:
         self._corrections: dict[Term, Term] = {}
         shares = self._describe_session(self._like) if self._like else self._correct(is_in_notes)
         self._matches = Matches(self._index, self._query, strict=request.strict and not self._like)
-        words = weigh(self._index, self._matches.postings, shares)
+        words = weigh(self._matches.postings, excerpt.rarity if excerpt else self._rarity(shares))
         phrase = bonuses.whole_phrase(self._query.text, self._query.terms)
         found = [] if self._like else bonuses.gather(self._index, words, phrase)
         self._ranking = Ranking(self._index, self._texts, self._matches, words, found, hint)
         self._order = self._put_in_order()
+
+    @classmethod
+    def of_excerpt(cls, db: Database, settings: Settings, request: Request, excerpt: Excerpt) -> Self:
+        """No word is taken for a slip, since the rest of the text may hold it."""
+        return cls(db, settings, request, lambda word: True, lambda *_: False, lambda word: word, excerpt)
 
     def page(self) -> Page:
         request = self._request
@@ -103,6 +122,11 @@ class Search:
             )
         return dict.fromkeys(self._corrections.values(), weights.CORRECTED)
 
+    def _rarity(self, shares: Mapping[Term, float]) -> dict[Term, float]:
+        """`shares` holds the terms that count for less or more than their rarity."""
+        postings = self._matches.postings.items()
+        return {each: rarity(self._index.totals, found) * shares.get(each, 1) for each, found in postings}
+
     def _describe_session(self, session: int) -> dict[Term, float]:
         """The session's own words take the place of the query, which then only narrows."""
         distinctive, query = distinctive_terms(self._index, session), self._query
@@ -111,7 +135,8 @@ class Search:
 
     def _put_in_order(self) -> list[int]:
         if not self._query.terms and not self._like:
-            newest = self._scope.newest() if self._scope.is_filtered or self._query.excluded else []
+            is_asked = self._scope.is_filtered or self._query.excluded or self._excerpt
+            newest = self._scope.newest() if is_asked else []
             return self._matches.allowed(newest)
         order = self._ranking.order(self._meaning(), 0 if self._like else len(self._query.loose))
         if self._like and order:  # nearly every session shares some word with it
@@ -124,6 +149,10 @@ class Search:
         return order
 
     def _meaning(self) -> Meaning | None:
+        if self._excerpt:
+            near = self._excerpt.meaning
+            self._scope.admit(near.nearest() if near else ())
+            return near
         is_exact = self._request.strict or not (self._query.loose or self._like) or self._matches.named
         if self._request.lexical or is_exact or not vectors.is_on(self._db):
             return None
@@ -219,7 +248,7 @@ class Search:
         return len(matches.sessions if self._query.terms else matches.allowed(scope.newest()))
 
 
-def _with_date_optional(query: Query, strict: bool) -> tuple[Query, DateHint | None]:
+def with_date_optional(query: Query, strict: bool) -> tuple[Query, DateHint | None]:
     """The words that name a date need not be in the text, unless they are all there is to look for."""
     hint = date_hint(query.text.lower().split()) if query.loose else None
     if hint is None or strict:

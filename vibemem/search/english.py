@@ -3,6 +3,7 @@
 import shlex
 import threading
 from functools import cache, lru_cache
+from typing import cast
 
 import apsw
 
@@ -37,11 +38,16 @@ _tokenizing = threading.Lock()
 @lru_cache(maxsize=1 << 14)
 def stem(word: str) -> str:
     """What the index keeps of one folded word. SQLite's own stemmer answers, so the two cannot disagree."""
+    return next(iter(stems(word)), word)
+
+
+def stems(folded: str) -> list[str]:
+    """Of each word of a text, in order."""
     with _tokenizing:
         tokens = _tokenizer()(
-            word.encode(), apsw.FTS5_TOKENIZE_QUERY, None, include_offsets=False, include_colocated=False
+            folded.encode(), apsw.FTS5_TOKENIZE_QUERY, None, include_offsets=False, include_colocated=False
         )
-    return str(next(iter(tokens), word))
+    return cast(list[str], tokens)
 
 
 def irregular_forms(word: str) -> list[str]:

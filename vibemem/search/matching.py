@@ -51,5 +51,10 @@ class Matches:
         return self._index.of(term).holders
 
     def _named_by_id(self) -> set[int]:
-        ids = [term.typed for term in self._query.loose if _ID.fullmatch(bare_id(term.typed))][:_MOST_IDS]
+        ids = ids_in(self._query)
         return self._index.scope.admit(key for id in ids for key, _ in sessions.starting_with(self._index.db, id))
+
+
+def ids_in(query: Query) -> list[str]:
+    """The words that may be the start of a session's id."""
+    return [term.typed for term in query.loose if _ID.fullmatch(bare_id(term.typed))][:_MOST_IDS]

@@ -70,6 +70,15 @@ def terms_of(node: Node) -> Iterator[Term]:
             yield from terms_of(child)
 
 
+def every_term(node: Node) -> Iterator[Term]:
+    """Those that it rules out too."""
+    if isinstance(node, Term):
+        yield node
+    else:
+        for child in node.choices if isinstance(node, AnyOf) else (*node.wanted, *node.unwanted):
+            yield from every_term(child)
+
+
 def satisfying(node: Node, holders: Callable[[Term], Set[int]]) -> set[int]:
     """The things that satisfy `node`, given those that hold each term."""
     if isinstance(node, Term):

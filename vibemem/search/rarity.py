@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from vibemem.search import weights
-from vibemem.search.index import Index
 from vibemem.search.postings import Postings
+from vibemem.search.sql.archive import Totals
 from vibemem.search.sql.words import TALK, TOOL
 from vibemem.search.terms import Term
 
@@ -20,17 +20,17 @@ class Word(NamedTuple):
     """Those of a query add up to 1."""
 
 
-def weigh(index: Index, postings: Mapping[Term, Postings], shares: Mapping[Term, float]) -> list[Word]:
-    """In the order of the query. `shares` holds the terms that count for less or more than their rarity."""
-    rarity = {each: _rarity(index, found) * shares.get(each, 1) for each, found in postings.items() if found.sessions}
-    rarest = set(sorted(rarity, key=rarity.__getitem__, reverse=True)[:_MOST_WORDS])
-    total = sum(rarity[each] for each in rarity if each in rarest)
-    return [Word(each, postings[each], rarity[each] / total) for each in rarity if each in rarest]
+def weigh(postings: Mapping[Term, Postings], rarity: Mapping[Term, float]) -> list[Word]:
+    """In the order of the query."""
+    held = [each for each in postings if each in rarity and postings[each].sessions]
+    rarest = set(sorted(held, key=rarity.__getitem__, reverse=True)[:_MOST_WORDS])
+    total = sum(rarity[each] for each in held if each in rarest)
+    return [Word(each, postings[each], rarity[each] / total) for each in held if each in rarest]
 
 
-def _rarity(index: Index, postings: Postings) -> float:
+def rarity(totals: Totals, postings: Postings) -> float:
     """Among messages and among sessions: the first underrates one session's topic, the second fails on long ones."""
-    totals, (in_talk, in_tools) = index.totals, postings.rows.values()
+    in_talk, in_tools = postings.rows.values()
     in_messages = (_idf(in_talk, totals.talk) + _idf(in_talk + in_tools, totals.messages)) / 2
     talking = postings.found[TALK].keys() | postings.titled
     sessions = len(talking) + 2 * weights.TOOL_SHARE * len(postings.found[TOOL].keys() - talking)

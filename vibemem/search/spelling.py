@@ -33,9 +33,9 @@ def corrections(index: Index, texts: Texts, query: Query, is_in_notes: Callable[
     completed = {
         word: start
         for word in unknown
-        if (start := _as_start(word, query)) and (index.of(start).holders or is_in_notes(start))
+        if (start := as_start(word, query)) and (index.of(start).holders or is_in_notes(start))
     }
-    misspelt = (word for word in unknown if word not in completed and (names.is_name(word) or _may_be_misspelt(word)))
+    misspelt = (word for word in unknown if word not in completed and (names.is_name(word) or may_be_misspelt(word)))
     tried = islice((word for word in misspelt if not _is_indexed(index, word)), _MOST_WORDS)
     return {word: better for word in tried if (better := _meant(index, texts, word))} | completed
 
@@ -43,16 +43,21 @@ def corrections(index: Index, texts: Texts, query: Query, is_in_notes: Callable[
 def _meant(index: Index, texts: Texts, word: Term) -> Term | None:
     if names.is_name(word) and (name := names.nearest(index, texts, word)):
         return name
-    return _correct(index, texts, word.typed.lower()) if _may_be_misspelt(word) else None
+    return _correct(index, texts, word.typed.lower()) if may_be_misspelt(word) else None
 
 
-def _as_start(word: Term, query: Query) -> Term | None:
+def as_start(word: Term, query: Query) -> Term | None:
     is_last = query.text.split()[-1:] == [word.typed]
     return term(word.typed, prefix=True) if is_last and not word.prefix and word.typed[-1].isalnum() else None
 
 
-def _may_be_misspelt(word: Term) -> bool:
+def may_be_misspelt(word: Term) -> bool:
     return word.typed.isascii() and word.typed.isalpha() and len(word.typed) in _LENGTHS and not word.starred
+
+
+def one_slip_from(typed: str) -> dict[str, str]:
+    """The words that may have been meant, by their stems."""
+    return {stem(word): word for word in _respellings(typed) if word not in STOP_WORDS}
 
 
 def _is_indexed(index: Index, word: Term) -> bool:
@@ -61,7 +66,7 @@ def _is_indexed(index: Index, word: Term) -> bool:
 
 
 def _correct(index: Index, texts: Texts, typed: str) -> Term | None:
-    one_slip = {stem(word): word for word in _respellings(typed) if word not in STOP_WORDS}
+    one_slip = one_slip_from(typed)
     vocabulary = _vocabulary(index, typed[:2], [kept for kept in one_slip if not kept.startswith(typed[:2])])
     guesses = [kept for kept, _ in vocabulary.most_common() if kept in one_slip and len(kept) > 2][:_GUESSES]
     if not guesses and len(typed) >= _TWO_SLIPS_FROM:

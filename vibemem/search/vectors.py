@@ -23,6 +23,12 @@ def is_on(db: Database) -> bool:
     return db.meta(_NAME) is not None
 
 
+def model_in_use(db: Database) -> str | None:
+    """The name under which its vectors are stored."""
+    name: str | None = db.meta(_NAME)
+    return name
+
+
 def turn_on(db: Database, settings: Settings) -> "Model":
     """Download the model if need be, or try its endpoint. Until this is done, nothing uses the network."""
     name, folder, calibration = settings.semantic_model, None, None

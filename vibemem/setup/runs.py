@@ -78,6 +78,13 @@ def _embed(memory: Memory, settings: Settings) -> str | None:
     return f"{counted(embedded, 'text')} embedded" if embedded else None
 
 
+def _team(memory: Memory, settings: Settings) -> str | None:
+    if not memory.team.joined:
+        return None
+    report = memory.team.sync()
+    return report.in_words() + f", {counted(len(report.warnings), 'project')} no longer shared" * bool(report.warnings)
+
+
 def _dream(memory: Memory, settings: Settings) -> str | None:
     if not (report := memory.dream_if_due()):
         return None
@@ -97,6 +104,7 @@ STEPS: dict[str, Callable[[Memory, Settings], str | None]] = {
     "snapshot": _snapshot,
     "mirror": _mirror,
     "embed": _embed,
+    "team": _team,
     "dream": _dream,
 }
 

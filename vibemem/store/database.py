@@ -15,6 +15,7 @@ from vibemem.base.errors import BusyError, CancelledError, DamagedError, StoreEr
 PAGE_BYTES = 16384
 FILE_LAYOUT = f"PRAGMA page_size = {PAGE_BYTES}; PRAGMA auto_vacuum = INCREMENTAL"
 _SPARE_PAGES = 16
+IN_MEMORY = ":memory:"
 
 
 class Database(apsw.Connection):
@@ -35,6 +36,8 @@ class Database(apsw.Connection):
         """What a wait says of the process that it waits for."""
         self.cancelled = False
         """SQLite forgets an interrupt that comes between two statements. This remembers it."""
+        self.members: dict[int, str] = {}
+        """Who shared each session, in an archive of what was read from the team's server."""
         self.wait_for_locks()
 
     def wait_for_locks(self) -> None:

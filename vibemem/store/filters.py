@@ -23,6 +23,7 @@ from vibemem_providers.registry import installed
 
 _LONGEST_VALUE = 4096
 _EVER = "SELECT session FROM environment JOIN copy ON copy.key = copy WHERE environment.{}"
+_MODELS = "SELECT model FROM environment WHERE model NOT NULL UNION SELECT model FROM copy WHERE model NOT NULL"
 _EARLIER = """SELECT DISTINCT environment.{0} FROM environment JOIN session ON shown = copy
               WHERE environment.{0} NOT NULL AND NOT hidden"""
 
@@ -106,28 +107,30 @@ def known_values(db: Database, name: str) -> list[str]:
 
 
 def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
-    if providers := _listed(filters.get("provider")):
-        selection.require(f"s.provider {IN_LIST}", as_json(_checked(db, "provider", providers)))
-    if kinds := _listed(filters.get("kind")):
-        selection.kinds &= frozenset(_checked(db, "kind", kinds))
-    if hosts := _listed(filters.get("host")):
+    if providers := listed(filters.get("provider")):
+        selection.require(
+            f"s.provider {IN_LIST}", as_json(checked("provider", providers, known_values(db, "provider")))
+        )
+    if kinds := listed(filters.get("kind")):
+        selection.kinds &= frozenset(checked("kind", kinds, KINDS))
+    if hosts := listed(filters.get("host")):
         selection.require(f"(s.host COLLATE NOCASE {IN_LIST} OR s.host_id {IN_LIST})", as_json(hosts), as_json(hosts))
-    if branches := _listed(filters.get("branch")):
+    if branches := listed(filters.get("branch")):
         _require_ever(selection, "branch", branches)
         selection.branches = branches
-    if typed := _listed(filters.get("model")):
-        selection.models = _models_named(db, typed)
+    if typed := listed(filters.get("model")):
+        selection.models = models_named(typed, db.column(_MODELS))
         _require_ever(selection, "model", selection.models)
-    if named := _listed(filters.get("session")):
+    if named := listed(filters.get("session")):
         selection.require(f"s.id {IN_LIST}", as_json(with_descendants(db, resolve_known(db, named, documents=True))))
-    if (names := _listed(filters.get("project"))) and projects.ALL not in names:
+    if (names := listed(filters.get("project"))) and projects.ALL not in names:
         selection.require_any([condition for name in names for condition in _in_project(db, name.strip())])
-    if files := _listed(filters.get("file")):
+    if files := listed(filters.get("file")):
         selection.require(
             """s.key IN (SELECT session FROM message WHERE key IN (
                    SELECT message FROM touch, json_each(?)
                    WHERE '/' || replace(touch.path, '\\', '/') GLOB value))""",
-            as_json([glob for file in files for glob in _file_globs(file)]),
+            as_json([glob for file in files for glob in file_globs(file)]),
         )
     if since := filters.get("since"):
         selection.since = max(times.parse_period(since)[0], selection.since or 0)
@@ -140,7 +143,7 @@ def _narrow(db: Database, selection: Selection, filters: Filters) -> None:
 def _marked(db: Database, filters: Filters) -> Iterator[list[str]]:
     if filters.get("starred"):
         yield marks.starred(db)
-    if tags := _listed(filters.get("tag")):
+    if tags := listed(filters.get("tag")):
         yield marks.tagged(db, tags)
 
 
@@ -148,11 +151,8 @@ def _require_ever(selection: Selection, column: str, values: list[str]) -> None:
     selection.require(f"(s.{column} {IN_LIST} OR s.key IN ({_EVER.format(column)} {IN_LIST}))", *[as_json(values)] * 2)
 
 
-def _models_named(db: Database, typed: list[str]) -> list[str]:
+def models_named(typed: Sequence[str], used: Sequence[str]) -> list[str]:
     """`gpt-5` is not `gpt-5-mini` to someone who has used both."""
-    used = db.column(
-        "SELECT model FROM environment WHERE model NOT NULL UNION SELECT model FROM copy WHERE model NOT NULL"
-    )
     models = []
     for name in (part.strip().lower() for each in typed for part in each.split(",") if part.strip()):
         exact = [model for model in used if name in (model.lower(), model.lower().rpartition("/")[2])]
@@ -160,25 +160,29 @@ def _models_named(db: Database, typed: list[str]) -> list[str]:
     return models
 
 
-def _in_project(db: Database, name: str) -> Iterator[Condition]:
-    """A folder on this machine stands for its repository too, so that `.` works in a worktree or a subfolder."""
+def project_rules(name: str) -> tuple[list[str], projects.Place | None]:
+    """For `projects.matches`. A folder on this machine stands for its repository too, so `.` works in a worktree."""
     is_path = name in (".", "..") or name.startswith("~") or bool(re.search(r"[/\\]", name))
     is_relative = is_path and not re.match(r"[/\\~]|\.\.?(?:[/\\]|$)|[a-zA-Z]:", name)
     folder = os.path.abspath(os.path.expanduser(name))
-    rules = [name]
     if is_path and (os.path.isdir(folder) or not is_relative):
         place = projects.locate(folder)
-        rules += [folder, os.path.realpath(folder), place.project_path]
+        return [name, folder, os.path.realpath(folder), place.project_path], place
+    return [name, f"*/{name}"] if is_relative else [name], None
+
+
+def _in_project(db: Database, name: str) -> Iterator[Condition]:
+    rules, place = project_rules(name)
+    if place:
         yield belonging.to_project(db, place)
-    elif is_relative:  # the end of a path, or a git remote
-        rules.append(f"*/{name}")
+    elif len(rules) > 1:  # the end of a path, or a git remote
         yield "'/' || s.remote GLOB ?", [f"*/{projects.remote_name(name)}"]
     folders = db.column("SELECT project_path FROM copy UNION SELECT cwd FROM copy")
     chosen = as_json([folder for folder in folders if projects.matches(rules, folder)])
     yield f"s.project_path {IN_LIST} OR s.cwd {IN_LIST}", [chosen, chosen]
 
 
-def _file_globs(file: str) -> list[str]:
+def file_globs(file: str) -> list[str]:
     """The file itself, anything below it if it is a folder, and the same for its place in its repository."""
     paths = [os.path.expanduser(file).replace("\\", "/").removeprefix("./").rstrip("/")]
     if os.path.isabs(paths[0]):
@@ -189,8 +193,7 @@ def _file_globs(file: str) -> list[str]:
     return [*globs, *(f"{glob}/*" for glob in globs)]
 
 
-def _checked(db: Database, name: str, values: list[str]) -> list[str]:
-    known = known_values(db, name)
+def checked(name: str, values: Sequence[str], known: Sequence[str]) -> list[str]:
     values = [part.strip().lower() for value in values for part in value.split(",")]
     for value in values:
         if value not in known:
@@ -198,7 +201,7 @@ def _checked(db: Database, name: str, values: list[str]) -> list[str]:
     return values
 
 
-def _listed(value: str | Sequence[str] | None) -> list[str]:
+def listed(value: str | Sequence[str] | None) -> list[str]:
     items = [value] if isinstance(value, str) else value or ()
     if any(item and len(item) > _LONGEST_VALUE for item in items):
         raise InvalidInputError(f"A filter's value has at most {_LONGEST_VALUE:,} characters.")

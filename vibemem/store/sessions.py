@@ -35,7 +35,7 @@ def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
     rows, marked = db.rows(select, as_json(keys)), defaultdict(list)
     for mark in marks.in_force(db, (row[1] for row in rows)):
         marked[mark.session].append(mark)
-    return {row[0]: _session(marked[row[1]], *row[1:]) for row in rows}
+    return {row[0]: _session(marked[row[1]], db.members.get(row[0]), *row[1:]) for row in rows}
 
 
 def in_order(db: Database, keys: Collection[int]) -> list[Session]:
@@ -86,6 +86,12 @@ def resolve(db: Database, prefix: str, *, documents: bool = False) -> int:
     raise NotFoundError(f"No session starts with {prefix!r}. `vibemem sessions` and `vibemem search` show ids.")
 
 
+def is_known(db: Database, typed: str) -> bool:
+    """Whether it names something here, be that shown or not."""
+    prefix, _ = split_index(db, typed)
+    return is_last(prefix) or bool(starting_with(db, prefix, "any_entry"))
+
+
 def split_index(db: Database, typed: str) -> tuple[str, int | None]:
     """The session and the index in `SESSION:INDEX`. A whole id comes first, and then the start of one."""
     if not (parts := with_index(one_line(typed))) or db.value(
@@ -129,7 +135,7 @@ def children(db: Database, id: str) -> list[Session]:
     return in_order(db, db.column("SELECT key FROM active_session WHERE parent = ? ORDER BY started, id", id))
 
 
-def _session(marked: list[marks.Mark], *row: Any) -> Session:
+def _session(marked: list[marks.Mark], member: str | None, *row: Any) -> Session:
     id, provider, parent, title, path, cwd, checkout, branch, model, host, started, updated, headless, count, *rest = (
         row
     )
@@ -159,4 +165,5 @@ def _session(marked: list[marks.Mark], *row: Any) -> Session:
         starred=any(mark.kind == marks.STAR for mark in marked),
         tags=tuple(mark.value for mark in marked if mark.kind == marks.TAG),
         revived_from=link.original if (link := revivals.link_in(lineage)) else None,
+        member=member,
     )

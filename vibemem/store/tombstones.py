@@ -115,6 +115,12 @@ def is_deleted(db: Database, session: str) -> bool:
     return False
 
 
+def deleted_sessions(db: Database) -> list[str]:
+    """Those that were named, without their sub-agents."""
+    subjects = "SELECT subject FROM tombstone WHERE deleted UNION SELECT subject FROM purged"
+    return db.column(f"SELECT subject FROM ({subjects}) WHERE subject NOT LIKE 'note:%'")
+
+
 def refresh_hidden(db: Database, sessions: Iterable[int]) -> set[int]:
     """Update `session.hidden` for these keys and their sub-agents. Returns the keys that changed."""
     rules = exclusions.in_force(db)

@@ -32,6 +32,7 @@ GROUPS: dict[str, dict[str, Action]] = {
         "read": Action("enter", "Read the session at the hit", "read"),
         "filter": Action("ctrl+f", "Filter: agent, project, date, tag and more"),
         "this_project": Action("ctrl+g", "This project only, or all"),
+        "team": Action("ctrl+b", "Search your team, or your own memory"),
         "sort": Action("f2", "Sort by best match or newest"),
         "clear": Action("escape", "Clear the query, then the filters"),
         "open_notes": Action("f9", "Open the notes that match"),

@@ -1,6 +1,7 @@
 """A whole session on the whole screen."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from rich.text import Text
@@ -76,7 +77,7 @@ class ReaderPane(SessionPane, can_focus=True):
 
     def on_mount(self) -> None:
         self.view.open(*self._opening)
-        self.app.writes.run(lambda memory: memory.visited(self._opening[0].session))
+        self.app.writes.run(lambda memory: memory.visited(self._opening[0].reference))
         self._read_family()
         self.app.memory_changed.subscribe(self, lambda _: self._read_family())
 
@@ -182,7 +183,7 @@ class ReaderPane(SessionPane, can_focus=True):
         self.app.push_screen(Reader(session, 0, self.view.words))
 
     def _read_family(self) -> None:
-        id = self.session.session
+        id = self.session.reference
         self._jobs.replace(lambda memory: _family(memory, id), self._show_family)
 
     def _show_family(self, family: Family | None) -> None:
@@ -217,16 +218,17 @@ def _outline(memory: Memory, session: Session) -> list[Choice[int]]:
         text = as_read(message, message.text[:_LONGEST_GIST], session)
         if message.kind == "user" or session.provider == DOCUMENT:
             return Choice(text, message.index, f"[{message.index}]", _PROMPT)
-        name = "" if is_conversation(message) else speaker(message, session.provider)
+        name = "" if is_conversation(message) else speaker(message, session)
         return Choice(f"└ {name} {text}", message.index, group=" ")
 
-    return list(map(choice, memory.show(session.session, outline=True).messages))
+    return list(map(choice, memory.show(session.reference, outline=True).messages))
 
 
 def _family(memory: Memory, id: str) -> Family | None:
     if (session := _still_there(memory, id)) is None:
         return None
-    return Family(session, _still_there(memory, session.parent), memory.subagents(id))
+    parent = session.parent and replace(session, session=session.parent).reference
+    return Family(session, _still_there(memory, parent), memory.subagents(id))
 
 
 def _still_there(memory: Memory, id: str | None) -> Session | None:

@@ -38,7 +38,7 @@ class Attempt:
         self.app.lookups.run(lambda _: _agents(besides=self.session.provider), offer)
 
     def _plan(self, memory: Memory) -> Resumption:
-        resumption = memory.resumption(self.session.session, agent=self.agent, folder=self.folder, revive=self.revive)
+        resumption = memory.resumption(self.session.reference, agent=self.agent, folder=self.folder, revive=self.revive)
         resumption.program()
         return resumption
 

@@ -1,7 +1,7 @@
 """What can be done with the session in view, in the Active tab and in the reader alike."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 
@@ -29,6 +29,7 @@ from vibemem.tui.panes.transcript.view import TranscriptView
 
 _WORDS = re.compile(r"\w+").findall
 _FOR_DOCUMENTS = {"copy", "copy_message", "copy_id", "copy_code", "related", "save", "share"}
+_FOR_A_TEAMMATES = (_FOR_DOCUMENTS - {"related"}) | {"resume", "resume_in", "copy_command", "diff", "unfold_all"}
 _SHARING = (
     "With no tool output, thinking, home folder or user name. Read it before you send it. "
     "A name that ends in .md gives Markdown."
@@ -42,7 +43,7 @@ class SessionPane(Widget):
     def __init__(self, view: TranscriptView) -> None:
         super().__init__()
         self.view, self.heading = view, Heading(view)
-        self._state = True, True, False
+        self._state: tuple[Collection[str], bool] = (), True
         """What `check_action` depends on."""
 
     @property
@@ -51,8 +52,13 @@ class SessionPane(Widget):
         return self.view.session
 
     @property
-    def _is_document(self) -> bool:
-        return self.view.session is not None and self.view.session.provider == DOCUMENT
+    def _actions(self) -> Collection[str]:
+        """Those that the session in view allows."""
+        if (session := self.view.session) is None:
+            return ()
+        if session.member:
+            return _FOR_A_TEAMMATES
+        return _FOR_DOCUMENTS if session.provider == DOCUMENT else GROUPS["Session"]
 
     def read(self) -> None:
         """Show the whole transcript, unless it is on the screen already."""
@@ -64,11 +70,11 @@ class SessionPane(Widget):
             return False
         if action not in GROUPS["Session"]:
             return True
-        return self.view.session is not None and (not self._is_document or action in _FOR_DOCUMENTS)
+        return action in self._actions
 
     def on_transcript_view_changed(self) -> None:
         self.heading.refresh()
-        if (state := (self.view.session is None, not self.view.matches, self._is_document)) != self._state:
+        if (state := (self._actions, not self.view.matches)) != self._state:
             self._state = state
             self.refresh_bindings()
 
@@ -105,7 +111,7 @@ class SessionPane(Widget):
     def action_copy(self) -> None:
         choices = [
             Choice("Message", "copy_message", f"[{self.view.cursor}]"),
-            Choice("Id", "copy_id", self.session.session),
+            Choice("Id", "copy_id", self.session.reference),
             Choice("Resume command", "copy_command"),
             Choice("Command or code block", "copy_code"),
         ]
@@ -114,14 +120,14 @@ class SessionPane(Widget):
         self.app.ask(Picker("Copy", choices), partial(self.call_later, self.run_action))
 
     def action_copy_message(self) -> None:
-        id, index = self.session.session, self.view.cursor
+        id, index = self.session.reference, self.view.cursor
         self._copy(lambda memory: message_at(memory, id, index).text, "the message")
 
     def action_copy_id(self) -> None:
-        self.app.copy(self.session.session, "the id")
+        self.app.copy(self.session.reference, "the id")
 
     def action_copy_command(self) -> None:
-        id = self.session.session
+        id = self.session.reference
         self._copy(lambda memory: memory.resumption(id).line, "the resume command")
 
     def action_copy_code(self) -> None:
@@ -137,15 +143,15 @@ class SessionPane(Widget):
         def copy(code: str) -> None:
             app.copy(code, quoted(code))
 
-        app, id, index = self.app, self.session.session, self.view.cursor
+        app, id, index = self.app, self.session.reference, self.view.cursor
         app.lookups.run(lambda memory: code_in(memory, id, index), offer)
 
     def action_save(self) -> None:
-        id, name = self.session.session, self._file_name("md")
+        id, name = self.session.reference, self._file_name("md")
         ask_to_save(self.app, "Save as Markdown", name, lambda memory, _: markdown.render(readable(memory.show(id))))
 
     def action_share(self) -> None:
-        page = partial(_shared, self.session.session)
+        page = partial(_shared, self.session.reference)
         ask_to_save(self.app, "Save for sharing", self._file_name("html"), page, _SHARING)
 
     def action_export_session(self) -> None:

@@ -2,15 +2,17 @@
 
 import threading
 from dataclasses import replace
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from vibemem import CancelledError, Filters, Hit, Memory, Session
+from vibemem import CancelledError, Filters, Hit, Memory, Note, Session
 from vibemem.api.arguments import MAX_WINDOW
 from vibemem.base.times import AmbiguousAgeError
 from vibemem.text.clean import clean
+from vibemem.tui.dialogs.question import Question
 from vibemem.tui.keys import MOVES, bind
 from vibemem.tui.messages import OpenNote
 from vibemem.tui.panes.search.filters import FilterPicker
@@ -25,6 +27,7 @@ from vibemem.tui.widgets.textbox import TextBox, search_bar
 
 _WINDOW = 10
 _DEBOUNCE_SECONDS = 0.06
+_TEAM_DEBOUNCE_SECONDS = 0.3  # the server is everyone's
 
 
 class ActiveTab(SessionPane):
@@ -32,6 +35,7 @@ class ActiveTab(SessionPane):
         "read",
         "filter",
         "this_project",
+        "team",
         "sort",
         "clear",
         "open_notes",
@@ -77,7 +81,7 @@ class ActiveTab(SessionPane):
         if self.box.value != self.scope.query:
             scope = replace(self.scope, query=self.box.value)
             limit = screenful(self.app.size.height) if scope.is_search else PAGE
-            self._search(scope, delay=_DEBOUNCE_SECONDS, limit=limit)
+            self._search(scope, delay=_TEAM_DEBOUNCE_SECONDS if scope.team else _DEBOUNCE_SECONDS, limit=limit)
 
     def on_resize(self) -> None:
         if len(self.listing.rows) < screenful(self.app.size.height):
@@ -109,7 +113,7 @@ class ActiveTab(SessionPane):
     def list_related(self, session: Session) -> None:
         if not self.scope.like:
             self._before_related = self.scope
-        self._search(replace(self.scope, query="", like=session))
+        self._search(replace(self.scope, query="", like=session, team=False))
 
     def read(self) -> None:
         self._follow()
@@ -127,6 +131,10 @@ class ActiveTab(SessionPane):
 
     def action_open_notes(self, position: int = 0) -> None:
         note = self.listing.notes[position]
+        if self.listing.scope.team:
+            question = Question(note.slug, [note.text], "y", "approve it, for your agents' briefings")
+            self.app.ask(question, lambda _: self.app.change(partial(_approve, note)))
+            return
         self.app.lookups.run(lambda memory: memory.notes.recalled([note]))
         self.app.post_message(OpenNote(note.id, self.listing.scope.query))
 
@@ -149,6 +157,9 @@ class ActiveTab(SessionPane):
 
     def action_this_project(self) -> None:
         self._filter({"project": None if self.scope.filters.get("project") == THIS_PROJECT else THIS_PROJECT})
+
+    def action_team(self) -> None:
+        self._search(replace(self.scope, like=None, team=not self.scope.team))
 
     def action_sort(self) -> None:
         self._search(replace(self.scope, sort="recent" if self.scope.sort == "relevance" else "relevance"))
@@ -209,7 +220,7 @@ class ActiveTab(SessionPane):
 
     def _catch_up(self) -> None:
         """A refresh waits its turn, so that a busy indexer cannot keep a search from ever finishing."""
-        if self._stale and not self._jobs.busy:
+        if self._stale and not self._jobs.busy and not self.scope.team:
             self._stale = False
             listing, selected = self.listing, self.list.current
             self._jobs.run(lambda memory: refreshed(memory, listing, selected), self._show_again)
@@ -227,7 +238,7 @@ class ActiveTab(SessionPane):
     def _show_again(self, listing: Listing) -> None:
         """The same list, longer or fresher. The selection stays on its session."""
         current = self.list.current
-        places = (listing.position(id) for id in (self._to_select, current and current.session) if id)
+        places = (listing.position(id) for id in (self._to_select, current and current.reference) if id)
         self.listing = listing
         self.list.show(listing.rows, next((at for at in places if at is not None), self.list.cursor), keep_scroll=True)
         self._follow()
@@ -251,9 +262,13 @@ class ActiveTab(SessionPane):
 
     def _follow(self, anew: bool = False) -> None:
         row, shown = self.list.current, self.view.session
-        if row and shown and row.session == shown.session and not anew:
+        if row and shown and row.reference == shown.reference and not anew:
             self.view.update(row)
         elif isinstance(row, Hit):
             self.view.open(row, row.index, self.listing.words)
         else:
             self.view.open(row, row.message_count - 1 if row else 0)
+
+
+def _approve(note: Note, memory: Memory) -> str:
+    return f"Approved. It is now your note {memory.team.approve(note.slug, expect_revision=note.revision).slug}."

@@ -29,7 +29,7 @@ class MatchingNotes(LinesWidget):
 
     def _line(self, note: NoteHit, width: int, is_first: bool) -> Text:
         styles = self.theme_styles
-        label = Text(f"◆ {note.kind} ", kind_style(note.kind, styles))
+        label = Text(f"◆ {note.kind} " + f"{note.slug} " * ("@" in note.slug), kind_style(note.kind, styles))
         right = joined([flags(note, styles), self.hint("open_notes", "notes") if is_first else None])
         words = gist(note, styles.text, width - label.cell_len - right.cell_len - 2, styles)
         return spread(Text.assemble(label, words), right, width)

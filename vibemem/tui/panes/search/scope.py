@@ -9,6 +9,7 @@ from vibemem.search.hits import Sort
 
 PAGE = 40
 THIS_PROJECT = "."
+_EVER = "2000-01-01"
 _LINES_PER_HIT = 4  # or two, in a list that has half the screen
 
 
@@ -18,10 +19,11 @@ class Scope:
     filters: Filters = field(default_factory=Filters)
     like: Session | None = None
     sort: Sort = "relevance"
+    team: bool = False
 
     @property
     def is_search(self) -> bool:
-        return bool(self.query.strip() or self.like or self.filters.get("provider") == DOCUMENT)
+        return bool(self.query.strip() or self.like or self.team or self.filters.get("provider") == DOCUMENT)
 
     def filtered(self, changes: Filters) -> "Scope":
         """A value of None lifts that filter."""
@@ -55,7 +57,7 @@ class Listing:
         return " ".join([*([f"kind:{kind}"] if kind else []), *corrected, self.scope.query])
 
     def position(self, id: str | None) -> int | None:
-        return next((at for at, row in enumerate(self.rows) if row.session == id), None)
+        return next((at for at, row in enumerate(self.rows) if row.reference == id), None)
 
 
 def screenful(lines: int) -> int:
@@ -67,7 +69,11 @@ def fetch(memory: Memory, scope: Scope, limit: int = PAGE, offset: int = 0) -> L
     results = None
     if scope.is_search:
         like = scope.like.session if scope.like else None
-        results = memory.search(scope.query, limit=limit, offset=offset, sort=scope.sort, like=like, **scope.filters)
+        is_blank = scope.team and not (scope.query.strip() or scope.filters)
+        filters = Filters(since=_EVER) if is_blank else scope.filters  # a search of nothing finds nothing
+        results = memory.search(
+            scope.query, limit=limit, offset=offset, sort=scope.sort, like=like, team=scope.team, **filters
+        )
     rows = list(results.hits) if results else memory.sessions(limit=limit, offset=offset, **scope.filters)
     hidden = bool(not rows and not offset and scope.filters and fetch(memory, replace(scope, filters={}), 1).rows)
     return Listing(scope, list(rows), offset + len(rows), len(rows) == limit, results, hidden)
@@ -76,18 +82,18 @@ def fetch(memory: Memory, scope: Scope, limit: int = PAGE, offset: int = 0) -> L
 def extended(memory: Memory, listing: Listing) -> Listing:
     """With the next page. A session that was indexed meanwhile shifts the pages, so a row may come twice."""
     page = fetch(memory, listing.scope, offset=listing.read)
-    listed = {row.session for row in listing.rows}
-    rows = listing.rows + [row for row in page.rows if row.session not in listed]
+    listed = {row.reference for row in listing.rows}
+    rows = listing.rows + [row for row in page.rows if row.reference not in listed]
     return replace(listing, rows=rows, read=page.read, more=page.more)
 
 
 def refreshed(memory: Memory, listing: Listing, selected: Session | None) -> Listing:
     """The same list again. If newer rows have pushed the selected one off its end, that one keeps its place."""
     fresh = fetch(memory, listing.scope, max(PAGE, listing.read))
-    if selected and fresh.more and fresh.position(selected.session) is None:
+    if selected and fresh.more and fresh.position(selected.reference) is None:
         try:
-            now = memory.session(selected.session)
+            now = memory.session(selected.reference)
         except NotFoundError:
             return fresh
-        fresh.rows.insert(listing.position(selected.session) or 0, replace(selected, **vars(now)))
+        fresh.rows.insert(listing.position(selected.reference) or 0, replace(selected, **vars(now)))
     return fresh

@@ -26,7 +26,7 @@ class SessionList(Rows[Session]):
             [
                 phrase(item.provider, styles.agent(item.provider)),
                 fitted(phrase(item.project or "", styles.muted), width // (3 if self.roomy else 5)),
-                badge(item.host, styles) if self.app.has_hosts else None,
+                badge(item.member or item.host, styles) if item.member or self.app.has_hosts else None,
             ],
             " ",
         )

@@ -59,8 +59,9 @@ class FilterBar(LinesWidget):
             return clickable(text, f"filter({facet!r})")
 
         here = clickable(self.hint("this_project", "this project"), "this_project")
+        team = clickable(chip("team", styles.chip, 7), "team") if self.listing.scope.team else None
         for room, extra in ((28, here), (20, None), (12, None), (7, None)):
-            line = joined([self.hint("filter", joined(facet_chip(facet, room) for facet in facets)), extra])
+            line = joined([team, self.hint("filter", joined(facet_chip(facet, room) for facet in facets)), extra])
             if line.cell_len + count.cell_len + 2 <= width:
                 break
         return [spread(line, count, width)]
@@ -101,7 +102,7 @@ def advice(listing: Listing, app: BaseApp) -> list[Text]:
     if listing.hidden_by_filters:
         heading, lines = "The filters hide every session", [f"In force: {in_words(scope.filters)}."]
         lines.append(f"{app.key_for('filter')} changes them, and {clear} clears the query and then the filters.")
-    elif not app.indexer.caught_up:
+    elif not (app.indexer.caught_up or scope.team):
         heading, lines = "Reading your agents' transcripts…", ["Sessions appear as they are read. You can type now."]
     elif listing.results:
         heading = "No session matches" if listing.notes else "Nothing found"

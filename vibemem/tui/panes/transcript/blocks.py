@@ -90,7 +90,7 @@ def _name(message: Message, options: RenderOptions) -> Text:
     by_kind = {"user": styles.primary, "assistant": styles.agent(provider), "tool_call": styles.secondary}
     stopped = message.outcome in ("cancelled", "denied")
     style = styles.error if message.failed else styles.warning if stopped else by_kind.get(message.kind, styles.muted)
-    return phrase(speaker(message, provider), style + Style(bold=is_conversation(message)))
+    return phrase(speaker(message, options.session), style + Style(bold=is_conversation(message)))
 
 
 def _heading(message: Message, options: RenderOptions) -> Text:

@@ -139,7 +139,7 @@ class Layout:
         return self._pages[key]
 
     def _read_page(self, page: int) -> list[Message]:
-        id, first = self.options.session.session, page * _MESSAGES_PER_READ
+        id, first = self.options.session.reference, page * _MESSAGES_PER_READ
         start, stop = max(first, self.span.start), min(first + _MESSAGES_PER_READ, self.span.stop)
         edits = self._memory.edits(id, start=start, stop=stop)
         return [self._shown(each, edits.get(each.index)) for each in stretch(self._memory, id, start, stop, self.kept)]

@@ -180,7 +180,7 @@ class TranscriptView(ThemedWidget):
 
         self._finding.cancel()
         if (session := self.session) and (words := self.words).strip():
-            self._finding.run(lambda memory: memory.find(session.session, words, typing=True), found, self._failed)
+            self._finding.run(lambda memory: memory.find(session.reference, words, typing=True), found, self._failed)
         else:
             found([])
 
