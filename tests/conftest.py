@@ -5,7 +5,6 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 from pathlib import Path
 from unittest import mock
 
@@ -15,7 +14,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from support.effort import EFFORT
 from support.home import Home
-from support.systems import WINDOWS
+from support.systems import read_time_zone
 from vibemem.sync import cipher
 
 pytest_plugins = ["support.models", "support.teams"]
@@ -76,8 +75,7 @@ def home(tmp_path, monkeypatch):
     home = Home(tmp_path / "home")
     monkeypatch.chdir(home.path)
     with home.active():
-        if not WINDOWS:
-            time.tzset()
+        read_time_zone()
         yield home
 
 

@@ -6,6 +6,7 @@ import apsw
 import pytest
 
 import vibemem
+from support.systems import WINDOWS, posix_only
 from support.transcripts import Chat
 
 
@@ -16,6 +17,7 @@ def setting(home, name, *flags):
 
 def test_each_source_of_a_setting_beats_the_one_before(home):
     assert setting(home, "db") == (str(home.db), "default")
+    home.env.pop("VIBEMEM_DB", None)
     home.configure('db = "~/from-file.db"')
     assert setting(home, "db") == (str(home.path / "from-file.db"), "config file")
     home.env["VIBEMEM_DB"] = "from-env.db"
@@ -24,6 +26,13 @@ def test_each_source_of_a_setting_beats_the_one_before(home):
     assert "flag.db" in home.run("--db", "flag.db", "stats").out
 
 
+@pytest.mark.parametrize("path", [r"C:\Users\dev", r"D:\sync"])
+def test_a_windows_path_in_double_quotes_is_explained(home, path):
+    home.configure(f'sync.folder = "{path}"')
+    assert "single quotes" in home.run("stats").err
+
+
+@pytest.mark.skipif(WINDOWS, reason="Windows has its own folder")
 def test_the_default_places_follow_home_and_the_xdg_variables(home):
     home.env |= {"XDG_DATA_HOME": str(home.path / "data"), "XDG_CONFIG_HOME": ""}
 
@@ -35,7 +44,7 @@ def test_roots_come_from_the_defaults_the_agents_variables_and_the_config(home, 
     moved, extra = machine("moved"), machine("extra")
     chats = [Chat(place, name).user("hello") for place, name in ((moved, "moved"), (extra, "extra"))]
     home.env["CLAUDE_CONFIG_DIR"] = str(moved.path / ".claude")
-    home.configure(f'[roots]\nclaude = ["{extra.path}/.claude"]')
+    home.configure(f"[roots]\nclaude = ['{extra.path}/.claude']")
 
     assert sorted(home.found("hello")) == sorted(chat.id for chat in chats)
     origins = {root["path"]: root["origin"] for root in home.json("config")["roots"]}
@@ -72,6 +81,7 @@ def test_a_config_from_windows_is_read_and_a_misspelt_name_is_a_warning(home):
     assert "`jurnal`" in home.run("stats").err
 
 
+@posix_only
 def test_what_is_stored_is_for_its_owner_alone(home):
     Chat(home).user("hello")
 

@@ -161,7 +161,8 @@ def _read(file: Path) -> dict[str, Any]:
     except (OSError, UnicodeError) as error:
         raise ConfigError(f"Cannot read {file}: {error}. It must be a readable UTF-8 file.") from None
     except tomllib.TOMLDecodeError as error:
-        raise ConfigError(f"{file} is not valid TOML: {error}. Correct that line.") from None
+        hint = " A Windows path goes in single quotes." * ("\\" in str(error) or "hex value" in str(error))
+        raise ConfigError(f"{file} is not valid TOML: {error}. Correct that line.{hint}") from None
 
 
 def _options_in(file: Path) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from operator import attrgetter
 from stat import S_ISREG
@@ -59,11 +60,15 @@ def open_regular(path: str, buffering: int = -1) -> BinaryIO:
     """Every file of an agent's is opened here."""
     if not S_ISREG(os.stat(path).st_mode):
         raise NotRegularError(path)
-    return open(path, "rb", buffering, opener=_without_waiting)
+    return open(path, "rb", buffering, opener=_open_for_reading)
 
 
-def _without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))  # a FIFO may have taken its place meanwhile
+if sys.platform == "win32":
+    from vibemem_providers.windows import open_shared as _open_for_reading
+else:
+
+    def _open_for_reading(path: str, flags: int) -> int:
+        return os.open(path, flags | os.O_NONBLOCK)  # a FIFO may have taken its place meanwhile
 
 
 def unreadable(path: str, error: Exception) -> Problem:
@@ -107,7 +112,7 @@ def walk(
             for entry in entries:
                 try:
                     if entry.name.endswith(suffixes) and entry.is_file():
-                        stat = entry.stat()
+                        stat = os.stat(entry.path)  # Windows' listing lags behind a file that is open
                         yield File(root, entry.path, entry.name, stamp_of(stat), stat.st_size, stat.st_mtime)
                     elif entry.is_dir():
                         if enter(entry.name, depth):

@@ -1,5 +1,6 @@
 import os
 
+from support.systems import WINDOWS
 from vibemem.base import audit_log, paths
 
 
@@ -15,7 +16,7 @@ def test_the_log_is_bounded_private_and_keeps_the_latest(home):
         audit_log.record(home.db, "codex", "search_memory", f"query={number} " + "x" * 290, "1 hit")
     status = os.stat(paths.audit_log(home.db))
     assert status.st_size <= 1 << 20
-    assert status.st_mode & 0o077 == 0
+    assert WINDOWS or status.st_mode & 0o077 == 0
     assert [entry["detail"][:10] for entry in home.json("log", "-n", 2)["entries"]] == ["query=4998", "query=4999"]
 
 

@@ -1,7 +1,6 @@
 import json
 import re
 import socket
-import stat
 import sys
 from contextlib import contextmanager
 from urllib.parse import quote
@@ -15,6 +14,7 @@ from mcp.types import Implementation
 
 from support.home import Home
 from support.mcp_client import Agent, connected
+from support.systems import is_private
 from support.transcripts import Chat
 
 on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets and modes")
@@ -155,7 +155,7 @@ def test_on_a_unix_socket_and_outside_any_project(home, monkeypatch):
     with socket.socket(socket.AF_UNIX) as killed:
         killed.bind("s")
     with Server(home, str(path)) as server:
-        assert [stat.S_IMODE(each.stat().st_mode) for each in (path, token_file(home))] == [0o600, 0o600]
+        assert is_private(path) and is_private(token_file(home))
         assert home.run("mcp", "--http", path).status == 2
         assert server.status(Authorization=None) == 401
         with server.client() as agent:

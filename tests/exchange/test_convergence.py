@@ -38,7 +38,7 @@ class Machines(RuleBasedStateMachine):
         self.homes = [Home(self.root / name, name) for name in ("laptop", "desktop", "server")]
         self.memories = []
         for home in self.homes:
-            home.configure(f'sync.folder = "{self.root / "folder"}"')
+            home.configure(f"sync.folder = '{self.root}/folder'")
             with home.active():
                 self.memories.append(self.cleanup.enter_context(vibemem.open()))
         (self.root / "folder").mkdir()

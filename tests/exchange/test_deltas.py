@@ -119,7 +119,7 @@ def test_a_redaction_reaches_every_link(home, desktop, folder, place):
     for number in range(3):
         chat.user("xyzzyplugh" if number == place else f"turn {number}")
         home.json("sync", folder)
-    home.configure(f'sync.folder = "{folder}"\nredact.patterns = ["xyzzy[a-z]+"]')
+    home.configure(f"sync.folder = '{folder}'\nredact.patterns = ['xyzzy[a-z]+']")
 
     home.json("redact", "--yes")
 

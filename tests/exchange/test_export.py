@@ -5,7 +5,7 @@ import pytest
 import vibemem
 from exchange.helpers import assert_one_error, contents, counts, export, noise, on_full_disk, said, send, shown
 from support.databases import execute, install_with_databases
-from support.systems import make_link
+from support.systems import is_private, make_link
 from support.transcripts import Chat
 
 
@@ -20,7 +20,7 @@ def test_an_export_is_one_private_file_that_says_what_it_holds(home):
     file = out / "all.vibemem"
     assert (report["sessions"], report["messages"], report["tombstones"]) == (1, 3, 0)
     assert (report["path"], report["bytes"]) == (str(file), file.stat().st_size)
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert is_private(file)
     assert "Exported 1 session with 3 messages" in home.run("export", file).out
 
 

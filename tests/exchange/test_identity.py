@@ -1,5 +1,6 @@
 """Renamed machines, clones, lost databases and backups that were put back."""
 
+import os
 import shutil
 
 import pytest
@@ -68,7 +69,7 @@ def test_a_database_copied_to_the_same_path_under_another_name_takes_a_new_id(ho
     home.run("reindex")
     id = host_id(home)
     shutil.copy(home.db, "copy.db")
-    shutil.move("copy.db", home.db)
+    os.replace("copy.db", home.db)
     home.env["VIBEMEM_HOST"] = "container-2"
     home.run("reindex")
     assert host_id(home) != id

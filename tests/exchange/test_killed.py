@@ -12,6 +12,7 @@ import pytest
 
 from exchange.helpers import contents, export, noise, packs, shown
 from support.packs import holds, query
+from support.systems import posix_only
 from support.transcripts import Chat
 from vibemem.sync import delivering, merging, preparing
 
@@ -41,6 +42,7 @@ def run_until(step, home, args, log):
 
 
 @pytest.mark.parametrize("command", ["import", "sync"])
+@posix_only
 def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path, monkeypatch, effort, command):
     monkeypatch.setattr(preparing, "_LOAD_BYTES", 2000)
     monkeypatch.setattr(merging, "_TRANSACTION_BYTES", 4000)

@@ -10,7 +10,7 @@ from exchange.helpers import assert_one_error, contents, export, host_id, packs,
 from support.databases import execute
 from support.home import PASSPHRASE
 from support.packs import holds
-from support.systems import open_terminal
+from support.systems import is_private, open_terminal
 from support.transcripts import Chat
 from vibemem.sync import keyfiles, layout
 
@@ -88,7 +88,7 @@ def test_the_key_is_kept_for_its_owner_and_the_passphrase_is_not(home, desktop, 
         assert machine.run("schedule", "run").status == 0
 
     assert said(desktop, chat.id) == ["by cron"]
-    assert home.db.with_name("vibemem.db-sync-keys.json").stat().st_mode & 0o077 == 0
+    assert is_private(home.db.with_name("vibemem.db-sync-keys.json"))
     assert PASSPHRASE.encode() not in home.stored_bytes()
     assert not home.db.with_name("vibemem.db-sync-drafts").exists()
     assert sync_finding(home)["status"] == "ok"

@@ -15,6 +15,7 @@ from exchange.helpers import (
 )
 from support.databases import execute
 from support.packs import holds, query
+from support.systems import is_private
 from support.transcripts import Chat
 from vibemem.sync import delivering, publishing
 
@@ -36,7 +37,7 @@ def test_the_folder_is_named_once_and_each_machine_writes_only_its_own_files(hom
     assert shown(home) == shown(desktop)
     assert contents(folder).keys() - laptops.keys() == set(packs(folder, desktop))
     assert laptops.items() <= contents(folder).items()
-    assert all(path.stat().st_mode & 0o077 == 0 for path in folder.rglob("*"))
+    assert all(map(is_private, folder.rglob("*")))
     assert config.read_text().startswith("# mine\n")
     assert execute(home.db, "SELECT value > 1e12 FROM meta WHERE name = 'last_sync'") == [(1,)]
 
@@ -343,7 +344,7 @@ def test_a_redaction_reaches_old_generations_and_relayed_copies(home, desktop, f
     clean = Chat(home, "clean").user("nothing here")
     home.json("sync", folder)
     untouched = [file for file in packs(folder) if sessions_in([file]) == [clean.id]]
-    home.configure(f'sync.folder = "{folder}"\nredact.patterns = ["xyzzy[a-z]+"]')
+    home.configure(f"sync.folder = '{folder}'\nredact.patterns = ['xyzzy[a-z]+']")
 
     home.json("redact", "--yes")
 

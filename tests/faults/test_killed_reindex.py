@@ -5,11 +5,9 @@ import random
 import pytest
 
 from support.databases import execute, install_with_databases
-from support.mishaps import posix_only, run_until_killed
+from support.mishaps import run_until_killed
 from support.transcripts import Chat
 from vibemem_providers.claude import Claude
-
-pytestmark = posix_only
 
 # A transaction for every other message and a checkpoint for every tenth, as if the transcripts were huge.
 SMALL_STEPS = """

@@ -9,8 +9,10 @@ import pytest
 
 from support.databases import install_with_databases
 from support.home import FIXTURES
-from support.systems import make_fifo
+from support.systems import make_fifo, posix_only
 from support.transcripts import Chat
+
+pytestmark = posix_only
 
 FILES = [
     (f"{layout.parent.name}/{layout.name}", str(path.relative_to(layout)).removesuffix(".sql"))

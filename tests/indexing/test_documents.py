@@ -11,6 +11,7 @@ from support.databases import execute
 from support.mcp_client import connected
 from support.mishaps import overwrite, posix_only, snapshot
 from support.repositories import REMOTE, repository
+from support.systems import make_fifo, make_link
 from support.transcripts import Chat
 from vibemem.base import paths
 
@@ -137,10 +138,10 @@ def test_hidden_files_links_and_other_files_are_not_read(home, runbook):
     outside = home.write("private/diary.md", "pooler")
     links = {"file.md": outside, "folder": outside.parent, "loop": vault, "twin.md": runbook, "broken.md": "nowhere"}
     for name, target in links.items():
-        (vault / name).symlink_to(target)
-    os.mkfifo(vault / "pipe.md")
+        make_link(vault / name, target)
+    make_fifo(vault / "pipe.md")
     home.write("vault/empty.md", "\n")
-    (home.path / "link").symlink_to(vault)
+    make_link(home.path / "link", vault)
     home.configure("documents = ['~/link', '~/vault/', '~/vault/ops']")
     assert home.run("reindex")[1:] == ("Indexed 0 sessions, 1 document updated.\n", "")
     assert files(home, "pooler") == ["postgres.md"]

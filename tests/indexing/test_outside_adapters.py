@@ -41,7 +41,7 @@ def test_an_agent_that_declares_the_rest_is_indexed_installed_briefed_and_resume
     install(home, READING + DECLARING, "Macaw")
     crontab, cage = fake_crontab(home), home.path / "cage"
     home.env["PARROT_HOME"] = str(cage)
-    home.program("parrot", 'echo "parrot $*"')
+    home.script("parrot", "sys.stdout.buffer.write(' '.join(['parrot', *args]).encode() + b'\\n')")
     home.write("cage/monday.txt", "user: where is the cracker\nassistant: on the shelf\n")
     own_servers = home.write("cage/mcp.json", '{"mcpServers": {"seeds": {"command": "seeds"}}}').read_text()
     home.run("note", "add", "The crackers have moved", "--global", "--pin")

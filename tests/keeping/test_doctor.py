@@ -8,6 +8,7 @@ from support.mishaps import findings, overwrite, posix_only
 from support.transcripts import Chat
 from vibemem.api.memory import doctor
 from vibemem.base import paths, times
+from vibemem.base.quoting import shell_line
 
 
 def said(home, check):
@@ -31,7 +32,7 @@ def test_agents_that_are_not_here_take_one_line(home, command):
     lines = "".join(home.run(*command)[1:]).splitlines()
 
     assert any(str(home.path / ".codex") in line for line in lines)
-    [absent] = [line for line in lines if "claude" in line or "gemini" in line]
+    [absent] = [line for line in lines if "gemini" in line]
     assert "Not found here" in absent and "codex" not in absent
 
 
@@ -124,7 +125,7 @@ def test_the_remedy_names_the_same_database(home):
     path = home.path / "other.db"
     home.run("reindex", "--db", path)
     overwrite(path, 0, bytes(100))
-    assert f"vibemem --db {path} doctor --repair" in home.run("doctor", "--db", path).err
+    assert shell_line(["vibemem", "--db", str(path), "doctor", "--repair"]) in home.run("doctor", "--db", path).err
 
 
 def test_verbose_shows_the_details_that_are_left_out(home):

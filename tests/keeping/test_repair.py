@@ -22,6 +22,7 @@ from support.mishaps import (
 from support.systems import make_link
 from support.transcripts import Chat
 from vibemem.base import paths
+from vibemem.base.quoting import shell_line
 from vibemem.store.migrations import MIGRATIONS
 
 
@@ -309,6 +310,9 @@ def test_a_lone_copy_with_a_damaged_header_is_known_for_ours_and_repaired(home):
     copy = home.write("backup/copy.db", home.db.read_bytes())
     overwrite(copy, 0, b"\xff" * 100)
 
-    assert f"`vibemem --db {copy} doctor --repair`" in home.run("--db", copy, "search", "wombat").err
+    assert (
+        shell_line(["vibemem", "--db", str(copy), "doctor", "--repair"])
+        in home.run("--db", copy, "search", "wombat").err
+    )
     assert home.json("doctor", "--repair", "--db", copy)["healthy"]
     assert home.found("wombat", "--db", copy) == [chat.id]

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.home import GIT
+from support.systems import is_private
 
 SECRET = "tangerine4711"
 PATTERN = '[redact]\npatterns = ["tangerine[0-9]+"]\n'
@@ -81,7 +82,7 @@ def test_the_active_notes_are_committed_only_when_they_change(home, mirror, wait
     wait(8)
     assert "A commit was made" in home.run("note", "mirror").out
 
-    assert [path for path in (mirror.path, *mirror.path.rglob("*")) if path.stat().st_mode & 0o077] == []
+    assert all(map(is_private, (mirror.path, *mirror.path.rglob("*"))))
     assert mirror.files == mirror.git("ls-tree", "--name-only", "HEAD").split() == ["releases.md"]
     assert (mirror.git("status", "--porcelain"), mirror.commits) == ("", 5)
     assert "+Deploys go out on Thursdays" in mirror.git("log", "-p")
@@ -223,7 +224,7 @@ def test_what_it_did_not_make_is_refused_and_untouched(home, machine, mirror, ki
 
 
 def test_the_sync_folder_and_an_agent_are_refused(home, tmp_path):
-    home.configure(f'sync.folder = "{tmp_path}/shared"')
+    home.configure(f"sync.folder = '{tmp_path}/shared'")
     assert "not encrypted" in home.run("note", "mirror", tmp_path / "shared/notes").err
     assert "no mirror yet" in home.run("note", "mirror").err
     home.env["CLAUDECODE"] = "1"

@@ -179,10 +179,12 @@ def test_an_edit_adds_to_lists_unless_they_are_cleared(notes):
 def test_text_comes_from_an_editor_or_a_pipe(home):
     home.run("note", "add", "-", "--slug", "port", input="Port 8080\n")
     assert "--text" in home.run("note", "edit", "port").err
-    home.env["EDITOR"] = str(home.program("editor", 'sed s/80/90/g "$1" > "$1.new"; mv "$1.new" "$1"'))
+    home.env["EDITOR"] = str(
+        home.script("editor", "file = Path(*args); file.write_text(file.read_text().replace('80', '90'))")
+    )
 
     assert home.json("note edit", "port")["text"] == "Port 9090"
-    home.env["VISUAL"] = str(home.program("visual", 'echo "Port 7070" > "$1"'))
+    home.env["VISUAL"] = str(home.script("visual", "Path(*args).write_text('Port 7070')"))
     assert home.json("note edit", "port")["text"] == "Port 7070"
 
 

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from support.scripted import Scripted
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem_providers import Message, SessionInfo
 from vibemem_providers.registry import installed
@@ -20,6 +21,13 @@ SCRIPT = """cat > "$HOME/prompt"; { cat "$HOME/prompt"; printf '\\0'; } >> "$HOM
 for about in %s; do
   grep -q "${about#*=}" "$HOME/prompt" && { cat "$HOME/${about%%%%=*}.json" 2>/dev/null || echo '{"proposals": []}'; }
 done; true"""
+WITHOUT_SH = f"""
+    (home / "prompt").write_bytes(prompt := sys.stdin.buffer.read())
+    with (home / "sent").open("ab") as sent:
+        sent.write(prompt + bytes(1))
+    for file in (home / f"{{name}}.json" for name, task in {TASKS}.items() if task.encode() in prompt):
+        print(file.read_text() if file.exists() else '{{"proposals": []}}')
+"""
 NOTES = [
     "The cache is flushed by a cron job",
     "A nightly job empties Redis",
@@ -45,6 +53,9 @@ class Model:
 
     def does(self, shell):
         """Before it answers."""
+        if WINDOWS and not shell:
+            self.home.script("think", WITHOUT_SH)
+            return
         self.home.program("think", SCRIPT % (shell, " ".join(f"'{name}={task}'" for name, task in TASKS.items())))
 
     def answers(self, about, *proposals):

@@ -6,9 +6,9 @@ import subprocess
 from contextlib import closing
 from datetime import UTC, datetime
 from itertools import pairwise
-from pathlib import Path
 
 import apsw
+import psutil
 import pytest
 
 from support.adapters import messages_of
@@ -174,12 +174,12 @@ def test_a_large_database_is_read_by_key_and_no_handle_stays_open(home, state):
         assert home.found("walrus") == ["cursor:new"]
 
     assert moved.read < state.stat().st_size / 10
-    assert not [link for link in Path("/proc/self/fd").iterdir() if "state.vscdb" in os.path.realpath(link)]
+    assert not [file for file in psutil.Process().open_files() if "state.vscdb" in file.path]
 
 
 def test_a_live_database_is_read_in_place_and_left_alone(home, state):
     odd = (home.path / ".config/Cursor").rename(home.path / "Cursor 100% #1?")
-    home.configure(f'[roots]\ncursor = ["{odd}"]')
+    home.configure(f"[roots]\ncursor = [{json.dumps(str(odd))}]")
     path = odd / "User/globalStorage/state.vscdb"
     with closing(apsw.Connection(str(path))) as editor:
         add_chat(editor, "live", {"type": 1, "text": "Only in the log so far."})

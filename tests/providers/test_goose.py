@@ -90,7 +90,7 @@ def test_gooses_own_id_names_the_session_and_reopens_it(home):
     execute(database, "INSERT INTO sessions (id, created_at) VALUES ('20260504_10', '2026-05-04 18:00:00')")
     execute(database, "INSERT INTO messages VALUES (11, '20260504_10', 'user', ?, 1777917600, NULL)", WOMBAT)
     execute(database, "UPDATE sessions SET working_dir = ?", str(home.path))
-    home.program("goose", "")
+    home.script("goose")
     home.run("reindex")
 
     assert home.turns("goose:20260504_1") == home.turns("20260504_1") == home.turns(LEAD)

@@ -1,12 +1,13 @@
 """resume gives a quoted command in the original folder, or the reason why not."""
 
 import json
-import subprocess
+import os
 
 import pytest
 
 from support.home import ECHO
 from support.repositories import repository
+from support.shells import run_line
 from support.transcripts import Chat
 
 
@@ -29,7 +30,7 @@ def test_it_runs_the_agent_in_the_sessions_folder(home, chat):
 def test_the_printed_command_does_the_same_in_a_shell(home, chat):
     line = home.run("resume", chat.id, "--print").out
 
-    out = subprocess.run(["/bin/sh", "-c", line], env=home.env, capture_output=True, text=True).stdout
+    out = run_line(line, home.env).stdout
 
     assert out == f"{chat.cwd}|--resume {chat.native_id}\n"
 
@@ -94,7 +95,7 @@ def test_the_folder_is_made_again_for_an_agent_that_looks_nowhere_else(home, is_
     assert not folder.exists()
 
     if is_pasted:
-        out = subprocess.check_output(["/bin/sh", "-c", line], env={"PATH": f"{home.env['PATH']}:/bin"})
+        out = run_line(line, home.env | {"PATH": os.pathsep.join([home.env["PATH"], "/bin"])}).stdout.encode()
     else:
         out, _ = home.spawn("resume", "abcd1234").communicate()
 

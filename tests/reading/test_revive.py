@@ -12,7 +12,7 @@ import pytest
 import vibemem
 from support.home import ECHO, Home
 from support.repositories import repository
-from support.systems import open_terminal
+from support.systems import WINDOWS, is_private, open_terminal
 from support.transcripts import Chat
 from vibemem_providers import Machine, Message, NativeTranscript, Problem
 from vibemem_providers.claude import Claude
@@ -90,7 +90,7 @@ def test_each_agent_is_given_the_turns_and_opened_in_the_project(home, shop, cha
     assert first[1].startswith("[restored] /review the walrus total\n\n<quoted-history>")
     assert "Tool call, Bash:\n> pytest -k otter\nResult, failed:\n> 1 failed: beaver" in first[1]
     assert first[1].count("</quoted-history>") == 1 and "narwhal" not in first[1]
-    assert {path.stat().st_mode & 0o777 for path in agents_files(home)} == {0o600}
+    assert set(map(is_private, agents_files(home))) == {True}
     assert copy["cwd"] == str(shop) and f"Revived from  {chat.id}" in home.run("show", copy["session"]).out
     assert [home.found(word) for word in ("walrus", "beaver", "badger", "puffin")] == [[chat.id]] * 4
     assert all(home.json("stats")[key] == before[key] for key in before if key.endswith("tokens"))
@@ -101,12 +101,17 @@ def test_each_agent_is_given_the_turns_and_opened_in_the_project(home, shop, cha
 def test_opencode_imports_the_form_of_its_generation(home, shop, chat, version, command):
     store = home.path / ".local/share/opencode/storage/session/global"
     home.write(".config/opencode/opencode.jsonc", '{\n// "model": "old/one",\n"model": "local/qwen"}')
-    home.program(
+    home.script(
         "opencode",
-        f"""[ "$1" = --version ] && echo '{version}' && exit
-        for file; do :; done; [ "$PWD $*" = "{shop} {command} $file" ] || exit 1
-        cp "$file" ~/taken; mkdir -p {store}
-        echo '{{}}' > {store}/$(grep -o 'ses_[0-9a-f]*' "$file" | head -1).json""",
+        f"""
+        import json
+        if args == ["--version"]:
+            sys.exit(print("{version}"))
+        assert (os.getcwd(), " ".join(args[:-1])) == ({str(shop)!r}, "{command}")
+        (home / "taken").write_bytes(taken := Path(args[-1]).read_bytes())
+        os.makedirs(store := {str(store)!r})
+        Path(store, json.loads(taken)["info"]["id"] + ".json").write_text("{{}}")
+        """,
     )
 
     answer = home.json("resume", chat.id, "--in", "opencode", "--yes")
@@ -118,9 +123,9 @@ def test_opencode_imports_the_form_of_its_generation(home, shop, chat, version, 
     assert ids == sorted(set(ids))
 
 
-@pytest.mark.parametrize(("script", "reason"), [("echo 1.0.0", "did not take"), ("echo full >&2; exit 1", "full")])
+@pytest.mark.parametrize(("script", "reason"), [("print('1.0.0')", "did not take"), ("sys.exit('full')", "full")])
 def test_an_import_that_took_nothing_is_an_error(home, chat, script, reason):
-    home.program("opencode", script)
+    home.script("opencode", script)
 
     outcome = home.run("resume", chat.id, "--in", "opencode", "--yes", "--print")
 
@@ -282,7 +287,7 @@ def test_a_hidden_original_is_not_carried_on(home, shop, chat, is_excluded):
     elsewhere = repository(home, "open", None)
     copy = revive(home, chat.id, "--folder", elsewhere)
     go_on(home, copy).user("ocelot")
-    home.configure(f'exclude = ["{shop}"]') if is_excluded else home.run("delete", chat.id, "--yes")
+    home.configure(f"exclude = ['{shop}']") if is_excluded else home.run("delete", chat.id, "--yes")
 
     text = text_of(home, revive(home, copy, "--in", "codex"))
 
@@ -372,3 +377,15 @@ def test_an_agent_that_takes_no_transcript_starts_with_the_briefing(home, shop, 
     home.write(".cursor/projects/shop/agent-transcripts/new.jsonl", "\n".join([*lines, ""]))
     assert (home.found("walrus"), home.found("ocelot")) == ([chat.id], ["cursor:new"])
     assert home.json("show", "cursor:new")["session"]["revived_from"] == chat.id
+
+
+@pytest.mark.skipif(not WINDOWS, reason="needs cmd")
+def test_a_batch_file_is_given_stored_text_as_text(home, shop):
+    chat = Chat(home, cwd=shop).user('walrus " & echo > ran & %COMSPEC% otter')
+    home.write("bin/cursor-agent.cmd", f'@"{home.script("real", ECHO)}" %*')
+    home.write(shop / "cursor-agent.cmd", "@echo > ran")
+
+    out, _ = home.spawn("resume", chat.id, "--in", "cursor", cwd=shop).communicate()
+
+    assert "walrus ' & echo > ran & " in out.decode() and "otter" in out.decode()
+    assert not (shop / "ran").exists()

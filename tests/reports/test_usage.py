@@ -1,14 +1,13 @@
 """vibemem usage, and the tokens in stats."""
 
 import os
-import time
 from datetime import datetime
 
 import pytest
 from genai_prices import Usage, calc_price
 
 from support.scripted import Scripted
-from support.systems import open_terminal
+from support.systems import open_terminal, read_time_zone
 from vibemem_providers import Message, Request, SessionInfo
 from vibemem_providers import Usage as Totals
 
@@ -46,7 +45,7 @@ def test_days_are_local_and_follow_daylight_saving(home, agent):
     moments = ("2026-03-08T04:59", "2026-03-08T05:00", "2026-03-09T03:59", "2026-03-09T04:00", "2026-04-01T03:59")
     spend(agent, *((at(moment), SONNET, {"input": 10**power}) for power, moment in enumerate(moments)))
     home.env["TZ"] = os.environ["TZ"] = "EST5EDT,M3.2.0,M11.1.0"
-    time.tzset()
+    read_time_zone()
 
     days = {"2026-03-07": 1, "2026-03-08": 110, "2026-03-09": 1000, "2026-03-31": 10_000}
     assert list(column(home, "input_tokens").items()) == list(days.items())

@@ -28,8 +28,8 @@ GIT = shutil.which("git")
 ECHO = "sys.stdout.buffer.write(os.fsencode(f'{os.getcwd()}|{\" \".join(args)}\\n'))"
 """A script that says where it was run, and with what."""
 PASSPHRASE = "one for all machines"
+_DATA_ON_MACOS = ("Zed", "kiro-cli")  # in Application Support there
 _WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT")} if WINDOWS else {}
-_LINUX_CONFIG = ".config/vibemem/config.toml"
 
 
 class Outcome(NamedTuple):
@@ -57,6 +57,8 @@ class Home:
             "VIBEMEM_HOST": host,
             "VIBEMEM_SYNC_PASSPHRASE": PASSPHRASE,
         }
+        if WINDOWS:  # or it would share a folder with the config
+            self.env["VIBEMEM_DB"] = str(self.db)
         if MACOS:  # so that an editor's files lie where the fixtures have them
             (path / "Library").mkdir(exist_ok=True)
             with suppress(FileExistsError):
@@ -65,10 +67,6 @@ class Home:
     @property
     def db(self):
         return self.path / ".local/share/vibemem/vibemem.db"
-
-    @property
-    def config(self):
-        return self.db.with_name("config.toml") if WINDOWS else self.path / _LINUX_CONFIG
 
     def active(self):
         """Make this the environment of the test's own process."""
@@ -119,13 +117,16 @@ class Home:
         return path
 
     def configure(self, toml):
-        return self.write(self.config, toml)
+        return self.write(".config/vibemem/config.toml", toml)
 
     def install(self, fixture):
         """Copy a folder of fixtures/ over this home."""
         shutil.copytree(FIXTURES / fixture, self.path, dirs_exist_ok=True)
-        if (config := FIXTURES / fixture / _LINUX_CONFIG).exists():
-            self.configure(config.read_bytes())
+        for folder in _DATA_ON_MACOS if MACOS else ():
+            if (FIXTURES / fixture / ".local/share" / folder.lower()).exists():
+                (self.path / ".config").mkdir(exist_ok=True)
+                with suppress(FileExistsError):
+                    (self.path / ".config" / folder).symlink_to(f"../.local/share/{folder.lower()}")
 
     def program(self, name, script):
         """Put a shell script on this home's PATH. `script` works on Windows too."""
@@ -176,7 +177,7 @@ def _on_windows(home):
     """The folders of applications are put where the fixtures have them."""
     local, temporary = str(home / ".local/share"), str(home.parent)
     folders = {"USERPROFILE": str(home), "APPDATA": str(home / ".config"), "LOCALAPPDATA": local, "TEMP": temporary}
-    return _WINDOWS_NEEDS | folders | {"WIN_PD_OVERRIDE_LOCAL_APPDATA": local}  # platformdirs heeds only the last
+    return _WINDOWS_NEEDS | folders | {"WIN_PD_OVERRIDE_LOCAL_APPDATA": folders["APPDATA"]}  # for the config
 
 
 def _windows_program(path, python, source):

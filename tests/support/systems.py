@@ -1,8 +1,10 @@
 """What not every system has. A test that asks for it there is skipped."""
 
+import ctypes
 import os
 import signal
 import sys
+import time
 
 import pytest
 
@@ -17,6 +19,11 @@ posix_only = pytest.mark.skipif(WINDOWS, reason="needs signals, limits, modes or
 def open_terminal():
     """Our end, and the command's."""
     return pytest.importorskip("pty", reason="needs a pseudo-terminal", exc_type=ImportError).openpty()
+
+
+def read_time_zone():
+    """Have this process follow `TZ`."""
+    (ctypes.cdll.ucrtbase._tzset if WINDOWS else time.tzset)()
 
 
 def make_fifo(path):

@@ -1,18 +1,27 @@
-"""Desktop notices, with a script for `notify-send`."""
+"""Desktop notices, with a script for the program that shows them."""
 
 import os
+import shutil
+import sys
 from unittest import mock
 
 import pytest
 
 from vibemem.base import times
 
+PROGRAM = {"darwin": "osascript", "win32": "powershell"}.get(sys.platform, "notify-send")
+SHOW = """
+    with (home / "shown").open("a") as shown:
+        print(args[3] if sys.platform == "linux" else os.environ["NOTICE"], file=shown)
+    (home / "bus").write_text(os.environ.get("DBUS_SESSION_BUS_ADDRESS", "") + "\\n")
+"""
+
 
 @pytest.fixture
 def run(home):
     """It does a scheduled run, and gives the text of the notices that this raised."""
     home.configure("notify = true")
-    home.program("notify-send", 'echo "$4" >> "$HOME/shown"; echo "$DBUS_SESSION_BUS_ADDRESS" > "$HOME/bus"')
+    home.script(PROGRAM, SHOW)
 
     def run():
         shown = home.write("shown", "")
@@ -38,7 +47,7 @@ def test_due_todos_raise_one_notice_that_quotes_none_of_them(home, run):
     home.json("note archive", todo(home, "Done already")["id"])
 
     assert run() == ["2 todos due. See `vibemem note list --all --kind todo`."]
-    assert (home.path / "bus").read_text() == f"unix:path=/run/user/{os.getuid()}/bus\n"
+    assert sys.platform != "linux" or (home.path / "bus").read_text() == f"unix:path=/run/user/{os.getuid()}/bus\n"
     with mock.patch.object(times, "now", return_value=times.now() + 3 * times.DAY_MS):
         assert run() == run() == []
     home.json("note edit", "later", "--due", "today")
@@ -73,12 +82,11 @@ def test_a_database_that_cannot_be_opened_is_told_of(home, run):
 
 def test_a_notice_that_no_desktop_took_is_raised_by_a_later_run(home, run):
     todo(home, "Renew the certificate")
-    script = (home.path / "bin/notify-send").read_text()
-    home.program("notify-send", "exit 1")
+    home.script(PROGRAM, "sys.exit(1)")
     assert home.json("schedule run")["run"]["ok"]
 
-    (home.path / "bin/notify-send").unlink()
-    assert "Notices need `notify-send`" in home.run("schedule", "run").err
+    shutil.rmtree(home.path / "bin")
+    assert f"Notices need `{PROGRAM}`" in home.run("schedule", "run").err
 
-    home.program("notify-send", script)
+    home.script(PROGRAM, SHOW)
     assert len(run()) == 1

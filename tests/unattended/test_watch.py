@@ -13,6 +13,7 @@ import watchfiles
 
 import vibemem
 from support.databases import execute, install_with_databases
+from support.systems import posix_only
 from support.transcripts import Chat
 from vibemem.ingest import watcher
 
@@ -227,6 +228,7 @@ def test_an_interrupt_alone_raises(home):
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@posix_only
 def test_the_command_prints_a_line_for_each_change_and_ends_cleanly(home, ending):
     chat = Chat(home).user("first")
     with home.spawn("reindex", "--watch", "--json") as process:

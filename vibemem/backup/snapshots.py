@@ -14,7 +14,7 @@ from vibemem.backup.rescue import rescued
 from vibemem.backup.salvage import salvage
 from vibemem.base import paths, times
 from vibemem.base.errors import DamagedError, StoreError
-from vibemem.base.files import flush, scratch_folder
+from vibemem.base.files import flush, move_over, scratch_folder
 from vibemem.config import Settings
 from vibemem.notes.derived import subject
 from vibemem.notes.maintenance import lacking
@@ -159,4 +159,4 @@ def _rewrite_redacted(db: Database, snapshot: Path, settings: Settings) -> None:
 def _put_in_place(finished: Path, path: Path) -> None:
     flush(finished)
     path.parent.mkdir(mode=0o700, exist_ok=True)
-    finished.replace(path)
+    move_over(finished, path)

@@ -2,10 +2,17 @@
 
 import os
 import shutil
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+if sys.platform == "darwin":
+    import fcntl
+
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)
 
 
 @contextmanager
@@ -25,7 +32,7 @@ def replacing(path: Path) -> Iterator[Path]:
         flush(draft)
         with suppress(FileNotFoundError):
             draft.chmod(target.stat().st_mode & 0o777)
-        draft.replace(target)
+        move_over(draft, target)
     finally:
         draft.unlink(missing_ok=True)
 
@@ -45,6 +52,18 @@ def scratch_folder(path: Path) -> Iterator[Path]:
 def flush(path: Path) -> None:
     with path.open("rb+") as file:
         os.fsync(file.fileno())
+        if sys.platform == "darwin":  # where that leaves it in the drive's cache
+            with suppress(OSError):  # as on a network drive
+                fcntl.fcntl(file, fcntl.F_FULLFSYNC)
+
+
+def move_over(draft: Path, target: Path) -> None:
+    """Windows refuses while either is open, as it is for a moment to a reader or a virus scanner."""
+    for pause in _PAUSES if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            return os.replace(draft, target)
+        time.sleep(pause)
+    return os.replace(draft, target)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

@@ -3,6 +3,7 @@
 import errno
 import os
 from pathlib import Path
+from urllib.parse import quote
 
 from vibemem_providers.files import is_irregular
 
@@ -13,6 +14,11 @@ SALVAGED = "-salvaged.db"
 def absolute(path: str | os.PathLike[str], base: Path = Path()) -> Path:
     """A path as it was typed, which may start with `~`. Links are not followed."""
     return Path(os.path.abspath(base / os.path.expanduser(path)))
+
+
+def sqlite_uri(path: Path) -> str:
+    """Not `as_uri`: SQLite refuses the host that it gives a Windows share."""
+    return f"file:{quote(os.fsencode(path), safe='')}"
 
 
 def require_regular(path: Path) -> None:

@@ -3,12 +3,15 @@
 import re
 import time
 from datetime import UTC, date, datetime, timedelta
+from typing import overload
 
 from vibemem.base.dates import day_or_month, days_named
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.typed import unquoted
 
 DAY_MS = 86_400_000
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_LOCAL_YEARS = range(1971, 3000)  # Windows knows the local time of no others
 _UNITS_MS = {
     name: millis
     for names, millis in (
@@ -31,12 +34,22 @@ def now() -> int:
     return time.time_ns() // 1_000_000
 
 
+@overload
+def to_datetime(millis: int) -> datetime: ...
+@overload
+def to_datetime(millis: int | None) -> datetime | None: ...
 def to_datetime(millis: int | None) -> datetime | None:
-    return None if millis is None else datetime.fromtimestamp(millis / 1000, UTC)
+    return None if millis is None else _EPOCH + timedelta(milliseconds=millis)
+
+
+def to_local(moment: datetime) -> datetime:
+    return moment.astimezone() if moment.year in _LOCAL_YEARS else moment
 
 
 def to_millis(moment: datetime) -> int:
     """A time with no zone is local."""
+    if not moment.tzinfo and moment.year not in _LOCAL_YEARS:
+        moment = moment.replace(tzinfo=UTC)
     return round(moment.timestamp() * 1000)
 
 
@@ -92,9 +105,9 @@ def age(moment: datetime | None) -> str:
     for unit, size, limit in (("m", 1, 60), ("h", 60, 24), ("d", 24 * 60, 31)):
         if 0 < minutes // size < limit:
             return f"{minutes // size}{unit} ago"
-    local = moment.astimezone()
+    local = to_local(moment)
     return f"{local.day} {local:%b %Y}"
 
 
 def local_time(moment: datetime | None) -> str:
-    return "" if moment is None else f"{moment.astimezone():%Y-%m-%d %H:%M}"
+    return "" if moment is None else f"{to_local(moment):%Y-%m-%d %H:%M}"

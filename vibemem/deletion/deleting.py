@@ -112,7 +112,7 @@ def excluded(db: Database) -> list[Excluded]:
             provider=id.partition(":")[0],
             project=project_name(path),
             host=host,
-            deleted=datetime.fromtimestamp(min(max(moment, 0), _LAST_SHOWABLE_MS) / 1000, UTC),
+            deleted=times.to_datetime(min(max(moment, 0), _LAST_SHOWABLE_MS)),
             deleted_by=RETENTION if expired else writer or "unknown",
             purged=bool(purged),
             restorable=title is not None or id in readable,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from vibemem.base.times import to_local
 from vibemem.config import Settings
 from vibemem.history.repository import Repository
 from vibemem.notes import reading
@@ -55,7 +56,7 @@ def heading_of(note: Note) -> str:
     facts = (
         f"note={note.id[:8]} {'' if note.project else 'global '}{note.kind}",
         f"due {note.due}" if note.due else "",
-        f"by {whose(note.author)} {note.updated.astimezone():%Y-%m-%d}",
+        f"by {whose(note.author)} {to_local(note.updated):%Y-%m-%d}",
     )
     return " ".join(filter(None, facts))
 

@@ -20,6 +20,7 @@ def git(folder: str, *arguments: str, timeout: int) -> bytes | None:
             stdin=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             timeout=timeout,
+            creationflags=programs.NO_WINDOW,
         )
     except (OSError, subprocess.SubprocessError):
         return None

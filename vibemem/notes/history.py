@@ -6,9 +6,9 @@ from typing import Any
 
 from vibemem.base import times
 from vibemem.base.errors import NotFoundError
+from vibemem.base.times import to_datetime
 from vibemem.notes import lineage, revisions
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
-from vibemem.notes.reading import as_datetime
 from vibemem.notes.results import NoteRevision
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sql import rows
@@ -29,7 +29,7 @@ def of_note(db: Database, id: str) -> list[NoteRevision]:
             NoteRevision(
                 revision=revision.id,
                 parents=revision.parents,
-                time=as_datetime(revision.time),
+                time=to_datetime(revision.time),
                 author=revision.editor,
                 action=revision.action,
                 source=revision.source,
@@ -94,7 +94,7 @@ def _told(name: str, value: Any) -> str:
         case bool():
             return "yes" if value else "no"
         case int():
-            return times.local_time(as_datetime(value))
+            return times.local_time(to_datetime(value))
         case None:
             return "global" if name == "project" else "none"
     return str(value)

@@ -1,10 +1,11 @@
 """Reading notes. Expiry, strength and the state of the evidence are worked out here, and never stored."""
 
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import date
 from itertools import islice
 
 from vibemem.base import times
+from vibemem.base.times import to_datetime
 from vibemem.notes import revisions
 from vibemem.notes.context import NoteContext
 from vibemem.notes.evidence import CitationChecker
@@ -16,10 +17,6 @@ from vibemem.notes.sql import changes, rows, selecting
 from vibemem.projects import ALL
 
 _MOST_STALE_PASSED_OVER = 150  # so that thousands of stale notes cannot hold up an agent's start
-
-
-def as_datetime(millis: int) -> datetime:
-    return datetime.fromtimestamp(millis / 1000, UTC)
 
 
 def get(context: NoteContext, id: str) -> Note:
@@ -47,8 +44,8 @@ def notes(context: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
             project_path=content.project.path if content.project else None,
             author=content.author,
             pinned=content.pinned,
-            created=as_datetime(content.created),
-            updated=as_datetime(shown.time),
+            created=to_datetime(content.created),
+            updated=to_datetime(shown.time),
             expires=times.to_datetime(content.expires),
             expired=content.expires is not None and content.expires <= now,
             due=date.fromisoformat(content.due) if content.due else None,
@@ -91,7 +88,7 @@ def changes_since(context: NoteContext, cursor: int, limit: int, all_projects: b
     page, more = found[:limit], len(found) > limit
     shown = {id for _, id, _, _, scope in page if scope is not None and context.reaches(scope)}
     by_id = {note.id: note for note in notes(context, shown)}
-    told = [NoteChange(id, action, as_datetime(time), author, by_id.get(id)) for time, id, action, author, _ in page]
+    told = [NoteChange(id, action, to_datetime(time), author, by_id.get(id)) for time, id, action, author, _ in page]
     return NoteChanges(told, page[-1][0] if more else changes.latest(context.db), more)
 
 

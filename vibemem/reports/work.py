@@ -8,7 +8,7 @@ from typing import Literal, TypeVar
 
 from vibemem.base.filters import Filters
 from vibemem.base.session import Session
-from vibemem.base.times import to_datetime, to_millis
+from vibemem.base.times import to_datetime, to_local, to_millis
 from vibemem.history.calls import tool_calls
 from vibemem.history.commits import commits_of
 from vibemem.history.failures import failures
@@ -83,7 +83,7 @@ def report(db: Database, filters: Filters) -> Report:
     selection = select(db, filters)
     if not (filters.get("since") or filters.get("session")):
         latest = next((each.updated for each in sessions.newest(db, selection, 1)), None)
-        if last := latest and min(latest, to_datetime(selection.until) or latest).astimezone().date():
+        if last := latest and to_local(min(latest, to_datetime(selection.until) or latest)).date():
             selection = select(db, filters, {"since": (last - timedelta(_USUAL_DAYS - 1)).isoformat()})
     parents, projects = sql.parents(db), projects_of(db, selection.of_whole_sessions())
     # Sub-agents come along, though a filter such as --model may not have let them in.

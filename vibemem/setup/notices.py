@@ -11,7 +11,7 @@ from pathlib import Path
 import msgspec
 
 from vibemem.api.memory import Memory
-from vibemem.base import files, paths, times
+from vibemem.base import files, paths, programs, times
 from vibemem.base.errors import ConfigError, VibememError
 from vibemem.config import Settings
 from vibemem.text.phrases import counted
@@ -71,7 +71,9 @@ def _show(text: str) -> bool:
         runtime = environment.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"  # cron sets neither
         environment.setdefault("DBUS_SESSION_BUS_ADDRESS", f"unix:path={runtime}/bus")
     try:
-        return not subprocess.run(command, input=b"", capture_output=True, env=environment, timeout=_SECONDS).returncode
+        return not subprocess.run(
+            command, input=b"", capture_output=True, env=environment, timeout=_SECONDS, creationflags=programs.NO_WINDOW
+        ).returncode
     except subprocess.TimeoutExpired:
         return False
     except OSError:

@@ -28,7 +28,7 @@ class Database(apsw.Connection):
         for file in self._files:
             paths.require_regular(file)
         if frozen:
-            super().__init__(f"{path.as_uri()}?immutable=1", flags=apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+            super().__init__(f"{paths.sqlite_uri(path)}?immutable=1", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
         else:
             super().__init__(os.fspath(path), flags=apsw.SQLITE_OPEN_READWRITE)
         self.path = path

@@ -33,6 +33,7 @@ def connect(path: Path, journal: str, before_upgrade: Callable[[Database], objec
             if db.pragma("journal_mode") != journal and not db.readonly("main"):
                 _set_journal(db, journal)
             db.pragma("synchronous", "normal" if journal == "wal" else "full")
+            db.pragma("fullfsync", True)  # on macOS, a plain fsync leaves the data in the drive's cache
             if version == 0:
                 _create(db)
             elif version < len(MIGRATIONS):

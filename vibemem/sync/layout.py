@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from vibemem.base.files import flush
+from vibemem.base.files import flush, move_over
 from vibemem.sync.archives import BadFileError
 
 Listing: TypeAlias = dict[Path, tuple[int, int]]
@@ -86,7 +86,7 @@ def drafts(own_folder: Path) -> Iterator[Path]:
 def publish(draft: Path) -> Path:
     """Make a finished draft a pack, for good: the packs that it replaces are removed next."""
     flush(draft)
-    path = draft.replace(draft.with_name(f"{place_of(draft)}-{checksum(draft)}.vibemem"))
+    move_over(draft, path := draft.with_name(f"{place_of(draft)}-{checksum(draft)}.vibemem"))
     with suppress(OSError):  # not every system lets a folder be opened
         folder = os.open(path.parent, os.O_RDONLY)
         try:

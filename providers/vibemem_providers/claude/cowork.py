@@ -19,7 +19,7 @@ def roots(machine: Machine) -> list[str]:
         folders.append(os.path.join(machine.folder("LOCALAPPDATA", os.path.join("AppData", "Local")), _FROM_STORE))
     elif machine.windows_home:
         folders.append(os.path.join(machine.windows_home, "AppData", "Local", _FROM_STORE))
-    return [os.path.join(folder, "Claude", FOLDER) for folder in folders]
+    return [_of_any_length(os.path.join(folder, "Claude", FOLDER)) for folder in folders]
 
 
 def private_folders(root: str) -> list[str]:
@@ -46,3 +46,8 @@ def as_task(events: Iterator[Event], session: str, record: str) -> Iterator[Even
         elif isinstance(event, SessionInfo):
             event.cwd, event.headless = (event.cwd and cwd) or None, False
         yield event
+
+
+def _of_any_length(root: str) -> str:
+    """A task's transcript has a path of over 260 characters, which Windows by default takes only in this form."""
+    return "\\\\?\\" + os.path.abspath(root) if os.path.splitdrive(root)[0].endswith(":") else root

@@ -7,12 +7,12 @@ from typing import Any
 
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
+from vibemem.base.times import to_datetime
 from vibemem.notes import attributes, evidence
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
 from vibemem.notes.context import NoteContext
 from vibemem.notes.files.documents import Document
 from vibemem.notes.models import KINDS, STATES, check_choice
-from vibemem.notes.reading import as_datetime
 from vibemem.notes.revisions import SOMEONE_ELSE, Revision
 
 NAMES = frozenset(
@@ -136,7 +136,7 @@ def _id(value: str) -> str:
 
 
 def _iso(millis: int) -> str:
-    return as_datetime(millis).isoformat(timespec="seconds").replace("+00:00", "Z")
+    return to_datetime(millis).isoformat(timespec="seconds").replace("+00:00", "Z")
 
 
 def _time(value: str) -> int:

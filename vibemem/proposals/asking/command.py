@@ -1,7 +1,6 @@
 """Running `model.command`: with no shell, in an empty folder, for a limited time, and leaving nothing running."""
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from typing import IO
 import psutil
 
 from vibemem.agents.shell import MODEL_RUN_PREFIX, MODEL_RUN_VARIABLE
+from vibemem.base import programs
 from vibemem.base.errors import CancelledError
 
 MAX_OUTPUT_BYTES = 256_000
@@ -81,17 +81,17 @@ class _Output(Thread):
 
 def _start(command: Sequence[str], folder: str) -> subprocess.Popen[bytes]:
     path = os.pathsep.join([*os.get_exec_path(), *map(os.path.expanduser, _NOT_ON_CRONS_PATH)])
-    if not (found := shutil.which(os.path.expanduser(command[0]), path=path)):
+    name = os.path.expanduser(command[0])
+    if not (program := next(programs.find_all(name, ["."] if os.path.dirname(name) else path.split(os.pathsep)), None)):
         raise NotStarted(
             f"There is no program {command[0]!r}. Give its full path as the first word of `model.command`."
         )
-    program = os.path.abspath(found)
     environment = {name: value for name, value in os.environ.items() if name != "VIBEMEM_SYNC_PASSPHRASE"}
     # A script's interpreter often lies beside it, as with nvm.
     environment |= {"PATH": os.path.dirname(program) + os.pathsep + path, "PWD": folder, MODEL_RUN_VARIABLE: folder}
     try:
         return subprocess.Popen(
-            [program, *command[1:]],
+            programs.for_subprocess(program, command[1:]),
             bufsize=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -99,6 +99,7 @@ def _start(command: Sequence[str], folder: str) -> subprocess.Popen[bytes]:
             cwd=folder,
             env=environment,
             start_new_session=True,
+            creationflags=programs.NO_WINDOW,
         )
     except (OSError, ValueError) as error:
         raise NotStarted(f"`model.command` cannot be started: {error}. Check that it runs by itself.") from None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import apsw
 
+from vibemem.base.paths import sqlite_uri
 from vibemem.sync.checks import MalformedError
 
 _MAX_VALUE_BYTES = 128 << 20
@@ -29,7 +30,7 @@ def open_untrusted(path: Path, in_use: bool) -> apsw.Connection:
     """All reads see one state. Left to itself, even a read-only SQLite makes files beside a WAL database."""
     orphaned_wal = not in_use and _has(path, "-wal")
     options = "readonly_shm=1" if in_use else f"vfs={_NO_LOCKS}" if orphaned_wal else "immutable=1"
-    db = apsw.Connection(f"{path.resolve().as_uri()}?{options}", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
+    db = apsw.Connection(f"{sqlite_uri(path.resolve())}?{options}", apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI)
     return _guarded(db, orphaned_wal)
 
 
