@@ -13,7 +13,7 @@ from vibemem.store.versions import StoredCopy, archived_in, find_copy, mark_fami
 from vibemem.text.scrub import Scrubber
 
 # This machine's id and choices, and work that is owed.
-_META_KEPT = """name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate', 'spared')
+_META_KEPT = """name IN ('host', 'machine', 'path', 'inode', 'last_sync', 'relocate', 'spared', 'team')
                 OR name IN ('shared_patterns', 'sync_patterns') OR name GLOB 'semantic_*'"""
 # The sync folders that a purge must reach, the settled proposals, what retention has taken, and notes with no kind.
 _TABLES_KEPT = ("sync_folder", "decided", "expiry", "note_unsorted")

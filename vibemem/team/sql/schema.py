@@ -57,7 +57,7 @@ CREATE TABLE vibemem.message (
     digest bigint NOT NULL,
     id text NOT NULL,
     kind text NOT NULL CHECK (kind IN ('user', 'assistant', 'thinking', 'summary', 'tool_call', 'tool_result')),
-    time bigint, tool text, call integer, flags integer NOT NULL, files_read text, files_written text,
+    time bigint, tool text, call bigint, flags integer NOT NULL, files_read text, files_written text,
     body text CHECK (octet_length(body) <= 17825792),   -- NULL where the text stayed home
     exit_status bigint,
     details text CHECK (octet_length(details) <= 41943040),

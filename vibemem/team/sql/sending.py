@@ -14,7 +14,7 @@ _MESSAGE = {
     "kind": "text",
     "time": "bigint",
     "tool": "text",
-    "call": "integer",
+    "call": "bigint",
     "flags": "integer",
     "files_read": "text",
     "files_written": "text",
