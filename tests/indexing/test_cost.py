@@ -2,13 +2,16 @@
 
 import random
 import tracemalloc
+from contextlib import closing
+from datetime import timedelta
 
+import apsw
 import pytest
 
 from support.traffic import traffic
-from support.transcripts import Chat
+from support.transcripts import START, Chat
 from vibemem.ingest import writer
-from vibemem.store import fulltext
+from vibemem.store import fulltext, sources
 
 WORDS = [f"w{number}" for number in range(50_000)]
 
@@ -86,3 +89,17 @@ def test_a_first_index_that_was_stopped_goes_on_where_it_was(home, monkeypatch):
 
     report = home.json("reindex")
     assert report["skipped"] >= 9 and report["indexed"] + report["skipped"] == 20
+
+
+def test_old_small_sessions_keep_no_checkpoint_and_still_grow(home, monkeypatch):
+    monkeypatch.setattr(sources, "_SMALL_CHECKPOINTS", 1)
+    old, new = (Chat(home, f"day{day}", at=START + timedelta(days=day)).user("begin") for day in (0, 9))
+    home.run("reindex")
+    with closing(apsw.Connection(str(home.db))) as db:
+        assert db.execute("SELECT name FROM checkpoint JOIN source ON key = source").get == new.native_id
+
+    old.assistant("a late answer")
+
+    assert home.found("late answer") == [old.id]
+    assert [message["text"] for message in home.json("show", old.id)["messages"]] == ["begin", "a late answer"]
+    home.assert_sound()

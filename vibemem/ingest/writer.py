@@ -47,6 +47,7 @@ def store_pending(
                     if batch.last:
                         del writers[batch.job]
                 group.clear()
+                sources.thin_checkpoints(db)
 
 
 def _writer_of(item: Pending) -> type[SourceWriter]:

@@ -19,6 +19,8 @@ IS_TRANSCRIPT = f"source.name NOT GLOB '{KEY_PREFIX}*'"
 IMPORTED = "imported:"
 """It starts the name of a source that `import` read once. Its hints have its events under the same key."""
 
+_SMALL_BYTES = 256 << 10
+_SMALL_CHECKPOINTS = 500
 _WITHHELD = "source, json_each(source.withheld) AS held"
 # In time most sources are gone, and of the rest few have changed, so this fetches no more than tells which.
 # One that is due whatever its files say has no stamp here. The `+` rules out the index, by way of which a large
@@ -122,6 +124,16 @@ def set_checkpoint(db: Database, source: int, state: bytes | None, done: int = 0
     if state:
         db.execute("INSERT INTO checkpoint VALUES (?, ?)", (source, bodies.pack("state", state)))
     db.execute("UPDATE source SET done = ? WHERE key = ?", (done, source))
+
+
+def thin_checkpoints(db: Database) -> None:
+    """Of the small sources, only the latest keep theirs. The others seldom grow, and are quick to read again whole."""
+    select = f"""SELECT checkpoint.source FROM checkpoint CROSS JOIN source ON source.key = checkpoint.source
+                 WHERE done < {_SMALL_BYTES} AND {IS_TRANSCRIPT} AND withheld IS NULL
+                 ORDER BY (SELECT max(updated) FROM copy WHERE copy.source = source.key) DESC
+                 LIMIT -1 OFFSET {_SMALL_CHECKPOINTS}"""
+    for source in db.column(select):
+        set_checkpoint(db, source, None)
 
 
 def read_afresh(db: Database, sources: Iterable[int]) -> None:
