@@ -195,3 +195,21 @@ def test_partial_matches_are_counted_apart(home, say):
     results = home.json("search", "socket timeout")
     assert (results["total"], results["partial"], results["more_may_match"]) == (4, 3, False)
     assert "2 of 1 session and 3 partial matches." in home.run("search", "--limit", "2", "socket timeout").err
+
+
+def test_a_search_that_is_asked_again_sees_every_change(home, say):
+    first = say("A walrus")
+    with home.open() as memory:
+
+        def found():
+            return {hit.session for hit in memory.search("walrus").hits}
+
+        memory.reindex()
+        assert found() == {first}
+        second = say("The second walrus")
+        home.run("reindex")
+        assert found() == {first, second}
+        memory.delete(first)
+        assert found() == {second}
+        home.run("delete", second)
+        assert found() == set()

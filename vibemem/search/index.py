@@ -1,12 +1,13 @@
-"""The full-text tables, as one search sees them. Nothing is kept for the next, so no search can sway another.
+"""The full-text tables, as one search sees them.
 
 Only rowids are read. They are addresses, so they give counts, kinds and neighbours with no join, for a small part
 of what bm25() would cost.
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
+from vibemem.search.memo import until_changed
 from vibemem.search.postings import Addresses, Postings
 from vibemem.search.scope import Scope
 from vibemem.search.sql import archive
@@ -41,8 +42,7 @@ class Index:
     def add_matches(self, postings: Postings, expression: str, table: str) -> None:
         if table not in self.scope.tables:
             return
-        addresses = rowids(self.db, table, expression)
-        postings.rows[table], found = len(addresses), _by_session(addresses)
+        postings.rows[table], found = _matches(self.db, table, expression)
         for session in self.scope.admit(found):
             if own := self.scope.sift(session, found[session]):
                 postings.found[table][session] = own
@@ -69,10 +69,13 @@ class Index:
         return is_common or messages > _AFFORDABLE_ROWS * int(_NARROWING_PER_LETTER ** len(term.spelt[-1].encode()))
 
 
-def _by_session(addresses: Addresses) -> dict[int, Addresses]:
+@until_changed(most=64)
+def _matches(db: Database, table: str, expression: str) -> tuple[int, Mapping[int, Addresses]]:
+    """How many there are, and those of each session."""
+    addresses = rowids(db, table, expression)
     found, start = {}, 0
     while start < len(addresses):
         session = addresses[start] >> SESSION_SHIFT
         end = bisect_left(addresses, (session + 1) << SESSION_SHIFT, start)
         found[session], start = addresses[start:end], end
-    return found
+    return len(addresses), found

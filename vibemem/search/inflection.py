@@ -7,10 +7,10 @@ say which of them are the same word.
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from functools import cached_property
 from os.path import commonprefix
 
 from vibemem.search.english import unstemmed
+from vibemem.search.memo import until_changed
 from vibemem.search.passage import Passage
 from vibemem.search.sql import archive
 from vibemem.search.sql.words import NOTES, TALK, TITLES, TOOL, first_rowids, stems_around
@@ -75,7 +75,7 @@ class Inflector:
 
     def _forms(self, word: Term) -> Iterator[str]:
         script = unicodedata.name(word.spelt[0][0], "").partition(" ")[0]
-        for language in self._spoken if script == "LATIN" else _BY_SCRIPT.get(script, ()):
+        for language in _spoken(self._db) if script == "LATIN" else _BY_SCRIPT.get(script, ()):
             stem = _stemmer(language)
             wanted = stem(word.typed)
             start = commonprefix([wanted, word.spelt[0]])  # noqa: RUF071 - they are not paths
@@ -87,21 +87,6 @@ class Inflector:
                 kept = self._vocabulary(start, TALK, TOOL, TITLES, NOTES)
                 written = (*kept, *(_SHORT_I.sub("й", each) for each in kept))
             yield from (fold(form.lower()) for form in written if stem(form) == wanted)
-
-    @cached_property
-    def _spoken(self) -> list[str]:
-        """Of the languages that are written in the Latin alphabet."""
-        talk = archive.totals(self._db).talk
-
-        def is_common(expression: str, share: float) -> bool:
-            enough = 1 + int(share * talk)
-            return len(first_rowids(self._db, TALK, expression, enough)) == enough
-
-        return [
-            language
-            for language in _BY_COMMON_WORDS
-            if is_common(_signs(language), _WITH_ONE_SIGN) or is_common(_two_signs(language), _WITH_TWO_SIGNS)
-        ]
 
     def _vocabulary(self, start: str, *tables: str) -> list[str]:
         """The shortest first."""
@@ -116,6 +101,22 @@ class Inflector:
                 text = self._texts[address].text
                 written += [text[first:end] for first, end in Passage(text).find(word, most=2)]
         return tuple(written)
+
+
+@until_changed(most=1)
+def _spoken(db: Database) -> tuple[str, ...]:
+    """Of the languages that are written in the Latin alphabet."""
+    talk = archive.totals(db).talk
+
+    def is_common(expression: str, share: float) -> bool:
+        enough = 1 + int(share * talk)
+        return len(first_rowids(db, TALK, expression, enough)) == enough
+
+    return tuple(
+        language
+        for language in _BY_COMMON_WORDS
+        if is_common(_signs(language), _WITH_ONE_SIGN) or is_common(_two_signs(language), _WITH_TWO_SIGNS)
+    )
 
 
 def _signs(language: str) -> str:

@@ -1,7 +1,7 @@
 """A connection, and SQLite's errors put into words."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -77,6 +77,13 @@ class Database(apsw.Connection):
             self.execute("DELETE FROM meta WHERE name = ?", (name,))
         else:
             self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
+
+    def version(self) -> Hashable:
+        """Equal only while the contents are, whoever writes."""
+        if self.txn_state("main") == apsw.SQLITE_TXN_WRITE:
+            return object()  # it may yet be rolled back
+        self.rows("PRAGMA data_version")  # SQLite notices the commits of others when it next reads
+        return self.data_version()
 
     @contextmanager
     def transaction(self, wait: bool = True) -> Iterator[None]:

@@ -82,13 +82,14 @@ def best_matches(
 ) -> dict[str, float]:
     """Their scores. Relevance leads; strength, state and project only lean on it."""
     selection = _selection(criteria)
-    weight = f"""(1 + {strength()}) * iif(state = 'active', 1, {_NOT_ACTIVE})
+    weight = f"""(1 + {strength("?")}) * iif(state = 'active', 1, {_NOT_ACTIVE})
                  * iif(project {IN_LIST}, 1, {_OTHER_PROJECT})"""
     relevance = "SELECT rowid, -bm25(note_words, 2, 1) FROM note_words WHERE note_words MATCH ?"
     select = f"""WITH found (key, relevance) AS MATERIALIZED ({relevance if expression else "SELECT key, ? FROM note"})
                  SELECT id, (1 + relevance) * {weight} AS score FROM found JOIN note USING (key)
                  WHERE {selection.where} ORDER BY doubted, score DESC, updated DESC LIMIT ?"""
-    return dict(db.rows(select, expression or 0, as_json(own_scopes), *selection.values, min(limit, _MOST)))
+    values = expression or 0, times.now(), as_json(own_scopes), *selection.values
+    return dict(db.rows(select, *values, min(limit, _MOST)))
 
 
 def holding(db: Database, expression: str | None, limit: int = -1) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from vibemem.search.memo import until_changed
 from vibemem.store.addresses import SESSION_SHIFT
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
@@ -29,20 +30,30 @@ class Facts(NamedTuple):
     id: str
 
 
+@until_changed(most=1)
 def totals(db: Database) -> Totals:
     [row] = db.rows("SELECT count(*), total(talk), total(messages) FROM session")
     return Totals(*map(int, row))
 
 
-def facts(db: Database, selection: Selection, sessions: Iterable[int]) -> dict[int, Facts]:
+def facts(db: Database, selection: Selection, sessions: set[int]) -> dict[int, Facts]:
     """Of those that are in the selection."""
-    rows = db.rows(
-        f"""SELECT s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1, s.id
-            FROM active_entry s WHERE s.key {IN_LIST} AND {selection.where}""",
-        as_json(sessions),
-        *selection.values,
-    )
-    return {row[0]: Facts(*row[1:]) for row in rows}
+    known = _known_facts(db, selection.where, *selection.values)
+    if new := sessions.difference(known):
+        rows = db.rows(
+            f"""SELECT s.key, talk, messages, started, updated, parent IS NOT NULL OR headless IS 1, s.id
+                FROM active_entry s WHERE s.key {IN_LIST} AND {selection.where}""",
+            as_json(new),
+            *selection.values,
+        )
+        known |= dict.fromkeys(new) | {row[0]: Facts(*row[1:]) for row in rows}
+    return {session: found for session in sessions if (found := known[session])}
+
+
+@until_changed(most=2)
+def _known_facts(db: Database, *selection: object) -> dict[int, Facts | None]:
+    """It fills as sessions are asked about. None is for one that is not in the selection."""
+    return {}
 
 
 def leave_out(selection: Selection, ids: Iterable[str]) -> None:
