@@ -27,8 +27,7 @@ from vibemem.config import RulesChangedError, Settings
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import locate
-from vibemem.search.hits import Sort
-from vibemem.search.request import Request
+from vibemem.search.request import Request, Sort
 from vibemem.store import belonging, images, marking, pairing, sessions, turns, visits
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages

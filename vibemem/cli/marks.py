@@ -5,8 +5,8 @@ import click
 from vibemem.base.session import Session
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.listing import list_sessions
 from vibemem.cli.options import command, json_option, session_argument
-from vibemem.cli.read import list_sessions
 
 
 @command()

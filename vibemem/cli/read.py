@@ -7,10 +7,9 @@ import click
 
 from vibemem.agents.roots import where_it_looks
 from vibemem.base.errors import NoFolderError, RevivalNeededError
-from vibemem.base.session import Session
-from vibemem.base.times import age
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.listing import list_sessions
 from vibemem.cli.options import (
     command,
     filter_options,
@@ -23,10 +22,9 @@ from vibemem.cli.options import (
     yes_option,
 )
 from vibemem.cli.transcripts import print_transcript
-from vibemem.render.labels import is_conversation, listed_facts, marks_of
+from vibemem.render.labels import is_conversation, listed_facts
 from vibemem.render.reading import readable
 from vibemem.resume.resumption import Resumption
-from vibemem.text.clean import one_line
 
 
 @command()
@@ -77,25 +75,6 @@ def sessions(app: App, limit: int, no_refresh: bool, form: str, as_json: bool, *
         output.tell("No session passes these filters. `vibemem stats` lists the agents, projects and hosts.")
     else:
         output.tell(f"Nothing is indexed. {where_it_looks(app.settings)}")
-
-
-def list_sessions(app: App, found: list[Session]) -> None:
-    rows = [
-        [
-            output.in_agents_colour(app.memory.short_id(session.session), session.provider),
-            output.styled(age(session.updated), dim=True),
-            output.styled(one_line(session.project or "", 20)),
-            output.styled(one_line(session.host, 14), dim=True),
-        ]
-        for session in found
-    ]
-    used = sum(max(len(click.unstyle(cell)) for cell in column) + 2 for column in zip(*rows, strict=True))
-    for row, session in zip(rows, found, strict=True):
-        title = ("↳ " if session.parent else "[prompts only] " if session.prompts_only else "") + session.title
-        marks = one_line(marks_of(session), 40)
-        title = one_line(title, max(24, output.width() - used - len(marks) - bool(marks)))
-        row.append(output.styled(title, bold=not session.parent) + (marks and output.styled(f" {marks}", fg="yellow")))
-    output.table(rows)
 
 
 @command()

@@ -12,8 +12,8 @@ import click
 from vibemem.agents.roots import where_it_looks
 from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
+from vibemem.cli.listing import list_sessions
 from vibemem.cli.options import command, json_option, yes_option
-from vibemem.cli.read import list_sessions
 from vibemem.ingest.report import IndexReport
 from vibemem.text.phrases import counted, counted_each
 

@@ -8,7 +8,6 @@ from vibemem.search.terms import Term
 from vibemem_providers.model import Kind
 
 Match: TypeAlias = Literal["all", "some", "corrected", "meaning"]
-Sort: TypeAlias = Literal["relevance", "recent"]
 
 
 @dataclass(frozen=True)

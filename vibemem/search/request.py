@@ -1,9 +1,10 @@
 """What is asked of a search."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from vibemem.base.filters import Filters
-from vibemem.search.hits import Sort
+
+Sort: TypeAlias = Literal["relevance", "recent"]
 
 
 class Request(NamedTuple):

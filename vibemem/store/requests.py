@@ -87,6 +87,9 @@ def count_once(db: Database, eldest_first: Sequence[int]) -> None:
     for session in eldest_first:
         copies = db.column(f"SELECT key FROM copy WHERE session = ? {BEST_FIRST}", session)
         for copy in copies:
+            if len(eldest_first) == len(copies) == 1:  # as nearly always, and it may have thousands
+                db.execute("UPDATE request SET counted = TRUE WHERE copy = ? AND NOT counted", (copy,))
+                break
             counted = dict(db.rows("SELECT id, counted FROM request WHERE copy = ?", copy))
             wrong = [(copy, id) for id, is_counted in counted.items() if is_counted == (id in seen)]
             db.executemany("UPDATE request SET counted = NOT counted WHERE copy = ? AND id = ?", wrong)

@@ -11,8 +11,6 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
-import regex
-
 from vibemem.base.errors import ConfigError
 from vibemem.text.dialect import pieces, translate
 
@@ -95,6 +93,8 @@ class UserPattern:
 
     @cached_property
     def _backtracking(self) -> Any:
+        import regex  # noqa: PLC0415 - slow to load, and most people have no pattern that needs it
+
         return regex.compile(self._source)
 
     def _check_spelling(self) -> None:

@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from vibemem import Filters, Memory, NoteHit, NotFoundError, Results, Session
 from vibemem.base.session import DOCUMENT
-from vibemem.search.hits import Sort
+from vibemem.search.request import Sort
 
 PAGE = 40
 THIS_PROJECT = "."
