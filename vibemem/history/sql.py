@@ -74,6 +74,12 @@ def own_prompts(db: Database, session: int) -> list[tuple[int, str, int | None, 
     return [(index, id, time, unpack(body)) for index, id, time, body in rows]
 
 
+def prompt_times(db: Database, session: int) -> list[tuple[int, str, int | None]]:
+    """Index, id and time of each."""
+    select = f"SELECT idx, id, time FROM message INDEXED BY message_by_address WHERE {_TALK_OF_KIND} ORDER BY address"
+    return db.rows(select, session << SESSION_SHIFT, KIND_BITS["user"])
+
+
 def opening_task(db: Database, session: int) -> str | None:
     body = db.value(
         "SELECT body FROM message WHERE session = ? AND idx = 0 AND kind IN ('tool_call', 'summary')", session

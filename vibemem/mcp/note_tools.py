@@ -39,7 +39,7 @@ def remember(
 ) -> Answer:
     """Save a short note for all future sessions: a decision with its reason, a fact that was hard to find, a failed
     approach, what the user asked you to remember. Never progress, guesses, or what the code or a note already says.
-    cite: PATH:10-20, so that it goes stale with the code. source: SESSION_ID:INDEX. ttl: 30d. due: a todo's date.
+    cite: PATH#symbol or PATH:10-20, to go stale with the code. source: SESSION_ID:INDEX. ttl: 30d. due: a todo's date.
     To correct a note, pass `note` and the `expect_revision` that you read.
     """
     attributes = NoteAttributes(

@@ -29,10 +29,12 @@ class FileCitation(NamedTuple):
     """With 0 the file is cited as a whole, and need only exist."""
     last: int
     hash: str
+    symbol: str = ""
+    """A function or a class. The lines are then only where it stood, and the hash is of its code."""
 
     @property
     def place(self) -> str:
-        return Evidence("valid", self.path, self.first, self.last).place
+        return Evidence("valid", self.path, self.first, self.last, symbol=self.symbol).place
 
 
 class MessageCitation(NamedTuple):
@@ -68,7 +70,8 @@ class Content(NamedTuple):
 def to_fields(content: Content) -> dict[str, Any]:
     """Defaults are left out, so that a field added later does not change the form of older revisions."""
     defaults = Content._field_defaults
-    return {name: value for name, value in content._asdict().items() if value != defaults.get(name)}
+    fields = content._asdict() | {"files": tuple(cited if cited.symbol else cited[:-1] for cited in content.files)}
+    return {name: value for name, value in fields.items() if value != defaults.get(name)}
 
 
 def from_fields(fields: Mapping[str, Any]) -> Content:
@@ -133,9 +136,9 @@ def _strings(values: Any) -> tuple[str, ...]:
     return tuple(typed(value, str) for value in (values if isinstance(values, tuple) else typed(values, list)))
 
 
-def _file_citation(project: Any, path: Any, first: Any, last: Any, hash: Any) -> FileCitation:
-    hash = identifier(hash) if first else ""
-    return FileCitation(project_from(project), typed(path, str), number(first), max(first, number(last)), hash)
+def _file_citation(project: Any, path: Any, first: Any, last: Any, hash: Any, symbol: Any = "") -> FileCitation:
+    hash, symbol = (identifier(hash), typed(symbol, str)) if first else ("", "")
+    return FileCitation(project_from(project), typed(path, str), number(first), max(first, number(last)), hash, symbol)
 
 
 def _message_citation(session: Any, message: Any, position: Any) -> MessageCitation:

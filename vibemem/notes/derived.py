@@ -58,7 +58,7 @@ def _insert(db: Database, history: Sequence[Revision]) -> tuple[str, str]:
     # A slug that was made from a wording since corrected would bring the note up for what it no longer says.
     chosen_slug = content.slug if all(names.suggest_slug(it.content.text) != content.slug for it in history) else ""
     labels = " ".join([chosen_slug, *content.aliases, *content.tags])
-    words = " ".join([content.text, *(cited.path for cited in content.files)])
+    words = " ".join([content.text, *(f"{cited.path} {cited.symbol}".rstrip() for cited in content.files)])
     index.insert(db, row, _labels(shown, effective), indexed_words(labels), indexed_words(words))
     return fingerprint, content.slug
 

@@ -1,46 +1,75 @@
-"""Citing lines and messages, and finding out whether a citation still holds."""
+"""Citing code and messages, and finding out whether a citation still holds."""
 
 import os
 import re
 import zlib
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from vibemem.base.errors import InvalidInputError, NotFoundError
-from vibemem.notes.content import Content, FileCitation, MessageCitation
+from vibemem.notes import lineage, revisions, symbols
+from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Evidence, Validity
+from vibemem.notes.project_files import ProjectFiles
+from vibemem.notes.revisions import Revision
 from vibemem.notes.sql.sessions import index_of, message_at
+from vibemem.notes.symbols import Definition
 from vibemem.store import sessions
 
-_MAX_FILE_BYTES = 8 << 20
-_FILES_SEARCHED = 5_000  # for a file that has been moved
-_NEIGHBOURS_READ = 40  # for one that has been renamed
-_NOT_SOURCE = ("node_modules", "venv", "target", "build", "dist", "__pycache__")
+if TYPE_CHECKING:
+    from vibemem.notes.grounding import Grounds
+
+_NEIGHBOURS_READ = 40  # for a file that has been renamed
+_FILES_PARSED = 100  # for a symbol that has left its file
 
 
 def cite_file(context: NoteContext, place: str) -> FileCitation:
-    """`place` is `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`, from the current folder or the top of the project."""
+    """`place` is `PATH`, `PATH:LINE`, `PATH:FIRST-LAST` or `PATH#symbol`, from this folder or the project's top."""
+    files = ProjectFiles(context.checkout)
     lines = re.search(r"(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?$", place)
-    name = os.path.expanduser(place[: lines.start()] if lines else place)
-    paths = [_inside(context.checkout, os.path.join(start, name)) for start in (context.folder, context.checkout)]
+    is_a_file = any(os.path.isfile(os.path.join(start, place)) for start in (context.folder, context.checkout))
+    name, symbol = (place[: lines.start()], "") if lines else (not is_a_file and symbols.split(place)) or (place, "")
+    name = os.path.expanduser(name)
+    paths = [files.inside(os.path.join(start, name)) for start in (context.folder, context.checkout)]
     if not any(paths):
         raise InvalidInputError(f"{name} is outside the project, {context.checkout}. Cite a file inside it.")
     path = next((path for path in paths if path and os.path.isfile(path)), None)
     if path is None:
-        raise NotFoundError(f"There is no file {name!r} in {context.checkout}. Cite one as PATH or PATH:10-20.")
+        raise NotFoundError(
+            f"There is no file {name!r} in {context.checkout}. Cite one as PATH, PATH:10-20 or PATH#symbol."
+        )
     relative = os.path.relpath(path, context.checkout).replace(os.sep, "/")
-    if lines is None:
+    if not (lines or symbol):
         return FileCitation(context.project, relative, 0, 0, "")
-    if (text := _lines(path)) is None:
+    if (text := files.lines(relative)) is None:
         raise InvalidInputError(f"{name} cannot be read, or is over 8 MiB. Cite it without lines.")
+    if lines is None:
+        return _cite_symbol(context.project, relative, files.text(relative) or "", symbol)
     first, last = int(lines[1]), int(lines[2] or lines[1])
     if not 1 <= first <= last <= len(text):
         raise InvalidInputError(f"{name} has lines 1 to {len(text)}, so {first}-{last} cannot be cited.")
     if not any(cited := text[first - 1 : last]):
         raise InvalidInputError(f"Lines {first}-{last} of {name} are blank. Cite the lines that show it.")
     return FileCitation(context.project, relative, first, last, _hash(cited))
+
+
+def _cite_symbol(project: Project, path: str, text: str, symbol: str) -> FileCitation:
+    instead = f"or cite lines, as in {path}:10-20"
+    if not symbols.suffixes_like(path):
+        raise InvalidInputError(f"Symbols cannot be found in a file such as {path}. Cite the whole file, {instead}.")
+    if (found := symbols.definitions(path, text, symbol)) is None:
+        raise InvalidInputError(
+            f"No function or class {symbol!r} was found in {path}, which cannot be parsed in full. "
+            f"Check the name, the syntax, and that it is UTF-8 of at most 1 MiB, {instead}."
+        )
+    if not found:
+        raise NotFoundError(f"{path} defines no function or class {symbol!r}. Check the name, {instead}.")
+    name, first, last, code = found[0]
+    if found[1:] and not all(other.name.startswith(f"{name}.") for other in found[1:]) and name != symbol:
+        raise InvalidInputError(f"{symbol!r} could be {', '.join(it.name for it in found[:5])}. Say which, {instead}.")
+    return FileCitation(project, path, first, last, _crc(code), symbol)
 
 
 def cite_message(context: NoteContext, place: str) -> MessageCitation:
@@ -58,11 +87,29 @@ class CitationChecker:
 
     def __init__(self, context: NoteContext) -> None:
         self._context = context
-        self._lines = cache(_lines)
-        self._files = cache(lambda checkout: list(islice(_source_files(checkout), _FILES_SEARCHED)))
+        self._files_in = cache(ProjectFiles)
 
     def evidence(self, content: Content) -> list[Evidence]:
         return [*map(self._file, content.files), *map(self._message, content.messages)]
+
+    def implied(self, shown: Revision) -> list[Evidence]:
+        """The work that an agent's note rests on if it cites nothing. A failure is still true once it is undone."""
+        content, author = shown.content, shown.content.author
+        if not (author.kind == "agent" and author.session and content.project):
+            return []
+        history = revisions.of_note(self._context.db, shown.note)
+        if content.kind in ("failure", "preference") or lineage.is_users(history):
+            return []
+        alike = (it for it in history if (it.content.text, it.content.author) == (content.text, author))
+        worded = next(alike, shown)
+        moment = content.created if worded in history[:1] else worded.time  # an imported note was written earlier
+        return list(filter(None, [self._grounds.evidence(content.project, author.session, moment)]))
+
+    @cached_property
+    def _grounds(self) -> "Grounds":
+        from vibemem.notes.grounding import Grounds  # noqa: PLC0415 - it loads all that reads a session's commands
+
+        return Grounds(self._context, self._files_in)
 
     def _message(self, cited: MessageCitation) -> Evidence:
         for start in (cited.position, 0):  # it is nearly always where it was
@@ -72,32 +119,61 @@ class CitationChecker:
         return Evidence("unverifiable", session=cited.session, message=cited.message, index=cited.position)
 
     def _file(self, cited: FileCitation) -> Evidence:
-        as_cited = cited.path, cited.first or None, cited.last or None
         checkout = self._context.checkout_of(cited.project)
-        path = checkout and _inside(checkout, os.path.join(checkout, cited.path))
-        if not checkout or not path or "[redacted:" in cited.path:
-            return Evidence("unverifiable", *as_cited)
-        if not os.path.lexists(path):
-            return self._in_another_file(cited, checkout) or Evidence("stale", *as_cited)
+        files = self._files_in(checkout) if checkout else None
+        if not files or not files.inside(cited.path) or "[redacted:" in cited.place:
+            return _as_cited("unverifiable", cited)
+        if cited.symbol:
+            return _symbol(cited, files)
+        if not files.exists(cited.path):
+            return _in_another_file(cited, files) or _as_cited("stale", cited)
         if not cited.first:
-            return Evidence("valid", *as_cited)
-        if (lines := self._lines(path)) is None:
-            return Evidence("unverifiable", *as_cited)
+            return _as_cited("valid", cited)
+        if (lines := files.lines(cited.path)) is None:
+            return _as_cited("unverifiable", cited)
         if _hash(lines[cited.first - 1 : cited.last]) == cited.hash:
-            return Evidence("valid", *as_cited)
-        return _moved(cited, cited.path, lines) or Evidence("stale", *as_cited)
+            return _as_cited("valid", cited)
+        return _moved(cited, cited.path, lines) or _as_cited("stale", cited)
 
-    def _in_another_file(self, cited: FileCitation, checkout: str) -> Evidence | None:
-        folder, _, name = cited.path.rpartition("/")
-        namesakes = [path for path in self._files(checkout) if f"/{path}".endswith(f"/{name}")]
-        if not cited.first:
-            return Evidence("moved", namesakes[0]) if len(namesakes) == 1 else None
-        neighbours = (path for path in self._files(checkout) if path.rpartition("/")[0] == folder)
-        for other in (*namesakes, *islice(neighbours, _NEIGHBOURS_READ)):
-            path = _inside(checkout, os.path.join(checkout, other))
-            if path and (moved := _moved(cited, other, self._lines(path) or [])):
-                return moved
-        return None
+
+def _as_cited(validity: Validity, cited: FileCitation) -> Evidence:
+    return Evidence(validity, cited.path, cited.first or None, cited.last or None, symbol=cited.symbol or None)
+
+
+def _symbol(cited: FileCitation, files: ProjectFiles) -> Evidence:
+    def definitions(path: str) -> list[Definition] | None:
+        text = files.text(path)
+        return None if text is None else symbols.definitions(path, text, cited.symbol)
+
+    def unchanged(path: str, found: list[Definition] | None) -> Evidence | None:
+        it = next((each for each in found or () if _crc(each.code) == cited.hash), None)
+        now = it and cited._replace(path=path, first=it.first, last=it.last)
+        return now and _as_cited("valid" if (now.path, now.first) == (cited.path, cited.first) else "moved", now)
+
+    here = definitions(cited.path) if files.exists(cited.path) else []
+    if evidence := unchanged(cited.path, here):
+        return evidence
+    if here:
+        return _as_cited("stale", cited)
+    others, are_all = files.near(cited.path, symbols.suffixes_like(cited.path))
+    naming = [path for path in others if symbols.mentions(files.text(path) or "", cited.symbol)]
+    for path in naming[:_FILES_PARSED]:
+        if evidence := unchanged(path, definitions(path)):
+            return evidence
+    is_certain = here is not None and are_all and len(naming) <= _FILES_PARSED
+    return _as_cited("stale" if is_certain else "unverifiable", cited)
+
+
+def _in_another_file(cited: FileCitation, files: ProjectFiles) -> Evidence | None:
+    folder, _, name = cited.path.rpartition("/")
+    namesakes = [path for path in files.listed if f"/{path}".endswith(f"/{name}")]
+    if not cited.first:
+        return Evidence("moved", namesakes[0]) if len(namesakes) == 1 else None
+    neighbours = (path for path in files.listed if path.rpartition("/")[0] == folder)
+    for other in (*namesakes, *islice(neighbours, _NEIGHBOURS_READ)):
+        if moved := _moved(cited, other, files.lines(other) or []):
+            return moved
+    return None
 
 
 def _moved(cited: FileCitation, path: str, lines: list[str]) -> Evidence | None:
@@ -122,27 +198,3 @@ def _anchor(line: str) -> str:
 def _crc(text: str) -> str:
     """Enough to notice a change. Citations are stored with it."""
     return f"{zlib.crc32(text.encode()):08x}"
-
-
-def _lines(path: str) -> list[str] | None:
-    """Stripped, since neither line endings nor a new indentation make a note untrue."""
-    try:
-        if not os.path.isfile(path) or os.path.getsize(path) > _MAX_FILE_BYTES:
-            return None
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return [line.strip() for line in file]
-    except OSError:
-        return None
-
-
-def _inside(checkout: str, path: str) -> str | None:
-    """`path` with its links followed, unless that leaves the project."""
-    real = "" if "\0" in path else os.path.realpath(path)
-    return real if (real + os.sep).startswith(os.path.join(os.path.realpath(checkout), "")) else None
-
-
-def _source_files(checkout: str) -> Iterator[str]:
-    for folder, folders, files in os.walk(checkout):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_SOURCE)
-        start = folder[len(checkout) :].replace(os.sep, "/")
-        yield from (f"{start}/{name}".lstrip("/") for name in sorted(files))

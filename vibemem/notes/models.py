@@ -61,14 +61,14 @@ class NoteAttributes(TypedDict, total=False):
     due: str | None
     """For a todo: a date, `today`, `tomorrow`, or a time from now such as `2w`."""
     cite: Sequence[str] | None
-    """Each `PATH`, `PATH:LINE` or `PATH:FIRST-LAST`. These replace earlier citations of the same file."""
+    """Each `PATH`, `PATH:FIRST-LAST` or `PATH#symbol`. These replace earlier citations of the same file."""
     messages: Sequence[str] | None
     """Each `SESSION:INDEX`."""
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """A citation as it stands now: either lines of a file or a message."""
+    """A citation as it stands now: lines or a symbol in a file, a message, or the work of an agent's turn."""
 
     validity: Validity
     path: str | None = None
@@ -78,11 +78,19 @@ class Evidence:
     session: str | None = None
     message: str | None = None
     index: int | None = None
+    symbol: str | None = None
+    commits: tuple[str, ...] = ()
+    """With `files`, the work of the turn that the message began. A note without a citation rests on that."""
+    files: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
         if self.path is None:
-            return f"{self.session}:{self.index}"
+            work = [*(f"commit {commit}" for commit in self.commits), *self.files]
+            named = ", ".join(work[:3]) + ", …" * (len(work) > 3)
+            return f"{self.session}:{self.index}" + (f" (that turn's {named})" if work else "")
+        if self.symbol:
+            return f"{self.path}#{self.symbol}"
         lines = dict.fromkeys(str(line) for line in (self.first_line, self.last_line) if line)
         return f"{self.path}:{'-'.join(lines)}" if lines else self.path
 
@@ -113,7 +121,7 @@ class Note:
     due: date | None
     evidence: list[Evidence]
     stale: bool
-    """Lines that it cites have changed, or the last feedback called it stale."""
+    """Code that it cites has changed, the work that it rests on is gone, or the last feedback called it stale."""
     strength: float
     """1 when fresh, up to 2 if it has proved useful, and towards 0 as it goes unused."""
     superseded_by: str | None

@@ -30,7 +30,7 @@ def notes(context: NoteContext, ids: Iterable[str]) -> Iterator[Note]:
         row = rows.get(context.db, id)
         shown = revisions.get(context.db, row.revision)
         content = shown.content
-        evidence = checker.evidence(content)
+        evidence = checker.evidence(content) or checker.implied(shown)
         yield Note(
             id=id,
             slug=row.slug,

@@ -75,7 +75,9 @@ class Sanitizer:
             aliases=_distinct(self.field(one_line(self.field(alias))) for alias in content.aliases),
             tags=_distinct(self._tag(tag) for tag in content.tags),
             files=tuple(
-                cited._replace(project=self.project(cited.project), path=self.field(cited.path))
+                cited._replace(
+                    project=self.project(cited.project), path=self.field(cited.path), symbol=self.field(cited.symbol)
+                )
                 for cited in content.files
             ),
             messages=tuple(

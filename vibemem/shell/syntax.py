@@ -57,16 +57,17 @@ def parse(line: str) -> "Node | None":
         or len(re.findall(_MARK, source)) > _MOST_HEREDOCS
     ):
         return None
-    root = _tree(source)
+    root = tree_of(source, _bash())
     if root and root.has_error and b"<<" in source:
         for pattern, replacement in _REPHRASINGS:
             source = pattern.sub(replacement, source)
-        if (second := _tree(source)) and not second.has_error:
+        if (second := tree_of(source, _bash())) and not second.has_error:
             return second
     return root
 
 
-def _tree(source: bytes) -> "Node | None":
+def tree_of(source: bytes, language: "Language") -> "Node | None":
+    """None if it takes too long."""
     from tree_sitter import Parser  # noqa: PLC0415
 
     deadline, gave_up = time.thread_time() + _SECONDS, False
@@ -78,7 +79,7 @@ def _tree(source: bytes) -> "Node | None":
         return b"" if gave_up else source[offset : offset + _CHUNK]
 
     parsing = True
-    tree = Parser(_bash()).parse(read if len(source) > _CHUNK else source)
+    tree = Parser(language).parse(read if len(source) > _CHUNK else source)
     parsing = False
     return None if gave_up else tree.root_node
 

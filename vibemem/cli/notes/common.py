@@ -39,7 +39,9 @@ attribute_options = _all_of(
     click.option("--kind", "-k", metavar="KIND", help=_KINDS),
     click.option("--global", "is_global", is_flag=True, default=None, help="For every project."),
     click.option("--project", metavar="NAME|PATH", help="For this project rather than the current one."),
-    click.option("--cite", metavar="PATH:LINES", multiple=True, help="Lines that show it, as in src/app.py:10-20."),
+    click.option(
+        "--cite", metavar="PLACE", multiple=True, help="Code that shows it: src/app.py:10-20 or src/app.py#login."
+    ),
     click.option("--from", "messages", metavar="SESSION:INDEX", multiple=True, help="The message that it came from."),
     click.option("--tag", "-t", "tags", metavar="TAG", multiple=True, help="Add a tag."),
     click.option("--ttl", metavar="TIME", help="Expire after 30min, 12h, 30d, 2w, 6mo or 1y, or never."),

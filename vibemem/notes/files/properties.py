@@ -8,7 +8,7 @@ from typing import Any
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.times import to_datetime
-from vibemem.notes import attributes, evidence
+from vibemem.notes import attributes, evidence, symbols
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
 from vibemem.notes.context import NoteContext
 from vibemem.notes.files.documents import Document
@@ -20,6 +20,7 @@ NAMES = frozenset(
 ) | {"cites", "messages", "superseded_by", "author", "session", "created", "origin"}
 
 _HASHED_LINES = re.compile(r"(.+):([0-9]{1,9})(?:-([0-9]{1,9}))? @([0-9a-f]{12})")
+_HASHED_SYMBOL = re.compile(r"(.+)#(.+):([1-9][0-9]{0,8})-([0-9]{1,9}) @([0-9a-f]{8})")
 _KNOWN_MESSAGE = re.compile(r"(.+?):([0-9]{1,9}) @(.+)")
 
 
@@ -73,7 +74,7 @@ def _of(content: Content) -> dict[str, Any]:
         "pinned": content.pinned,
         "expires": content.expires and _iso(content.expires),
         "due": content.due,
-        "cites": [cited.place + (f" @{cited.hash}" if cited.hash else "") for cited in content.files],
+        "cites": list(map(_as_entry, content.files)),
         "messages": [f"{cited.session}:{cited.position} @{cited.message}" for cited in content.messages],
         "superseded_by": content.superseded_by,
         "author": " ".join(filter(None, (content.author.kind, content.author.name))),
@@ -82,6 +83,11 @@ def _of(content: Content) -> dict[str, Any]:
         "origin": origin and " | ".join(origin),
     }
     return {name: value for name, value in properties.items() if value}
+
+
+def _as_entry(cited: FileCitation) -> str:
+    lines = f":{cited.first}-{cited.last}" if cited.symbol else ""
+    return f"{cited.place}{lines} @{cited.hash}" if cited.hash else cited.place
 
 
 def _origin(document: Document) -> Project | None:
@@ -102,11 +108,13 @@ def _project(context: NoteContext, before: Content, document: Document, origin: 
 
 def _file(context: NoteContext, before: Content, origin: Project | None, entry: str) -> FileCitation:
     for cited in before.files:
-        if entry in (cited.place, f"{cited.place} @{cited.hash}"):
+        if entry in (cited.place, _as_entry(cited)):
             return cited
     if lines := _HASHED_LINES.fullmatch(entry):
         return FileCitation(origin or context.project, lines[1], int(lines[2]), int(lines[3] or lines[2]), lines[4])
-    if origin and not re.search(r":[0-9-]+$", entry):
+    if it := _HASHED_SYMBOL.fullmatch(entry):
+        return FileCitation(origin or context.project, it[1], int(it[3]), int(it[4]), it[5], it[2])
+    if origin and not (re.search(r":[0-9-]+$", entry) or symbols.split(entry)):
         return FileCitation(origin, entry, 0, 0, "")
     checkout = context.checkout_of(origin) if origin else context.checkout
     if checkout is None:

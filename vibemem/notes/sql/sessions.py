@@ -7,6 +7,13 @@ def projects(db: Database) -> list[tuple[str, str | None, str | None]]:
     return db.rows("SELECT DISTINCT project_path, remote, host_id FROM active_session WHERE project_path NOT NULL")
 
 
+def origin(db: Database, session: str) -> tuple[int, str | None, str | None, str | None] | None:
+    """Its key, and its project's path, remote and host."""
+    return next(
+        iter(db.rows("SELECT key, project_path, remote, host_id FROM active_session WHERE id = ?", session)), None
+    )
+
+
 def message_at(db: Database, session: int, index: int) -> tuple[str, int, str | None]:
     """The session's id, how many messages it has, and the id of the one at `index`."""
     message = "SELECT id FROM message WHERE session = ?1 AND idx = ?2"
