@@ -31,7 +31,7 @@ from .deletion.reports import (
     RestoreReport as RestoreReport,
     Retention as Retention,
 )
-from .handoff.results import Brief as Brief, Handoff as Handoff, Origin as Origin, Origins as Origins
+from .handoff.results import Brief as Brief, Handoff as Handoff, Origin as Origin, Origins as Origins, Recall as Recall
 from .health.findings import Checkup as Checkup, Finding as Finding
 from .history.results import Diff as Diff, FileDiff as FileDiff, FileText as FileText
 from .ingest.report import IndexReport as IndexReport, Problem as Problem

@@ -8,6 +8,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 Colour: TypeAlias = Literal["yellow", "green", "blue", "magenta"]
 Shell: TypeAlias = Literal["sh", "cmd", "powershell"]
 
+RECALLED = "Recalled by vibemem for this prompt:"
+"""It leads the prompt hook's text where the transcript would not tell that from a briefing, or from the prompt."""
+
 
 class Identity(NamedTuple):
     """How vibemem can tell that this agent is calling it, and from which session."""
@@ -55,6 +58,18 @@ class Hooks(NamedTuple):
     """What the person must do before a new hook runs."""
     shell_key: str | None = None
     """The field of a hook that asks for PowerShell, for an agent whose shell on Windows otherwise varies."""
+    prompt: str | None = None
+    """The event at each prompt, if its hook can add to what the model is given."""
+
+
+class OwnMemory(NamedTuple):
+    """Where the agent's settings switch on the notes that it keeps by itself."""
+
+    file: str
+    switch: tuple[str, ...]
+    """The keys that lead to a value of true or false."""
+    former_switch: tuple[str, ...] = ()
+    """An earlier name, which still counts where it is set."""
 
 
 class Setup(NamedTuple):
@@ -64,6 +79,7 @@ class Setup(NamedTuple):
     program: str
     mcp: McpEntry
     hooks: Hooks | None = None
+    memory: OwnMemory | None = None
 
 
 class SessionStart(NamedTuple):
@@ -78,12 +94,31 @@ class SessionStart(NamedTuple):
     """The hook runs at every prompt, so a run that briefs nobody indexes nothing either."""
 
 
+class Prompt(NamedTuple):
+    """What the agent told its prompt hook."""
+
+    session: str | None
+    """The native id."""
+    folder: str | None
+    text: str | None
+    """None if no person sent it."""
+
+
+class Remembered(NamedTuple):
+    """One of the many notes in a memory file."""
+
+    text: str
+    kind: str
+    folders: tuple[str, ...]
+    """Where the work was done, the main one first. A note on no project has none."""
+
+
 class MemoryFiles(ABC):
     """The Markdown notes that the agent keeps about each project, for `note import`."""
 
     @abstractmethod
     def folders_in(self, folder: Path) -> list[Path] | None:
-        """The folders of notes below this one, which is then not read itself. None if it is not the agent's."""
+        """The folders or files of notes below this one, which is then not read. None if it is not the agent's."""
 
     @abstractmethod
     def project_key(self, path: Path) -> str | None:
@@ -92,6 +127,14 @@ class MemoryFiles(ABC):
     @abstractmethod
     def project_folder(self, path: Path, known: Iterable[str]) -> str | None:
         """That project's folder, if it is among those `known` or can be found on this machine."""
+
+    def split(self, path: Path, text: str) -> list[Remembered] | None:
+        """The notes in one of its files. None if the file is a single note."""
+        return None
+
+    def shared_folder(self, folder: Path) -> Path | None:
+        """Where the settings in the agent's `folder` have it keep the notes of all projects together."""
+        return None
 
 
 class Typed(NamedTuple):

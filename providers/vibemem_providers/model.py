@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from vibemem_providers.calls import Category, Edit, Outcome, Task, WholeFile
-from vibemem_providers.integration import Colour, Identity, MemoryFiles, PromptHistory, SessionStart, Setup
+from vibemem_providers.integration import Colour, Identity, MemoryFiles, Prompt, PromptHistory, SessionStart, Setup
 from vibemem_providers.native import Conversation, NativeTranscript
 
 Json: TypeAlias = dict[str, Any]
@@ -310,6 +310,14 @@ class Provider(ABC):
     def hook_output(self, briefing: str) -> Json:
         """What the start hook prints to have the briefing put before the model."""
         return {"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": briefing}}
+
+    def prompt_sent(self, event: Json) -> Prompt:
+        """Read the JSON that the prompt hook is given."""
+        return Prompt(event.get("session_id"), event.get("cwd"), event.get("prompt"))
+
+    def prompt_output(self, text: str) -> Json:
+        """What the prompt hook prints to have this text put before the model."""
+        return {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": text}}
 
     def calling_session(self, meta: Mapping[str, Any]) -> str | None:
         """The native id in an MCP request's `_meta`, if the request is this agent's and has one."""

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from vibemem.api.results import Results
     from vibemem.api.team import Team
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport, Retention
-    from vibemem.handoff.results import Brief, Origins
+    from vibemem.handoff.results import Brief, Origins, Recall
     from vibemem.health.findings import Checkup
     from vibemem.history.results import Diff, FileDiff, FileText
     from vibemem.notes.finding import NoteFilters
@@ -465,6 +465,24 @@ class Memory:
                 return brief_of_session(db, key, budget)
         with self._reading() as db:
             return brief(db, self._settings, folder, _ids(without), budget)
+
+    def recall(
+        self,
+        prompt: str,
+        folder: str | os.PathLike[str] = ".",
+        *,
+        without: Sequence[str] = (),
+        offered: Sequence[str] = (),
+        **filters: Unpack[Filters],
+    ) -> Recall:
+        """Up to three notes and sessions of the project in `folder` that strongly echo a prompt, and usually none.
+
+        `without` lists whole ids of sessions that ask, and `offered` the ids that they were given before.
+        """
+        from vibemem.handoff.recall import recall
+
+        with self._reading() as db:
+            return recall(db, self._settings, prompt, str(paths.absolute(folder)), _ids(without), offered, filters)
 
     def why(
         self,

@@ -74,7 +74,7 @@ COMMANDS = {
     },
 }
 _MODULES = {command: module for commands in COMMANDS.values() for command, (module, _) in commands.items()}
-_UNLISTED = {"hook": "install"}  # run by agents, not by people
+_UNLISTED = {"hook": "hook"}  # run by agents, not by people
 _CHANGING = ("rename", "star", "tag", "note", "dream", "review", "delete", "restore", "redact", "import")
 
 

@@ -1,23 +1,28 @@
-"""vibemem install and uninstall, and the hook that they register"""
+"""vibemem install and uninstall"""
 
-import json
-from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import get_args
 
 import click
 
+from vibemem.api.notes import Notes
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, dry_run_option, json_option, yes_option
-from vibemem.cli.unattended import env_option, launcher_of, refuse_demo
+from vibemem.cli.unattended import launcher_of, refuse_demo
 from vibemem.setup import scheduling
 from vibemem.setup.agents import Agent, known_agents
-from vibemem.setup.hooks import briefing_for, read_event, reindex_behind
+from vibemem.setup.entries import Part
 from vibemem.setup.installation import Installation, Outcome, installing, uninstalling
-from vibemem.text.clean import one_line
+from vibemem.setup.overview import status_of
 from vibemem.text.phrases import counted
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Removed"}
+_LACKING: dict[Part, str] = {
+    "hooks": "With no command hooks to set, these get the MCP server alone",
+    "recall": "These have no hook that can add to a prompt, so they recall nothing unasked",
+    "only-memory": "vibemem knows of no memory to switch off in these",
+}
 
 
 def _complete_agent(ctx: click.Context, param: click.Parameter, typed: str) -> list[str]:
@@ -31,12 +36,22 @@ no_schedule_option = click.option("--no-schedule", is_flag=True, help="Leave the
 @command()
 @agents_argument
 @click.option("--hooks", is_flag=True, help="Also brief each session as it starts, and index it when it ends.")
+@click.option("--recall", is_flag=True, help="Also offer up to three strong hits from the project at each prompt.")
+@click.option("--only-memory", is_flag=True, help="Also import the agents' own memories, and switch those off.")
+@click.option("--status", is_flag=True, help="Only show what each agent has.")
 @no_schedule_option
 @dry_run_option
 @yes_option
 @json_option
 def install(
-    app: App, names: tuple[str, ...], hooks: bool, no_schedule: bool, dry_run: bool, yes: bool, as_json: bool
+    app: App,
+    names: tuple[str, ...],
+    status: bool,
+    no_schedule: bool,
+    dry_run: bool,
+    yes: bool,
+    as_json: bool,
+    **flags: bool,
 ) -> int:
     """Let your agents search the memory, and keep their sessions before they expire.
 
@@ -45,11 +60,23 @@ def install(
     For example: vibemem install --hooks
     """
     agents = [agent for agent in _agents(names) if names or agent.is_here]
-    installation = installing(agents, launcher_of(app), app.settings.db, hooks, schedule=not no_schedule)
+    if status:
+        return _show_status(app, agents, as_json)
+
+    @cache
+    def open_notes() -> Notes:
+        app.catch_up()  # only a transcript may tell which project a folder of memories stands for
+        return app.memory.notes
+
+    parts = _parts(flags)
+    installation = installing(agents, launcher_of(app), app.settings.db, parts, not no_schedule, open_notes)
     outcome = _carry_out(app, installation, dry_run, yes, as_json)
     changed = {change.path for change in outcome.changes if outcome.applied and change.action != "none"}
-    if hooks and (hookless := [agent.label for agent in agents if not agent.setup.hooks]):
-        output.tell(f"With no command hooks to set, these get the MCP server alone: {', '.join(hookless)}.")
+    for part, remark in _LACKING.items():
+        if part in parts and (lacking := [agent.label for agent in agents if not agent.can_have(part)]):
+            output.tell(f"{remark}: {', '.join(lacking)}.")
+    for failure in outcome.memories.failures if outcome.memories else ():
+        output.warn(f"{failure.place} cannot be imported. {failure.reason}")
     for agent in agents:
         if agent.setup.hooks and agent.setup.hooks.advice and agent.hooks_file in changed:
             output.tell(agent.setup.hooks.advice)
@@ -65,19 +92,22 @@ def install(
 @command()
 @agents_argument
 @click.option("--hooks", is_flag=True, help="Remove only the hooks, and keep the MCP server and the schedule.")
+@click.option("--recall", is_flag=True, help="Remove only the prompt hook.")
+@click.option("--only-memory", is_flag=True, help="Only put the agents' own memories back as they were.")
 @no_schedule_option
 @dry_run_option
 @yes_option
 @json_option
 def uninstall(
-    app: App, names: tuple[str, ...], hooks: bool, no_schedule: bool, dry_run: bool, yes: bool, as_json: bool
+    app: App, names: tuple[str, ...], no_schedule: bool, dry_run: bool, yes: bool, as_json: bool, **flags: bool
 ) -> int:
     """Take vibemem out of your agents' settings and the scheduler. The memory stays.
 
     Where agents are named, the schedule goes with the last one that is set up.
     """
     refuse_demo(app)
-    outcome = _carry_out(app, uninstalling(_agents(names), hooks, schedule=not no_schedule), dry_run, yes, as_json)
+    parts = _parts(flags | {"recall": flags["recall"] or flags["hooks"]})
+    outcome = _carry_out(app, uninstalling(_agents(names), parts, schedule=not no_schedule), dry_run, yes, as_json)
     if outcome.applied and outcome.schedule and outcome.schedule.action == "delete":
         output.tell("New sessions are no longer kept unattended. `vibemem schedule install` brings that back.")
     return _status(outcome.errors())
@@ -89,6 +119,25 @@ def _agents(names: tuple[str, ...]) -> list[Agent]:
         if name.lower() not in known:
             raise click.ClickException(f"There is no agent {name!r} to set up. Use one of: {', '.join(known)}.")
     return [known[name] for name in dict.fromkeys(map(str.lower, names or known))]
+
+
+def _parts(flags: dict[str, bool]) -> set[Part]:
+    return {part for part in get_args(Part) if flags.get(part.replace("-", "_"))}
+
+
+def _show_status(app: App, agents: list[Agent], as_json: bool) -> int:
+    statuses = [status_of(agent, launcher_of(app)) for agent in agents]
+    if as_json:
+        output.print_json({"agents": statuses})
+    else:
+        rows = [[each.agent, *(each.parts.get(part, "-") for part in get_args(Part))] for each in statuses]
+        output.table([[output.styled(heading, bold=True) for heading in ("agent", *get_args(Part))], *rows])
+    states = {state for each in statuses for state in each.parts.values()}
+    if "outdated" in states:
+        output.tell("`vibemem install` updates what is outdated.")
+    if "unreadable" in states:
+        output.tell("`vibemem install --dry-run --hooks` says why a file cannot be read.")
+    return 0 if states & {"on", "outdated"} else 1
 
 
 def _carry_out(app: App, installation: Installation, dry_run: bool, yes: bool, as_json: bool) -> Outcome:
@@ -107,7 +156,7 @@ def _carry_out(app: App, installation: Installation, dry_run: bool, yes: bool, a
         _show_done(outcome)
     elif due:
         output.echo("Nothing was changed.")
-    elif labels and not any(change.error for change in outcome.changes):
+    elif labels and not any(change and change.error for change in (*outcome.changes, outcome.memories)):
         already = f"Already set up: {', '.join(labels.values())}."
         output.echo(already if installation.request.launcher else "There is nothing of vibemem's to remove.")
     if outcome.schedule and outcome.schedule.instructions:
@@ -122,6 +171,8 @@ def _affected(outcome: Outcome) -> str:
         parts.append(counted(files, "file"))
     if outcome.schedule and outcome.schedule.action != "none":
         parts.append(scheduling.place())
+    if outcome.memories and outcome.memories.imported:
+        parts.append("the notes")
     return " and ".join(parts)
 
 
@@ -129,6 +180,8 @@ def _show(outcome: Outcome, labels: dict[str, str], aside: bool) -> None:
     diffs = [(labels[change.agent], str(change.path), change.diff) for change in outcome.changes]
     if outcome.schedule:
         diffs.append(("Schedule", scheduling.place().removeprefix("the "), outcome.schedule.diff))
+    if outcome.memories and (imported := outcome.memories.imported):
+        diffs.append(("Notes", "from the agents' own memories", [f"+ {counted(imported, 'candidate')}"]))
     for label, place, diff in diffs:
         if diff:
             heading = f"{output.styled(label, bold=True)}  {output.styled(place)}"
@@ -137,6 +190,9 @@ def _show(outcome: Outcome, labels: dict[str, str], aside: bool) -> None:
 
 
 def _show_done(outcome: Outcome) -> None:
+    if outcome.memories and outcome.memories.imported:
+        output.echo(f"Imported {counted(outcome.memories.imported, 'candidate')}")
+        output.tell("They are not briefed until you approve them: `vibemem note list --all --state candidate`.")
     for change in outcome.changes:
         if change.action != "none":
             backup = f" (backup: {change.backup.name})" if change.backup else ""
@@ -149,37 +205,3 @@ def _status(errors: list[str]) -> int:
     for error in errors:
         output.warn(error, label="error")
     return 2 if errors else 0
-
-
-class _Harmless(click.Command):
-    """To an agent, exit status 2 from a hook means: stop."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, args)
-        except click.UsageError as error:
-            output.warn(error.format_message())
-            ctx.exit(0)
-
-    def invoke(self, ctx: click.Context) -> Any:
-        try:
-            return super().invoke(ctx)
-        except output.ReaderGone:
-            raise
-        except Exception as error:
-            with suppress(OSError):
-                output.warn(f"vibemem's hook did nothing. {one_line(str(error)) or type(error).__name__}")
-
-
-@command(cls=_Harmless, hidden=True)
-@click.argument("moment", type=click.Choice(["start", "end"]))
-@click.argument("agent")
-@env_option
-def hook(app: App, moment: str, agent: str) -> None:
-    """What `install --hooks` has an agent run. It reads the agent's JSON on stdin, and always exits with 0."""
-    refuse_demo(app)
-    event = read_event()  # at the end too, or the agent may find its pipe broken
-    if moment == "end":
-        reindex_behind(app.settings)
-    elif answer := briefing_for(agent, event, app.settings):
-        output.echo(json.dumps(answer))  # in ASCII, which PowerShell hands on unharmed in any code page

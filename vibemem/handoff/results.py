@@ -1,4 +1,4 @@
-"""What `brief` and `why` answer with. The field names are those of the JSON output."""
+"""What `brief`, `recall` and `why` answer with. The field names are those of the JSON output."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -28,6 +28,16 @@ class Handoff(Session):
     """The index that the lists start at. It is 0 unless the session is very long."""
     structured: bool
     """False if calls were kept as text only, as by an earlier release. Then the lists lack all but edited files."""
+
+
+@dataclass(frozen=True)
+class Recall:
+    """What is offered to a prompt."""
+
+    text: str
+    """For an agent to read: framed as quoted data, and empty when there is nothing to offer."""
+    ids: list[str]
+    """Of the notes and sessions in it."""
 
 
 @dataclass

@@ -1,12 +1,12 @@
 """Finding the sessions that a briefing tells of."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from vibemem.history.sql import TAKEN_BACK
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
-from vibemem.store.lists import as_json
+from vibemem.store.lists import IN_LIST, as_json
 
 
 class Recent(NamedTuple):
@@ -42,3 +42,11 @@ def last_kind(db: Database, session: int, start: int) -> str:
     select = f"""SELECT kind FROM message WHERE session = ? AND idx >= ? AND NOT flags & {TAKEN_BACK}
                  AND kind NOT IN ('summary', 'tool_result') ORDER BY idx DESC LIMIT 1"""
     return db.value(select, session, start) or ""
+
+
+def with_forks(db: Database, ids: Collection[str]) -> list[int]:
+    """The keys of these sessions, of those that they were forked from, and of their forks."""
+    select = f"""WITH own AS (SELECT key FROM session WHERE id {IN_LIST})
+                 SELECT key FROM own UNION SELECT origin FROM copied WHERE session IN own
+                 UNION SELECT session FROM copied WHERE origin IN own"""
+    return db.column(select, as_json(ids))

@@ -12,6 +12,10 @@ from vibemem.store import exclusions
 from vibemem.store.database import Database
 
 
+class UnwantedError(InvalidInputError):
+    """The user has ruled the note out."""
+
+
 def covers(db: Database, history: Iterable[Revision]) -> bool:
     """Any revision is enough, since a note's history is shown and sent with it."""
     return bool(exclusions.in_force(db)) and any(
@@ -35,8 +39,8 @@ def check_folder(context: NoteContext) -> None:
         raise refusal("This project")
 
 
-def refusal(subject: str) -> InvalidInputError:
-    return InvalidInputError(
+def refusal(subject: str) -> UnwantedError:
+    return UnwantedError(
         f"{subject} is excluded from vibemem, so nothing was saved. "
         f"Only the user can change that, under `exclude` in {config_file()}."
     )

@@ -74,6 +74,13 @@ def briefing(context: NoteContext, limit: int, project: str | None = None) -> li
     return _not_stale(context, best, limit)
 
 
+def fit_to_brief(context: NoteContext, expression: str, limit: int) -> list[Note]:
+    """The best matches of an FTS5 expression, less any note that a briefing would leave out."""
+    active, own = criteria(context, {"state": "active"}), [GLOBAL, *context.scopes]
+    best = selecting.best_matches(context.db, active, expression, own, limit)
+    return [note for note in _not_stale(context, list(best), limit) if not note.withheld]
+
+
 def due(context: NoteContext, limit: int, project: str | None = None) -> list[Note]:
     """The most overdue first."""
     todos = criteria(context, {"state": "active", "kind": "todo", "project": project})

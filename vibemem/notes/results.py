@@ -98,6 +98,8 @@ class NoteDeletion:
 class Skipped:
     place: str
     reason: str
+    on_purpose: bool = False
+    """The user has deleted its note, or excluded it."""
 
 
 @dataclass

@@ -1,18 +1,26 @@
 """What vibemem puts into an agent's settings, and how it knows its own entries again."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
-from typing import Any, Protocol
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias, cast
 
+from vibemem.base import files
 from vibemem.base.quoting import shell_line
 from vibemem.setup.jsonc import KeyPath
 from vibemem.setup.launcher import Launcher, is_carried
 from vibemem_providers.integration import Hooks, McpEntry, Shell
 from vibemem_providers.model import Json
 
-_OWN_HOOK = re.compile(r"""vibemem(?:\.exe)?["']? ["']?hook["']? ["']?(?:start|end)\b""", re.IGNORECASE)
+Part: TypeAlias = Literal["server", "hooks", "recall", "only-memory"]
+"""What an entry belongs to. Each but the server has the name of its flag."""
+
+_OWN_HOOK = r"""(?i)vibemem(?:\.exe)?["']? ["']?hook["']? ["']?{}\b"""
 
 
 class Syntax(Protocol):
@@ -57,6 +65,7 @@ class Server:
     """The MCP server. What the person has added to the entry, such as a timeout or approvals, stays."""
 
     form: McpEntry
+    part: ClassVar[Part] = "server"
 
     @property
     def path(self) -> tuple[str, str]:
@@ -110,11 +119,19 @@ class Server:
 class Hook:
     form: Hooks
     event: str
-    words: tuple[str, ...]
-    """What follows `vibemem`."""
+    moment: str
+    """What follows `vibemem hook`."""
+    agent: str
     shell: Shell
-    former_event: str | None = None
-    """Where an earlier release put this hook. Adding it moves it from there."""
+
+    @property
+    def part(self) -> Part:
+        return "recall" if self.moment == "prompt" else "hooks"
+
+    @property
+    def former_event(self) -> str | None:
+        """Where an earlier release put this hook. Adding it moves it from there."""
+        return self.form.former_start if self.moment == "start" else None
 
     @property
     def path(self) -> tuple[str, str]:
@@ -127,7 +144,8 @@ class Hook:
         return former + [{key: hook[key]} for _, hook in self._own(document, self.event)]
 
     def add(self, document: Document, launcher: Launcher) -> None:
-        fields = {self.form.command_key: shell_line(launcher.whole_command(*self.words), self.shell)}
+        words = launcher.whole_command("hook", self.moment, self.agent)
+        fields = {self.form.command_key: shell_line(words, self.shell)}
         if self.form.shell_key and self.shell == "powershell":
             fields[self.form.shell_key] = self.shell
         self._drop(document, self.former_event)
@@ -154,6 +172,7 @@ class Hook:
     def _own(self, document: Document, event: str | None) -> Iterator[tuple[KeyPath, Json]]:
         if event is None:
             return
+        own = _OWN_HOOK.format(self.moment)
         for number, item in enumerate(document.get(("hooks", event), list) or ()):
             match item:
                 case {"hooks": [*group]}:
@@ -161,8 +180,63 @@ class Hook:
                 case _:
                     hooks = {(number,): item}
             for place, hook in hooks.items():
-                if isinstance(hook, dict) and _OWN_HOOK.search(str(hook.get(self.form.command_key))):
+                if isinstance(hook, dict) and re.search(own, str(hook.get(self.form.command_key))):
                     yield ("hooks", event, *place), hook
 
 
-Entry = Server | Hook
+@dataclass(frozen=True)
+class Switch:
+    """A setting that vibemem turns off. A record beside the file says what it was, and so that vibemem did it."""
+
+    file: Path
+    path: tuple[str, ...]
+    only_if_set: bool = False
+    part: ClassVar[Part] = "only-memory"
+
+    @property
+    def record(self) -> Path:
+        return self.file.with_name(f"{self.file.name}.vibemem-{self.path[-1]}")
+
+    def read(self, document: Document) -> list[bool]:
+        return [False] if self.record.is_file() and self.state(document) == {"value": False} else []
+
+    def state(self, document: Document) -> Json:
+        """Its `value`, or else the keys of the outermost thing that is `absent`."""
+        for depth, key in enumerate(self.path):
+            if key not in (table := document.get(self.path[:depth], dict)):
+                return {"absent": list(self.path[: depth + 1])}
+        if not isinstance(value := table[key], bool):
+            raise ValueError(f"`{'.'.join(self.path)}` should be true or false")
+        return {"value": value}
+
+    def add(self, document: Document, launcher: Launcher) -> None:
+        state = self.state(document)
+        if state.get("value", not self.only_if_set):
+            place = tuple(state.get("absent", self.path))
+            document.put(place, self._off_at(place))
+
+    def remove(self, document: Document) -> None:
+        if not self.read(document):
+            return
+        if absent := tuple(self.recorded().get("absent", ())):
+            is_all_ours = absent != self.path and document.get(absent, dict) == self._off_at(absent)
+            document.drop(absent if is_all_ours else self.path)
+        else:
+            document.put(self.path, True)
+
+    def keep_record(self, before: Document) -> None:
+        self.record.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.write_text(self.record, json.dumps(self.state(before)))
+
+    def recorded(self) -> Json:
+        states: list[Json] = [{"absent": list(self.path[: depth + 1])} for depth in range(len(self.path))]
+        with suppress(ValueError):
+            if (state := json.loads(self.record.read_bytes())) in [*states, {"value": True}]:
+                return dict(state)
+        raise ValueError(f"{self.record.name}, which says what `{self.path[-1]}` was, is damaged and must be deleted")
+
+    def _off_at(self, place: tuple[str, ...]) -> Any:
+        return reduce(lambda inner, key: {key: inner}, reversed(self.path[len(place) :]), cast(Any, False))
+
+
+Entry = Server | Hook | Switch

@@ -1,4 +1,4 @@
-"""What happens when an agent's session starts or ends. An agent is waiting, so every wait here has a limit."""
+"""What happens as a session starts, gets a prompt or ends. An agent is waiting, so every wait here has a limit."""
 
 import json
 import os
@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from vibemem.agents.shell import qualified
 from vibemem.api.memory import Memory
 from vibemem.base import audit_log
 from vibemem.base.errors import VibememError
@@ -27,6 +28,7 @@ Result = TypeVar("Result")
 _INPUT_SECONDS = 0.5
 _BRIEFING_SECONDS = 15
 _BRIEFING_BYTES = 4096
+_RECALL_SECONDS = 2
 _MAX_INPUT_BYTES = 1 << 20
 _ENTRIES_RECALLED = 10_000
 
@@ -69,6 +71,32 @@ def briefing_for(name: str, event: Json, settings: Settings) -> Json | None:
         reindex_behind(settings)
     audit_log.record(settings.db, name, "start hook", outcome=_outcome(sessions))
     return provider.hook_output(text) if text else None
+
+
+def recall_for(name: str, event: Json, settings: Settings) -> Json | None:
+    """The agent's JSON for added context, if there is a strong hit in time. It indexes nothing."""
+    provider = installed().providers[name]
+    prompt = provider.prompt_sent(event)
+    # Without the session's id, it could be offered its own words, and the same hits at every prompt.
+    if not (session := qualified(name, prompt.session)) or not as_text(prompt.text) or not settings.db.exists():
+        return None
+    with suppress(TimeoutError):
+        folder = as_text(prompt.folder) or os.getcwd()
+        if text := _within(_RECALL_SECONDS, partial(_recall, settings, name, session, folder, as_text(prompt.text))):
+            return provider.prompt_output(text)
+    return None
+
+
+def _recall(settings: Settings, name: str, session: str, folder: str, prompt: str) -> str:
+    """The audit log is the record of what each session was offered."""
+    to = f"offered to {session}: "
+    outcomes = (entry.outcome for entry in audit_log.recent(settings.db, _ENTRIES_RECALLED))
+    offered = [id for outcome in outcomes if outcome.startswith(to) for id in outcome.removeprefix(to).split(", ")]
+    with Memory(settings) as memory:
+        recalled = memory.recall(prompt, folder, without=[session], offered=offered)
+    if recalled.ids:
+        audit_log.record(settings.db, name, "prompt hook", outcome=to + ", ".join(recalled.ids))
+    return recalled.text
 
 
 def _brief(settings: Settings, folder: str, without: list[str]) -> str:

@@ -10,7 +10,7 @@ from vibemem_providers.claude.names import AGENT_ID, stem_of
 from vibemem_providers.conflicts import is_named, original, with_its_copies
 from vibemem_providers.decode import load_file
 from vibemem_providers.files import File, path_stamp, sources_by_key, walk
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
+from vibemem_providers.integration import Hooks, Identity, McpEntry, OwnMemory, Prompt, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
 
@@ -95,12 +95,19 @@ class Claude(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CLAUDE_CONFIG_DIR", ".claude")
         mcp = McpEntry(os.path.join(machine.folder("CLAUDE_CONFIG_DIR"), ".claude.json"), defaults={"type": "stdio"})
-        return Setup(folder, "claude", mcp, Hooks(os.path.join(folder, "settings.json"), shell_key="shell"))
+        file = os.path.join(folder, "settings.json")
+        hooks = Hooks(file, shell_key="shell", prompt="UserPromptSubmit")
+        return Setup(folder, "claude", mcp, hooks, OwnMemory(file, ("autoMemoryEnabled",)))
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
         start = super().session_start(event, mark)
         # Cursor runs Claude Code's hooks as well as its own.
         return start._replace(wants_briefing=False) if "cursor_version" in event else start
+
+    def prompt_sent(self, event: Json) -> Prompt:
+        prompt = super().prompt_sent(event)
+        is_notice = str(prompt.text).startswith("<task-notification>")  # of work that ran in the background
+        return prompt._replace(text=None) if is_notice or "cursor_version" in event else prompt
 
 
 def _may_hold_transcripts(name: str, depth: int) -> bool:

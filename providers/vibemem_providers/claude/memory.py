@@ -6,7 +6,9 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
+from vibemem_providers.decode import load_file
 from vibemem_providers.integration import MemoryFiles
+from vibemem_providers.values import as_text
 
 
 class ClaudeMemory(MemoryFiles):
@@ -23,6 +25,10 @@ class ClaudeMemory(MemoryFiles):
         return next(
             (folder for folder in chain(known, _spelt_like(key, Path(path.anchor))) if key_of(folder) == key), None
         )
+
+    def shared_folder(self, folder: Path) -> Path | None:
+        moved = as_text(load_file(str(folder / "settings.json")).get("autoMemoryDirectory"))
+        return Path(path) if os.path.isabs(path := os.path.expanduser(moved)) else None
 
 
 def _is_memory(folder: Path) -> bool:

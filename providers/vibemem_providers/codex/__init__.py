@@ -7,9 +7,10 @@ from typing import Any
 from vibemem_providers.calls import Category
 from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.history import CodexHistory
+from vibemem_providers.codex.memory import CodexMemory
 from vibemem_providers.codex.names import name_checksums, thread_key
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, Setup
+from vibemem_providers.integration import Hooks, Identity, McpEntry, OwnMemory, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.values import as_object, as_text
@@ -24,6 +25,7 @@ class Codex(Provider):
     variables = ("CODEX_HOME",)
     resume_elsewhere = ("--cd", ".")
     colour = "green"
+    memory_files = CodexMemory()
     prompt_history = CodexHistory()
     takes_transcripts = True
     identity = Identity("CODEX_THREAD_ID", ("CODEX_SANDBOX", "CODEX_SANDBOX_NETWORK_DISABLED", "CODEX_CI"))
@@ -86,8 +88,10 @@ class Codex(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("CODEX_HOME", ".codex")
         advice = "Codex runs a new or changed hook only once you trust it: start `codex` and review its hooks."
-        hooks = Hooks(os.path.join(folder, "hooks.json"), advice=advice)
-        return Setup(folder, "codex", McpEntry(os.path.join(folder, "config.toml"), "mcp_servers"), hooks)
+        hooks = Hooks(os.path.join(folder, "hooks.json"), advice=advice, prompt="UserPromptSubmit")
+        file = os.path.join(folder, "config.toml")
+        memory = OwnMemory(file, ("features", "memories"), former_switch=("features", "memory_tool"))
+        return Setup(folder, "codex", McpEntry(file, "mcp_servers"), hooks, memory)
 
     def calling_session(self, meta: Mapping[str, Any]) -> str | None:
         turn = as_object(meta.get("x-codex-turn-metadata"))

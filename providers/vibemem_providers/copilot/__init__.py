@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from vibemem_providers.conflicts import original, with_its_copies
 from vibemem_providers.copilot.names import FORMER_STATE, STATE, WORKSPACE, is_unread_store, session_of
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
+from vibemem_providers.integration import Hooks, Identity, McpEntry, Prompt, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
 
@@ -78,6 +78,7 @@ class Copilot(Provider):
             end="sessionEnd",
             command_key="powershell" if machine.platform == "win32" else "bash",
             grouped=False,
+            prompt="userPromptSubmitted",
         )
         return Setup(folder, "copilot", mcp, hooks)
 
@@ -87,3 +88,9 @@ class Copilot(Provider):
 
     def hook_output(self, briefing: str) -> Json:
         return {"additionalContext": briefing}
+
+    def prompt_sent(self, event: Json) -> Prompt:
+        return super().prompt_sent({"session_id": event.get("sessionId")} | event)
+
+    def prompt_output(self, text: str) -> Json:
+        return self.hook_output(text)

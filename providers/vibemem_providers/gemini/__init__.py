@@ -8,7 +8,7 @@ from vibemem_providers.conflicts import is_named, original
 from vibemem_providers.files import STORE_SUFFIXES, File, original_first, source_of, unknown_store, walk, with_copies
 from vibemem_providers.gemini.names import stem_of
 from vibemem_providers.gemini.settings import retention_days
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
+from vibemem_providers.integration import RECALLED, Hooks, Identity, McpEntry, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.values import as_text
@@ -76,7 +76,8 @@ class Gemini(Provider):
         file = os.path.join(folder, "settings.json")
         if _is_only_antigravitys(folder):
             folder = os.path.join(folder, "tmp")
-        return Setup(folder, "gemini", McpEntry(file), Hooks(file, start="BeforeAgent", former_start="SessionStart"))
+        hooks = Hooks(file, start="BeforeAgent", former_start="SessionStart", prompt="BeforeAgent")
+        return Setup(folder, "gemini", McpEntry(file), hooks)
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
         from vibemem_providers.gemini.briefing import is_due
@@ -93,6 +94,9 @@ class Gemini(Provider):
         # It writes each < as &lt;, so a stored &lt; could pass for the end of the briefing's frame.
         text = briefing.replace("&lt;", "&amp;lt;")
         return {"hookSpecificOutput": {"hookEventName": "BeforeAgent", "additionalContext": text}}
+
+    def prompt_output(self, text: str) -> Json:
+        return self.hook_output(f"{RECALLED}\n{text}")
 
 
 def _is_only_antigravitys(root: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from vibemem_providers.decode import load_file
 from vibemem_providers.gemini.parts import text_of
+from vibemem_providers.integration import RECALLED
 from vibemem_providers.jsonl import LogParser, read_logs
 from vibemem_providers.model import Json
 from vibemem_providers.values import as_object, as_objects, as_text
@@ -55,6 +56,7 @@ def _role(message: Json, mark: str) -> _Role:
         return "reply"
     text = text_of(message.get("content"))
     # What starts with the tag came from a SessionStart hook, and is dropped on a resume.
-    if text.find("<hook_context>") > 0 and mark in text.partition("<hook_context>")[2]:
+    added = text.partition("<hook_context>")[2]
+    if text.find("<hook_context>") > 0 and added.count(mark) > added.count(RECALLED):
         return "briefing"
     return "summary" if "<state_snapshot>" in text else "other"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from vibemem_providers.conflicts import is_named, original, unmarked
 from vibemem_providers.files import File, sources_by_key, walk
-from vibemem_providers.integration import Hooks, Identity, McpEntry, SessionStart, Setup
+from vibemem_providers.integration import RECALLED, Hooks, Identity, McpEntry, Prompt, SessionStart, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 
 
@@ -43,11 +43,19 @@ class Qwen(Provider):
     def setup(self, machine: Machine) -> Setup:
         folder = machine.folder("QWEN_HOME", ".qwen")
         file = os.path.join(folder, "settings.json")
-        return Setup(folder, "qwen", McpEntry(file), Hooks(file, shell_key="shell"))
+        return Setup(folder, "qwen", McpEntry(file), Hooks(file, shell_key="shell", prompt="UserPromptSubmit"))
 
     def session_start(self, event: Json, mark: str) -> SessionStart:
         # A hook's text joins the system prompt, which is not kept, so a resumed session wants its briefing again.
         return SessionStart(event.get("session_id"), event.get("cwd"))
+
+    def prompt_sent(self, event: Json) -> Prompt:
+        # Its `prompt` also holds what it has added to the person's words.
+        return super().prompt_sent(event | {"prompt": event.get("submitted_prompt") or event.get("prompt")})
+
+    def prompt_output(self, text: str) -> Json:
+        # It writes each < as &lt;, so a stored &lt; could pass for the end of the frame.
+        return super().prompt_output(f"{RECALLED}\n{text.replace('&lt;', '&amp;lt;')}")
 
 
 def _may_hold_logs(name: str, depth: int) -> bool:

@@ -13,6 +13,7 @@ from vibemem_providers.decode import load_file
 from vibemem_providers.gemini.calls import asked_edit
 from vibemem_providers.gemini.parts import parts_of, text_of
 from vibemem_providers.gemini.shell import SHELL, read_ending
+from vibemem_providers.integration import RECALLED
 from vibemem_providers.model import Event, Json, Kind, Message, Problem, Request, SessionInfo, Source
 from vibemem_providers.records import short_id, type_name
 from vibemem_providers.tally import TallyingParser, read_tallied, remember
@@ -98,7 +99,9 @@ class _Parser(TallyingParser):
         if subtype not in _TYPED:
             yield Problem("unknown", path, f"user/{type_name(subtype)}")
             return
-        own = takewhile(lambda text: text != _REFERENCED, (as_text(part.get("text")) for part in parts))
+        texts = (as_text(part.get("text")) for part in parts)
+        # Earlier versions store a hook's text as one more part, with no tag around it.
+        own = takewhile(lambda text: text != _REFERENCED and not text.startswith(RECALLED), texts)
         shown = as_text(as_object(record.get("systemPayload")).get("displayText"))
         text = shown or without(_INJECTED, joined(*own)).strip()
         if self._parent:

@@ -8,7 +8,7 @@ from typing import Any
 from vibemem.notes import revisions
 from vibemem.notes.content import Content, Project
 from vibemem.notes.context import NoteContext
-from vibemem.notes.files import documents, moves, other_tools, properties
+from vibemem.notes.files import moves, other_tools, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.files.entries import Entry
 from vibemem.notes.revisions import Revision
@@ -23,7 +23,7 @@ def followed(
 ) -> dict[str, list[str]]:
     """The ids of the revisions that came from each file, oldest first, wherever the file was then."""
     known = records.by_source(context.db)
-    files = {source_name(sanitizer, it.path): it for it in entries if not (it.is_ours or documents.is_lines(it.path))}
+    files = {source_name(sanitizer, it.path): it for it in entries if it.is_whole_file and not it.is_ours}
     notes = {row.id: (row.source, decoded(row.project)) for row in rows.imported(context.db) if row.source}
     for source in files.keys() & known.keys():
         note = records.revision(context.db, known[source][-1]).note

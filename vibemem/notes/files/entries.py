@@ -18,6 +18,12 @@ class Entry(NamedTuple):
     document: Document
     is_copy: bool = False
     """It was made from another file, as after "Make a copy" in Obsidian."""
+    folders: tuple[str, ...] | None = None
+    """For one of the many notes in an agent's memory file: the folders that it is about."""
+
+    @property
+    def is_whole_file(self) -> bool:
+        return self.folders is None and not documents.is_lines(self.path)
 
     @property
     def is_ours(self) -> bool:
@@ -39,6 +45,9 @@ def _entries(given: Path, report: NoteImport) -> Iterator[Entry]:
             text = _text_of(path, top)
             if documents.is_lines(path):
                 yield from (Entry(path, top, *line) for line in _lines(place, text, report))
+            elif (notes := other_tools.split(path, text)) is not None:
+                for note in notes:
+                    yield Entry(path, top, place, Document(note.text, {"kind": note.kind}), folders=note.folders)
             else:
                 yield Entry(path, top, place, documents.parse_markdown(text))
         except InvalidInputError as error:
@@ -67,7 +76,7 @@ def _lines(place: str, text: str, report: NoteImport) -> Iterator[tuple[str, Doc
 
 
 def _without_conflict_copies(entries: list[Entry], report: NoteImport) -> Iterator[Entry]:
-    files = {entry.path: entry.document for entry in entries if not documents.is_lines(entry.path)}
+    files = {entry.path: entry.document for entry in entries if entry.is_whole_file}
     texts = {path: document.text for path, document in files.items()}
     for entry in entries:
         original = conflicts.original_of(entry.path, texts) if entry.path in files else None

@@ -9,7 +9,7 @@ from typing import Any
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.notes import attributes, authority, derived, excluding, names, revisions
 from vibemem.notes.content import Content, Project
-from vibemem.notes.files import bases, documents, entries, other_tools, properties
+from vibemem.notes.files import bases, entries, other_tools, properties
 from vibemem.notes.files.documents import Document
 from vibemem.notes.files.entries import Entry
 from vibemem.notes.models import Author, NoteAttributes
@@ -17,6 +17,7 @@ from vibemem.notes.results import NoteImport, Skipped
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sql import records, rows
 from vibemem.notes.writer import Writer
+from vibemem.projects import is_outside_projects
 from vibemem.store import tombstones
 
 _BATCH = 250  # notes in a transaction, so that other writers get their turn
@@ -51,7 +52,8 @@ def import_files(
 
 
 def _in_our_terms(entry: Entry) -> Entry | None:
-    document = entry.document if entry.is_ours else other_tools.translated(entry.document, entry.path)
+    is_ready = entry.is_ours or entry.folders is not None
+    document = entry.document if is_ready else other_tools.translated(entry.document, entry.path)
     return document and entry._replace(document=document)
 
 
@@ -78,7 +80,7 @@ class _Importer:
             if warning := entry.document.warning:
                 self._report.warnings.append(Skipped(entry.place, warning))
         except (InvalidInputError, NotFoundError) as error:
-            self._report.skipped.append(Skipped(entry.place, str(error)))
+            self._report.skipped.append(Skipped(entry.place, str(error), isinstance(error, excluding.UnwantedError)))
         finally:
             self._writer.by, self._writer.is_foreign = self._by, False
 
@@ -120,7 +122,7 @@ class _Importer:
     def _take_other_tools(self, entry: Entry, source: str) -> None:
         writer, document = self._writer, entry.document
         text = writer.sanitizer.text(document.text)
-        if not documents.is_lines(entry.path) and (earlier := self._known.get(source)):
+        if entry.is_whole_file and (earlier := self._known.get(source)):
             base = revisions.get(self._db, earlier[-1])
             self._refuse_deleted(base.note)
             edits = bases.edits(writer.context, writer.sanitizer, base.content, document)
@@ -139,6 +141,12 @@ class _Importer:
             self._count_new(id, is_new)
 
     def _project_of(self, entry: Entry) -> Project | None:
+        if entry.folders is not None:
+            places = [self._writer.context.at(folder) for folder in entry.folders]
+            for place in places:
+                excluding.check_folder(place)
+            in_projects = (place.project for place in places if not is_outside_projects(place.folder))
+            return self._default.project if self._is_placed else next(in_projects, None)
         if not self._is_placed:
             return other_tools.agents_project(self._writer.context, entry.path) or self._default.project
         own = None
@@ -193,4 +201,4 @@ class _Importer:
         action = tombstones.latest(self._db, derived.subject(id))
         if (action and action.deleted) or tombstones.is_purged(self._db, derived.subject(id)):
             self._report.deleted += 1
-            raise InvalidInputError(f"Its note is deleted. `vibemem note restore {id[:8]}` undoes that.")
+            raise excluding.UnwantedError(f"Its note is deleted. `vibemem note restore {id[:8]}` undoes that.")

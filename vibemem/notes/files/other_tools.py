@@ -16,7 +16,7 @@ from vibemem.notes.files.documents import Document, is_lines
 from vibemem.notes.models import KINDS
 from vibemem.notes.sanitizer import MAX_ITEMS
 from vibemem.store import locations
-from vibemem_providers import MemoryFiles
+from vibemem_providers import MemoryFiles, Remembered
 from vibemem_providers.registry import installed
 
 _SUFFIXES = (".md", ".markdown", ".org")
@@ -35,6 +35,9 @@ def files_in(folder: Path) -> Iterator[Path]:
     """
     claimed = [found for memory in _memories().values() if (found := memory.folders_in(folder)) is not None]
     for top in chain.from_iterable(claimed) if claimed else [folder]:
+        if top.is_file():
+            yield top
+            continue
         failures: list[OSError] = []
         for parent, folders, files in os.walk(top, onerror=failures.append):
             folders[:] = sorted(name for name in folders if not _is_private(Path(parent, name)))
@@ -47,6 +50,13 @@ def files_in(folder: Path) -> Iterator[Path]:
 def agent_of(path: Path) -> str | None:
     """The agent that keeps this file as a note of its own."""
     return next((name for name, memory in _memories().items() if memory.project_key(path)), None)
+
+
+def split(path: Path, text: str) -> list[Remembered] | None:
+    """None if the file is a single note. An agent's file that is still empty has none."""
+    if (agent := agent_of(path)) is None:
+        return None
+    return _memories()[agent].split(path, text) if text.strip() else []
 
 
 def tool_of(path: Path) -> str:

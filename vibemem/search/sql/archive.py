@@ -7,6 +7,7 @@ from vibemem.search.memo import until_changed
 from vibemem.store.addresses import SESSION_SHIFT
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection
+from vibemem.store.flags import FAILED, REWOUND
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.tombstones import EXCLUDED
 from vibemem_providers.model import Kind
@@ -102,6 +103,14 @@ def has_had_sessions(db: Database) -> bool:
 def message(db: Database, address: int) -> tuple[int, Kind, str | None, str | bytes] | None:
     """Its index, kind, tool and packed body."""
     return next(iter(db.rows("SELECT idx, kind, tool, body FROM message WHERE address = ?", address)), None)
+
+
+def said_or_failed(db: Database, addresses: Iterable[int]) -> list[int]:
+    """Those that are prompts, replies, summaries or the output of a call that failed, and were not taken back."""
+    select = f"""SELECT address FROM message WHERE address {IN_LIST} AND NOT flags & {REWOUND}
+                 AND (kind IN ('user', 'assistant', 'summary') OR kind = 'tool_result' AND flags & {FAILED})
+                 ORDER BY address"""
+    return db.column(select, as_json(addresses))
 
 
 def indexes(db: Database, addresses: Iterable[int]) -> list[int]:
