@@ -1,7 +1,6 @@
 import json
 import re
 import socket
-import sys
 from contextlib import contextmanager
 from urllib.parse import quote
 
@@ -14,10 +13,8 @@ from mcp.types import Implementation
 
 from support.home import Home
 from support.mcp_client import Agent, connected
-from support.systems import is_private
+from support.systems import is_private, posix_only
 from support.transcripts import Chat
-
-on_unix = pytest.mark.skipif(sys.platform == "win32", reason="needs Unix sockets and modes")
 
 HELLO = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
 
@@ -147,7 +144,7 @@ def test_a_port_that_is_taken(server):
     assert outcome.returncode == 2
 
 
-@on_unix
+@posix_only
 def test_on_a_unix_socket_and_outside_any_project(home, monkeypatch):
     shop, _ = two_projects(home)
     monkeypatch.chdir(home.path)
@@ -178,14 +175,14 @@ def test_any_other_address_is_refused(home, address, monkeypatch):
     assert "this machine alone" in outcome.err
 
 
-@on_unix
+@posix_only
 def test_a_file_is_not_replaced_by_the_socket(home):
     file = home.write("notes.txt", "mine")
     assert home.run("mcp", "--http", file).status == 2
     assert file.read_text() == "mine"
 
 
-@on_unix
+@posix_only
 @pytest.mark.parametrize(("content", "mode"), [("x" * 40, 0o644), ("", 0o600), ("secret", 0o600), ("é" * 40, 0o600)])
 def test_a_token_that_is_exposed_or_weak_is_not_used(home, content, mode):
     home.write(token_file(home), content).chmod(mode)
