@@ -14,7 +14,10 @@ from hypothesis.configuration import set_hypothesis_home_dir
 
 from support.effort import EFFORT
 from support.home import Home
+from support.schema import final_schema
 from support.systems import read_time_zone
+from vibemem.store import opening
+from vibemem.store.schema import schema_version
 from vibemem.sync import cipher
 
 pytest_plugins = ["support.models", "support.teams"]
@@ -57,6 +60,14 @@ def effort():
 def keys_stretched_once():
     """Deriving a key is slow on purpose, and every sync checks the passphrase in its environment."""
     with mock.patch.object(cipher, "stretch", functools.cache(cipher.stretch)):
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def migrations_run_once():
+    """For a new database in this process. An upgrade, and any other process, takes the steps themselves."""
+    script = final_schema()
+    with mock.patch.object(opening, "apply_missing_steps", lambda db: schema_version(db) or db.execute(script)):
         yield
 
 

@@ -419,10 +419,9 @@ def test_syncs_that_overlap_take_turns(home, desktop, folder):
 
     runs = [home.spawn("sync", folder) for _ in range(3)]
 
-    assert sorted(run.communicate() for run in runs) == [
-        *[(b"Sessions: 0 added.\n", b"")] * 2,
-        (b"Sessions: 1 added, 1 sent.\n", b""),
-    ]
+    outputs, errors = zip(*sorted(run.communicate() for run in runs), strict=True)
+    assert outputs == (*[b"Sessions: 0 added.\n"] * 2, b"Sessions: 1 added, 1 sent.\n")
+    assert all(line.startswith(b"Waiting for") for line in b"".join(errors).splitlines())  # on a busy machine
     assert sessions_in(packs(folder, home)) == [ours.id]
 
 

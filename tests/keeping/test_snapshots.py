@@ -96,3 +96,18 @@ def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, tmp_
         assert home.turns(expired.id) == [("user", "only in the database")]
         assert {version(path) for path in paths.snapshots(home.db)} == {len(MIGRATIONS)}
         home.assert_sound()
+
+
+def test_the_tests_short_cut_to_a_new_database_ends_where_the_migrations_do(home, machine):
+    def contents(db):
+        schema = execute(db, "SELECT type, name, sql FROM sqlite_schema ORDER BY name")
+        return (
+            schema,
+            version(db),
+            [execute(db, f"SELECT * FROM {name}") for kind, name, _ in schema if kind == "table"],
+        )
+
+    other = machine("other")
+    home.run("excluded")
+    other.spawn("excluded").communicate()
+    assert contents(home.db) == contents(other.db)
