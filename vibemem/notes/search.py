@@ -119,7 +119,11 @@ def _search(
         found = {id: found[id] for id in found.keys() - _ruled_out(context, query)}
     found |= dict.fromkeys(selecting.named(context.db, wanted, query.text.lower()), _Found("all", 1000))
     best = sorted(found, key=lambda id: (_TIERS[found[id].match], -found[id].score))
-    hits = [_hit(note, query, found[note.id]) for note in reading.notes(context, best[: limit + _CHECKED_BEYOND_PAGE])]
+    hits: list[NoteHit] = []
+    for note in reading.notes(context, best[: limit + _CHECKED_BEYOND_PAGE]):
+        hits.append(_hit(note, query, found[note.id]))
+        if len(hits) >= limit and sum(not hit.stale for hit in hits) == limit:
+            break  # checking evidence is the slow part
     return sorted(hits, key=lambda hit: (_TIERS[hit.match], hit.stale, -hit.score))[:limit]
 
 
