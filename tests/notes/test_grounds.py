@@ -151,8 +151,20 @@ def test_a_removal_is_work_until_it_is_undone(turn):
     turn.edit("    return request(url)\n", "")
     turn.save()
     assert turn.validity() == "valid"
-    turn.git("restore", ".")
+    turn.git("stash", "-q")
+    assert turn.validity() == "moved"
+    turn.git("stash", "drop", "-q")
     assert turn.validity() == "stale"
+
+
+def test_work_in_a_worktree_outlives_it_on_its_branch(turn):
+    turn.git("worktree", "add", "-q", tree := ".claude/worktrees/retry")
+    turn.edit(name=f"{tree}/client.py")
+    turn.save()
+    assert turn.validity() == "valid"
+    turn.git("-C", tree, "commit", "-qam", "Retry")
+    turn.git("worktree", "remove", tree)
+    assert turn.validity() == "moved"
 
 
 def test_an_edit_of_a_part_of_its_own_line_is_followed(turn):

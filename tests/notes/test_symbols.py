@@ -4,7 +4,7 @@
 import pytest
 
 from support.mcp_client import connected
-from vibemem.notes import evidence
+from vibemem.notes import symbol_citations
 
 # suffix, symbol, what starts the file, and code in which 41 is the symbol's and 7 another's
 LANGUAGES = [
@@ -78,7 +78,7 @@ def test_layout_and_comments_are_no_change_and_a_broken_file_tells_nothing(home,
 
 def test_a_search_that_is_cut_short_does_not_make_it_stale(home, source, monkeypatch):
     note = home.json("note add", "Tokens refresh in one place", "--cite", "src/auth.py#refresh")
-    monkeypatch.setattr(evidence, "_FILES_PARSED", 1)
+    monkeypatch.setattr(symbol_citations, "_FILES_PARSED", 1)
     for name in ("a", "b"):
         home.write(f"code/shop-api/src/{name}.py", "refresh()")
     source.unlink()

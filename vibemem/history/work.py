@@ -1,5 +1,6 @@
 """What one turn of a session left in the repository, as lines that can be looked for later."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,10 +12,11 @@ from vibemem.history.commits import commits_of
 from vibemem.history.edits import Change
 from vibemem.history.git import git
 from vibemem.history.hunks import Hunk
+from vibemem.history.repository import first_on_disk
 from vibemem.history.results import Commit
 from vibemem.history.runs import Run, runs_in
 from vibemem.history.steps import Step, steps_of
-from vibemem.projects import is_rooted, place_in
+from vibemem.projects import is_rooted, locate, place_in
 from vibemem.shell.programs import purpose
 from vibemem.shell.reach import reach
 from vibemem.shell.writes import written_by
@@ -113,26 +115,19 @@ def work_of(db: Database, turn: Turn) -> Work:
             theirs = tool_calls(db, key, 0, _END, sql.TAKEN_BACK)
             calls = sorted([*calls, *(it for it in theirs if turn.since <= it.time < turn.until)], key=_time)
     traces: dict[str, Trace] = {}
-    places: dict[str, str | None] = {}
     for call in calls:
         for step in steps_of(call) if call.edited or call.details.command else ():
             _follow(traces, step)
-            for path in traces.keys() - places.keys():
-                tops = call.workplace.checkout, call.workplace.project_path
-                places[path] = place_in(path, *tops) if is_rooted(path) else path
-    files = {place: trace for path, trace in traces.items() if (place := places[path]) and _changes(trace)}
+    workplace = Workplace(*sql.workplace(db, turn.session))
+    files = {place: it for path, it in traces.items() if _changes(it) and (place := _place_of(path, workplace))}
     runs = runs_in(call for call in calls if "git" in (call.details.command or ""))
-    return Work(Workplace(*sql.workplace(db, turn.session)), files, [commit for _, commit in commits_of(runs)])
+    return Work(workplace, files, [commit for _, commit in commits_of(runs)])
 
 
 def committed(checkout: str, commit: Commit) -> dict[str, Trace] | None:
     """None if the repository does not have it."""
-    by_subject = (
-        "--all",
-        "--reflog",
-        "--extended-regexp",
-        f"--grep=^{re.sub(r'[^ 0-9A-Za-z]+', '.+', commit.subject)}$",
-    )
+    subject = re.sub(r"[^ 0-9A-Za-z]+", ".+", commit.subject)
+    by_subject = "--all", "--reflog", "--extended-regexp", f"--grep=^{subject}$"
     if not (patch := _patches(checkout, "-1", *([commit.hash] if commit.hash else by_subject), "--")):
         return None
     traces: dict[str, Trace] = {}
@@ -145,11 +140,11 @@ def committed(checkout: str, commit: Commit) -> dict[str, Trace] | None:
 
 
 def on_other_branches(checkout: str, places: Iterable[str]) -> str | None:
-    """What the commits and stashes that HEAD lacks add to these files, `bare`. None if git does not say."""
+    """The headings and added lines of the commits and stashes that HEAD lacks, `bare`. None if git does not say."""
     stashes = git(checkout, "rev-list", "--walk-reflogs", "--ignore-missing", "refs/stash", timeout=_GIT_SECONDS) or b""
     commits = "--ignore-missing", "--all", *stashes.decode().split(), "--not", "HEAD"
     patch = _patches(checkout, f"-{_COMMITS_READ}", "--full-history", *commits, "--", *places)
-    return patch and bare("".join(re.findall(r"(?m)^\+(.*)", patch)))
+    return patch and bare("".join(re.findall(r"(?m)^(?:\+|diff --git )(.*)", patch)))
 
 
 def _patches(checkout: str, *arguments: str) -> str | None:
@@ -170,6 +165,15 @@ def _follow(traces: dict[str, Trace], step: Step) -> None:
     elif step.is_doubt and not _only_tidies(step.call):
         for path in list(filter(step.covers, traces)) if step.is_pattern else [step.path]:
             traces.setdefault(path, Trace()).is_known = False
+
+
+def _place_of(path: str, workplace: Workplace) -> str | None:
+    """What was done in a worktree that has since been removed can only be in the repository itself."""
+    if not is_rooted(path):
+        return path
+    tree = locate(posixpath.dirname(path))
+    removed = tree.checkout if tree.is_worktree and not first_on_disk(tree.checkout) else None
+    return place_in(path, removed, workplace.checkout, workplace.project_path)
 
 
 def _only_tidies(call: ToolCall) -> bool:

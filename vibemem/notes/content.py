@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
-from vibemem.notes.models import KINDS, PERSON, STATES, Author, Evidence, NoteKind, NoteState, check_choice
+from vibemem.notes.models import KINDS, PERSON, STATES, Author, Evidence, NoteKind, NoteState, Validity, check_choice
 
 LAST_TIME = 221_845_392_000_000  # the year 9000, which leaves room for any time zone
 _LARGEST_NUMBER = 1 << 31
@@ -34,7 +34,10 @@ class FileCitation(NamedTuple):
 
     @property
     def place(self) -> str:
-        return Evidence("valid", self.path, self.first, self.last, symbol=self.symbol).place
+        return self.as_evidence("valid").place
+
+    def as_evidence(self, validity: Validity) -> Evidence:
+        return Evidence(validity, self.path, self.first or None, self.last or None, symbol=self.symbol or None)
 
 
 class MessageCitation(NamedTuple):

@@ -8,21 +8,19 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from vibemem.base.errors import InvalidInputError, NotFoundError
-from vibemem.notes import lineage, revisions, symbols
-from vibemem.notes.content import Content, FileCitation, MessageCitation, Project
+from vibemem.notes import lineage, revisions
+from vibemem.notes.content import Content, FileCitation, MessageCitation
 from vibemem.notes.context import NoteContext
 from vibemem.notes.models import Evidence, Validity
 from vibemem.notes.project_files import ProjectFiles
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sql.sessions import index_of, message_at
-from vibemem.notes.symbols import Definition
 from vibemem.store import sessions
 
 if TYPE_CHECKING:
     from vibemem.notes.grounding import Grounds
 
 _NEIGHBOURS_READ = 40  # for a file that has been renamed
-_FILES_PARSED = 100  # for a symbol that has left its file
 
 
 def cite_file(context: NoteContext, place: str) -> FileCitation:
@@ -30,7 +28,7 @@ def cite_file(context: NoteContext, place: str) -> FileCitation:
     files = ProjectFiles(context.checkout)
     lines = re.search(r"(?::|#L)([0-9]{1,9})(?:-L?([0-9]{1,9}))?$", place)
     is_a_file = any(os.path.isfile(os.path.join(start, place)) for start in (context.folder, context.checkout))
-    name, symbol = (place[: lines.start()], "") if lines else (not is_a_file and symbols.split(place)) or (place, "")
+    name, symbol = (place[: lines.start()], "") if lines else (not is_a_file and split_symbol(place)) or (place, "")
     name = os.path.expanduser(name)
     paths = [files.inside(os.path.join(start, name)) for start in (context.folder, context.checkout)]
     if not any(paths):
@@ -46,7 +44,9 @@ def cite_file(context: NoteContext, place: str) -> FileCitation:
     if (text := files.lines(relative)) is None:
         raise InvalidInputError(f"{name} cannot be read, or is over 8 MiB. Cite it without lines.")
     if lines is None:
-        return _cite_symbol(context.project, relative, files.text(relative) or "", symbol)
+        from vibemem.notes import symbol_citations  # noqa: PLC0415 - it loads the parser
+
+        return symbol_citations.cite(context.project, relative, files.text(relative) or "", symbol)
     first, last = int(lines[1]), int(lines[2] or lines[1])
     if not 1 <= first <= last <= len(text):
         raise InvalidInputError(f"{name} has lines 1 to {len(text)}, so {first}-{last} cannot be cited.")
@@ -55,21 +55,10 @@ def cite_file(context: NoteContext, place: str) -> FileCitation:
     return FileCitation(context.project, relative, first, last, _hash(cited))
 
 
-def _cite_symbol(project: Project, path: str, text: str, symbol: str) -> FileCitation:
-    instead = f"or cite lines, as in {path}:10-20"
-    if not symbols.suffixes_like(path):
-        raise InvalidInputError(f"Symbols cannot be found in a file such as {path}. Cite the whole file, {instead}.")
-    if (found := symbols.definitions(path, text, symbol)) is None:
-        raise InvalidInputError(
-            f"No function or class {symbol!r} was found in {path}, which cannot be parsed in full. "
-            f"Check the name, the syntax, and that it is UTF-8 of at most 1 MiB, {instead}."
-        )
-    if not found:
-        raise NotFoundError(f"{path} defines no function or class {symbol!r}. Check the name, {instead}.")
-    name, first, last, code = found[0]
-    if found[1:] and not all(other.name.startswith(f"{name}.") for other in found[1:]) and name != symbol:
-        raise InvalidInputError(f"{symbol!r} could be {', '.join(it.name for it in found[:5])}. Say which, {instead}.")
-    return FileCitation(project, path, first, last, _crc(code), symbol)
+def split_symbol(place: str) -> tuple[str, str] | None:
+    """The path and the symbol in `PATH#symbol`. `Class::method` and `Class#method` become `Class.method`."""
+    found = re.fullmatch(r"(.+?\.\w+)#([\w$]+(?:(?:\.|::|#)[\w$]+){0,8}[?!]?)(?:\(\))?", place)
+    return (found[1], re.sub("::|#", ".", found[2])) if found else None
 
 
 def cite_message(context: NoteContext, place: str) -> MessageCitation:
@@ -122,46 +111,20 @@ class CitationChecker:
         checkout = self._context.checkout_of(cited.project)
         files = self._files_in(checkout) if checkout else None
         if not files or not files.inside(cited.path) or "[redacted:" in cited.place:
-            return _as_cited("unverifiable", cited)
+            return cited.as_evidence("unverifiable")
         if cited.symbol:
-            return _symbol(cited, files)
+            from vibemem.notes import symbol_citations  # noqa: PLC0415
+
+            return symbol_citations.check(cited, files)
         if not files.exists(cited.path):
-            return _in_another_file(cited, files) or _as_cited("stale", cited)
+            return _in_another_file(cited, files) or cited.as_evidence("stale")
         if not cited.first:
-            return _as_cited("valid", cited)
+            return cited.as_evidence("valid")
         if (lines := files.lines(cited.path)) is None:
-            return _as_cited("unverifiable", cited)
+            return cited.as_evidence("unverifiable")
         if _hash(lines[cited.first - 1 : cited.last]) == cited.hash:
-            return _as_cited("valid", cited)
-        return _moved(cited, cited.path, lines) or _as_cited("stale", cited)
-
-
-def _as_cited(validity: Validity, cited: FileCitation) -> Evidence:
-    return Evidence(validity, cited.path, cited.first or None, cited.last or None, symbol=cited.symbol or None)
-
-
-def _symbol(cited: FileCitation, files: ProjectFiles) -> Evidence:
-    def definitions(path: str) -> list[Definition] | None:
-        text = files.text(path)
-        return None if text is None else symbols.definitions(path, text, cited.symbol)
-
-    def unchanged(path: str, found: list[Definition] | None) -> Evidence | None:
-        it = next((each for each in found or () if _crc(each.code) == cited.hash), None)
-        now = it and cited._replace(path=path, first=it.first, last=it.last)
-        return now and _as_cited("valid" if (now.path, now.first) == (cited.path, cited.first) else "moved", now)
-
-    here = definitions(cited.path) if files.exists(cited.path) else []
-    if evidence := unchanged(cited.path, here):
-        return evidence
-    if here:
-        return _as_cited("stale", cited)
-    others, are_all = files.near(cited.path, symbols.suffixes_like(cited.path))
-    naming = [path for path in others if symbols.mentions(files.text(path) or "", cited.symbol)]
-    for path in naming[:_FILES_PARSED]:
-        if evidence := unchanged(path, definitions(path)):
-            return evidence
-    is_certain = here is not None and are_all and len(naming) <= _FILES_PARSED
-    return _as_cited("stale" if is_certain else "unverifiable", cited)
+            return cited.as_evidence("valid")
+        return _moved(cited, cited.path, lines) or cited.as_evidence("stale")
 
 
 def _in_another_file(cited: FileCitation, files: ProjectFiles) -> Evidence | None:

@@ -60,7 +60,8 @@ def _validity(done: Work, checkouts: list[ProjectFiles], is_local: bool) -> Vali
         return "valid"
     commits = [work.committed(top, commit) for commit in done.commits]
     in_commits = [each for commit in commits for each in (commit or {}).items()]
-    traces = [*in_commits, *((place, it) for place, it in traces if it.is_known or place not in dict(in_commits))]
+    told = {place for place, _ in in_commits}
+    traces = [*in_commits, *((place, it) for place, it in traces if it.is_known or place not in told)]
     if True in (verdicts := set(_verdicts(traces, checkouts))):
         return "valid"
     # Another machine's work may never have come here.
@@ -92,19 +93,17 @@ def _is_in(text: str, trace: Trace) -> bool | None:
 
 def _elsewhere(traces: _Traces, files: ProjectFiles) -> Validity:
     """Work that is on another branch, in a stash or in another file is not gone."""
-    is_certain = True
+    aside: str | None = ""
     if os.path.exists(os.path.join(files.checkout, ".git")):
         aside = work.on_other_branches(files.checkout, (place for place, _ in traces))
-        if aside and any(bare(line) in aside for _, trace in traces for line in trace.marks):
-            return "moved"
-        is_certain = aside is not None
+    if aside and any(bare(line) in aside for place, trace in traces for line in trace.marks or [f"a/{place}"]):
+        return "moved"
+    is_certain = aside is not None
     for place, trace in traces:
-        others, are_all = (
-            files.near(place, [suffix_of(place)]) if (sought := trace.marks[:_LINES_SOUGHT]) else ([], True)
-        )
-        if any(
-            2 * sum(line in text for line in sought) >= len(sought) for text in filter(None, map(files.text, others))
-        ):
-            return "moved"
-        is_certain &= are_all
+        if sought := trace.marks[:_LINES_SOUGHT]:
+            others, are_all = files.near(place, [suffix_of(place)])
+            texts = filter(None, map(files.text, others))
+            if any(2 * sum(line in text for line in sought) >= len(sought) for text in texts):
+                return "moved"
+            is_certain &= are_all
     return "stale" if is_certain else "unverifiable"

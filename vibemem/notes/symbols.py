@@ -7,6 +7,8 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
+from xxhash import xxh32_hexdigest
+
 from vibemem.notes.project_files import suffix_of
 from vibemem.shell.syntax import tree_of
 
@@ -56,18 +58,12 @@ class Definition(NamedTuple):
     """With those of the classes and functions around it."""
     first: int
     last: int
-    code: str
-    """From the name on, without comments or what a formatter changes."""
-
-
-def split(place: str) -> tuple[str, str] | None:
-    """The path and the symbol in `PATH#symbol`. `Class::method` and `Class#method` become `Class.method`."""
-    found = re.fullmatch(rf"(.+?\.\w+)#({_NAME}(?:(?:\.|::|#){_NAME}){{0,8}})(?:\(\))?", place)
-    return (found[1], re.sub("::|#", ".", found[2])) if found else None
+    hash: str
+    """Of its code from the name on, without comments or what a formatter changes."""
 
 
 def suffixes_like(path: str) -> list[str]:
-    """Those of its language. None, if that is not known."""
+    """Those of its language. It is empty if that is not known."""
     own, _ = _GRAMMARS.get(suffix_of(path), (None, None))
     return [suffix for suffix, (package, _) in _GRAMMARS.items() if package == own]
 
@@ -96,7 +92,7 @@ def definitions(path: str, text: str, symbol: str) -> list[Definition] | None:
             name,
             source.count(b"\n", 0, nodes[0][1].start_byte) + 1,
             source.count(b"\n", 0, nodes[-1][1].end_byte - 1) + 1,
-            "\n".join(sorted(_code(source, start, node) for start, node in nodes)),
+            xxh32_hexdigest(b"\n".join(sorted(_code(source, start, node) for start, node in nodes))),
         )
         for name, nodes in overloads.items()
     ]
@@ -159,7 +155,7 @@ def _ancestors(node: "Node") -> Iterator["Node"]:
         parent = parent.parent
 
 
-def _code(source: bytes, start: int, node: "Node") -> str:
+def _code(source: bytes, start: int, node: "Node") -> bytes:
     kept, pending = [], [node]
     while pending:
         if "comment" not in (each := pending.pop()).type:
@@ -167,7 +163,7 @@ def _code(source: bytes, start: int, node: "Node") -> str:
         elif each.start_byte >= start:
             kept.append(source[start : each.start_byte])
             start = each.end_byte
-    return _LAYOUT.sub(b"", b"".join([*kept, source[start : node.end_byte]])).decode()
+    return _LAYOUT.sub(b"", b"".join([*kept, source[start : node.end_byte]]))
 
 
 @cache

@@ -8,7 +8,7 @@ from typing import Any
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.times import to_datetime
-from vibemem.notes import attributes, evidence, symbols
+from vibemem.notes import attributes, evidence
 from vibemem.notes.content import Content, FileCitation, MessageCitation, Project, author_from, identifier, moment
 from vibemem.notes.context import NoteContext
 from vibemem.notes.files.documents import Document
@@ -114,7 +114,7 @@ def _file(context: NoteContext, before: Content, origin: Project | None, entry: 
         return FileCitation(origin or context.project, lines[1], int(lines[2]), int(lines[3] or lines[2]), lines[4])
     if it := _HASHED_SYMBOL.fullmatch(entry):
         return FileCitation(origin or context.project, it[1], int(it[3]), int(it[4]), it[5], it[2])
-    if origin and not (re.search(r":[0-9-]+$", entry) or symbols.split(entry)):
+    if origin and not (re.search(r":[0-9-]+$", entry) or evidence.split_symbol(entry)):
         return FileCitation(origin, entry, 0, 0, "")
     checkout = context.checkout_of(origin) if origin else context.checkout
     if checkout is None:

@@ -1,5 +1,6 @@
 """Keeping the mirror in step. Its commits come from the database, never from the folder, where a person may edit."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -92,7 +93,7 @@ def _write_files(folder: Path, wanted: dict[str, bytes], exporter: Exporter, era
         content = _content_of(path := folder / name)
         if content == wanted.get(name) or not (name in wanted or named_in(content)):
             continue
-        is_untouched = content == last_written.get(name.encode()) and (
+        is_untouched = content == last_written.get(os.fsencode(name)) and (
             eraser.revision_in(content) or eraser.is_barred(content)
         )
         if path.is_symlink() or (path.exists() and not is_untouched and exporter.reason_to_keep(path)):
