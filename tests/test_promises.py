@@ -1,15 +1,13 @@
 """What a release offered keeps working, and what it stored keeps opening."""
 
 import json
-import random
-import shutil
 import tarfile
 
 import pytest
 
 from support import surface
+from support.killing import Killer
 from support.mcp_client import connected
-from support.mishaps import posix_only, run_until_killed
 from support.release import RELEASED, contents
 
 
@@ -66,17 +64,13 @@ def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machi
     assert calls(home, gone) == [(None, "unknown")]
 
 
-@posix_only
-def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, tmp_path, effort):
+def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, effort):
     home.install("claude/current")  # the database comes from another machine, so its copies stay beside the new ones
-    shutil.copytree(home.db.parent, tmp_path / "released")
-    steps = run_until_killed(home, 0, "reindex")
-    clean = home.everything()
-    for step in random.Random(17).choices(range(1, steps), k=3 * effort):
-        shutil.rmtree(home.db.parent)
-        shutil.copytree(tmp_path / "released", home.db.parent)
-        run_until_killed(home, step, "reindex")
-        assert home.everything() == clean, step
+    killer = Killer(home, "reindex")
+    clean = contents(home), home.everything()
+    for step in killer.kills(5 * effort):
+        home.json("reindex")
+        assert (contents(home), home.everything()) == clean, step
         home.assert_sound()
 
 

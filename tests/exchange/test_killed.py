@@ -1,52 +1,27 @@
 """A SIGKILL at any point leaves a state from which the next run gives what a clean one does."""
 
-import os
-import random
-import shutil
-import signal
-import sys
-from itertools import count
-
-import apsw
 import pytest
 
 from exchange.helpers import contents, export, noise, packs, shown
+from support.killing import Killer
 from support.packs import holds, query
-from support.systems import posix_only
 from support.transcripts import Chat
+
+SMALL_STEPS = """
 from vibemem.sync import delivering, merging, preparing
+preparing._LOAD_BYTES, merging._TRANSACTION_BYTES, delivering._PACK_BYTES = 2000, 4000, 1
+"""
 
 
-def run_until(step, home, args, log):
-    """Run a command in a fork that is killed before its `step`th statement or file operation. Logs each one's kind."""
-    if pid := os.fork():
-        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    status = 99
-    try:
-        sys.dont_write_bytecode = True  # which would count in the first run alone
-        steps, kinds = count(), os.open(log, os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
-
-        def tick(kind):
-            if next(steps) == step:
-                os.kill(os.getpid(), signal.SIGKILL)
-            return os.write(kinds, kind)
-
-        def trace(cursor, sql, values):
-            return bool(tick(b"!" if sql.startswith("COMMIT") else b"."))
-
-        apsw.connection_hooks.append(lambda db: setattr(db, "exec_trace", trace))
-        sys.addaudithook(lambda event, _: event in ("os.rename", "os.remove") and tick(b"!"))
-        status = home.run(*args).status
-    finally:
-        os._exit(status)
+def offered(folder):
+    """The folder holds nothing but packs and one key."""
+    [key] = folder.glob("*.key")
+    assert set(contents(folder)) == {*packs(folder), key}
+    return {row for file in packs(folder) for row in query(file, "SELECT session, generation FROM copy")}
 
 
 @pytest.mark.parametrize("command", ["import", "sync"])
-@posix_only
-def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path, monkeypatch, effort, command):
-    monkeypatch.setattr(preparing, "_LOAD_BYTES", 2000)
-    monkeypatch.setattr(merging, "_TRANSACTION_BYTES", 4000)
-    monkeypatch.setattr(delivering, "_PACK_BYTES", 1)
+def test_the_next_run_finishes_the_job(home, desktop, folder, effort, command):
     grows, secret = Chat(desktop, "grows").user("start"), Chat(home, "secret").user("xyzzyplugh")
     ours = Chat(home, "ours").user("start")
     for each in (desktop, home, desktop):
@@ -58,27 +33,43 @@ def test_the_next_run_finishes_the_job(home, desktop, machine, folder, tmp_path,
     desktop.json("sync")
     args = (command, export(desktop) if command == "import" else folder, "--apply-purges")
     home.run("reindex")
-    before, saved, log = shown(home), tmp_path / "saved", tmp_path / "steps"
-    for place in (home.db.parent, folder):
-        shutil.copytree(place, saved / place.name)
 
     def outcome():
         home.assert_sound()
         assert b"xyzzyplugh" not in home.stored_bytes()
         assert not holds(folder, "xyzzyplugh")
-        assert set(contents(folder)) == {*packs(folder), *folder.glob("*.key")}
-        offered = {row for file in packs(folder) for row in query(file, "SELECT session, generation FROM copy")}
-        return shown(home), offered, home.json("excluded")
+        return shown(home), offered(folder), home.json("excluded")
 
-    assert run_until(-1, home, args, log) == 0
-    clean, kinds, dice = outcome(), log.read_text(), random.Random(7)
-    turning_points = [step + after for step, kind in enumerate(kinds[:-1]) if kind == "!" for after in (0, 1)]
+    before, killer = shown(home), Killer(home, *args, folders=[folder], prelude=SMALL_STEPS)
+    clean = outcome()
 
-    for step in dice.choices(turning_points, k=7 * effort) + dice.choices(range(len(kinds)), k=3 * effort):
-        for place in (home.db.parent, folder):
-            shutil.rmtree(place)
-            shutil.copytree(saved / place.name, place)
-        assert run_until(step, home, args, log) == -signal.SIGKILL
+    for step in killer.kills(6 * effort):
         assert all(session in (before.get(id), clean[0].get(id)) for id, session in shown(home).items()), step
         assert home.run(*args).status == 0
         assert outcome() == clean, step
+
+
+def test_the_next_run_finishes_sealing_a_plain_folder(home, desktop, machine, folder, effort):
+    home.configure('exclude = ["client"]')  # so that the folder holds what this machine does not
+    chats = [Chat(home, "ours"), Chat(desktop, "theirs"), Chat(desktop, "client", cwd="/work/client")]
+    for turn in range(2):
+        for chat in chats:
+            chat.user(f"xyzzyplugh {turn}")
+        desktop.json("note add", f"Fact {turn}", "--global")
+        for each in (home, desktop):
+            each.json("sync", folder, "--no-encrypt")
+
+    def outcome(newcomer):
+        home.assert_sound()
+        assert not any(b"xyzzyplugh" in data or b"SQLite" in data for data in contents(folder).values())
+        copies = offered(folder)
+        assert newcomer.json("sync", folder)["warnings"] == []
+        return shown(home), shown(newcomer), copies, len(newcomer.json("note list")["notes"])
+
+    killer = Killer(home, "sync", "--yes", folders=[folder], prelude=SMALL_STEPS)
+    clean = outcome(machine("newcomer"))
+    assert clean[1] == shown(desktop)
+
+    for number, step in enumerate(killer.kills(6 * effort)):
+        assert home.json("sync", "--yes")["warnings"] == []
+        assert outcome(machine(f"newcomer{number}")) == clean, step

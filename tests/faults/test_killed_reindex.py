@@ -1,11 +1,9 @@
 """Wherever a reindex is killed, the next one ends with exactly what a clean one gives."""
 
-import random
-
 import pytest
 
 from support.databases import execute, install_with_databases
-from support.mishaps import run_until_killed
+from support.killing import Killer
 from support.transcripts import Chat
 from vibemem_providers.claude import Claude
 
@@ -69,20 +67,12 @@ def after_a_parser_fix(home):
         *((prepare, True) for prepare in (first, appending, rewriting)),
     ],
 )
-def test_the_next_run_ends_as_a_clean_one_does(home, tmp_path, effort, prepare, workers):
+def test_the_next_run_ends_as_a_clean_one_does(home, effort, prepare, workers):
     home.run("reindex")
     prepare(home)
-    before = home.db.read_bytes()
-    prelude = SMALL_STEPS + WITH_WORKERS * workers
-    steps = run_until_killed(home, 0, "reindex", prelude=prelude)
-    steps = steps * 3 // 4 if workers else steps - 20  # how many there are depends on which worker comes first
-    clean, dice, kills = home.everything(), random.Random(2), min(effort, steps)
+    killer = Killer(home, "reindex", prelude=SMALL_STEPS + WITH_WORKERS * workers)
+    clean = home.everything()
 
-    for stretch in range(kills):
-        step = 1 + int((stretch + dice.random()) * steps / kills)
-        for log in home.db.parent.glob("*-wal"):
-            log.unlink()
-        home.db.write_bytes(before)
-        run_until_killed(home, step, "reindex", prelude=prelude)
+    for step in killer.kills(effort if workers else 2 * effort):
         assert home.everything() == clean, step
         home.assert_sound()

@@ -1,8 +1,10 @@
 import random
 import shutil
+from itertools import cycle
 
 import pytest
 
+from support.killing import Killer
 from support.mishaps import (
     SECRET,
     files_limited_to,
@@ -11,7 +13,6 @@ from support.mishaps import (
     overwrite,
     posix_only,
     reader,
-    run_until_killed,
     secret_chat,
     snapshot,
     traces,
@@ -182,27 +183,22 @@ def test_a_snapshot_that_cannot_be_replaced_yet_is_reported(home, secret):
     assert traces(home) == []
 
 
-@posix_only
 def test_a_purge_that_is_killed_has_not_begun_or_is_finished_later(home, secret, tmp_path, effort):
+    home.json("sync", shared := tmp_path / "shared", "--no-encrypt")
     snapshot(home)
-    shutil.copytree(home.db.parent, tmp_path / "before")
     command = ("delete", "--purge", "--yes", secret.id)
-    steps = run_until_killed(home, 0, *command)
-    finishers = [("doctor", "--repair"), ("redact", "--yes"), command]
-    chance, interrupted = random.Random(3), 0
-    for stretch in range(rounds := 6 * effort):
-        shutil.rmtree(home.db.parent)
-        shutil.copytree(tmp_path / "before", home.db.parent)
-        run_until_killed(home, 1 + int((stretch + chance.random()) * (steps - 5) / rounds), *command)
+    killer = Killer(home, *command, folders=[shared])
+    finishers, clean, interrupted = cycle([("doctor", "--repair"), ("redact", "--yes"), command]), home.everything(), 0
+    for step in killer.kills(6 * effort):
         home.assert_sound()
         if secret.id in ids(home):
             assert len(home.turns(secret.id)) == 4
-            continue
-        if traces(home):
+            assert home.run(*command).status == 0
+        elif traces(home, shared):
             interrupted += 1
-            assert findings(home, "deletions")[0]["status"] == "error"
-        assert home.run(*finishers[stretch % 3]).status == 0
-        assert traces(home) == []
+            assert findings(home, "deletions")[0]["status"] == "error", step
+        assert home.run(*next(finishers)).status == 0
+        assert (traces(home, shared), home.everything()) == ([], clean), step
     assert interrupted
 
 

@@ -7,6 +7,7 @@ import apsw
 import pytest
 
 from support.databases import execute
+from support.killing import Killer
 from support.mishaps import (
     PAGE,
     files_limited_to,
@@ -14,7 +15,6 @@ from support.mishaps import (
     leaves_of,
     overwrite,
     posix_only,
-    run_until_killed,
     secret_chat,
     snapshot,
     traces,
@@ -244,21 +244,15 @@ def test_a_repair_on_a_full_disk_changes_nothing(home):
     assert home.stored_bytes() == before
 
 
-@posix_only
-def test_a_repair_that_is_killed_can_be_run_again(home, tmp_path):
+def test_a_repair_that_is_killed_can_be_run_again(home, effort):
     expired(home, "old")
     snapshot(home)
     expired(home, "newer than the snapshot")
     before = home.everything()
     overwrite(home.db, 0, bytes(PAGE))
-    shutil.copytree(home.db.parent, tmp_path / "before")
-    steps = run_until_killed(home, 0, "doctor", "--repair")
-    for step in random.Random(7).sample(range(1, steps), int(os.environ.get("KILLS", 3))):
-        shutil.rmtree(home.db.parent)
-        shutil.copytree(tmp_path / "before", home.db.parent)
-        run_until_killed(home, step, "doctor", "--repair")
+    for step in Killer(home, "doctor", "--repair").kills(3 * effort):
         repair(home)
-        assert (home.everything(), paths.drafts(home.db)) == (before, [])
+        assert (home.everything(), paths.drafts(home.db)) == (before, []), step
 
 
 @posix_only

@@ -1,11 +1,9 @@
-import random
-import shutil
-
 import pytest
 
 import vibemem
 from support.databases import execute
-from support.mishaps import files_limited_to, ids, leaves_of, overwrite, posix_only, run_until_killed, snapshot
+from support.killing import Killer
+from support.mishaps import files_limited_to, ids, leaves_of, overwrite, posix_only, snapshot
 from support.transcripts import Chat
 from vibemem.base import paths
 from vibemem.store.migrations import MIGRATIONS
@@ -82,15 +80,8 @@ def test_an_upgrade_with_no_room_for_its_snapshot_changes_nothing(home, expired,
     assert (version(home.db), paths.snapshots(home.db)) == (len(MIGRATIONS), [])
 
 
-@posix_only
-def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, tmp_path, upgrade, effort):
-    shutil.copytree(home.db.parent, tmp_path / "before")
-    prelude = upgrade()
-    steps = run_until_killed(home, 0, "excluded", prelude=prelude)
-    for step in [*random.Random(5).choices(range(1, steps), k=2 * effort), steps - 9, steps - 7]:
-        shutil.rmtree(home.db.parent)
-        shutil.copytree(tmp_path / "before", home.db.parent)
-        run_until_killed(home, step, "excluded", prelude=prelude)
+def test_an_upgrade_that_is_killed_is_whole_or_has_not_begun(home, expired, upgrade, effort):
+    for _ in Killer(home, "excluded", prelude=upgrade()).kills(6 * effort):
         state = version(home.db), execute(home.db, "SELECT title FROM session")[0][0]
         assert state in [(len(MIGRATIONS), "only in the database"), (len(NEXT), "migrated")]
         assert home.turns(expired.id) == [("user", "only in the database")]

@@ -11,6 +11,7 @@ import pytest
 
 import vibemem
 from support.home import ECHO, Home
+from support.killing import Killer
 from support.repositories import repository
 from support.systems import WINDOWS, is_private, open_terminal
 from support.transcripts import Chat
@@ -389,3 +390,19 @@ def test_a_batch_file_is_given_stored_text_as_text(home, shop):
 
     assert "walrus ' & echo > ran & " in out.decode() and "otter" in out.decode()
     assert not (shop / "ran").exists()
+
+
+@pytest.mark.parametrize("agent", WRITTEN_FOR)
+def test_a_revival_that_is_killed_is_finished_by_the_next(home, chat, effort, agent):
+    (folder := home.path / f".{agent}").mkdir(exist_ok=True)
+    home.script(agent, ECHO)
+
+    def outcome():
+        revived = revive(home, chat.id, "--in", agent)
+        return written(home, revived), len(home.everything()), len(agents_files(home))
+
+    killer = Killer(home, "resume", chat.id, "--in", agent, "--print", "--yes", folders=[folder])
+    clean = outcome()
+    for step in killer.kills(2 * effort):
+        assert outcome() == clean, step
+        home.assert_sound()

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import subprocess
-import sys
 from contextlib import closing, contextmanager
 
 import apsw
@@ -98,32 +96,3 @@ def files_limited_to(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, before)
-
-
-_KILLABLE = """
-import sys, apsw, psutil
-from vibemem.cli import main
-
-steps, fatal = 0, int(sys.argv[1])
-
-def step(*_):
-    global steps
-    if (steps := steps + 1) == fatal:
-        psutil.Process().kill()
-    return True
-
-apsw.connection_hooks.append(lambda db: setattr(db, "exec_trace", step))
-sys.addaudithook(lambda event, _: event in ("os.rename", "os.remove", "os.link", "os.truncate") and step())
-exec(sys.argv[2])
-status = main(sys.argv[3:])
-print(steps)
-sys.exit(status)
-"""
-
-
-def run_until_killed(home, step, *args, prelude=""):
-    """Kill a command at its nth statement or file operation. With 0 it ends, and their number is returned."""
-    command = [sys.executable, "-B", "-c", _KILLABLE, str(step), prelude, *args]  # writing bytecode would count
-    done = subprocess.run(command, env=home.env, cwd=home.path, capture_output=True, stdin=subprocess.DEVNULL)
-    assert done.returncode == (systems.KILLED if step else 0), done.stderr
-    return step or int(done.stdout.split()[-1])

@@ -1,13 +1,12 @@
 """Reaching the server, and what happens when it is down, slow, newer or busy."""
 
-import random
 import socket
 import sys
 from unittest import mock
 
 import pytest
 
-from support.mishaps import run_until_killed
+from support.killing import Killer
 from support.postgres import PASSWORD, free_port
 from support.teams import ROLES, chat, found, share
 from vibemem.team import address
@@ -167,24 +166,34 @@ _AT_EACH_STATEMENT = """
 from vibemem.team.sql.server import Server
 rows = Server.rows
 Server.rows = lambda *args, **options: step() and rows(*args, **options)
-apsw.connection_hooks.clear()
 """
 
 
 def test_a_sync_that_is_killed_leaves_whole_sessions_and_the_next_finishes(team, effort):
     [home] = team.members(1)
+    gone, grows = chat(home, name="gone").user("a bilby"), chat(home, name="grows").user("a wombat")
     share(home)
-    for number in range(3):
-        chat(home, name=f"work {number}").user("a wombat").assistant("a numbat").user("a quokka")
+    tables = [name for (name,) in team.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'vibemem'")]
+    team.sql(";".join(f"CREATE TABLE public.{name} AS TABLE vibemem.{name}" for name in tables))
+    point_at(home, f"postgresql://dev1@127.0.0.1:{free_port()}/team")  # so that the delete is left to the sync
+    home.run("delete", gone.id)
+    point_at(home, team.url("dev1"))
+    for each in (grows, chat(home, name="new"), chat(home, name="newer")):
+        each.user("a wombat").assistant("a numbat").user("a quokka")
     home.run("reindex")
-    steps, clean = run_until_killed(home, 0, "team", "sync", prelude=_AT_EACH_STATEMENT), held(team)
-    for step in random.Random(21).choices(range(1, steps), k=3 * effort):
-        team.sql("DELETE FROM vibemem.session")
-        run_until_killed(home, step, "team", "sync", prelude=_AT_EACH_STATEMENT)
 
-        assert set(held(team)) <= set(clean), step
+    def put_back():
+        refill = "DELETE FROM vibemem.{0}; INSERT INTO vibemem.{0} OVERRIDING SYSTEM VALUE TABLE public.{0};"
+        team.sql("SET session_replication_role = replica;" + "".join(map(refill.format, tables)))
+
+    before, killer = held(team), Killer(home, "team", "sync", prelude=_AT_EACH_STATEMENT, reset=put_back)
+    clean = held(team), found(home, "wombat")
+    assert (len(before), len(clean[0])) == (2, 3)
+    for step in killer.kills(4 * effort):
+        assert set(held(team)) <= {*before, *clean[0]}, step
         home.json("team sync")
-        assert held(team) == clean, step
+        assert (held(team), found(home, "wombat")) == clean, step
+        assert "bilby" not in team.everything()
 
 
 def test_ten_members_sync_at_once_with_nothing_lost_or_doubled(team):
