@@ -136,6 +136,7 @@ def test_what_else_a_request_may_and_may_not_be(server):
     assert server.status(Origin="http://localhost:3000") == 200
     assert [server.status(method, Authorization=None) for method in ("GET", "DELETE")] == [401, 401]
     assert server.status(params=HELLO | {"padding": "x" * (1 << 20)}) == 413
+    assert server.status(params=HELLO | {"padding": json.loads("[" * 300 + "]" * 300)}) == 400
 
 
 def test_a_port_that_is_taken(server):

@@ -82,7 +82,16 @@ def agents_files(home):
     return {path: path.read_bytes() for path in home.path.glob(".c[lo][ad]*/*") if path.is_file()}
 
 
-@pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-16")])
+@pytest.mark.parametrize(
+    "encode",
+    [
+        str.encode,
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("# ", "#\xa0").encode(),
+        lambda text: text.replace("lost a cent [Task 1]", "lost a cent\n\n```").encode(),
+    ],
+    ids=["plain", "windows", "no-break spaces", "open fence"],
+)
 def test_memories_become_candidates_of_their_projects_once(home, projects, encode):
     memory = claude_remembers(home, projects["shop"])
     memory.with_name("MEMORY.md").touch()

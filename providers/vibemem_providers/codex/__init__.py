@@ -1,21 +1,48 @@
 """Codex: one or more rollout files per thread, which may be archived or compressed."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 from vibemem_providers.calls import Category
 from vibemem_providers.codex.file_names import ids_in
 from vibemem_providers.codex.history import CodexHistory
-from vibemem_providers.codex.memory import CodexMemory
 from vibemem_providers.codex.names import name_checksums, thread_key
 from vibemem_providers.files import File, original_first, source_of, walk, with_copies
-from vibemem_providers.integration import Hooks, Identity, McpEntry, OwnMemory, Setup
+from vibemem_providers.integration import Hooks, Identity, McpEntry, MemoryFiles, OwnMemory, Remembered, Setup
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
 from vibemem_providers.values import as_object, as_text
 
 _ARCHIVE = "archived_sessions"
+_MEMORY_FOLDERS = ("memories", "memories_v2")
+_HANDBOOK, _SUMMARY = "MEMORY.md", "memory_summary.md"  # the rest is what these two were made from
+
+
+class CodexMemory(MemoryFiles):
+    def folders_in(self, folder: Path) -> list[Path] | None:
+        places = [folder, *(folder / name for name in _MEMORY_FOLDERS)]
+        files = [place / name for place in places for name in (_HANDBOOK, _SUMMARY)]
+        found = [file for file in files if self.project_key(file) and file.exists()]
+        return found if found or folder.name == ".codex" else None
+
+    def project_key(self, path: Path) -> str | None:
+        folder = path.parent
+        if folder.name not in _MEMORY_FOLDERS or path.name not in (_HANDBOOK, _SUMMARY):
+            return None
+        is_its = (
+            folder.parent.name == ".codex" or (folder / _SUMMARY).exists() or folder.with_name("config.toml").exists()
+        )
+        return folder.name if is_its else None
+
+    def project_folder(self, path: Path, known: Iterable[str]) -> str | None:
+        return None
+
+    def split(self, path: Path, text: str) -> list[Remembered]:
+        from vibemem_providers.codex.memory import notes_in
+
+        return notes_in(text)
 
 
 class Codex(Provider):
