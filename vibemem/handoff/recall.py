@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from vibemem.base.filters import Filters
+from vibemem.base.session import DOCUMENT
 from vibemem.config import Settings
 from vibemem.handoff import sql
 from vibemem.handoff.noted import heading_of
@@ -75,6 +76,8 @@ def _session(db: Database, found: echoes.Echoing) -> _Offer:
     """With how the turn ended, since what echoes a prompt is often the question."""
     session, (index, kind, text) = sessions.by_key(db, [found.session])[found.session], found.message
     heading = f"session_id={session.session} center={index} · {source_of(session)} · {shortened(session.title, 80)}"
+    if session.provider == DOCUMENT:
+        return _Offer(session.session, [passage(heading, _quote(text, found.start), 2)])
     later = (at for at in turns.ending(db, found.session, index) if at > index)
     ending = [each for at in later for each in messages(db, found.session, at, at + 1)]
     sections = [passage(heading, f"{kind}: {_quote(text, found.start)}", 2)]
