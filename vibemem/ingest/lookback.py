@@ -41,6 +41,10 @@ class Lookback:
 
     def rows(self, sessions: Sequence[str], drafts: Sequence[Draft]) -> tuple[list[Made], list[Made]]:
         """Earlier messages that have now lost a secret, and then the new ones."""
+        if not drafts:
+            return [], []
+        # Not until more follows, since most sources end with their first rows.
+        self._recent, self._telling = _latest(self._recent, _RECENT), _latest(self._telling, _REMEMBERED)
         before = self._bearing_on(drafts)
         rows = make_rows(self._scrubber, [*(each.draft for each in before), *drafts])
         new = list(map(Made, sessions, drafts, rows[len(before) :]))
@@ -51,12 +55,13 @@ class Lookback:
         telling = [each for each in of_tools if _may_have_marks(each) and _marks(each.row)]
         if self._earlier is not None:
             self._check(of_tools, telling, set(self._earlier))
-        self._recent = _latest([*self._recent, *of_tools[-_RECENT:]], _RECENT)
-        self._telling = _latest([*self._telling, *telling], _REMEMBERED)
+        self._recent += of_tools[-_RECENT:]
+        self._telling += telling
         self.state = list(dict.fromkeys([*self.state, *_subjects(each.draft for each in telling)]))[-_REMEMBERED:]
         return mended, new
 
     def _bearing_on(self, drafts: Sequence[Draft]) -> list[Made]:
+        """The earlier messages of their calls, and of the files that they edit."""
         if not self._recent:
             return []
         # A later message under the same id has replaced an earlier one.
@@ -67,6 +72,7 @@ class Lookback:
         return [each for each in held.values() if each.draft.call in calls or files.intersection(_files(each.draft))]
 
     def _check(self, new: list[Made], telling: list[Made], earlier: set[int]) -> None:
+        """A call from before the checkpoint may have named a secret or held it bare, and a file may have named one."""
         self._begun.update(each.draft.call for each in new if _begins_a_call(each.draft))
         going_on = {each.draft.call for each in new} - self._begun
         files = {file for each in new for file in _edited_within_a_line(each.draft)}
