@@ -15,7 +15,7 @@ from hypothesis.configuration import set_hypothesis_home_dir
 from support.effort import EFFORT
 from support.home import Home
 from support.schema import final_schema
-from support.systems import read_time_zone
+from support.systems import MACOS, read_time_zone
 from vibemem.store import opening
 from vibemem.store.schema import schema_version
 from vibemem.sync import cipher
@@ -42,6 +42,8 @@ def pytest_configure():
     is_usable = sys.platform == "linux" and os.access(shared, os.W_OK) and not os.statvfs(shared).f_flag & os.ST_NOEXEC
     if is_usable and EFFORT == 1 and shutil.disk_usage(shared).free > 1 << 30:
         os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", shared)
+    elif MACOS:  # its own temporary folder leaves no room in the 104 bytes of a socket's path
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/tmp")
 
 
 def pytest_collection_finish():
