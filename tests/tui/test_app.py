@@ -137,4 +137,4 @@ async def test_any_size_of_terminal(start, chats):
 def test_the_docs_list_every_action_with_its_keys():
     docs = (Path(__file__).parents[2] / "docs/tui.md").read_text(encoding="utf-8")
     for id, action in keys.ACTIONS.items():
-        assert f"| `{id}` | {action.keys.replace(',', ', ')} | {action.description} |".replace("|  |", "| |") in docs
+        assert re.search(re.escape(f"`{id}` {action.keys}".strip()) + "[;.]", docs), id

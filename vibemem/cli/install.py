@@ -35,7 +35,9 @@ no_schedule_option = click.option("--no-schedule", is_flag=True, help="Leave the
 
 @command()
 @agents_argument
-@click.option("--hooks", is_flag=True, help="Also brief each session as it starts, and index it when it ends.")
+@click.option(
+    "--hooks", is_flag=True, help="Where the agent has hooks, brief each new session and index it at its end."
+)
 @click.option("--recall", is_flag=True, help="Also offer up to three strong hits from the project at each prompt.")
 @click.option("--only-memory", is_flag=True, help="Also import the agents' own memories, and switch those off.")
 @click.option("--status", is_flag=True, help="Only show what each agent has.")
