@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import platformdirs
 
+from vibemem.base import mounts
 from vibemem.base.errors import CancelledError, ConfigError
 from vibemem.base.files import write_text
 from vibemem.base.paths import absolute, require_regular
@@ -113,6 +114,8 @@ def load(db: str | os.PathLike[str] | None = None) -> Settings:
             values[field_of(option)], origins[option] = _convert(shape, value, Path()), f"${variable}"
     if db is not None:
         values["db"], origins["db"] = absolute(db), "--db"
+    if mounts.NETWORK.fullmatch(mounts.file_system(values["db"])):
+        values.setdefault("journal", "delete")  # two machines that share a WAL damage the database
     for model, prices in values.get("prices", {}).items():
         if not {"input", "output"} <= prices.keys():
             raise ConfigError(f"The prices of {model} in {file} need both `input` and `output`. Add the missing one.")

@@ -91,8 +91,23 @@ def test_a_synced_folder_is_warned_of(home, marker):
 
 def test_a_network_file_system_is_warned_of(home, monkeypatch):
     mounts = home.write("mounts", f"/dev/sda / ext4 rw 0 0\nnas:/home {home.path} nfs4 rw 0 0\n")
-    monkeypatch.setattr("vibemem.health.checks.machine.MOUNT_TABLE", mounts)
+    monkeypatch.setattr("vibemem.base.mounts.MOUNT_TABLE", mounts)
     assert "(nfs4)" in said(home, "location")
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("kind", "setting", "has_wal"),
+    [("nfs4", "", False), ("cifs", "", False), ("nfs4", 'journal = "wal"', True), ("9p", "", True), ("ext4", "", True)],
+)
+def test_a_database_on_a_network_has_no_wal_unless_asked(home, monkeypatch, kind, setting, has_wal):
+    chat = Chat(home).user("keep me")
+    home.run("reindex")
+    monkeypatch.setattr("vibemem.base.mounts.MOUNT_TABLE", home.write("mounts", f"nas:/ {home.path} {kind} rw 0 0\n"))
+    home.configure(setting)
+
+    assert home.found("keep") == [chat.id]
+    assert home.db.read_bytes()[18] == (2 if has_wal else 1)  # as SQLite's header has it
 
 
 @posix_only

@@ -4,10 +4,9 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from vibemem.base import paths
+from vibemem.base import mounts, paths
 from vibemem.config import Settings, config_file
 from vibemem.health.checks import REPAIR
 from vibemem.health.findings import Finding
@@ -15,11 +14,6 @@ from vibemem.health.privacy import open_to_others
 from vibemem.text.phrases import counted, size
 from vibemem.text.scrub import Scrubber
 
-MOUNT_TABLE = Path("/proc/self/mounts")
-
-_REMOTE = re.compile(
-    r"nfs4?|cifs|smb.*|9p|drvfs|afs|ceph|lustre|vboxsf|virtiofs|davfs|fuse\.(sshfs|rclone|glusterfs|s3fs)"
-)
 _SYNCED_NAME = re.compile(
     r"(Dropbox|OneDrive|Google ?Drive|Nextcloud|ownCloud|iCloud ?Drive)\b.*|Mobile Documents|CloudStorage"
 )
@@ -29,7 +23,7 @@ _MOVE_IT = "Set `db` in the config to a local folder, and share history with `vi
 
 def location(settings: Settings) -> Iterator[Finding]:
     path = settings.db.resolve()
-    if kind := _remote_file_system(path):
+    if mounts.NETWORK.fullmatch(kind := mounts.file_system(path)) or mounts.FROM_A_HOST.fullmatch(kind):
         stopgap = ' If it must stay, set journal = "delete" and use it from one machine.' * (settings.journal == "wal")
         summary = f"The database is on a network or shared file system ({kind}), whose locks SQLite cannot rely on."
         yield Finding("location", "warning", summary, _MOVE_IT + stopgap)
@@ -63,18 +57,6 @@ def settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("settings", "warning", summary, "`vibemem config` lists the settings.", list(settings.unknown))
     else:
         yield Finding("settings", "ok", "All are known and valid.")
-
-
-def _remote_file_system(path: Path) -> str | None:
-    if path.drive.startswith("\\\\"):
-        return "a Windows share"
-    kinds = {}
-    with suppress(OSError):  # only Linux has the table
-        for line in MOUNT_TABLE.read_text(errors="replace").splitlines():
-            _, mount_point, kind, *_ = line.split()
-            kinds[Path(mount_point.replace(r"\040", " "))] = kind
-    nearest = next((kinds[folder] for folder in path.parents if folder in kinds), "")
-    return nearest if _REMOTE.fullmatch(nearest) else None
 
 
 def _is_synced(folder: Path, settings: Settings) -> bool:
