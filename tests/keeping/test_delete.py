@@ -1,4 +1,5 @@
 import shutil
+from datetime import timedelta
 
 import pytest
 
@@ -125,6 +126,18 @@ def test_filters_show_a_preview_and_need_consent(home, chat):
     assert home.json("delete", "--project", "scratch", "--yes")["sessions"] == [scratch.id]
     assert ids(home) == {chat.id}
     assert "none was deleted" in home.run("delete", "--project", "scratch").out
+
+
+@pytest.mark.parametrize("flags", [[], ["--purge"]])
+def test_until_spares_a_session_that_went_on_and_its_sub_agents(home, chat, flags):
+    resumed = Chat(home, "resumed").user("begun in March")
+    early = Chat(home, "early", parent=resumed).user("done in March")
+    resumed.clock += timedelta(days=60)
+    resumed.user("went on in April")
+
+    assert home.json("delete", "--until", "2026-03", "--yes", *flags)["sessions"] == [chat.id]
+    assert home.found("april") == [resumed.id]
+    assert home.turns(early.id)
 
 
 @pytest.mark.parametrize("args", [[], ["--project", ""], ["--since", ""], [""], ["claude:", "--host", "laptop"]])

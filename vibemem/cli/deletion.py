@@ -31,8 +31,9 @@ def delete(
 ) -> None:
     """Delete sessions, here and on the machines that you sync with.
 
-    Name them, or choose them with filters. Their sub-agents go with them, and `restore` brings them back.
-    The agents' own files are never touched. For example: vibemem delete --project scratch --purge
+    Name them, or choose them with filters; --until spares those that went on later. Their sub-agents go with them,
+    and `restore` brings them back. The agents' own files are never touched.
+    For example: vibemem delete --project scratch --purge
     """
     if sessions:
         app.catch_up()

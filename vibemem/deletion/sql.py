@@ -8,7 +8,7 @@ from vibemem.store.database import Database
 from vibemem.store.filters import select
 from vibemem.store.forks import family_of
 from vibemem.store.lists import IN_LIST, as_json
-from vibemem.store.tombstones import EXCLUDED
+from vibemem.store.tombstones import EXCLUDED, ancestry, with_descendants
 
 _THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))"
 
@@ -39,10 +39,18 @@ def keys_of(db: Database, ids: list[str], hidden_too: bool) -> list[int]:
 
 
 def passing(db: Database, filters: Filters, states: list[int]) -> list[str]:
-    selection = select(db, filters).of_whole_sessions()
+    chosen = select(db, filters)
+    selection = chosen.of_whole_sessions()
     selection.require(f"s.hidden {IN_LIST}", as_json(states))
     newest = f"SELECT s.id FROM any_session s WHERE {selection.where} ORDER BY s.updated DESC, s.id"
-    return db.column(newest, *selection.values)
+    spared = _going_on_after(db, chosen.until) if chosen.until is not None else set()
+    return [id for id in db.column(newest, *selection.values) if id not in spared]
+
+
+def _going_on_after(db: Database, moment: int) -> set[str]:
+    """With their whole families. A listing shows what had begun by then, but a delete would take the later turns."""
+    later = db.column("SELECT id FROM any_session WHERE updated > ?", moment)
+    return set(with_descendants(db, list({ancestry(db, id)[-1] for id in later})))
 
 
 def read_only_here(db: Database) -> list[tuple[int, str, int]]:
