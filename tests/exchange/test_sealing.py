@@ -98,9 +98,11 @@ def test_a_terminal_is_asked_twice_for_a_new_folder_and_once_after(home, desktop
     chat = Chat(home).user("hello")
     unattended(home, desktop)
 
-    status, screen = typing(home, ["sync", folder], ("New passphrase:", "sésame"), ("confirmation:", "sésame"))
-    assert (status, "sésame" in screen) == (0, False)
-    decomposed = "se\N{COMBINING ACUTE ACCENT}same"
+    prompts = "New passphrase:", "confirmation:"
+    answers = [(prompt, typed) for typed in ("sésame", "sésame, ouvre-toi") for prompt in prompts]
+    status, screen = typing(home, ["sync", folder], *answers)
+    assert (status, "sésame" in screen, screen.count("at least 12 characters")) == (0, False, 1)
+    decomposed = "se\N{COMBINING ACUTE ACCENT}same, ouvre-toi"
     status, screen = typing(desktop, ["sync", folder], ("Passphrase:", "a typo"), ("Passphrase:", decomposed))
 
     assert (status, "That is not the passphrase" in screen) == (0, True)

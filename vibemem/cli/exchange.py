@@ -18,6 +18,7 @@ from vibemem.text.phrases import counted, size
 _IDS_SHOWN = 5
 _TRIES = 3
 _NEW_PASSPHRASE_VARIABLE = "VIBEMEM_SYNC_NEW_PASSPHRASE"
+_SHORTEST_PASSPHRASE = 12
 
 purges_option = click.option("--apply-purges", is_flag=True, help="Erase here too what was purged elsewhere.")
 
@@ -166,7 +167,10 @@ def _new_passphrase() -> str:
 
 
 def _ask_twice() -> str:
-    return str(click.prompt("New passphrase", hide_input=True, confirmation_prompt=True, err=True))
+    options: dict[str, Any] = {"hide_input": True, "confirmation_prompt": True, "err": True}
+    while len((passphrase := str(click.prompt("New passphrase", **options))).strip()) < _SHORTEST_PASSPHRASE:
+        output.tell(f"Whoever gets the folder can keep guessing. Choose at least {_SHORTEST_PASSPHRASE} characters.")
+    return passphrase
 
 
 def _print_merge(app: App, report: MergeReport, as_json: bool, purging_command: str) -> None:
