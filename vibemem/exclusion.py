@@ -34,7 +34,7 @@ class Exclusions(NamedTuple):
     """The starts of ids, for what has no folder to be named by."""
 
     def __bool__(self) -> bool:
-        return bool(self.paths or self.anywhere)
+        return bool(self.paths or self.in_home or self.anywhere)
 
     def names(self, session: str) -> bool:
         return any(fnmatchcase(session.casefold(), f"{start}*") for start in self.sessions)
@@ -44,6 +44,13 @@ class Exclusions(NamedTuple):
         if remote and (self._covers_remote(remote) or (foreign and remote in self.clones)):
             return True
         return any(self._covers_folder(_folded(folder), foreign) for folder in folders if folder)
+
+    def below(self, folder: str) -> "Exclusions":
+        """The rules that name a path inside that folder. In a project, a bare name may be any of its own folders."""
+        top = _folded(folder)
+        below_home = _below_home(top, self.home)
+        in_home = () if below_home is None else _leading_through(self.in_home, below_home)
+        return Exclusions(self.home, _leading_through(self.paths, top), in_home, self.anywhere * (below_home == ""))
 
     def _covers_remote(self, remote: str) -> bool:
         """A bare name is the repository's and not its owner's, which all of a person's repositories may share."""
@@ -127,6 +134,10 @@ def _below_home(path: str, home: str) -> str | None:
     if home and is_within(path, home):
         return path[len(home) :]
     return path[usual.end() :] if (usual := _USUAL_HOME.match(path)) else None
+
+
+def _leading_through(globs: Iterable[str], folder: str) -> tuple[str, ...]:
+    return tuple(pattern for pattern in globs if all(map(fnmatchcase, folder.split("/"), pattern.split("/"))))
 
 
 def _has_start(globs: Iterable[str], path: str) -> bool:

@@ -167,6 +167,42 @@ def test_a_rule_holds_where_a_pattern_redacts_the_path(home, private, public):
     assert ids(home) == {public.id}
 
 
+@pytest.mark.parametrize("rule_comes_first", [True, False])
+@pytest.mark.parametrize(
+    ("rule", "start", "file", "is_covered"),
+    [
+        ("~/clients/acme", "", "clients/acme/plan.md", True),
+        ("acme", "", "clients/acme/plan.md", True),
+        ("~/*/acme", "clients", "clients/acme/plan.md", True),
+        ("~/shop/private", "shop", "shop/private/plan.md", True),
+        ("~/clients/acme", "", "clients/other/plan.md", False),
+        ("api", "shop", "shop/src/api/plan.md", False),
+        ("~/Downloads", "shop", "Downloads/plan.md", False),
+    ],
+)
+def test_a_session_that_starts_above_a_folder_and_goes_in(home, rule, start, file, is_covered, rule_comes_first):
+    chat = Chat(home, cwd=home.path / start).user("sum it up")
+    home.configure(f"exclude = ['{rule}']" * rule_comes_first)
+    assert ids(home) == {chat.id}
+    chat.tool("Read", {"file_path": str(home.path / file)}, "zeppelin")
+    home.run("reindex")
+    home.configure(f"exclude = ['{rule}']")
+
+    assert home.found("zeppelin") == ([] if is_covered else [chat.id])
+    assert home.json("export", home.path / "out.vibemem")["sessions"] == (0 if is_covered else 1)
+    home.configure("")
+    assert home.found("zeppelin") == [chat.id]
+
+
+def test_a_session_that_moves_into_an_excluded_folder_is_covered(home):
+    home.configure("exclude = ['~/clients']")
+    chat = Chat(home, cwd=home.path).user("go on")
+    chat.cwd = str(home.path / "clients/acme")
+    chat.shell("git log", "zeppelin")
+
+    assert ids(home) == set()
+
+
 def test_a_rule_holds_in_a_memory_that_is_open(home, private):
     with home.open() as memory:
         memory.reindex()

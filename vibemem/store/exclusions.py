@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import orjson
 
 from vibemem.exclusion import Exclusions
-from vibemem.projects import is_rooted
+from vibemem.projects import absolute, is_rooted
 from vibemem.store import sources
 from vibemem.store.database import Database
 from vibemem.store.facts import PROMPTS_ONLY
@@ -52,11 +52,26 @@ def cover(db: Database, rules: Exclusions, ancestry: Sequence[str], placed: Coll
     )
     return bool(db.value(f"SELECT 1 FROM left_out WHERE session {IN_LIST}", ids)) or any(
         rules.covers(*((cwd, path) if cwd else _files_of(db, key)), remote=remote, foreign=foreign)
+        or (cwd and _reached_down(db, rules, key, cwd))
         for key, cwd, path, remote, foreign in copies
     )
 
 
+def _reached_down(db: Database, rules: Exclusions, copy: int, cwd: str) -> bool:
+    """Whether it began above an excluded folder and went in.
+
+    Nothing else that it touched counts, or a rule such as `/tmp` or `api` would cover half of all sessions.
+    """
+    if not (rules := rules.below(cwd)):
+        return False
+    folders = db.column("SELECT folder FROM environment WHERE copy = ?", copy)
+    return rules.covers(*folders, *(absolute(file, cwd) for file in _touched_by(db, copy)))
+
+
 def _files_of(db: Database, copy: int) -> list[str]:
     """Where an agent records no folder, they tell where it worked."""
-    touched = db.column("SELECT DISTINCT path FROM touch JOIN message ON message.key = message WHERE copy = ?", copy)
-    return list(filter(is_rooted, touched))
+    return list(filter(is_rooted, _touched_by(db, copy)))
+
+
+def _touched_by(db: Database, copy: int) -> list[str]:
+    return db.column("SELECT DISTINCT path FROM touch JOIN message ON message.key = message WHERE copy = ?", copy)
