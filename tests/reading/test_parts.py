@@ -106,6 +106,8 @@ def test_sharing_leaves_out_tool_output_and_thinking(home, chat, form):
         (r"C:\Users\Ravi Rao\x and C--Users-Ravi-Rao-x", r"~\x and C--Users-[user]-x"),
         (r'"c:\\users\\ravi\\x\nravi"', r'"~\\x\n[user]"'),
         ("/mnt/c/Users/ravi/x /Users/zoë/x owner zoë", "~/x ~/x owner [user]"),
+        ("é <jane.doe@example.com>, ravi+x@example.org", "é <[redacted:email]>, [redacted:email]"),
+        ("git@example.com:acme/api logo@2x.png react@18.2", "git@example.com:acme/api logo@2x.png react@18.2"),
         ("/home/dev/x: npm run dev", "~/x: npm run dev"),
         ("src/home/banner.tsx, GET /users/me, a banner", "src/home/banner.tsx, GET /users/me, a banner"),
     ],

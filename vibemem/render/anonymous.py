@@ -1,4 +1,4 @@
-"""Hiding home folders and user names, for a session that is to be shared."""
+"""Hiding home folders, user names and e-mail addresses, for a session that is to be shared."""
 
 import getpass
 import os
@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vibemem.base.transcript import Transcript
+from vibemem.text.personal import PERSONAL_RULES
 
 HIDDEN = "[user]"
 
@@ -58,11 +59,21 @@ class Anonymizer:
         return Transcript(replace(session, **facts | {"member": None}, tags=(), starred=False), messages)  # type: ignore[arg-type]
 
     def text(self, text: str) -> str:
+        text = _without_addresses(text) if "@" in text else text
         if not _has_any(text, self._signs):
             return text
         text = _ANY_HOME.sub("~", self._homes.sub("~", text))
         text = self._names.sub(HIDDEN, text)
         return _FLATTENED_HOME.sub(lambda found: found[0].removesuffix(found["name"]) + HIDDEN, text)
+
+
+def _without_addresses(text: str) -> str:
+    data, [rule] = text.encode(), PERSONAL_RULES["email"]
+    parts, done = [], 0
+    for start, end, mark in rule.find(data):
+        parts += [data[done:start], mark]
+        done = end
+    return b"".join([*parts, data[done:]]).decode()
 
 
 def _has_any(text: str, signs: Sequence[str]) -> bool:
