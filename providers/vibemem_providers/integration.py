@@ -46,7 +46,7 @@ class Hooks(NamedTuple):
     """Where and how the agent's settings list, under `hooks`, the commands to run as a session starts and ends."""
 
     file: str
-    start: str = "SessionStart"
+    start: str | None = "SessionStart"
     end: str = "SessionEnd"
     former_start: str | None = None
     """The event that an earlier release used. `install` moves the hook from there."""
@@ -60,6 +60,10 @@ class Hooks(NamedTuple):
     """The field of a hook that asks for PowerShell, for an agent whose shell on Windows otherwise varies."""
     prompt: str | None = None
     """The event at each prompt, if its hook can add to what the model is given."""
+    bare: bool = False
+    """A hook has its command alone, and the file has no version."""
+    records: bool = False
+    """The agent writes a transcript only for its end hook, which therefore comes with the MCP server."""
 
 
 class OwnMemory(NamedTuple):

@@ -7,7 +7,7 @@ from vibemem_providers.calls import Edit
 from vibemem_providers.conflicts import original
 from vibemem_providers.editors import from_history, path_of
 from vibemem_providers.files import sources_by_key, walk
-from vibemem_providers.integration import McpEntry, Setup
+from vibemem_providers.integration import Hooks, McpEntry, Setup
 from vibemem_providers.jsonl import read_each
 from vibemem_providers.messages import MessageMaker
 from vibemem_providers.model import Event, Json, Launch, Machine, Problem, Provider, SessionInfo, Source
@@ -40,7 +40,9 @@ class Windsurf(Provider):
 
     def setup(self, machine: Machine) -> Setup:
         folder = os.path.join(machine.home, ".codeium", "windsurf")
-        return Setup(folder, "windsurf", McpEntry(os.path.join(folder, "mcp_config.json")))
+        file, event = os.path.join(folder, "hooks.json"), "post_cascade_response_with_transcript"
+        hooks = Hooks(file, start=None, end=event, grouped=False, bare=True, records=True)
+        return Setup(folder, "windsurf", McpEntry(os.path.join(folder, "mcp_config.json")), hooks)
 
 
 class _Transcript:

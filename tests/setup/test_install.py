@@ -69,7 +69,7 @@ def test_by_default_it_takes_the_agents_that_are_here(home):
 
 def test_what_the_person_has_to_know_is_said(home):
     told = home.run("install", "codex", "opencode", "--hooks", "--yes").err
-    assert "trust" in told and "the MCP server alone: OpenCode" in told
+    assert "trust" in told and "can brief a session: OpenCode" in told
 
 
 @pytest.mark.parametrize(

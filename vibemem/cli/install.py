@@ -19,7 +19,7 @@ from vibemem.text.phrases import counted
 
 _DONE = {"create": "Created", "update": "Updated", "delete": "Removed"}
 _LACKING: dict[Part, str] = {
-    "hooks": "With no command hooks to set, these get the MCP server alone",
+    "hooks": "These have no hook that can brief a session",
     "recall": "These have no hook that can add to a prompt, so they recall nothing unasked",
     "only-memory": "vibemem knows of no memory to switch off in these",
 }

@@ -126,6 +126,8 @@ class Hook:
 
     @property
     def part(self) -> Part:
+        if self.form.records and self.moment == "end":
+            return "server"
         return "recall" if self.moment == "prompt" else "hooks"
 
     @property
@@ -155,9 +157,9 @@ class Hook:
                 if hook.get(key) != value:
                     document.put((*path, key), value)
             return
-        if not self.form.grouped and "version" not in document.get((), dict):
+        if not (self.form.grouped or self.form.bare) and "version" not in document.get((), dict):
             document.put(("version",), 1)
-        hook = {"type": "command", **fields}
+        hook = fields if self.form.bare else {"type": "command", **fields}
         end = len(document.get(self.path, list) or ())
         document.put((*self.path, end), {"hooks": [hook]} if self.form.grouped else hook)
 

@@ -1,11 +1,12 @@
 """What is set up in each agent, for `install --status`."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from vibemem.setup.agents import Agent
 from vibemem.setup.config_file import ConfigFile
-from vibemem.setup.entries import Part
+from vibemem.setup.entries import Entry, Part
 from vibemem.setup.launcher import Launcher
 
 State: TypeAlias = Literal["on", "off", "outdated", "unreadable"]
@@ -24,13 +25,17 @@ def status_of(agent: Agent, launcher: Launcher) -> AgentStatus:
     parts: dict[Part, State] = {}
     for path, entries in agent.entries().items():
         for part in dict.fromkeys(entry.part for entry in entries):
-            own = [entry for entry in entries if entry.part == part]
-            try:
-                file = ConfigFile(path)
-                if file.edited(file.content, own, launcher) == file.content:
-                    parts[part] = "on"
-                else:
-                    parts[part] = "outdated" if any(entry.read(file.parse(file.content)) for entry in own) else "off"
-            except (OSError, ValueError):
-                parts[part] = "unreadable"
+            state = _state(path, [entry for entry in entries if entry.part == part], launcher)
+            states = {state, parts.get(part, state)}  # a part may lie in two files
+            parts[part] = state if len(states) == 1 else "unreadable" if "unreadable" in states else "outdated"
     return AgentStatus(agent.name, parts)
+
+
+def _state(path: Path, entries: list[Entry], launcher: Launcher) -> State:
+    try:
+        file = ConfigFile(path)
+        if file.edited(file.content, entries, launcher) == file.content:
+            return "on"
+        return "outdated" if any(entry.read(file.parse(file.content)) for entry in entries) else "off"
+    except (OSError, ValueError):
+        return "unreadable"
