@@ -1,6 +1,7 @@
 """The commands that failed in a session, and what became of them."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 from vibemem.history.jobs import Job, concludes, job_of, may_cover
@@ -16,8 +17,7 @@ _MOST_CULPRITS = 20  # of a longer chain, the record says too little
 class _Failure(NamedTuple):
     report: FailedCommand
     unsettled: set[Job]
-    is_conflict: bool
-    """Then the commit that concludes it settles it."""
+    output: str
 
 
 def failures(runs: Iterable[Run], session: int) -> list[FailedCommand]:
@@ -30,20 +30,16 @@ def failures(runs: Iterable[Run], session: int) -> list[FailedCommand]:
             sources = dict.fromkeys(culprit.source for culprit in run.culprits)
             command = one_line("one of: " * (len(sources) > 1) + "; ".join(sources), 300)
             count = found[jobs].report.count + 1 if jobs in found else 1
-            found[jobs] = _Failure(
-                FailedCommand(command, count, run.call.index, error_in(run.output), False),
-                set(jobs),
-                "CONFLICT" in run.output,
-            )
-    reports = (failure.report for failure in found.values())
+            found[jobs] = _Failure(FailedCommand(command, count, run.call.index, "", False), set(jobs), run.output)
+    reports = (replace(failure.report, error=error_in(failure.output)) for failure in found.values())
     return sorted(reports, key=lambda report: (report.passed_later, report.since is not None, -report.index))
 
 
 def _follow_up(open_failures: list[_Failure], run: Run) -> None:
     for command in filter(does_work, run.commands if open_failures else ()):
         job = job_of(command)
-        for report, unsettled, is_conflict in open_failures:
-            covered = {failed for failed in unsettled if job.covers(failed) or (is_conflict and concludes(job, failed))}
+        for report, unsettled, output in open_failures:
+            covered = {it for it in unsettled if job.covers(it) or (concludes(job, it) and "CONFLICT" in output)}
             if not covered and not any(may_cover(job, failed) for failed in unsettled):
                 continue
             if run.passed(command):

@@ -1,6 +1,7 @@
 """Whether two commands do the same job, however each was typed."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from vibemem.projects import is_within
@@ -79,6 +80,7 @@ class Job(NamedTuple):
         return is_within(inner.replace("::", "/"), outer.replace("::", "/"))
 
 
+@lru_cache(maxsize=1024)
 def job_of(command: Command) -> Job:
     git, aim = as_git(command), purpose(command)
     words = ["git", git.verb, *git.arguments] if git else [command.program, *command.words[1:]]

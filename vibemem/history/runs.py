@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from vibemem.history import outputs
 from vibemem.history.calls import ToolCall
@@ -26,6 +26,7 @@ _GIT_SPEAKS = {
     "rebase": re.compile(r"(?m)^error: (?:could not apply|cannot rebase)"),
     "push": re.compile(r"(?m)^To \S+$|^error: failed to push|has no upstream branch"),
 }
+_commands_in = lru_cache(maxsize=256)(commands_in)  # an agent runs the same tests again and again
 
 
 class Run:
@@ -33,12 +34,16 @@ class Run:
         self.call = call
         checkout = call.workplace.checkout
         line = call.details.command
-        self.commands = commands_in(line, call.folder, checkout and absolute(checkout, None)) if line else []
+        self.commands = _commands_in(line, call.folder, checkout and absolute(checkout, None)) if line else []
 
     @cached_property
     def output(self) -> str:
         """Less the middle, if it is long."""
         return outputs.ends_of(self.call.output)
+
+    @cached_property
+    def _reports_failure(self) -> bool:
+        return outputs.reports_failure(self.output)
 
     def started(self, command: Command) -> bool:
         """Whether the record shows that its turn came."""
@@ -89,7 +94,7 @@ class Run:
         if self.call.outcome not in ("ok", "failed"):
             return []
         hidden = [each for each in self.commands if does_work(each) and each not in self._shown_to_pass]
-        if not hidden or not all(map(purpose, hidden)) or not outputs.reports_failure(self.output):
+        if not hidden or not all(map(purpose, hidden)) or not self._reports_failure:
             return []
         others_print = any(only_looks(each) and not (each.piped_from or as_git(each)) for each in self.commands)
         is_plain = all(not each.position.conditional and not each.position.detached for each in hidden)
@@ -142,7 +147,7 @@ class Run:
 
     def _looks_well(self, command: Command) -> bool:
         filters = command.piped_to
-        if outputs.reports_failure(self.output) or any(map(self._may_hide_a_failure, filters)):
+        if self._reports_failure or any(map(self._may_hide_a_failure, filters)):
             return False
         rivals = [each for each in self.commands if does_work(each) and each is not command]
         is_only_check = purpose(command) == "test" and not {"test", "lint", "check"} & set(map(purpose, rivals))

@@ -111,6 +111,14 @@ def own_turns(db: Database, session: int) -> list[Any]:
     return db.rows(select, session)
 
 
+def idle_calls(db: Database, session: int) -> set[int]:
+    """Indexes of calls that plainly ran, wrote and planned nothing, as most reads and searches are."""
+    select = """SELECT idx FROM message WHERE session = ? AND kind = 'tool_call'
+                AND iif(typeof(details) = 'text' AND json_valid(details), json_remove(details, '$.input') = '{}', FALSE)
+                AND NOT EXISTS (SELECT 1 FROM touch WHERE message = key AND written)"""
+    return set(db.column(select, session))
+
+
 def touches(db: Database, ours: Condition, name: str) -> list[Any]:
     """By session and path, of the sessions that are `ours` and of others that may have reached into a folder `name`."""
     condition, values = ours

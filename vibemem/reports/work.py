@@ -118,6 +118,8 @@ class _Reader:
                 active.append(top)
                 # Earlier calls tell of the plan and of clones. Later ones must not settle or amend anything.
                 calls = tool_calls(self._db, key, 0, max(timely) + 1, skip=TAKEN_BACK)
+                idle = sql.idle_calls(self._db, key)
+                calls = [call for call in calls if call.index not in idle]
                 runs = [Run(call) for call in calls if call.index in timely or "git" in (call.details.command or "")]
                 self._add(key, runs, {at: days.setdefault(name, Day(name)) for at, name in timely.items()})
                 checks += (run for run in runs if run.call.index in timely and any(map(purpose, run.commands)))
