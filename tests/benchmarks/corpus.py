@@ -8,13 +8,16 @@ keeps growing. needles.json lists words that occur in one message each, to show 
 import base64
 import json
 import math
+import os
 import random
 import re
 import sysconfig
 import uuid
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -30,6 +33,18 @@ SIZES = {
     "tool_result": (520, 1.8, 88_000),
 }
 PROJECTS = [f"{a}-{b}" for a in ("shop", "auth", "data", "web", "infra") for b in ("api", "ui", "jobs", "cli")]
+# A command line, and what it prints.
+SHELL = [
+    ("git status --short && git diff --stat", " M {path}"),
+    ("git log --oneline -5 -- {path}", "{hash} {subject}"),
+    ("git add {path} && git commit -m '{subject}'", "[main {hash}] {subject}\n 1 file changed"),
+    ("make lint && make test", "{text}\nAll checks passed!"),
+    ("uv run pytest -q tests/{path} 2>&1 | tail -30", "{text}\n12 passed in 1.02s"),
+    ("uv run pytest -x tests/{path}", "{text}\nFAILED tests/{path}::test_it\n1 failed in 0.31s"),
+    ("ruff format {path} && mypy {path}", "Success: no issues found"),
+    ("grep -n '{subject}' {path} | head -20", "{text}"),
+    ("ls -la $(dirname {path})", "{text}"),
+]
 START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -160,19 +175,14 @@ def codex_records(author: Author, session: Session) -> Iterator[Record]:
         yield from said("assistant")
 
 
+def plain_record(author: Author, session: Session, role: str, block: Record) -> Record:
+    message = {"role": role, "content": [block]}
+    return {"type": role, "uuid": author.uuid(), "cwd": session.cwd, "timestamp": session.tick(), "message": message}
+
+
 def editing_records(author: Author, session: Session) -> Iterator[Record]:
     """A Claude Code session that writes ten files, and then edits them in turn."""
-
-    def record(role: str, block: Record) -> Record:
-        message = {"role": role, "content": [block]}
-        return {
-            "type": role,
-            "uuid": author.uuid(),
-            "cwd": session.cwd,
-            "timestamp": session.tick(),
-            "message": message,
-        }
-
+    record = partial(plain_record, author, session)
     yield record("user", {"type": "text", "text": author.text("user", session)})
     for step in count():
         arguments = {"file_path": f"{session.cwd}/module{step % 10}.py"}
@@ -183,6 +193,28 @@ def editing_records(author: Author, session: Session) -> Iterator[Record]:
         call = {"type": "tool_use", "id": f"toolu_{step}", "name": "Write" if step < 10 else "Edit", "input": arguments}
         yield record("assistant", call)
         yield record("user", {"type": "tool_result", "tool_use_id": call["id"], "content": "Done."})
+
+
+def working_records(author: Author, session: Session) -> Iterator[Record]:
+    """A Claude Code session that reads, edits, runs checks and commits, in about the shares of a real week."""
+    rng, record = author.rng, partial(plain_record, author, session)
+    for step in count():
+        if step % 12 == 0:
+            yield record("user", {"type": "text", "text": author.text("user", session)})
+        path, text, failed = rng.choice(author.paths[:200]), author.text("tool_result", session), False
+        [tool] = rng.choices(["Read", "Grep", "Edit", "Bash"], weights=[34, 16, 22, 28])
+        arguments = {"pattern": text[:20], "path": path} if tool == "Grep" else {"file_path": f"{session.cwd}/{path}"}
+        if tool == "Edit":
+            arguments |= {"old_string": text[:200], "new_string": text[:400]}
+        elif tool == "Bash":
+            subject = " ".join(author.text("user", session).replace("'", "").split()[:8])
+            line, text = (
+                each.format(path=path, subject=subject, text=text, hash=author.uuid()[:7]) for each in rng.choice(SHELL)
+            )
+            arguments, failed = {"command": line}, "FAILED" in text
+        call = {"type": "tool_use", "id": f"toolu_{step}", "name": tool, "input": arguments}
+        yield record("assistant", call)
+        yield record("user", {"type": "tool_result", "tool_use_id": call["id"], "content": text, "is_error": failed})
 
 
 def further_prompts(transcript: Path) -> Iterator[Record]:
@@ -227,9 +259,17 @@ def write_session(author: Author, home: Path, room: int, fixed_size: int | None)
     return size
 
 
-def write_home(home: Path, megabytes: int, session_bytes: int | None = None, seed: int = 1) -> None:
-    """Sessions vary in size as real ones do, unless `session_bytes` fixes it."""
+def write_sessions(home: Path, session_bytes: int | None, seed: int, megabytes: int) -> list[Record]:
+    """Returns their needles."""
     author, room = Author(seed), megabytes * 1_000_000
     while room > 0:
         room -= write_session(author, home, room, session_bytes)
-    (home / "needles.json").write_text(json.dumps(author.needles, indent=0))
+    return author.needles
+
+
+def write_home(home: Path, megabytes: int, session_bytes: int | None = None, seed: int = 1) -> None:
+    """Sessions vary in size as real ones do, unless `session_bytes` fixes it. Each gigabyte has its own author."""
+    shares = [min(1000, megabytes - done) for done in range(0, megabytes, 1000)]
+    with ProcessPoolExecutor(min(len(shares), os.cpu_count() or 1)) as pool:
+        needles = pool.map(partial(write_sessions, home, session_bytes), count(seed, 1000), shares)
+        (home / "needles.json").write_text(json.dumps([each for share in needles for each in share], indent=0))

@@ -15,12 +15,21 @@ import tempfile
 import time
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
 from unittest import mock
 
-from corpus import Author, Session, claude_records, editing_records, further_prompts, write_home
+from corpus import (
+    PROJECTS,
+    Author,
+    Session,
+    claude_records,
+    editing_records,
+    further_prompts,
+    working_records,
+    write_home,
+)
 from first_frame import first_frame
 from measure import QUERIES, Program, median_of_each, medians, scratch_home
 from peer import Agentsview, go_offline
@@ -30,6 +39,7 @@ from vibemem.base import paths
 from vibemem.tui.panes.search.scope import Scope, fetch, screenful
 
 FASTEST_PEER_INDEX = 0.63  # deja-vu's first index as a share of agentsview's, measured on this corpus
+BUSY_WEEK = 88, 68  # sessions, and calls in each, as in the busiest week of the real sessions
 NOTES = 10_000
 MANY_SESSIONS = 20_000  # from here on, the targets for small sessions hold
 TERMINAL_LINES = 50
@@ -37,8 +47,8 @@ TYPED = [*QUERIES, "the", "self", "return value of the function"]
 
 
 class Benchmark:
-    def __init__(self, corpus, scratch, agentsview):
-        self.corpus, self.scratch = corpus, scratch
+    def __init__(self, corpus, scratch, agentsview, session_bytes):
+        self.corpus, self.scratch, self.session_bytes = corpus, scratch, session_bytes
         self.transcripts = sorted(corpus.rglob("*.jsonl"), key=lambda path: path.stat().st_size)
         self.needles = json.loads((corpus / "needles.json").read_text())
         self.rare_word = next(needle["word"] for needle in self.needles if needle["kind"] == "assistant")
@@ -95,6 +105,23 @@ class Benchmark:
         yield name, statistics.quantiles(typed, n=20)[-1], "ms", scan * 1000 if scan else None
         yield "The same, median", statistics.median(typed), "ms", scan * 250 if scan else None
 
+    def scale(self):
+        """Against a corpus of a tenth the size."""
+        (scratch := self.scratch / "tenth").mkdir()
+        megabytes = sum(path.stat().st_size for path in self.transcripts) / 1e6
+        write_home(scratch / "corpus", round(megabytes / 10), self.session_bytes)
+        tenth = Benchmark(scratch / "corpus", scratch, None, self.session_bytes)
+        yield "First index of a tenth", tenth.first.seconds, "s", None
+        yield "First index of the whole", self.first.seconds, "s", tenth.first.seconds * 12
+        yield "Peak memory, indexing the whole", self.first.megabytes, "MB", 300
+        timers = [
+            [each.vibemem.timer("search", query, "--json") for query in (each.rare_word, *QUERIES)]
+            for each in (tenth, self)
+        ]
+        small, large = median_of_each([medians(*pair, runs=5) for pair in zip(*timers, strict=True)])
+        yield "`search` in a tenth", small * 1000, "ms", None
+        yield "`search` in the whole", large * 1000, "ms", small * 4000
+
     def exchange(self):
         file = self.scratch / "export.vibemem"
         yield "`export`", self.vibemem.cost("export", file).seconds, "s", None
@@ -109,7 +136,10 @@ class Benchmark:
         yield "The first sealed `sync`", sealing.cost("sync", folder).seconds, "s", self.first.seconds
 
     def reports(self):
-        """The corpus edits no file, so a session that does is added."""
+        """The corpus edits no file, so a session that does is added, and a busy week for `report`."""
+        sessions, calls = BUSY_WEEK
+        for number in range(sessions):
+            self._add_session(self.vibemem.home / PROJECTS[number % 4], working_records, 2 * calls + calls // 12 + 1)
         (project := self.vibemem.home / "edited").mkdir()
         session = self._add_session(project, editing_records)
         self.vibemem.run("reindex")
@@ -157,6 +187,10 @@ class Benchmark:
         snapshots = sum(path.stat().st_size for path in paths.snapshots(db))
         yield "All snapshots, of the database", 100 * snapshots / db.stat().st_size, "%", 150
 
+    @cached_property
+    def _author(self):
+        return Author(seed=3)
+
     def _look_at_files(self):
         start, folders = time.perf_counter(), [self.corpus]
         while folders:
@@ -193,13 +227,12 @@ class Benchmark:
                 fetch(memory, Scope(query), screenful(TERMINAL_LINES))
                 yield (time.perf_counter() - start) * 1000
 
-    def _add_session(self, project, records_of):
+    def _add_session(self, project, records_of, length=501):
         """In the other folder that Claude Code has used, since the first is the corpus's."""
         folder = self.vibemem.home / ".config/claude/projects" / project.name
-        folder.mkdir(parents=True)
-        author = Author(seed=len(project.name))
-        session = Session(author.uuid(), "claude", str(project), datetime.now(UTC))
-        records = islice(records_of(author, session), 501)
+        folder.mkdir(parents=True, exist_ok=True)
+        session = Session(self._author.uuid(), "claude", str(project), datetime.now(UTC))
+        records = islice(records_of(self._author, session), length)
         (folder / f"{session.id}.jsonl").write_text("".join(f"{json.dumps(record)}\n" for record in records))
         return session.id
 
@@ -233,7 +266,7 @@ class Benchmark:
             return vibemem.open()
 
 
-PARTS = ["index", "search", "exchange", "reports", "tui", "notes", "upkeep"]
+PARTS = ["index", "search", "scale", "exchange", "reports", "tui", "notes", "upkeep"]
 
 
 def main():
@@ -248,9 +281,10 @@ def main():
         go_offline()
     with tempfile.TemporaryDirectory() as scratch:
         corpus = (args.corpus or Path(scratch, "corpus")).resolve()
+        session_bytes = args.session_kb and args.session_kb * 1000
         if not (corpus / "needles.json").exists():
-            write_home(corpus, args.mb, args.session_kb and args.session_kb * 1000)
-        benchmark = Benchmark(corpus, Path(scratch), args.agentsview)
+            write_home(corpus, args.mb, session_bytes)
+        benchmark = Benchmark(corpus, Path(scratch), args.agentsview, session_bytes)
         print("| Measure | Result | Target, at most | Met |\n|---|---|---|---|")
         missed = False
         for part in args.only.split(","):
