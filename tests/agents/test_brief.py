@@ -56,6 +56,10 @@ def test_it_hands_off_the_last_session(home):
     ]
 
 
+def test_an_empty_memory_is_told_in_words(home):
+    assert "no earlier session or note in any project." in home.run("brief", "--project", "*").err
+
+
 def test_with_nothing_to_say_it_prints_nothing(home, monkeypatch):
     monkeypatch.chdir(home.write("code/notes.txt", "").parent)
     Chat(home, cwd=home.path / "code/below").user("Another project, below this folder")

@@ -28,7 +28,7 @@ from vibemem.cli.options import (
 from vibemem.handoff.refresh import BEHIND
 from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
-from vibemem.projects import is_outside_projects
+from vibemem.projects import ALL, is_outside_projects
 from vibemem.render.frame import CLOSING, source_of
 from vibemem.text.clean import one_line
 
@@ -118,7 +118,8 @@ def brief(app: App, session: str | None, project: str | None, no_refresh: bool, 
         quoted, closing, advice = briefing.text.rpartition(CLOSING)
         output.echo(quoted + closing + app.aimed(advice))
     else:
-        output.tell(f"There is no earlier session or note in {briefing.project}. `vibemem stats` lists the projects.")
+        where = "any project" if briefing.project == ALL else briefing.project
+        output.tell(f"There is no earlier session or note in {where}. `vibemem stats` lists the projects.")
 
 
 @command()
