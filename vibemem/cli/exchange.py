@@ -20,7 +20,9 @@ _TRIES = 3
 _NEW_PASSPHRASE_VARIABLE = "VIBEMEM_SYNC_NEW_PASSPHRASE"
 _SHORTEST_PASSPHRASE = 12
 
-purges_option = click.option("--apply-purges", is_flag=True, help="Erase here too what was purged elsewhere.")
+purges_option = click.option(
+    "--apply-purges", is_flag=True, help="Erase here too what was purged elsewhere. A sealed sync does so unasked."
+)
 
 
 @command()

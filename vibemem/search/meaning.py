@@ -2,7 +2,7 @@
 
 Every message has a sketch of one bit a dimension. All sketches are compared, which is quick, and then the real
 vectors of the few messages whose sketches came nearest. Each session also has a gist, which tells what it is about
-as a whole.
+as a whole. Vectors for whole turns, for passages or for a digest of the prompts ranked no better, and cost more.
 """
 
 from collections.abc import Iterable
