@@ -77,6 +77,13 @@ def test_thinking_and_tool_output_go_when_asked_for_and_come_off_when_not(team, 
     assert len(found(member, "thinkword")) == 1
 
 
+def test_a_sub_agent_goes_whose_parent_had_expired(member):
+    helper = chat(member, name="helper", parent=chat(member)).user("a wombat")
+    share(member)
+
+    assert found(member, "wombat") == [("dev1", helper.id)]
+
+
 def test_a_sync_sends_only_what_is_new(team, member):
     growing, _ = chat(member).user("first").assistant("second"), chat(member, name="done").user("finished")
     assert share(member)["messages"] == 3

@@ -12,7 +12,7 @@ from vibemem.notes.finding import criteria
 from vibemem.notes.revisions import Revision
 from vibemem.notes.scopes import of_session
 from vibemem.notes.sql import selecting
-from vibemem.store import belonging, tombstones
+from vibemem.store import belonging, sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.sync.checks import is_session_id
 from vibemem.team.membership import Share
@@ -40,7 +40,7 @@ def outgoing(db: Database, settings: Settings, shares: Sequence[Share]) -> dict[
 
 
 def _sessions(db: Database, settings: Settings, shares: Sequence[Share]) -> Iterator[Outgoing]:
-    """A sub-agent's task was written by its parent, so it goes only if that does."""
+    """A sub-agent's task was written by its parent, so it stays if that is here and stays."""
     outlines = {each.id: each for each in archive.outlines(db) if is_session_id(each.id)}
     named = {
         key: it for it in shares for key in archive.keys_among(db, belonging.to_project_at(db, settings, it.place))
@@ -49,7 +49,8 @@ def _sessions(db: Database, settings: Settings, shares: Sequence[Share]) -> Iter
     def share_of(id: str) -> Share | None:
         line = tombstones.line_of(id, lambda id: outlines[id].parent if id in outlines else None)
         placed = [named.get(outlines[id].key) for id in line if id in outlines and outlines[id].is_placed]
-        return placed[0] if placed and all(placed) and line[-1] in outlines else None
+        has_hidden_parent = line[-1] not in outlines and sessions.is_stored(db, line[-1])
+        return placed[0] if placed and all(placed) and not has_hidden_parent else None
 
     going = {each.key: (each, share) for each in outlines.values() if (share := share_of(each.id))}
     copied = defaultdict(list)
