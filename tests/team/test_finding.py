@@ -22,6 +22,7 @@ QUERIES = [
     "os.path.join",
     "findUserById",
     "user by id",
+    "getUserByID",
     "--force",
     "C++",
     "数据库连接",

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import combinations
 
@@ -26,14 +26,21 @@ def is_name(word: Term) -> bool:
 
 def nearest(index: Index, texts: Texts, word: Term) -> Term | None:
     """The index says where most of the parts stand together, and the text there says in which names."""
-    typed = _bare(word)
-    parts = _parts(typed)
     addresses: set[int] = set()
-    for expression in _ways_to_look(parts):
+    groups, joined = ways_to_look(word)
+    near = (f"NEAR({' '.join(Phrase((part,)).expression for part in some)}, {len(some) - 1})" for some in groups)
+    for expression in (*near, joined.expression):
         postings = index.matching(expression)
         sessions = sorted(postings.sessions, key=index.scope.newness, reverse=True)[:_SESSIONS]
         addresses.update(found[key][0] for found in postings.found.values() for key in sessions if key in found)
-    uses = Counter(name for address in addresses for name in _names_in(texts[address].text[:_READ_CHARACTERS], parts))
+    return likeliest(word, (texts[address].text for address in addresses))
+
+
+def likeliest(word: Term, texts: Iterable[str]) -> Term | None:
+    """Of the names in these texts."""
+    typed = _bare(word)
+    parts = _parts(typed)
+    uses = Counter(name for text in texts for name in _names_in(text[:_READ_CHARACTERS], parts))
     alike = {name: share for name in uses if (share := _likeness(parts, _parts(name))) >= _ALIKE}
 
     def rank(name: str) -> tuple[float, float, int, str]:
@@ -50,14 +57,12 @@ def _parts(name: str) -> list[str]:
     return [part.lower() for piece in re.findall(r"[^_.-]+", name) for part in camel_parts(piece) or [piece]]
 
 
-def _ways_to_look(parts: list[str]) -> Iterator[str]:
-    """All the parts or all but one, in any order and with room for another; with no separator; with another end."""
-    for some in (parts, *combinations(parts, len(parts) - 1)):
-        if len(some) > 1:
-            yield f"NEAR({' '.join(Phrase((part,)).expression for part in some)}, {len(some) - 1})"
-    yield Phrase(
-        ("".join(parts[:-1]) + (parts[-1][:_ABBREVIATION] if len(parts) == 2 else ""),), prefix=True
-    ).expression
+def ways_to_look(word: Term) -> tuple[list[Sequence[str]], Phrase]:
+    """All the parts or all but one, which should stand close together; and them with no separator and another end."""
+    parts = _parts(_bare(word))
+    joined = "".join(parts[:-1]) + (parts[-1][:_ABBREVIATION] if len(parts) == 2 else "")
+    groups = (parts, *combinations(parts, len(parts) - 1))
+    return [some for some in groups if len(some) > 1], Phrase((joined,), prefix=True)
 
 
 def _names_in(text: str, parts: list[str]) -> set[str]:

@@ -5,14 +5,14 @@ in memory and ranked by the same code as at home, with the words weighed by thei
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
 from vibemem.projects import locate
-from vibemem.search import notices, spelling, vectors
+from vibemem.search import notices, vectors
 from vibemem.search.dates import DateHint
 from vibemem.search.engine import Excerpt, Search, with_date_optional
 from vibemem.search.extra import NoModelError
@@ -23,23 +23,21 @@ from vibemem.search.parser import parse
 from vibemem.search.query import AllOf, Query, every_term
 from vibemem.search.request import Request
 from vibemem.search.sql.archive import Facts
-from vibemem.search.terms import Term, term
 from vibemem.store.database import Database
 from vibemem.store.filters import Selection, listed
-from vibemem.team import words
 from vibemem.team.borrowing import Borrowed
 from vibemem.team.nearness import TeamMeaning, label_of
 from vibemem.team.reading import visible
 from vibemem.team.shortlist import Shortlist
+from vibemem.team.spelling import corrections
 from vibemem.team.sql import reading, searching
 from vibemem.team.sql.filters import Selector, is_of
 from vibemem.team.sql.searching import MOST_TERMS
 from vibemem.team.sql.server import Server
 from vibemem.text.clean import one_line
 
-_LOOKED_INTO = 40
+_LOOKED_INTO = 30
 _MOST_LOOSE = 24
-_MOST_RESPELT = 4
 _UNRANKED = 0.001
 
 
@@ -63,7 +61,7 @@ class TeamSearch:
         self._selector = Selector(server)
         self.query = self._parse()
         self._selection = self._select()
-        self._corrections = {} if request.strict else dict(self._correct())
+        self._corrections = {} if request.strict else corrections(server, self._selection, self.query)
         self.query = self.query._replace(loose=tuple(self._corrections.get(word, word) for word in self.query.loose))
         wanted, hint = with_date_optional(self.query, request.strict)
         self._list = self._shortlist(wanted)
@@ -131,18 +129,6 @@ class TeamSearch:
         if request.within:
             selector.require_place(selection, is_of(locate(request.within)))
         return selection
-
-    def _correct(self) -> Iterator[tuple[Term, Term]]:
-        """A word that nothing holds may be the start of one, or be one slip from one."""
-        server, query = self._server, self.query
-        held = searching.held(server, list(map(words.tsquery, query.loose)))
-        for word in [word for word, is_held in zip(query.loose, held, strict=True) if not is_held][:_MOST_RESPELT]:
-            if (start := spelling.as_start(word, query)) and searching.held(server, [words.tsquery(start)])[0]:
-                yield word, start
-            elif spelling.may_be_misspelt(word):
-                guesses = spelling.one_slip_from(word.typed.lower())
-                if (stem := searching.commonest(server, guesses)) and (better := term(guesses[stem])):
-                    yield word, better
 
     def _shortlist(self, query: Query) -> Shortlist:
         found = Shortlist(self._server, self._selection, query)

@@ -22,7 +22,7 @@ from vibemem.team.sql import searching
 from vibemem.team.sql.searching import Counted, Place
 from vibemem.team.sql.server import Server
 
-_BEST_PASSAGES = 12  # of a session, and as many again around them
+_BEST_PASSAGES = 5  # of a session, and as many again around them
 
 
 class Shortlist:

@@ -1,6 +1,7 @@
 """Text and queries for PostgreSQL's index. The words are the archive's own, so that a query means the same on both."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
 from vibemem.search import english
 from vibemem.search.terms import Phrase, Term
@@ -33,8 +34,14 @@ def tsvector(text: str) -> str:
 
 
 def tsquery(term: Term) -> str:
-    forms = any_of(map(_phrase, term.forms))
-    return f"({_phrase(Phrase((term.sign,)))} & {forms})" if term.sign and term.needs_sign else forms
+    forms = any_of(map(tsphrase, term.forms))
+    return f"({tsphrase(Phrase((term.sign,)))} & {forms})" if term.sign and term.needs_sign else forms
+
+
+def close_together(parts: Sequence[str]) -> str:
+    """Each beside the next, in either order, or with one word between them."""
+    pairs = pairwise(tsphrase(Phrase((part,))) for part in parts)
+    return " & ".join(f"({one} <-> {next} | {one} <2> {next} | {next} <-> {one})" for one, next in pairs)
 
 
 def any_of(queries: Iterable[str]) -> str:
@@ -46,7 +53,7 @@ def stems(folded: str) -> list[str]:
     return [word[:_LONGEST_WORD] for word in english.stems(folded)]
 
 
-def _phrase(phrase: Phrase) -> str:
+def tsphrase(phrase: Phrase) -> str:
     words = stems(" ".join(phrase.words)) or ["-"]  # no text has that word
     return "(" + " <-> ".join(f"'{word}'" for word in words) + ":*" * phrase.prefix + ")"
 

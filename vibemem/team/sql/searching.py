@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 from vibemem.store.addresses import KIND_BITS, KINDS, SLOT_MASK, TOOL_BIT
 from vibemem.store.filters import Selection
 from vibemem.team.sql.server import Server
-from vibemem.team.words import any_of
+from vibemem.team.words import PASSAGE_CHARACTERS, any_of
 
 MOST_TERMS = 62
 
 _IS_TALK = f"address & {TOOL_BIT} = 0"
 _FACTS = "s.key, s.talk, s.messages, s.started, s.updated, s.parent IS NOT NULL OR s.headless, s.id"
 _NEAREST = 200  # texts
+_SAMPLES = 20
 
 
 class Counted(NamedTuple):
@@ -121,6 +122,19 @@ def commonest(server: Server, stems: Collection[str]) -> str | None:
         list(stems),
     )
     return found
+
+
+def samples(server: Server, selection: Selection, tsqueries: Sequence[str]) -> list[str]:
+    """The text of a few passages that match each."""
+    return server.column(
+        f"""SELECT substr(body, start + 1, {PASSAGE_CHARACTERS}) FROM unnest(%s::text[]) AS term, LATERAL (
+                SELECT session, index, start FROM vibemem.searchable
+                WHERE words @@ term::tsquery AND session IN (SELECT key FROM vibemem.session s WHERE {selection.where})
+                LIMIT {_SAMPLES}) AS sample
+            JOIN vibemem.message USING (session, index) WHERE body IS NOT NULL""",
+        list(tsqueries),
+        *selection.values,
+    )
 
 
 def held(server: Server, terms: Sequence[str]) -> list[bool]:
