@@ -107,7 +107,8 @@ def _is_passphrase(name: str, value: str) -> bool:
         return False
     if re.search(r"[(){}\[\]<>=|:,]", value):
         return False
-    return (value[0].islower() and len(spelt) >= 3) or any(map(values.looks_like_password, spelt))
+    is_grouped_key = value.replace(" ", "").isalnum() and values.is_random("".join(spelt))
+    return (value[0].islower() and len(spelt) >= 3) or is_grouped_key or any(map(values.looks_like_password, spelt))
 
 
 def _names_a_secret(name: str, value: str, syntax: Syntax) -> bool:
