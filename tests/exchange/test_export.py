@@ -146,6 +146,18 @@ def test_an_unrelated_file_is_replaced_only_with_consent(home):
     assert home.run("export", thesis).status == 0
 
 
+def test_an_export_that_may_be_an_only_copy_is_replaced_only_with_consent(home, desktop):
+    chat = Chat(desktop).user("years of work")
+    backup = export(desktop)
+
+    status, _, errors = home.run("export", backup)
+
+    assert status == 2 and "1 session or note that this memory lacks" in errors
+    assert home.json("import", backup)["added"] == 1
+    home.run("delete", chat.id, "--purge", "--yes")
+    assert home.run("export", backup).status == 0
+
+
 @pytest.mark.parametrize("target", ["file/out.vibemem", "missing/out.vibemem", "."])
 def test_a_place_that_cannot_be_written_is_one_error(home, target):
     home.write("file", "not a folder")

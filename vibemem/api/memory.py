@@ -617,7 +617,8 @@ class Memory:
     ) -> ExportReport:
         """Write the sessions and notes that pass `filters` to one file, with deletes and restores but no deleted text.
 
-        It replaces an earlier export. Any other file raises FileInTheWayError, unless `overwrite` is set.
+        It replaces an earlier export that has nothing which the memory lacks. Any other file raises
+        FileInTheWayError, unless `overwrite` is set.
         An agent's files are never replaced.
         """
         from vibemem.sync.exporting import export

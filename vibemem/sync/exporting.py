@@ -19,10 +19,12 @@ from vibemem.store import migrations, sources, tombstones
 from vibemem.store.copies import CopyId
 from vibemem.store.database import Database
 from vibemem.sync import format, notes
+from vibemem.sync.checks import MalformedError
 from vibemem.sync.reports import ExportReport, FileInTheWayError
 from vibemem.sync.sql import exchange_file, queries, untrusted
-from vibemem.sync.sql.contents import SENDABLE, Catalog, RowId
+from vibemem.sync.sql.contents import SENDABLE, Catalog, ExportContents, RowId
 from vibemem.sync.tables import ACTION_TABLES, HOSTS, MARKS, TOMBSTONES
+from vibemem.text.phrases import counted
 from vibemem_providers.registry import installed
 
 
@@ -118,10 +120,19 @@ def _check_target(db: Database, path: Path, overwrite: bool) -> None:
         return
     if not path.is_file():
         raise InvalidInputError(f"{path} is not a file. Name one, such as {path / 'memory.vibemem'}.")
-    application = None
-    with suppress(apsw.Error), closing(untrusted.open_untrusted(path, untrusted.is_in_use(path))) as existing:
-        application = existing.pragma("application_id")
+    application, earlier = None, set[str]()
+    with (
+        suppress(apsw.Error, MalformedError),
+        closing(untrusted.open_untrusted(path, untrusted.is_in_use(path))) as existing,
+    ):
+        if (application := existing.pragma("application_id")) == format.APPLICATION_ID:
+            untrusted.check_plain(existing, ExportContents.tables)
+            held = ExportContents().catalog(existing)
+            earlier = {*(id.session for id in held.copies), *map(subject, notes.revised_in(held, held.rows))}
     if application == migrations.APPLICATION_ID:
         raise InvalidInputError(f"{path} is a vibemem database, and may be an only copy. Name another file.")
     if application != format.APPLICATION_ID and os.path.getsize(path) and not overwrite:
         raise FileInTheWayError(f"{path} exists and is not a vibemem export.")
+    if not overwrite and (lacking := earlier - queries.known_subjects(db)):
+        what = counted(len(lacking), "session or note", "sessions or notes")
+        raise FileInTheWayError(f"{path} holds {what} that this memory lacks. `vibemem import` takes them in.")

@@ -6,7 +6,7 @@ from vibemem.base.errors import InvalidInputError
 
 
 class FileInTheWayError(InvalidInputError):
-    """An export would replace a file that is not an export."""
+    """An export would replace a file that is not an export, or one that holds what the memory lacks."""
 
 
 class PassphraseError(InvalidInputError):

@@ -63,6 +63,12 @@ def barred(db: Database) -> list[str]:
     return db.column("SELECT subject FROM purged UNION ALL SELECT subject FROM pruned")
 
 
+def known_subjects(db: Database) -> set[str]:
+    """The sessions and notes that are stored, or that the user chose not to keep."""
+    stored = "SELECT id FROM session UNION SELECT 'note:' || note FROM note_revision UNION SELECT session FROM left_out"
+    return {*db.column(f"{stored} UNION SELECT subject FROM tombstone WHERE deleted"), *barred(db)}
+
+
 def applied_purges(db: Database) -> list[tuple[str, int]]:
     """The subject and the clock of each standing purge that this machine has applied."""
     return db.rows("SELECT subject, clock FROM purge_or_restore JOIN purged USING (subject) WHERE purge")
