@@ -37,10 +37,12 @@ def mark_copied(db: Database, sessions: Iterable[int]) -> None:
 
 def family_of(db: Database, sessions: Iterable[int]) -> set[int]:
     """They, and all their forks, resumes and originals."""
-    # Marks and sessions alternate, so that each mark is followed once however many share it.
+    # Marks and sessions alternate, so that each mark is followed once however many share it. An id is a mark too.
     select = """WITH RECURSIVE reached (session, mark) AS (
                     SELECT value, NULL FROM json_each(?)
                     UNION SELECT NULL, lineage.mark FROM reached JOIN lineage USING (session)
+                    UNION SELECT NULL, id FROM reached JOIN session ON key = reached.session
+                    UNION SELECT key, NULL FROM reached JOIN session ON id = mark
                     UNION SELECT lineage.session, NULL FROM reached JOIN lineage USING (mark))
                 SELECT session FROM reached WHERE session IS NOT NULL"""
     return set(db.column(select, as_json(sessions)))

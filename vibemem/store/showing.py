@@ -40,11 +40,11 @@ def summarise(db: Database, fulltext: FullText, session: int) -> None:
         (shown, host, title or _opening_words(db, session), title is not None, session),
     )
     provider = id.partition(":")[0]
-    marks = {id, *_opening_mark(db, session)}
+    marks = {*_opening_mark(db, session)}
     for _, _, lineage, copied_from, *_ in copies:  # of all, so that no family falls apart when another copy is shown
         marks |= {copied_from or id, *(f"{provider} {mark}" for mark in (lineage or "").splitlines())}
     db.execute("DELETE FROM lineage WHERE session = ?", (session,))
-    db.executemany("INSERT INTO lineage VALUES (?, ?)", [(mark, session) for mark in marks])
+    db.executemany("INSERT INTO lineage VALUES (?, ?)", [(mark, session) for mark in marks - {id}])
 
 
 def _opening_mark(db: Database, session: int) -> list[str]:
