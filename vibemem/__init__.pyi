@@ -42,15 +42,15 @@ from .notes.models import (
     Evidence as Evidence,
     Note as Note,
     NoteAttributes as NoteAttributes,
+    NoteCounts as NoteCounts,
+    NoteHit as NoteHit,
     OutdatedError as OutdatedError,
 )
 from .notes.results import (
     NoteChange as NoteChange,
     NoteChanges as NoteChanges,
-    NoteCounts as NoteCounts,
     NoteDeletion as NoteDeletion,
     NoteExport as NoteExport,
-    NoteHit as NoteHit,
     NoteImport as NoteImport,
     NoteLinks as NoteLinks,
     NoteMirror as NoteMirror,

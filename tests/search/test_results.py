@@ -182,11 +182,13 @@ def test_find_and_highlights_serve_a_reader(home):
 
 
 def test_lexical_search_imports_nothing_heavy(home, say):
+    home.run("reindex")  # making the database takes more
     say("A walrus")
     script = "import sys; from vibemem.cli import main; main(['search', 'walrus']); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], env=home.env, capture_output=True, text=True).stdout.split()
     assert "vibemem.search.engine" in loaded
     assert not {"numpy", "onnxruntime", "tokenizers", "huggingface_hub", "textual", "mcp"} & set(loaded)
+    assert not {"logging", "regex", "vibemem.notes.results"} & set(loaded)  # each is a twentieth of the time
 
 
 def test_partial_matches_are_counted_apart(home, say):

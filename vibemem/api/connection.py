@@ -1,6 +1,5 @@
 """The open database behind a `Memory`. Every call starts here, and so meets today's privacy rules."""
 
-import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -19,8 +18,6 @@ from vibemem.store.teams import is_joined
 
 if TYPE_CHECKING:
     from vibemem.team.reading import Recent
-
-_log = logging.getLogger("vibemem")
 
 
 class Connection:
@@ -90,8 +87,7 @@ class Connection:
             from vibemem.team.syncing import take_back
 
             with explained(self.db.path):
-                for sentence in take_back(self.db, self.settings):
-                    _log.warning(sentence)
+                take_back(self.db, self.settings)
 
     def _refresh(self) -> None:
         self.configured = config.refreshed(self.configured)

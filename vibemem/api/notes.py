@@ -14,17 +14,15 @@ from vibemem.api.connection import Connection
 from vibemem.base import paths
 from vibemem.base.errors import ConfigError, InvalidInputError
 from vibemem.config import Settings, config_file
-from vibemem.notes import editing, excluding, finding, history, links, reading, removal, usage
+from vibemem.notes import editing, excluding, feed, finding, history, links, reading, removal, usage
 from vibemem.notes.context import NoteContext
 from vibemem.notes.finding import NoteFilters
 from vibemem.notes.mirror import location
-from vibemem.notes.models import PERSON, Author, Note, NoteAttributes, Verdict
+from vibemem.notes.models import PERSON, Author, Note, NoteAttributes, NoteCounts, NoteHit, Verdict
 from vibemem.notes.results import (
     NoteChanges,
-    NoteCounts,
     NoteDeletion,
     NoteExport,
-    NoteHit,
     NoteImport,
     NoteLinks,
     NoteMirror,
@@ -141,7 +139,7 @@ class Notes:
         check_range("cursor", cursor, 0)
         check_range("limit", limit, 1)
         with self._reading() as context:
-            return reading.changes_since(context, cursor, limit, all_projects, self.author)
+            return feed.changes_since(context, cursor, limit, all_projects, self.author)
 
     def cursor(self) -> int:
         """From this, `changes` tells only of what is still to happen."""

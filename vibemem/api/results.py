@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from vibemem.notes.results import NoteHit
+from vibemem.notes.models import NoteHit
 from vibemem.search.hits import Hit, Match
 
 

@@ -7,7 +7,7 @@ from vibemem.api.results import Results
 from vibemem.config import Settings
 from vibemem.notes import search as note_search
 from vibemem.notes.context import NoteContext
-from vibemem.notes.results import NoteHit
+from vibemem.notes.models import NoteHit
 from vibemem.search import snippets, vectors
 from vibemem.search.engine import Search
 from vibemem.search.extra import is_endpoint

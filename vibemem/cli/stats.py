@@ -7,7 +7,7 @@ import click
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.options import command, filter_options, json_option
-from vibemem.notes.results import NoteCounts
+from vibemem.notes.models import NoteCounts
 from vibemem.reports.metrics import exposition
 from vibemem.text.phrases import counted, size
 

@@ -134,6 +134,31 @@ class Note:
     """It is pinned or global and came from someone else's file, so it is not briefed until it is approved."""
 
 
+@dataclass(frozen=True)
+class NoteHit(Note):
+    snippet: str
+    highlights: list[tuple[int, int]]
+    match: Literal["all", "some", "corrected", "meaning"]
+    score: float
+    """Only orders the hits of one answer."""
+
+
+@dataclass(frozen=True)
+class NoteCounts:
+    active: int
+    candidate: int
+    archived: int
+    deleted: int
+    clashes: int
+    due: int
+    """Active todos that are due today or earlier."""
+    recalls: int
+    recalled: int
+    """Notes that were ever recalled or given feedback."""
+    proved_useful: int
+    """Those of them that were called useful."""
+
+
 def check_choice(name: str, value: str, known: Sequence[str]) -> None:
     if value not in known:
         raise InvalidInputError(f"There is no {name} {value[:40]!r}. Use one of: {', '.join(known)}.")

@@ -10,10 +10,9 @@ from vibemem.notes import revisions
 from vibemem.notes.context import NoteContext
 from vibemem.notes.evidence import CitationChecker
 from vibemem.notes.finding import NoteFilters, criteria
-from vibemem.notes.models import Author, Note
-from vibemem.notes.results import NoteChange, NoteChanges
+from vibemem.notes.models import Note
 from vibemem.notes.scopes import GLOBAL
-from vibemem.notes.sql import changes, rows, selecting
+from vibemem.notes.sql import rows, selecting
 from vibemem.projects import ALL
 
 _MOST_STALE_PASSED_OVER = 150  # so that thousands of stale notes cannot hold up an agent's start
@@ -85,18 +84,6 @@ def due(context: NoteContext, limit: int, project: str | None = None) -> list[No
     """The most overdue first."""
     todos = criteria(context, {"state": "active", "kind": "todo", "project": project})
     return _not_stale(context, selecting.due(context.db, todos, limit + _MOST_STALE_PASSED_OVER), limit)
-
-
-def changes_since(context: NoteContext, cursor: int, limit: int, all_projects: bool, reader: Author) -> NoteChanges:
-    """Less what the reader's own session did."""
-    everywhere = all_projects or context.within == ALL
-    scopes = None if everywhere else [GLOBAL, *context.scopes_named(context.within or ".")]
-    found = changes.after(context.db, cursor, limit + 1, scopes, reader if reader.session else None)
-    page, more = found[:limit], len(found) > limit
-    shown = {id for _, id, _, _, scope in page if scope is not None and context.reaches(scope)}
-    by_id = {note.id: note for note in notes(context, shown)}
-    told = [NoteChange(id, action, to_datetime(time), author, by_id.get(id)) for time, id, action, author, _ in page]
-    return NoteChanges(told, page[-1][0] if more else changes.latest(context.db), more)
 
 
 def _not_stale(context: NoteContext, ids: list[str], limit: int) -> list[Note]:

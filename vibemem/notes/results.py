@@ -22,15 +22,6 @@ class SavedNote(Note):
 
 
 @dataclass(frozen=True)
-class NoteHit(Note):
-    snippet: str
-    highlights: list[tuple[int, int]]
-    match: Literal["all", "some", "corrected", "meaning"]
-    score: float
-    """Only orders the hits of one answer."""
-
-
-@dataclass(frozen=True)
 class NoteRevision:
     revision: str
     parents: tuple[str, ...]
@@ -146,19 +137,3 @@ class NoteImport:
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[Skipped] = field(default_factory=list)
     """What was left out of a note that was imported all the same."""
-
-
-@dataclass(frozen=True)
-class NoteCounts:
-    active: int
-    candidate: int
-    archived: int
-    deleted: int
-    clashes: int
-    due: int
-    """Active todos that are due today or earlier."""
-    recalls: int
-    recalled: int
-    """Notes that were ever recalled or given feedback."""
-    proved_useful: int
-    """Those of them that were called useful."""

@@ -10,8 +10,7 @@ from vibemem.notes import reading
 from vibemem.notes.context import NoteContext
 from vibemem.notes.embeddable import digest_of_note
 from vibemem.notes.finding import NoteFilters, criteria, listed
-from vibemem.notes.models import KINDS, Note
-from vibemem.notes.results import NoteHit
+from vibemem.notes.models import KINDS, Note, NoteHit
 from vibemem.notes.scopes import GLOBAL
 from vibemem.notes.sql import selecting
 from vibemem.notes.sql.selecting import STATE_FILTERS, Criteria

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
-from vibemem.notes.results import NoteCounts
+from vibemem.notes.models import NoteCounts
 from vibemem.reports.stats import Stats
 from vibemem.text.clean import clean
 

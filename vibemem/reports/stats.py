@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from vibemem.base.filters import Filters
-from vibemem.notes.results import NoteCounts
+from vibemem.notes.models import NoteCounts
 from vibemem.reports import sql
 from vibemem.reports.grouping import Project, projects_of
 from vibemem.reports.spending import Spending

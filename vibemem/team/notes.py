@@ -12,8 +12,7 @@ from vibemem.config import Settings
 from vibemem.notes import derived, excluding, reading, revisions
 from vibemem.notes.content import Content, from_fields, moment, to_fields, typed
 from vibemem.notes.context import NoteContext
-from vibemem.notes.models import Author, Note, OutdatedError
-from vibemem.notes.results import NoteHit
+from vibemem.notes.models import Author, Note, NoteHit, OutdatedError
 from vibemem.notes.revisions import Revision
 from vibemem.notes.sanitizer import Sanitizer, check_content
 from vibemem.notes.scopes import same_project

@@ -4,6 +4,7 @@ What to do follows from comparing the two sides, so a run that was cut short nee
 several machines, so nothing is taken off merely because this one lacks it.
 """
 
+import logging
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -185,8 +186,8 @@ class Sync:
             saved.ended = [project for project in saved.ended if project not in projects]
 
 
-def take_back(db: Database, settings: Settings) -> list[str]:
-    """After a delete or a new privacy rule. Returns a sentence if the server could not follow."""
+def take_back(db: Database, settings: Settings) -> None:
+    """After a delete or a new privacy rule. It logs a warning if the server could not follow."""
     try:
         with membership.connect(db) as server:
             try:
@@ -195,5 +196,5 @@ def take_back(db: Database, settings: Settings) -> list[str]:
             except BusyError:  # that sync starts anew at a new rule
                 Sync(db, settings, server).withdraw()
     except (TeamError, RulesChangedError) as error:
-        return [f"If it was shared, the team's server still has it, until the next `vibemem team sync`. {error}"]
-    return []
+        warning = f"If it was shared, the team's server still has it, until the next `vibemem team sync`. {error}"
+        logging.getLogger("vibemem").warning(warning)

@@ -1,17 +1,22 @@
 """Notes in the terminal."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import click
 
 from vibemem.base import times
 from vibemem.cli import output
 from vibemem.cli.app import App
-from vibemem.notes.models import Note
-from vibemem.notes.results import NoteHit, NoteLinks, NoteRevision
+from vibemem.notes.models import Note, NoteHit
 from vibemem.text.clean import one_line
+
+if TYPE_CHECKING:
+    from vibemem.notes.results import NoteLinks, NoteRevision
 
 _VALIDITY_COLOURS = {"valid": "green", "moved": "yellow", "stale": "red", "unverifiable": None}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from vibemem.base import times
-from vibemem.notes.results import NoteCounts
+from vibemem.notes.models import NoteCounts
 from vibemem.notes.sql.expressions import LIVING, strength
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
