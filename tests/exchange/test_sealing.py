@@ -2,17 +2,19 @@
 
 import os
 import shutil
+from unittest import mock
 
 import pytest
+import zstandard
 
 import vibemem
 from exchange.helpers import assert_one_error, contents, export, host_id, packs, said, shown
 from support.databases import execute
 from support.home import PASSPHRASE
-from support.packs import holds
+from support.packs import holds, key_of
 from support.systems import is_private, open_terminal
 from support.transcripts import Chat
-from vibemem.sync import keyfiles, layout
+from vibemem.sync import cipher, keyfiles, layout
 
 VARIABLE = "VIBEMEM_SYNC_PASSPHRASE"
 
@@ -516,3 +518,25 @@ def test_a_key_file_that_the_user_did_not_make_is_forgotten_once_the_folder_is_n
 
     assert home.json("sync", folder)["complete"]
     assert home.json("sync")["complete"]
+
+
+RUNS = b"\x02\x00\x10x" * 16_383 + b"\x03\x00\x10x"  # zstd's blocks for 2 GiB of one letter
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [b"", b"\x80\x38\0\0\0\x80" + RUNS, b"\0\x38" + RUNS, b"\x80\x38\x10\0\0\0" + RUNS],
+    ids=["cut off", "huge", "of no stated size", "larger than it says"],
+)
+def test_a_chunk_that_has_the_key_but_cannot_be_unpacked_costs_only_its_pack(home, desktop, server, folder, frame):
+    chat = Chat(server).user("hello")
+    server.json("sync", folder)
+    Chat(desktop, "theirs").user("hello")
+    desktop.json("sync", folder)
+    [pack] = packs(folder, desktop)
+    with mock.patch.object(cipher, "zstandard", mock.Mock(compress=lambda _: zstandard.FRAME_HEADER + frame)):
+        cipher.seal(key_of(pack), b"index", desktop.db, pack)
+
+    status, _, errors = home.run("sync", folder)
+
+    assert (status, f"{pack} is cut off or damaged" in errors, list(shown(home))) == (2, True, [chat.id])

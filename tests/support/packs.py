@@ -10,13 +10,16 @@ from support.home import PASSPHRASE
 from vibemem.sync import cipher
 
 
+def key_of(file, passphrase=PASSPHRASE):
+    return cipher.Key.derive(cipher.secret_of(passphrase), cipher.header_of(file).salt.hex())
+
+
 def unsealed(file, passphrase=PASSPHRASE):
     """The bytes of any file, decrypted if it is a sealed pack."""
-    if not (header := cipher.header_of(file)):
+    if not cipher.header_of(file):
         return file.read_bytes()
-    key = cipher.Key.derive(cipher.secret_of(passphrase), header.salt.hex())
     with TemporaryDirectory() as scratch:
-        cipher.unseal_body(key, file, body := Path(scratch, "body"))
+        cipher.unseal_body(key_of(file, passphrase), file, body := Path(scratch, "body"))
         return body.read_bytes()
 
 

@@ -4,6 +4,7 @@ import os
 import struct
 import unicodedata
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import Path
@@ -150,4 +151,11 @@ def _read_part(file: BinaryIO, state: _Stream, end: int) -> Iterator[bytes]:
             chunk, tag = sodium.crypto_secretstream_xchacha20poly1305_pull(state, sealed)
         except (CryptoError, struct.error):
             raise MalformedError("it is not as it was sealed") from None
-        yield zstandard.decompress(chunk)
+        yield _unpacked(chunk)
+
+
+def _unpacked(chunk: bytes) -> bytes:
+    with suppress(zstandard.ZstdError):
+        if zstandard.frame_content_size(chunk) <= _CHUNK_BYTES:
+            return zstandard.decompress(chunk)
+    raise MalformedError("a part of it cannot be unpacked")
