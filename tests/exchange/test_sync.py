@@ -407,7 +407,7 @@ def test_a_full_disk_leaves_the_folder_as_it_was(home, desktop, folder):
     home.run("reindex")
     before = contents(folder)
 
-    assert_one_error(*on_full_disk(home, "sync", room=200_000), str(folder), "free space")
+    assert_one_error(*on_full_disk(home, "sync", room=200_000), str(home.db.parent), "free space")
     assert contents(folder) == before
 
 

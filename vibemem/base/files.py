@@ -12,6 +12,8 @@ from tempfile import TemporaryDirectory
 if sys.platform == "darwin":
     import fcntl
 
+SCRATCH_PREFIX = ".vibemem-draft-"
+"""Of the folder that `write_new` leaves when it is killed."""
 _PAUSES = (0.01, 0.05, 0.2, 0.5, 1, 2)
 
 
@@ -75,7 +77,7 @@ def write_new(path: Path, content: bytes) -> None:
     """Raises FileExistsError rather than replace anything. The file and any new folder are for their owner alone."""
     for folder in reversed([folder for folder in path.parents if not folder.exists()]):
         folder.mkdir(mode=0o700, exist_ok=True)
-    with TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
+    with TemporaryDirectory(prefix=SCRATCH_PREFIX, dir=path.parent) as scratch:
         write_bytes(draft := Path(scratch, "draft"), content)
         os.link(draft, path)
 

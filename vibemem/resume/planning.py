@@ -125,7 +125,8 @@ class Planner:
             how = f"through `{shlex.join(transcript.importer)}`" if transcript.importer else f"in {where}"
             offer = f"vibemem can give {provider.label} a new transcript of it, {how}, to open in {folder}."
             raise RevivalNeededError(_joined(reason, offer, *gaps))
-        command, advice = provider.resume(transcript.session, writing.deliver(provider, transcript, folder))
+        path = writing.deliver(self.db.path, provider, transcript, folder)
+        command, advice = provider.resume(transcript.session, path)
         revived = f"{provider.name}:{transcript.session}"
         advice = _joined(f"{self._short(session)} goes on as {revived}, in {folder}.", *gaps, advice)
         return Resumption(revived, command, folder, advice, revived=revived)

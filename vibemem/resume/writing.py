@@ -1,16 +1,18 @@
 """Handing an agent a new transcript. Nothing that is there is touched."""
 
 import os
+import shutil
 import subprocess
+import tempfile
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from vibemem.agents.roots import this_machine
 from vibemem.base import programs
 from vibemem.base.errors import ResumeError
-from vibemem.base.files import write_new
+from vibemem.base.files import SCRATCH_PREFIX, write_new
+from vibemem.store.locks import exclusive
 from vibemem.text.clean import one_line
 from vibemem_providers.model import Provider, Source
 from vibemem_providers.native import Conversation, NativeTranscript
@@ -26,15 +28,27 @@ def draft(provider: Provider, conversation: Conversation) -> NativeTranscript | 
     return provider.native_transcript(conversation._replace(version=version), this_machine())
 
 
-def deliver(provider: Provider, transcript: NativeTranscript, folder: str) -> str:
+def deliver(db: Path, provider: Provider, transcript: NativeTranscript, folder: str) -> str:
     """Returns the path that the agent will read it from."""
+    paths = [*transcript.files]
     try:
         if transcript.importer:
             return _import(provider, transcript, folder)
-        _write_all(transcript.files)
+        with exclusive(db, "resume", wait=True):
+            _remove_drafts(provider)
+            _write_all(transcript.files)
     except OSError as error:
-        raise ResumeError(f"The new transcript could not be written: {error.strerror} ({error.filename}).") from error
-    return [*transcript.files][-1]
+        where = tempfile.gettempdir() if transcript.importer else os.path.dirname(paths[-1])
+        remedy = "Check its permissions and the free space."
+        raise ResumeError(f"The new transcript could not be written in {where}: {error.strerror}. {remedy}") from error
+    return paths[-1]
+
+
+def _remove_drafts(provider: Provider) -> None:
+    """Those of a run that was killed."""
+    for root in provider.roots(this_machine())[:1]:
+        for scratch in list(Path(root).rglob(f"{SCRATCH_PREFIX}*")):
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _write_all(files: Mapping[str, bytes]) -> None:
@@ -46,7 +60,7 @@ def _write_all(files: Mapping[str, bytes]) -> None:
 
 
 def _import(provider: Provider, transcript: NativeTranscript, folder: str) -> str:
-    with TemporaryDirectory(prefix="vibemem-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="vibemem-") as scratch:
         files = {os.path.join(scratch, name): content for name, content in transcript.files.items()}
         _write_all(files)
         said = _run((*transcript.importer, *files), folder)

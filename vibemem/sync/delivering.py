@@ -15,7 +15,7 @@ from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
 from vibemem.sync import cipher, deltas, layout
 from vibemem.sync.cipher import Key
-from vibemem.sync.exporting import oldest_first
+from vibemem.sync.exporting import explained_writing, oldest_first
 from vibemem.sync.inventory import Inventory
 from vibemem.sync.packs import Segment
 from vibemem.sync.publishing import Delivery
@@ -75,7 +75,10 @@ def deliver(
 def _writing_pack(held: Inventory, outbox: Outbox, draft: Path) -> Iterator[ExportWriter]:
     plain = layout.new_draft(outbox.scratch, outbox.place) if outbox.key else draft
     schema = exchange_file.SEALED_SCHEMA if outbox.key else exchange_file.PACK_SCHEMA
-    with exchange_file.writing(held.db, held.catalog, plain, schema, exchange_file.PACK_PAGE_BYTES) as writer:
+    with (
+        explained_writing(plain.parent),
+        exchange_file.writing(held.db, held.catalog, plain, schema, exchange_file.PACK_PAGE_BYTES) as writer,
+    ):
         yield writer
     if outbox.key:
         cipher.seal(outbox.key, exchange_file.index_of(plain), plain, draft)

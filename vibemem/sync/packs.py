@@ -1,5 +1,6 @@
 """Reading a pack: an export in which a copy may be only what has changed since an earlier pack."""
 
+import errno
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import apsw
 
+from vibemem.base.errors import StoreError
 from vibemem.store.copies import CopyId
 from vibemem.sync import checks, cipher, deltas, format, layout
 from vibemem.sync.archives import Archive, BadFileError
@@ -22,6 +24,7 @@ from vibemem.sync.sql.contents import ExportContents, Item, segment_fingerprints
 
 MOST_SEGMENTS = 40
 """In one chain, all of whose packs are open while it is read."""
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class MessageRef(NamedTuple):
@@ -164,7 +167,12 @@ class SealedPack(Pack):
         if self._db is None:
             if not self._unsealed.exists():
                 draft = self._unsealed.with_suffix(".tmp")
-                cipher.unseal_body(self.key, self.path, draft)
+                try:
+                    cipher.unseal_body(self.key, self.path, draft)
+                except OSError as error:
+                    if error.errno in _NO_ROOM:  # which is no fault of the pack
+                        raise StoreError(f"There is no room in {draft.parent.parent}. Free some space.") from error
+                    raise
                 draft.replace(self._unsealed)
             self._db = untrusted.open_untrusted(self._unsealed, in_use=False)
         return self._db

@@ -1,9 +1,10 @@
 """The mirror's git repository. Its objects are written directly, so no hook, filter, signing or identity takes part."""
 
+import os
 import shutil
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeAlias
 
@@ -19,6 +20,7 @@ from dulwich.walk import ORDER_TOPO
 
 from vibemem.base import times
 from vibemem.base.errors import StoreError
+from vibemem.base.files import write_text
 
 _AUTHOR = b"vibemem <vibemem@localhost>"
 _MARK = "vibemem"
@@ -47,7 +49,7 @@ def maker_of(folder: Path) -> Path | None:
 def create(folder: Path, db: Path) -> None:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with _replacing(folder) as new:
-        Path(new.controldir(), _MARK).write_text(str(db), encoding="utf-8")
+        write_text(Path(new.controldir(), _MARK), str(db))
 
 
 def make_private(folder: Path) -> None:
@@ -58,17 +60,25 @@ def make_private(folder: Path) -> None:
 
 @contextmanager
 def explained(folder: Path) -> Iterator[None]:
+    others = _locks(folder)
     try:
         yield
     except FileLocked as error:
-        raise StoreError(
-            f"The mirror {folder} is locked. If no git is at work there, remove its .lock file."
-        ) from error
+        lock = os.fsdecode(error.lockfilename)
+        raise StoreError(f"The mirror {folder} is locked. If no git is at work there, remove {lock}.") from error
     except OSError as error:
-        raise StoreError(f"The mirror {folder} cannot be written: {error.strerror}. Correct that.") from error
+        with suppress(OSError):
+            for left in _locks(folder) - others:  # dulwich does not give up its lock on a full disk
+                left.unlink()
+        remedy = "Check its permissions and the free space."
+        raise StoreError(f"The mirror {folder} cannot be written: {error.strerror}. {remedy}") from error
     except _DAMAGE as error:
         remedy = "Remove the folder, and run `vibemem note mirror DIR` to make it again."
         raise StoreError(f"The mirror {folder} is damaged. {remedy}") from error
+
+
+def _locks(folder: Path) -> set[Path]:
+    return {Path(at, name) for at, _, names in os.walk(folder / ".git") for name in names if name.endswith(".lock")}
 
 
 def last_written(folder: Path) -> dict[bytes, bytes]:
