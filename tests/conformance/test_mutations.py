@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from faults.mutations import SECRET, Mutator, assert_no_secret, users_stack
+from faults.mutations import SECRET, Mutator, assert_no_secret, within_caps
 from support.databases import execute, install_with_databases
 from support.effort import examples
 from support.home import FIXTURES
@@ -29,7 +29,7 @@ def files_by_agent(pattern):
     found = {}
     for home in HOMES:
         for path in sorted(home.rglob(pattern)):
-            if path.is_file() and path.stat().st_size:
+            if path.is_file() and path.stat().st_size and path.parent.name != "vibemem":  # our config is no input
                 found.setdefault(home.parent.name, []).append((home, str(path.relative_to(home)).removesuffix(".sql")))
     return [pytest.param(files, id=agent) for agent, files in found.items()]
 
@@ -62,7 +62,7 @@ def test_a_mutation_costs_no_more_than_its_record(home, files, data, was_indexed
         Mutator(data).file(target)
         neighbour = Chat(home, "neighbour").user("undamaged")
 
-        with users_stack():
+        with within_caps():
             problems = memory.reindex().problems
 
             assert [problem for problem in problems if problem.kind == "unreadable"] == []
@@ -74,6 +74,24 @@ def test_a_mutation_costs_no_more_than_its_record(home, files, data, was_indexed
                 assert texts(memory) == after
     assert execute(home.db, "SELECT id FROM session WHERE id NOT GLOB '*:?*'") == []
     assert_no_secret(home, list(after.values()))
+    home.assert_sound()
+
+
+@pytest.mark.parametrize("files", files_by_agent("*"))
+@examples(1)
+@given(data=st.data())
+def test_rotten_bytes_cost_nothing_that_is_stored(home, files, data):
+    original, name = data.draw(st.sampled_from(files))
+    afresh(home, original)
+    with home.open() as memory:
+        memory.reindex()
+        before = texts(memory)
+        Mutator(data).rot(home.path / name)
+        with within_caps():
+            problems = memory.reindex(full=True).problems
+
+        assert before and before.keys() <= texts(memory).keys()
+        assert [problem for problem in problems if "MemoryError" in problem.detail] == []
     home.assert_sound()
 
 

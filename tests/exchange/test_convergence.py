@@ -1,4 +1,4 @@
-"""Three machines with skewed clocks write sessions and notes, delete, restore and exchange at random."""
+"""Three machines with skewed clocks write sessions and notes, delete, restore, sync and lose packs at random."""
 
 import random
 import shutil
@@ -12,11 +12,13 @@ from unittest import mock
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, rule
+from hypothesis.stateful import Bundle, RuleBasedStateMachine, initialize, precondition, rule
 
 import vibemem
-from exchange.helpers import contents
+from exchange.helpers import contents, packs
+from support.effort import examples
 from support.home import Home
+from support.packs import holds
 from support.transcripts import Chat
 from vibemem.base import times
 
@@ -26,8 +28,6 @@ skews = st.sampled_from([-400 * times.DAY_MS, -5, 0, 5, 400 * times.DAY_MS])
 
 
 class Machines(RuleBasedStateMachine):
-    files = Bundle("files")
-
     def __init__(self):
         super().__init__()
         self.cleanup = ExitStack()
@@ -43,6 +43,7 @@ class Machines(RuleBasedStateMachine):
                 self.memories.append(self.cleanup.enter_context(vibemem.open()))
         (self.root / "folder").mkdir()
         self.chats, self.said, self.wordings = {}, defaultdict(set), defaultdict(set)
+        self.purged, self.lost = set(), {}
 
     def now(self):
         return 1_800_000_000_000 + next(self.ticks) + self.skews[self.current]
@@ -81,8 +82,8 @@ class Machines(RuleBasedStateMachine):
         for machine, name in enumerate(["a", "b", "a/helper"]):
             self.append(machine, name, repeat=True)
         self.add_note(0)
-        for machine in (1, 2):
-            self.hand_over(0, machine)
+        for machine in (0, 1, 2):
+            self.sync(machine)
 
     @rule(machine=machines, skew=skews)
     def set_clock(self, machine, skew):
@@ -90,7 +91,7 @@ class Machines(RuleBasedStateMachine):
 
     @rule(machine=machines, name=names, repeat=st.booleans())
     def append(self, machine, name, repeat):
-        text = "go on" if repeat else f"turn {next(self.ticks)}"
+        text = "go on" if repeat else f"turn{next(self.ticks)}x"
         self.said[self.chat(machine, name).user(text).id].add(text)
         self.on(machine, "reindex")
 
@@ -136,26 +137,24 @@ class Machines(RuleBasedStateMachine):
         elif id := self.pick(machine, choice):
             self.notes(machine).delete(id)
 
-    @rule(target=files, machine=machines)
-    def export(self, machine):
-        return self.on(machine, "export", self.root / f"{next(self.ticks)}.vibemem").path
-
-    @rule(machine=machines, file=files)
-    def import_twice(self, machine, file):
-        assert self.on(machine, "import_file", file, own=True).warnings == []
-        once = self.view(machine)
-        again = self.on(machine, "import_file", file, own=True)
-        assert (again.added, again.updated, again.deleted, again.restored) == (0, 0, 0, 0)
-        assert (again.notes.added, again.notes.updated, again.notes.deleted, again.notes.restored) == (0, 0, 0, 0)
-        assert self.view(machine) == once
-
     @rule(machine=machines)
     def sync(self, machine):
-        assert self.on(machine, "sync").warnings == []
+        warnings = self.on(machine, "sync").warnings
+        assert all(self.lost and "a pack that has not arrived" in warning for warning in warnings), warnings
 
-    @rule(sender=machines, receiver=machines)
-    def hand_over(self, sender, receiver):
-        self.import_twice(receiver, self.export(sender))
+    @rule(choice=st.integers(0, 30))
+    def lose_pack(self, choice):
+        if there := sorted(packs(self.root / "folder"), key=lambda pack: pack.stat().st_mtime_ns):
+            pack = there[choice % len(there)]
+            self.lost[pack] = pack.read_bytes()
+            pack.unlink()
+
+    @precondition(lambda self: self.lost)
+    @rule(choice=st.integers(0, 5))
+    def bring_pack_back(self, choice):
+        """As a cloud does that was only late, or that has a bin."""
+        pack = list(self.lost)[choice % len(self.lost)]
+        pack.write_bytes(self.lost[pack])
 
     def settle(self):
         """One round spreads the tombstones, the next the text that they restore, and the last delivers it."""
@@ -172,8 +171,12 @@ class Machines(RuleBasedStateMachine):
                 while id := self.pick(machine, 0, "deleted"):
                     self.notes(machine).restore(id)
             self.settle()
-            assert {id: {m.text for m in self.on(2, "show", id).messages} for id in self.visible(2)} == self.said
-            assert {id: {each.text for each in self.notes(2).history(id)} for id in self.wordings} == self.wordings
+            said = {id: {m.text for m in self.on(2, "show", id).messages} for id in self.visible(2)}
+            for id in {*said, *self.said}:
+                assert said.get(id, set()) <= self.said[id] if id in self.purged else said[id] == self.said[id]
+            for id in self.wordings.keys() - self.purged:
+                assert {each.text for each in self.notes(2).history(id)} == self.wordings[id]
+            self.lost.clear()  # by now, nothing depends on one
             for machine in range(3):
                 self.sync(machine)
             at_rest = contents(self.root / "folder")
@@ -183,5 +186,55 @@ class Machines(RuleBasedStateMachine):
             assert contents(self.root / "folder") == at_rest
 
 
-TestMachines = Machines.TestCase
-TestMachines.settings = settings(max_examples=12, stateful_step_count=30)
+class WithFiles(Machines):
+    """No purges, since one that comes in a file is not to be carried out."""
+
+    files = Bundle("files")
+
+    @rule(target=files, machine=machines)
+    def export(self, machine):
+        return self.on(machine, "export", self.root / f"{next(self.ticks)}.vibemem").path
+
+    @rule(machine=machines, file=files)
+    def import_twice(self, machine, file):
+        assert self.on(machine, "import_file", file, own=True).warnings == []
+        once = self.view(machine)
+        again = self.on(machine, "import_file", file, own=True)
+        assert (again.added, again.updated, again.deleted, again.restored) == (0, 0, 0, 0)
+        assert (again.notes.added, again.notes.updated, again.notes.deleted, again.notes.restored) == (0, 0, 0, 0)
+        assert self.view(machine) == once
+
+    @rule(sender=machines, receiver=machines)
+    def hand_over(self, sender, receiver):
+        self.import_twice(receiver, self.export(sender))
+
+
+class WithPurges(Machines):
+    @rule(machine=machines, choice=st.integers(0, 5))
+    def purge(self, machine, choice):
+        if ids := self.visible(machine):
+            self.on(machine, "delete", id := ids[choice % len(ids)], purge=True)
+            self.purged |= {id, f"{id}/helper"}
+            assert id not in self.visible(machine)
+
+    @rule(machine=machines, choice=st.integers(0, 5))
+    def purge_note(self, machine, choice):
+        if id := self.pick(machine, choice):
+            self.notes(machine).delete(id, purge=True)
+            self.purged.add(id)
+
+    @rule(machine=machines, choice=st.integers(0, 5))
+    def purge_everywhere(self, machine, choice):
+        """Once all have heard of it, no file of any machine has its text."""
+        self.settle()
+        if ids := self.visible(machine):
+            texts = self.said[ids[choice % len(ids)]] - {"go on"}
+            self.purge(machine, choice)
+            self.settle()
+            for text in texts:
+                assert not holds(self.root / "folder", text)
+                assert not any(self.on(each, "search", f'"{text}"').hits for each in range(3))
+
+
+TestWithFiles, TestWithPurges = WithFiles.TestCase, WithPurges.TestCase
+TestWithFiles.settings = TestWithPurges.settings = settings(examples(6), stateful_step_count=30)

@@ -1,10 +1,13 @@
 """Making things wrong in a file, in the terms of its format. Hypothesis draws every choice, so a failure shrinks."""
 
 import json
+import signal
 import sys
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import apsw
+import psutil
+import pytest
 import zstandard
 from hypothesis import note
 from hypothesis import strategies as st
@@ -39,18 +42,29 @@ _ENDINGS = st.sampled_from([f" {SECRET}", "\ud83d", "\0", "\n"])
 _IDS = {"session.id", "message.id", "source.name", "tombstone.subject", "purge_or_restore.subject", "lineage.mark"}
 _IDS |= {"source.stamp", "copy.parent", "copy.copied_from", "copy.lineage"}
 _IDS |= {"checkpoint.state", "meta.value"}  # what adapters remember, which names sessions by id
+_MOST_BYTES, _MOST_CPU_SECONDS = 1 << 30, 20
 _HOLE = "the odd value goes here"
 
 
 @contextmanager
-def users_stack():
-    """Hypothesis raises the recursion limit, which would hide what deep nesting does to a user."""
-    raised = sys.getrecursionlimit()
-    sys.setrecursionlimit(1000)
-    try:
+def within_caps():
+    """On the stack, and on Linux on time and memory. They are far above any need, and only stop a runaway."""
+    with ExitStack() as undo:
+        undo.callback(sys.setrecursionlimit, sys.getrecursionlimit())
+        sys.setrecursionlimit(1000)  # Hypothesis raises it, which would hide what deep nesting does to a user
+        if sys.platform == "linux":
+            process = psutil.Process()
+            undo.callback(process.rlimit, psutil.RLIMIT_AS, before := process.rlimit(psutil.RLIMIT_AS))
+            cap = process.memory_info().vms + _MOST_BYTES
+            process.rlimit(psutil.RLIMIT_AS, (cap if before[0] < 0 else min(cap, before[0]), before[1]))
+            undo.callback(signal.signal, signal.SIGPROF, signal.signal(signal.SIGPROF, _ran_away))
+            undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+            signal.setitimer(signal.ITIMER_PROF, _MOST_CPU_SECONDS)
         yield
-    finally:
-        sys.setrecursionlimit(raised)
+
+
+def _ran_away(*_):
+    pytest.fail("It does not come to an end.")
 
 
 def assert_no_secret(home, shown):
@@ -106,7 +120,7 @@ class Mutator:
             kind, old = cells[self._draw(_index(cells), label="row")]
             hows = ["odd", "another row's"]
             if old and kind in ("text", "blob"):
-                hows += ["inside"] * 8 if old.startswith((b"{", b"[")) else ["inside", "secret"]
+                hows += ["inside"] * 8 if old.startswith((b"{", b"[", zstandard.FRAME_HEADER)) else ["inside", "secret"]
             form = f"CAST(? AS {'BLOB' if kind == 'null' else kind})"
             match self._choose(*hows):
                 case "odd":
@@ -150,6 +164,10 @@ class Mutator:
         return b"".join(lines)
 
     def _document(self, content):
+        if content.startswith(zstandard.FRAME_HEADER) and self._choose("inside", "inside", "frame") == "inside":
+            with suppress(zstandard.ZstdError):
+                unpacked = zstandard.ZstdDecompressor().decompressobj().decompress(content)
+                return zstandard.compress(self._document(unpacked))
         try:
             value = json.loads(content)
         except (ValueError, RecursionError):
