@@ -143,3 +143,16 @@ def test_a_database_that_cannot_be_made_is_explained(home):
 
     with pytest.raises(vibemem.StoreError, match="Check the path"):
         vibemem.open(blocked)
+
+
+@pytest.mark.parametrize("line", [r'sync.folder = "D:\backup"', r'documents = ["C:\notes"]', r'roots.pi = ["C:\tmp"]'])
+def test_a_windows_path_that_toml_has_unescaped_is_refused(home, line):
+    home.configure(line)
+    outcome = home.run("stats")
+    assert (outcome.status, "single quotes" in outcome.err) == (2, True)
+
+
+def test_a_config_that_an_editor_has_named_txt_is_not_passed_over(home):
+    home.write(".config/vibemem/config.toml.txt", 'exclude = ["client"]')
+    outcome = home.run("reindex")
+    assert (outcome.status, "Rename it to config.toml" in outcome.err) == (2, True)

@@ -160,6 +160,8 @@ def _read(file: Path) -> dict[str, Any]:
         require_regular(file)
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except (FileNotFoundError, NotADirectoryError):
+        if os.path.exists(f"{file}.txt"):  # as Notepad and TextEdit save it. Its privacy rules would not hold.
+            raise ConfigError(f"{file}.txt is not read under that name. Rename it to {file.name}.") from None
         return {}
     except (OSError, UnicodeError) as error:
         raise ConfigError(f"Cannot read {file}: {error}. It must be a readable UTF-8 file.") from None
@@ -220,7 +222,7 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
         case 'an age in quotes, such as "90d"', str():
             return value
         case "a path", str():
-            return absolute(value, base)
+            return _path(value, base)
         case "a list of text", str():
             return (value,)
         case "a whole number above 0", int() if value > 0 and value is not True:
@@ -228,10 +230,17 @@ def _convert(shape: str, value: Any, base: Path) -> Any:
         case "a list of text" | "a list of words, each in its own quotes", list():
             return tuple(_convert("text", item, base) for item in value)
         case "a list of paths", _:
-            return tuple(str(absolute(path, base)) for path in _convert("a list of text", value, base) if path.strip())
+            return tuple(str(_path(path, base)) for path in _convert("a list of text", value, base) if path.strip())
         case "a table of text", dict():
             return {name: _convert("text", item, base) for name, item in value.items()}
         case "a table of lists of paths", dict():
             lists = {name: _convert("a list of text", item, base) for name, item in value.items()}
-            return {name: tuple(str(absolute(path, base)) for path in paths) for name, paths in lists.items()}
+            return {name: tuple(str(_path(path, base)) for path in paths) for name, paths in lists.items()}
     raise TypeError(shape)
+
+
+def _path(typed: str, base: Path) -> Path:
+    if re.search(r"[\x00-\x1f]", typed.strip()):
+        cause = "In double quotes TOML reads a backslash as an escape"
+        raise ConfigError(f"The path {typed!r} in the config cannot be used. {cause}. Put it in single quotes.")
+    return absolute(typed, base)

@@ -16,6 +16,7 @@ from vibemem_providers.model import Problem
 from vibemem_providers.structure import outline, read_range
 
 _LIST_NAME = re.compile(r"conversations[^/]*\.json", re.IGNORECASE)
+_SEPARATOR = re.compile(r"[/\\]")
 _ENCRYPTED = 1
 _BAD_ZIP = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError)
 
@@ -80,11 +81,13 @@ def _plain(path: str) -> ChatList:
 
 
 def _members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInfo]:
-    named = [each for each in archive.infolist() if _LIST_NAME.fullmatch(each.filename.rpartition("/")[2])]
+    # Windows PowerShell writes backslashes.
+    named = {each: _SEPARATOR.split(each.filename) for each in archive.infolist()}
+    named = {each: parts for each, parts in named.items() if _LIST_NAME.fullmatch(parts[-1])}
     if not named:
-        raise BadExportError("holds no conversations.json. If it holds further zips, unpack it and import those.")
-    top = min(each.filename.count("/") for each in named)  # any below are files that the person uploaded
-    members = [each for each in named if each.filename.count("/") == top]
+        raise BadExportError("holds no conversations.json. If it holds further zips or an export, unpack it first.")
+    top = min(map(len, named.values()))  # any below are files that the person uploaded
+    members = [each for each, parts in named.items() if len(parts) == top]
     # With other methods, zipfile does not bound what one read unpacks.
     if any(it.flag_bits & _ENCRYPTED or it.compress_type > zipfile.ZIP_DEFLATED for it in members):
         raise BadExportError("has a password or an unusual compression. Unpack it and import the folder.")

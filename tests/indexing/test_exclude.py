@@ -235,3 +235,9 @@ def test_exporting_an_excluded_session_by_name_is_refused_and_keeps_the_earlier_
     status, _, errors = home.run("export", file, "--session", chat.id)
 
     assert (status, "`exclude`" in errors, file.read_bytes()) == (home.run("show", chat.id).status, True, before)
+
+
+def test_a_rule_that_was_pasted_with_a_no_break_space_holds(home):
+    home.configure('exclude = ["big\N{NO-BREAK SPACE}client"]')
+    Chat(home, cwd="/work/big client").user("wombat")
+    assert home.found("wombat") == []

@@ -182,3 +182,9 @@ def test_exclude_covers_a_services_chats_or_one_of_them(home, machine, tmp_path,
     assert (desk.json("import", before)["excluded"], b"wombat" in desk.stored_bytes()) == (1, False)
     home.configure("")
     assert (take(home, chat("private-2", "quokka")), home.found("wombat")) == ((1, 0), ["claude-ai:private-1"])
+
+
+@pytest.mark.parametrize("name", ["export\\conversations.json", "conversations (1).json"])
+def test_an_export_that_was_zipped_again_is_read(home, name):
+    file = home.write("again.zip", zipped({name: CHATGPT, "__MACOSX/._conversations.json": "\0"}))
+    assert home.json("import", file)["added"] == 1

@@ -105,7 +105,7 @@ class Archive:
     def _stat(self) -> Stamp:
         status = os.stat(self.path)
         if not stat.S_ISREG(status.st_mode):
-            raise BadFileError(self.path, "is not a file", "For a shared folder, use `vibemem sync`.")
+            raise BadFileError(self.path, "is not a file", "Name one in it, or for a shared folder use `vibemem sync`.")
         return Stamp(status.st_size, status.st_mtime_ns, status.st_ino)
 
     def _recognise(self, db: apsw.Connection) -> Contents:
@@ -127,7 +127,8 @@ class Archive:
 
     def _foreign(self) -> BadFileError:
         fault = "is not a vibemem export, a vibemem database or vibecockpit's memory.db"
-        return BadFileError(self.path, fault, "Make an export with `vibemem export FILE`.", damaged=True)
+        remedy = "If it is compressed, unpack it. For chats, name the zip. Or make one with `vibemem export FILE`."
+        return BadFileError(self.path, fault, remedy, damaged=True)
 
     def _damaged(self, reason: object) -> BadFileError:
         fault = f"is cut off or damaged ({one_line(str(reason), 500)})"  # SQLite may quote the file's schema
