@@ -7,7 +7,7 @@ from vibemem.cli import main, output
 
 
 def run() -> None:
-    gc.set_threshold(50_000, 2, 2)  # what a command makes mostly stays in use, and looking for cycles takes a tenth
+    gc.set_threshold(50_000, 2, 2)  # what a command makes mostly stays in use, so it seldom pays to look for cycles
     try:
         status = main()
     except Exception as error:  # or Python would exit with 1, which says that a search found nothing

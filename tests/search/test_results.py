@@ -188,7 +188,7 @@ def test_lexical_search_imports_nothing_heavy(home, say):
     loaded = subprocess.run([sys.executable, "-c", script], env=home.env, capture_output=True, text=True).stdout.split()
     assert "vibemem.search.engine" in loaded
     assert not {"numpy", "onnxruntime", "tokenizers", "huggingface_hub", "textual", "mcp"} & set(loaded)
-    assert not {"logging", "regex", "vibemem.notes.results"} & set(loaded)  # each is a twentieth of the time
+    assert not {"logging", "regex", "vibemem.notes.results"} & set(loaded)  # each would add a few per cent
 
 
 def test_partial_matches_are_counted_apart(home, say):
