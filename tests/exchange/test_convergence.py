@@ -111,7 +111,9 @@ class Machines(RuleBasedStateMachine):
 
     @rule(machine=machines, choice=st.integers(0, 5))
     def restore(self, machine, choice):
-        if ids := [entry.session for entry in self.on(machine, "excluded")]:
+        deleted = self.on(machine, "excluded")
+        helpers = {f"{entry.session}/helper" for entry in deleted if entry.purged}  # they return with their parent
+        if ids := [entry.session for entry in deleted if entry.session not in helpers]:
             self.on(machine, "restore", id := ids[choice % len(ids)])
             assert id not in [entry.session for entry in self.on(machine, "excluded")]
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import pytest
 
-from exchange.helpers import noise
+from exchange.helpers import noise, shown
 from support.systems import open_terminal
 from support.transcripts import Chat
 
@@ -40,8 +40,11 @@ class Server:
         self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
         self.send(method="notifications/initialized")
 
-    def search(self):
-        result = self.request("tools/call", name="search_memory", arguments={"query": "wombat"})
+    def work(self, round):
+        return self.call("search_memory", query="wombat") + self.call("remember", text=noise(80, f"{id(self)} {round}"))
+
+    def call(self, tool, **arguments):
+        result = self.request("tools/call", name=tool, arguments=arguments)
         assert not result.get("isError"), result
         return result["content"][0]["text"]
 
@@ -78,8 +81,9 @@ class Terminal:
         os.close(self.ours)
 
 
-def test_nobody_is_locked_out_and_everything_is_stored_once(home, effort):
+def test_nobody_is_locked_out_and_everything_is_stored_once(home, machine, tmp_path, effort):
     chats = [Chat(home, f"chat{number}").user("wombat") for number in range(4)]
+    home.json("sync", shared := tmp_path / "shared")
     rounds, wal, terminal = 3 * effort, home.db.with_name(f"{home.db.name}-wal"), Terminal()
     with ExitStack() as stack:
         stack.callback(terminal.close)
@@ -93,7 +97,7 @@ def test_nobody_is_locked_out_and_everything_is_stored_once(home, effort):
 
         for round in range(rounds):
             with home.spawn("schedule", "run") as scheduled:
-                answers = pool.map(Server.search, servers)
+                answers = pool.map(Server.work, servers, [round] * count)
                 os.write(terminal.ours, b"\x7f" * 6 + b"wombat")
                 for chat in chats:
                     chat.user(f"round {round}").shell("make", noise(100_000, round))
@@ -111,3 +115,8 @@ def test_nobody_is_locked_out_and_everything_is_stored_once(home, effort):
         assert prompts == ["wombat", *(f"round {round}" for round in range(rounds))]
     assert home.json("stats")["messages"] == len(chats) * (1 + 3 * rounds)
     home.assert_sound()
+    for each in (home, desktop := machine("desktop")):
+        assert each.json("sync", shared)["warnings"] == []
+        with each.open() as memory:
+            assert len(memory.notes.list(state="any", all_projects=True)) == count * rounds
+    assert shown(desktop) == shown(home)
