@@ -73,7 +73,7 @@ def test_it_is_refused_whole_or_can_be_read_and_sent_on(home, originals, kind, d
             assert home.run("search", "tide").status in (0, 1)
             assert_no_secret(home, [message.text for each in shown.values() for message in each.messages])
             home.assert_sound()
-            sent_on = export(home)
+            sent_on = export(home, "--yes")
             shutil.rmtree(home.db.parent)
             home.json("import", sent_on)
             assert home.everything() == shown
@@ -107,7 +107,7 @@ def test_a_forged_pack_is_named_or_can_be_read_and_sent_on(home, plain_folder, d
 
     event("named" if status else "taken")
     assert status == 0 or ("is left for next time" in errors and "The sync is incomplete" in errors), errors
-    assert home.run("export", "sent-on.vibemem").status == 0
+    assert home.run("export", "sent-on.vibemem", "--yes").status == 0
     if not status:
         assert counts(home.json("sync")) == {}
     home.assert_sound()
@@ -161,7 +161,7 @@ def test_a_damaged_sealed_pack_is_named_or_can_be_read_and_sent_on(home, sealed_
         event("named" if status else "taken")
         assert status == 0 or "The sync is incomplete" in errors, errors
         assert_no_secret(home, [message.text for each in home.everything().values() for message in each.messages])
-        assert home.run("export", "sent-on.vibemem").status == 0
+        assert home.run("export", "sent-on.vibemem", "--yes").status == 0
         if not status:
             assert counts(home.json("sync")) == {}
     home.assert_sound()
@@ -187,7 +187,7 @@ def test_a_damaged_export_of_chats_is_refused_in_words_or_can_be_sent_on(home, s
         assert home.everything() == shown
         assert_no_secret(home, list(shown.values()))
         home.assert_sound()
-        sent_on = export(home)
+        sent_on = export(home, "--yes")
         shutil.rmtree(home.db.parent)
         home.json("import", sent_on)
         assert [each.messages for each in home.everything().values()] == [each.messages for each in shown.values()]
@@ -251,7 +251,7 @@ def test_a_damaged_file_of_notes_costs_no_other(home, originals, data, name):
         assert "Undamaged" in [note["text"] for note in shown["notes"]]
         assert_no_secret(home, shown)
         home.assert_sound()
-        sent_on = export(home)
+        sent_on = export(home, "--yes")
         shutil.rmtree(home.db.parent)
         home.json("import", sent_on)
         assert len(home.json("note list", "--all")["notes"]) == len(shown["notes"])
