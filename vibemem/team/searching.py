@@ -61,10 +61,14 @@ class TeamSearch:
         self._selector = Selector(server)
         self.query = self._parse()
         self._selection = self._select()
-        self._corrections = {} if request.strict else corrections(server, self._selection, self.query)
-        self.query = self.query._replace(loose=tuple(self._corrections.get(word, word) for word in self.query.loose))
         wanted, hint = with_date_optional(self.query, request.strict)
         self._list = self._shortlist(wanted)
+        lacking = [word for word in wanted.loose if word not in self._list.rarity and not request.strict]
+        self._corrections = corrections(server, self._selection, self.query, lacking)
+        if self._corrections:
+            respelt = (self._corrections.get(word, word) for word in self.query.loose)
+            self.query = self.query._replace(loose=tuple(dict.fromkeys(respelt)))
+            self._list = self._shortlist(wanted := with_date_optional(self.query, request.strict)[0])
         by_id = [key for id in ids_in(wanted) for key, _ in self._selector.starting_with(id)]
         self._named = self._list.allowed(self._admit(by_id))
         self._order = self._put_in_order(hint)

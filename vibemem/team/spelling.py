@@ -11,9 +11,10 @@ from vibemem.team.sql.server import Server
 _MOST_WORDS = 4
 
 
-def corrections(server: Server, selection: Selection, query: Query) -> dict[Term, Term]:
-    held = searching.held(server, list(map(words.tsquery, query.loose)))
-    unknown = [word for word, is_held in zip(query.loose, held, strict=True) if not is_held]
+def corrections(server: Server, selection: Selection, query: Query, lacking: list[Term]) -> dict[Term, Term]:
+    """Of the words that no selected session holds. One that the filters hide is no slip."""
+    held = searching.held(server, list(map(words.tsquery, lacking)))
+    unknown = [word for word, is_held in zip(lacking, held, strict=True) if not is_held]
     return {word: better for word in unknown[:_MOST_WORDS] if (better := _meant(server, selection, query, word))}
 
 

@@ -53,7 +53,7 @@ def totals(server: Server) -> tuple[int, int, int]:
 
 def count(server: Server, selection: Selection, terms: Sequence[str], wanted: int) -> list[Counted]:
     """One pass over the passages that hold any of the first `wanted` terms."""
-    passes, values = _passes(selection)
+    matching, values = _matching(selection, terms, any_of(terms[:wanted]))
 
     def sums(sort: str) -> str:
         each = (f"sum(n) FILTER (WHERE terms & {1 << number} > 0 AND {sort})" for number in range(len(terms)))
@@ -61,9 +61,7 @@ def count(server: Server, selection: Selection, terms: Sequence[str], wanted: in
 
     rows = server.rows(
         f"""WITH found AS (
-                SELECT session, {_IS_TALK} AS is_talk, {_bits(terms) if len(terms) > 1 else "1::bigint"} AS terms,
-                       count(*)::int AS n
-                FROM vibemem.searchable WHERE words @@ %s::tsquery AND {passes} GROUP BY 1, 2, 3),
+                SELECT session, {_IS_TALK} AS is_talk, terms, count(*)::int AS n FROM {matching} GROUP BY 1, 2, 3),
             counted AS MATERIALIZED (
                 SELECT session, {sums("is_talk")} AS in_talk, {sums("NOT is_talk")} AS in_tools,
                        array_agg(terms) FILTER (WHERE is_talk) AS talk_terms,
@@ -74,8 +72,6 @@ def count(server: Server, selection: Selection, terms: Sequence[str], wanted: in
             SELECT {_FACTS}, title_and_text.title, in_talk, in_tools, talk_terms, tool_terms
             FROM (counted FULL JOIN titled USING (session)) AS title_and_text
             JOIN vibemem.session s ON s.key = session WHERE {selection.where}""",
-        *(terms if len(terms) > 1 else ()),
-        any_of(terms[:wanted]),
         *values,
         *terms,
         any_of(terms[:wanted]),
@@ -98,18 +94,16 @@ def facts(server: Server, selection: Selection, keys: Collection[int] | None = N
 
 
 def places(server: Server, selection: Selection, sessions: Collection[int], terms: Sequence[str]) -> list[Place]:
-    passes, values = _passes(selection)
-    select = f"""SELECT * FROM (SELECT session, index, start, address, {_bits(terms)} AS terms FROM vibemem.passage
-                                WHERE session = ANY (%s::int[]) AND {passes} OFFSET 0) AS own WHERE terms > 0"""
-    return list(map(Place._make, server.rows(select, *terms, list(sessions), *values)))
+    matching, values = _matching(selection, terms, any_of(terms), sessions)
+    return list(map(Place._make, server.rows(f"SELECT session, index, start, address, terms FROM {matching}", *values)))
 
 
 def openings(server: Server, selection: Selection, sessions: Collection[int]) -> list[Place]:
     """Each one's first message that passes the filters, or failing that its first."""
-    passes, values = _passes(selection)
+    passes = _passes(selection)
     select = f"""SELECT DISTINCT ON (session) session, index, 0, address, 0 FROM vibemem.message
-                 WHERE session = ANY (%s::int[]) ORDER BY session, body IS NULL, NOT ({passes}), address"""
-    return list(map(Place._make, server.rows(select, list(sessions), *values))) if sessions else []
+                 WHERE session = ANY (%s::int[]) ORDER BY session, body IS NULL, NOT ({passes.where}), address"""
+    return list(map(Place._make, server.rows(select, list(sessions), *passes.values))) if sessions else []
 
 
 def commonest(server: Server, stems: Collection[str]) -> str | None:
@@ -154,15 +148,15 @@ def nearest_sessions(server: Server, selection: Selection, model: str, target: S
 def cosines(
     server: Server, selection: Selection, sessions: Collection[int], model: str, target: Sequence[float]
 ) -> list[tuple[Place, float]]:
-    passes, values = _passes(selection)
+    passes = _passes(selection)
     rows = server.rows(
         f"""SELECT session, index, address, 1 - {_distance(server, len(target))}
             FROM vibemem.vector JOIN vibemem.message USING (session, index)
-            WHERE vector.model = %s AND session = ANY (%s::int[]) AND {passes}""",
+            WHERE vector.model = %s AND session = ANY (%s::int[]) AND {passes.where}""",
         str(list(target)),
         model,
         list(sessions),
-        *values,
+        *passes.values,
     )
     return [(Place(session, at, 0, address, 0), cos) for session, at, address, cos in rows if cos and -2 < cos < 2]
 
@@ -174,15 +168,31 @@ def _distance(server: Server, dimensions: int) -> str:
     return f"CASE WHEN {schema}.vector_dims(embedding) = {dimensions} THEN {cosine} END"
 
 
+def _matching(
+    selection: Selection, terms: Sequence[str], tsquery: str, sessions: Collection[int] | None = None
+) -> tuple[str, list[Any]]:
+    """A table of the passages that match, each with its `terms`."""
+    own = _passes(selection)
+    own.require("words @@ %s::tsquery", tsquery)
+    if sessions is not None:
+        own.require("session = ANY (%s::int[])", list(sessions))
+    columns, rows = "session, index, start, address", f"vibemem.searchable WHERE {own.where}"
+    if len(terms) == 1:
+        return f"(SELECT {columns}, 1::bigint AS terms FROM {rows}) AS matching", own.values
+    # A long tsvector is kept out of line, and would be fetched again for each term. The copy is not.
+    copied = f"(SELECT {columns}, words || ''::tsvector AS words FROM {rows} OFFSET 0) AS copied"
+    return f"(SELECT {columns}, {_bits(terms)} AS terms FROM {copied}) AS matching", [*terms, *own.values]
+
+
 def _bits(terms: Sequence[str]) -> str:
     return "(" + " | ".join(f"((words @@ %s::tsquery)::int::bigint << {number})" for number in range(len(terms))) + ")"
 
 
-def _passes(selection: Selection) -> tuple[str, list[Any]]:
+def _passes(selection: Selection) -> Selection:
     """What the filters ask of a single message."""
     own = Selection()
     if len(selection.kinds) < len(KINDS):
         own.require(f"address & {TOOL_BIT | SLOT_MASK} = ANY (%s::int[])", [KIND_BITS[it] for it in selection.kinds])
     if selection.since or selection.until:
         own.require("coalesce(time BETWEEN %s AND %s, TRUE)", selection.since or 0, selection.until or 1 << 62)
-    return own.where, own.values
+    return own
