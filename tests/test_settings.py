@@ -16,8 +16,8 @@ def setting(home, name, *flags):
 
 
 def test_each_source_of_a_setting_beats_the_one_before(home):
-    assert setting(home, "db") == (str(home.db), "default")
     home.env.pop("VIBEMEM_DB", None)
+    assert setting(home, "db") == (str(home.path / ".config/vibemem/vibemem.db" if WINDOWS else home.db), "default")
     home.configure('db = "~/from-file.db"')
     assert setting(home, "db") == (str(home.path / "from-file.db"), "config file")
     home.env["VIBEMEM_DB"] = "from-env.db"

@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
     @property
     def is_worktree(self) -> bool:
-        return _real(self.checkout) != self.project_path
+        return real_path(self.checkout) != self.project_path
 
 
 def project_name(path: str | None) -> str | None:
@@ -63,10 +63,22 @@ def is_rooted(path: str) -> bool:
     return bool(_ROOTED.match(path))
 
 
+def is_local(path: str) -> bool:
+    """Whether it is whole as a path of this system. Windows would put its current drive before `/home/dev`."""
+    return os.path.isabs(path) and (os.name != "nt" or bool(os.path.splitdrive(path)[0]))
+
+
 def absolute(path: str, cwd: str | None) -> str:
     """With forward slashes and no `..`. A path stays relative only if the folder is not known."""
     whole = path if is_rooted(path) or not cwd else f"{cwd}/{path}"
     return posixpath.normpath(whole.replace("\\", "/"))
+
+
+def as_typed(folder: str) -> str:
+    """A folder from the root. On Windows, `/home/dev` is another machine's unless the current drive has it."""
+    folder = os.path.expanduser(folder)
+    is_foreign = folder.startswith("/") and not is_local(folder) and not os.path.exists(folder)
+    return folder if is_foreign else os.path.abspath(folder)
 
 
 def place_in(path: str, *folders: str | None) -> str | None:
@@ -80,23 +92,23 @@ def place_in(path: str, *folders: str | None) -> str | None:
 
 def is_outside_projects(folder: str) -> bool:
     """The home folder and those above it are where a program starts that has no project open."""
-    return is_within(os.path.realpath(os.path.expanduser("~")), _real(folder))
+    return is_within(os.path.realpath(os.path.expanduser("~")), real_path(folder))
 
 
 def locate(folder: str) -> Place:
     """Ask the file system where it can tell, since the folder may be gone or on another machine."""
-    real = _real(folder)
-    if os.path.isabs(real) and os.path.isdir(real) and (top := _top_of_repository(real)):
+    real = real_path(folder)
+    if is_local(real) and os.path.isdir(real) and (top := _top_of_repository(real)):
         spelt = os.path.normpath(os.path.join(folder, os.path.relpath(top, real)))
-        return Place(spelt if _real(spelt) == top else top, _real(_main_tree(top)), _remote(top))
+        return Place(spelt if real_path(spelt) == top else top, real_path(_main_tree(top)), _remote(top))
     if nested := _nested_worktree().match(folder):
-        return Place(nested[0], _real(nested[1]), _remote(nested[1]) if os.path.isabs(folder) else None)
+        return Place(nested[0], real_path(nested[1]), _remote(nested[1]) if is_local(folder) else None)
     return Place(folder, real)
 
 
 def is_tracked(folder: str, name: str) -> bool:
     """Whether the repository around `folder` has a file of that name. Names that start with a dot come early."""
-    top = _top_of_repository(_real(folder))
+    top = _top_of_repository(real_path(folder))
     return top is not None and f"{name}\0" in _read(os.path.join(_git_folder(top), "index"))
 
 
@@ -127,16 +139,16 @@ def _nested_worktree() -> re.Pattern[str]:
     return re.compile(rf"(.+?)[/\\](?:{any_of})[/\\][^/\\]+")
 
 
-def _real(path: str) -> str:
+def real_path(path: str) -> str:
     with suppress(ValueError):  # a NUL
-        if os.path.isabs(path):
+        if is_local(path):
             return os.path.realpath(path)
     return path
 
 
 def _top_of_repository(folder: str) -> str | None:
     # A repository of dotfiles in the home folder is not the project of everything below it.
-    home = _real(os.path.expanduser("~"))
+    home = real_path(os.path.expanduser("~"))
     while folder != home and folder != os.path.dirname(folder):
         if os.path.exists(os.path.join(folder, ".git")):
             return folder
@@ -163,7 +175,7 @@ def _remote(checkout: str) -> str | None:
     common = os.path.join(git_folder, _read(os.path.join(git_folder, "commondir")).strip())
     remotes = dict(_REMOTE.findall(_read(os.path.join(common, "config"))))
     address = remotes.get("origin") or next(iter(remotes.values()), "")
-    return remote_name(_real(os.path.join(checkout, address)) if address.startswith(".") else address) or None
+    return remote_name(real_path(os.path.join(checkout, address)) if address.startswith(".") else address) or None
 
 
 def _read(path: str) -> str:

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support.home import Home
-from support.systems import make_link
+from support.systems import WINDOWS, make_link
 from support.transcripts import Chat
 from vibemem_providers.claude import Claude
 
@@ -94,6 +94,7 @@ def test_a_file_rewritten_and_grown_past_the_old_offset_is_found_once(home):
     home.assert_sound()
 
 
+@pytest.mark.skipif(WINDOWS, reason="needs a ctime")
 def test_an_edit_that_keeps_size_and_mtime_is_seen(home):
     chat = Chat(home).user("alpha").assistant("done")
     home.run("reindex")

@@ -138,6 +138,15 @@ def test_files_of_renamed_and_deleted_notes_go_and_others_stay(home, notes, file
     assert list(file.parent.iterdir()) == [mine]
 
 
+def test_a_file_under_a_second_spelling_is_not_taken_for_a_leftover(notes, file):
+    if (other := file.with_name("Port.md")).exists():  # where case is ignored
+        file.rename(other)
+    else:
+        other.hardlink_to(file)
+
+    assert notes.export_files(file.parent).removed == [] and file.exists()
+
+
 def test_a_copied_file_becomes_a_note_of_its_own(notes, file):
     file.with_name("port 1.md").write_text(file.read_text().replace("8080", "of the admin site is 9090"))
 

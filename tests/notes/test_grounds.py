@@ -102,7 +102,7 @@ def test_it_goes_stale_only_when_all_of_the_work_is_gone(home, project, turn):
         (lambda it: [it.git("switch", "-qc", "b"), it.git("commit", "-qam", "B"), it.git("switch", "-q", "main")], "moved"),
         (lambda it: it.git("restore", "."), "stale"),
         (lambda it: it.put("client.py", AFTER.replace("times=3", "times=5")), "stale"),
-        (lambda it: [it.git("restore", "."), (it.home.path / "bin/git").unlink()], "unverifiable"),
+        (lambda it: [it.git("restore", "."), it.home.clear_programs()], "unverifiable"),
         (lambda it: [it.git("restore", "."), it.home.run("delete", it.chat.id)], None),
     ],
     ids=["formatted", "unreadable", "renamed", "stashed", "on a branch", "undone", "rewritten", "no git", "no session"],

@@ -21,6 +21,8 @@ class Mirror:
     def git(self, *arguments):
         identity = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"]
         environment = {"HOME": "/nonexistent", "PATH": os.defpath, "GIT_CONFIG_NOSYSTEM": "1"}
+        if not GIT:
+            pytest.skip("needs git")
         output = subprocess.check_output([GIT, "-C", self.path, *identity, *arguments], env=environment)
         return output.decode(errors="replace")
 

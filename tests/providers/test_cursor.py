@@ -117,7 +117,7 @@ def test_the_transcript_serves_when_the_database_has_no_messages(home, state):
 def test_a_store_that_cannot_be_read_is_named_and_the_rest_is_indexed(home, state):
     state.write_bytes(b"not a database" * 100)
     problems = json.loads(home.run("reindex", "--json").out)["problems"]
-    assert [(problem["kind"], problem["path"]) for problem in problems] == [("unreadable", str(state))]
+    assert [(problem["kind"], state.samefile(problem["path"])) for problem in problems] == [("unreadable", True)]
     assert home.found("frost") == [EDITOR]
 
 

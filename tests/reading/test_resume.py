@@ -7,7 +7,7 @@ import pytest
 
 from support.home import ECHO
 from support.repositories import repository
-from support.shells import run_line
+from support.shells import run_line, to_paste
 from support.transcripts import Chat
 
 
@@ -48,9 +48,8 @@ def test_a_folder_that_is_gone_has_to_be_named(home, chat):
     outcome = home.run("resume", chat.id, "--print")
 
     assert (outcome.status, outcome.out) == (2, "") and "is gone" in outcome.err and "--folder" in outcome.err
-    assert (
-        home.json("resume", chat.id, "--folder", home.path)["line"]
-        == f"cd {home.path} && claude --resume {chat.native_id}"
+    assert home.json("resume", chat.id, "--folder", home.path)["line"] == to_paste(
+        home.path, f"claude --resume {chat.native_id}"
     )
 
 
@@ -78,7 +77,7 @@ def test_codex_is_told_to_leave_a_removed_worktree_beside_the_checkout(home):
     link.unlink()
     link.parent.rmdir()
 
-    assert home.run("resume", id, "--print").out == f"cd {shop} && codex resume {id} --cd .\n"
+    assert home.run("resume", id, "--print").out == to_paste(shop, f"codex resume {id} --cd .\n")
 
 
 @pytest.mark.parametrize("is_pasted", [False, True])
@@ -103,7 +102,7 @@ def test_the_folder_is_made_again_for_an_agent_that_looks_nowhere_else(home, is_
 
 
 def test_a_missing_agent_is_named(home, chat):
-    (home.path / "bin/claude").unlink()
+    home.clear_programs()
 
     assert "`claude` is not on the PATH" in home.run("resume", chat.id).err
 

@@ -19,7 +19,8 @@ SERVER_FILES = {
 
 def files_of(home):
     """Those of the agents."""
-    files = {str(path.relative_to(home.path)): path.read_bytes() for path in home.path.rglob("*") if path.is_file()}
+    paths = [path for path in home.path.rglob("*") if path.is_file()]
+    files = {path.relative_to(home.path).as_posix(): path.read_bytes() for path in paths}
     return {name: content for name, content in files.items() if not name.startswith(("bin/", "table", ".local/"))}
 
 
@@ -47,8 +48,8 @@ def test_every_agent_is_set_up_once_and_left_as_it_was(home):
     assert first["applied"]
     assert {change["action"] for change in first["changes"]} == {"create"}
     for agent in AGENTS:
-        (program, *_, last), _ = server_of(home, agent)
-        assert os.path.isabs(program) and os.access(program, os.X_OK) and last == "mcp"
+        (program, *words), _ = server_of(home, agent)
+        assert os.path.isabs(program) and os.access(program, os.X_OK) and "mcp" in words
 
     installed = files_of(home)
     assert "Already set up" in home.run("install", "--hooks").out
@@ -165,6 +166,7 @@ def test_the_agents_variables_are_followed(home, agent, variable, file):
 
 
 def test_the_server_gets_the_shells_settings_and_nothing_else(home):
+    home.env |= {"APPDATA": str(home.path / "AppData/Roaming"), "LOCALAPPDATA": str(home.path / "AppData/Local")}
     home.env |= {"VIBEMEM_DB": "relative.db", "CLAUDE_CONFIG_DIR": "/srv/claude", "HF_TOKEN": "hunter2"}
     home.run("install", "codex", "--yes")
     words, env = server_of(home, "codex")
@@ -196,7 +198,7 @@ def test_a_path_in_a_cache_is_never_registered(home, monkeypatch, marker):
 
     lasting = home.script("vibemem")
     home.run("install", "cursor", "--yes")
-    assert server_of(home, "cursor")[0] == [str(lasting), "mcp"]
+    assert server_of(home, "cursor")[0][:2] == [str(lasting), "mcp"]
 
 
 def test_a_dry_uninstall_only_shows_the_change(home):

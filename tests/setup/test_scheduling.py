@@ -1,7 +1,5 @@
 """`install` has sessions kept before they expire, and `doctor` says when nothing does."""
 
-import shutil
-
 import pytest
 
 from support.mishaps import posix_only
@@ -82,7 +80,7 @@ def test_a_schedule_that_stands_alone_can_stay(home, crontab, args):
 
 
 def test_without_cron_the_agents_are_set_up_and_it_ends_with_an_error(home):
-    shutil.rmtree(home.path / "bin")
+    home.clear_programs()
 
     outcome = home.run("install", "--yes")
 

@@ -1,5 +1,6 @@
 """A throwaway home folder, and the ways a user reaches vibemem in it."""
 
+import io
 import json
 import os
 import shlex
@@ -154,6 +155,10 @@ class Home:
         else:
             self.program("git", f'exec {shlex.quote(GIT)} "$@"')
 
+    def clear_programs(self):
+        shutil.rmtree(self.path / "bin", ignore_errors=True)
+        self.env["PATH"] = str(self.path / "bin")
+
     def stored_bytes(self):
         """All that vibemem keeps in its data folder. Call it with no memory open."""
         return b"".join(file.read_bytes() for file in self.db.parent.rglob("*") if file.is_file())
@@ -183,7 +188,7 @@ def _on_windows(home):
 def _windows_program(path, python, source):
     """As pip makes one: a launcher, the line that names Python, and a zip file."""
     launcher = resources.files("distlib").joinpath("t64.exe").read_bytes()
-    path.write_bytes(launcher + f"#!{subprocess.list2cmdline(python)}\n".encode())
-    with zipfile.ZipFile(path, "a") as archive:
+    with zipfile.ZipFile(zipped := io.BytesIO(), "w") as archive:
         archive.write(source, "__main__.py")
+    path.write_bytes(launcher + f"#!{subprocess.list2cmdline(python)}\n".encode() + zipped.getvalue())
     return path

@@ -38,7 +38,7 @@ async def test_candidates_are_counted_and_settled_with_one_key(start, notes, cod
 async def test_a_models_proposal_is_shown_with_its_mark_and_accepted(start, notes, home):
     Chat(home).user("Why is it slow?").tool("WebFetch", {"url": "https://example.com"}).assistant("The pool is small.")
     answer = '{"proposals": [{"kind": "fact", "text": "The pool holds [b]five[/b]", "cites": ["m2"]}]}'
-    home.program("think", f"""grep -q 'pool is small' && echo '{answer}' || echo '{{"proposals": []}}'""")
+    home.script("think", f"""print({answer!r} if "pool is small" in sys.stdin.read() else '{{"proposals": []}}')""")
     home.configure('model.command = ["think"]')
     home.run("dream", "--depth", "model")
     async with start() as person:

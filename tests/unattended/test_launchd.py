@@ -84,10 +84,10 @@ def test_it_takes_over_our_line_in_the_crontab(home, crontab, when, times):
 
 
 def test_status_points_out_a_line_in_the_crontab_and_remove_takes_it(home, crontab):
-    (launchctl := next(home.path.glob("bin/launchctl.source"))).parent.rename(home.path / "mac")
+    home.clear_programs()
     fake_crontab(home)
     home.run("schedule", "install")
-    (home.path / "bin").rename(home.path / "linux"), (home.path / "mac").rename(launchctl.parent)
+    home.script("launchctl", LAUNCHCTL)
 
     assert "puts a new one in launchd" in home.run("schedule", "status").err
     assert home.json("schedule remove")["changed"] and crontab.read_text() == ""

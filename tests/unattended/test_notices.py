@@ -1,7 +1,6 @@
 """Desktop notices, with a script for the program that shows them."""
 
 import os
-import shutil
 import sys
 from unittest import mock
 
@@ -85,7 +84,7 @@ def test_a_notice_that_no_desktop_took_is_raised_by_a_later_run(home, run):
     home.script(PROGRAM, "sys.exit(1)")
     assert home.json("schedule run")["run"]["ok"]
 
-    shutil.rmtree(home.path / "bin")
+    home.clear_programs()
     assert f"Notices need `{PROGRAM}`" in home.run("schedule", "run").err
 
     home.script(PROGRAM, SHOW)

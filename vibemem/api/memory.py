@@ -26,7 +26,7 @@ from vibemem.base.transcript import Image, Message, Transcript
 from vibemem.config import RulesChangedError, Settings
 from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
-from vibemem.projects import locate
+from vibemem.projects import as_typed, locate
 from vibemem.search.request import Request, Sort
 from vibemem.store import belonging, images, marking, pairing, sessions, turns, visits
 from vibemem.store.filters import known_values, select
@@ -482,7 +482,7 @@ class Memory:
         from vibemem.handoff.recall import recall
 
         with self._reading() as db:
-            return recall(db, self._settings, prompt, str(paths.absolute(folder)), _ids(without), offered, filters)
+            return recall(db, self._settings, prompt, as_typed(os.fspath(folder)), _ids(without), offered, filters)
 
     def why(
         self,

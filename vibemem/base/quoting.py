@@ -6,7 +6,7 @@ import sys
 from collections.abc import Sequence
 from typing import Literal
 
-_PLAIN = re.compile(r"-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*", re.ASCII)  # reads the same in every shell
+_PLAIN = re.compile(r"-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*|\.", re.ASCII)  # reads the same in every shell
 _POWERSHELL_QUOTES = re.compile("['‘’‚‛]")
 _INERT = str.maketrans({'"': "'", "%": "％", "\r": " ", "\n": " "})
 

@@ -24,8 +24,8 @@ class NoteContext:
 
     def __init__(self, db: Database, settings: Settings, folder: str | None = None, within: str | None = None) -> None:
         self.db, self.settings, self.within = db, settings, within
-        self.as_given = os.path.abspath(os.path.expanduser(folder or "."))
-        self.folder = os.path.realpath(os.path.expanduser(folder or "."))
+        self.as_given = projects.as_typed(folder or ".")
+        self.folder = projects.real_path(self.as_given)
         self._place = projects.locate(self.folder)
         self.checkout = self._place.checkout
         self.checkout_of = cache(self._checkout_of)
@@ -129,7 +129,7 @@ class NoteContext:
             local = local._replace(path=path, remote=remote)
         remote = noted.remote or self._later_remotes.get((noted.host, noted.path), "")
         # The folder may have moved since, and left a link behind.
-        paths = (noted.path, os.path.realpath(noted.path)) if self._is_at_hand(noted) else (noted.path,)
+        paths = (noted.path, projects.real_path(noted.path)) if self._is_at_hand(noted) else (noted.path,)
         return any(projects.same(path, remote, local.path, local.remote) for path in paths)
 
     @cached_property

@@ -17,6 +17,7 @@ from vibemem_providers.registry import installed
 
 _AS_A_MODULE = ("-P", "-m", "vibemem")  # -P, or the project's own modules could shadow ours
 _XDG_DEFAULTS = {"XDG_CONFIG_HOME": ".config", "XDG_DATA_HOME": ".local/share", "XDG_CACHE_HOME": ".cache"}
+_WINDOWS_DEFAULTS = {"APPDATA": "AppData/Roaming", "LOCALAPPDATA": "AppData/Local"}
 _VARIABLES = {"HOME", "HF_HOME", "HF_HUB_CACHE", "WSL_DISTRO_NAME", *_XDG_DEFAULTS}
 
 
@@ -88,7 +89,7 @@ def _in_a_cache(path: Path) -> bool:
 def _environment() -> dict[str, str]:
     """The carried variables, less those that only repeat the default."""
     machine = this_machine()
-    defaults = {name: str(Path(machine.home, folder)) for name, folder in _XDG_DEFAULTS.items()}
+    defaults = {name: str(Path(machine.home, folder)) for name, folder in (_XDG_DEFAULTS | _WINDOWS_DEFAULTS).items()}
     defaults["HOME"] = _login_home()
     carried = {
         name: os.path.abspath(value) if name != "VIBEMEM_HOST" and os.path.isdir(value) else value

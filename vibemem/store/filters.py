@@ -164,10 +164,10 @@ def project_rules(name: str) -> tuple[list[str], projects.Place | None]:
     """For `projects.matches`. A folder on this machine stands for its repository too, so `.` works in a worktree."""
     is_path = name in (".", "..") or name.startswith("~") or bool(re.search(r"[/\\]", name))
     is_relative = is_path and not re.match(r"[/\\~]|\.\.?(?:[/\\]|$)|[a-zA-Z]:", name)
-    folder = os.path.abspath(os.path.expanduser(name))
+    folder = projects.as_typed(name)
     if is_path and (os.path.isdir(folder) or not is_relative):
         place = projects.locate(folder)
-        return [name, folder, os.path.realpath(folder), place.project_path], place
+        return [name, folder, projects.real_path(folder), place.project_path], place
     return [name, f"*/{name}"] if is_relative else [name], None
 
 

@@ -80,6 +80,8 @@ class Exporter:
         is_gone = (action and action.deleted) or (row and row.twin_of)
         if not is_gone and id not in paths:
             return
+        if id in paths and paths[id].exists() and path.samefile(paths[id]):  # macOS takes many spellings for one
+            return
         if self.reason_to_keep(path) is None:
             path.unlink()
             self._report.removed.append(str(path))
