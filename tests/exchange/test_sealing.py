@@ -11,10 +11,11 @@ import vibemem
 from exchange.helpers import assert_one_error, contents, export, host_id, packs, said, shown
 from support.databases import execute
 from support.home import PASSPHRASE
-from support.packs import holds, key_of
+from support.packs import holds, key_of, unsealed
 from support.systems import is_private, open_terminal
 from support.transcripts import Chat
 from vibemem.sync import cipher, keyfiles, layout
+from vibemem.sync.sql import exchange_file
 
 VARIABLE = "VIBEMEM_SYNC_PASSPHRASE"
 
@@ -540,3 +541,26 @@ def test_a_chunk_that_has_the_key_but_cannot_be_unpacked_costs_only_its_pack(hom
     status, _, errors = home.run("sync", folder)
 
     assert (status, f"{pack} is cut off or damaged" in errors, list(shown(home))) == (2, True, [chat.id])
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE pattern SET id = 'not its hash'", "UPDATE copy SET messages = -1", "UPDATE copy SET host = x'00'"],
+)
+def test_a_delta_that_was_sealed_with_a_fault_is_named_and_the_rest_is_done(home, desktop, folder, tmp_path, damage):
+    theirs = Chat(desktop, "theirs").user("one")
+    desktop.json("sync", folder)
+    [first] = packs(folder)
+    desktop.configure("redact.patterns = ['badge-[0-9]+']")
+    theirs.user("two")
+    desktop.json("sync", folder)
+    [delta] = set(packs(folder)) - {first}
+    first.unlink()
+    (body := tmp_path / "body").write_bytes(unsealed(delta))
+    execute(body, damage)
+    cipher.seal(key_of(delta), exchange_file.index_of(body), body, delta)
+    Chat(home).user("xyzzyplugh")
+
+    status, _, errors = home.run("sync", folder)
+
+    assert (status, str(delta) in errors, holds(folder, "xyzzyplugh")) == (2, True, True)

@@ -66,7 +66,7 @@ class Exchange:
             inbox = Inbox(listing, self._keyring, self._scratch)
             inbox.faults += unlisted
             self._receive(inbox)
-            idle = not self._send(inbox) and not self._report.warnings
+            idle = not inbox.retrying(lambda: self._send(inbox)) and not self._report.warnings
         if not self._report.dry_run:
             with db.transaction():
                 db.set_meta("sync_idle", state if idle else None)
@@ -145,7 +145,7 @@ class Exchange:
         return {path.relative_to(self._folder).parts[0] for path in faults if not inbox.is_adopted(path)}
 
     def _warn_incomplete(self, warnings: list[str]) -> None:
-        self._report.warnings += warnings
+        self._report.warnings += [each for each in warnings if each not in self._report.warnings]
         self._report.complete &= not warnings
 
     def _count_sent(self, held: Inventory, news: set[Item]) -> None:

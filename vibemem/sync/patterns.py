@@ -40,7 +40,7 @@ def exchange(db: Database, settings: Settings, packs: Iterable[Archive]) -> News
     for pack in packs:
         for id, clock, kind, source in (row for item, row in pack.catalog.rows.items() if item.table is PATTERNS):
             if id not in known or (clock, bool(source)) >= known[id][:2]:
-                if source and not _is_usable(kind, source):
+                if source and not (id in _by_id({kind: [source]}) and _is_usable(kind, source)):
                     warnings.append(f"{pack.path} has a redaction pattern that cannot be used here. Upgrade vibemem.")
                     continue
                 known[id] = _Known(clock, bool(source), id in known and known[id].own)

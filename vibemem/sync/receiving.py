@@ -1,14 +1,17 @@
 """Merging from many packs, some of which may be half copied, too new, not to be trusted or gone by now."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 from vibemem.sync import layout, packs
 from vibemem.sync.archives import BadFileError
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.merging import Merge
 from vibemem.sync.packs import Pack, SealedPack
+
+_T = TypeVar("_T")
 
 
 class Inbox:
@@ -50,12 +53,20 @@ class Inbox:
 
     def merge(self, merge: Merge, wait: bool = True) -> None:
         try:
-            while True:
-                with self._setting_aside():
-                    return merge.take(self.packs, wait)
+            self.retrying(lambda: merge.take(self.packs, wait))
         finally:
             for pack in self.packs:
                 pack.close()
+
+    def retrying(self, work: Callable[[], _T]) -> _T:
+        """Again without each pack that it finds to be bad."""
+        while True:
+            try:
+                return work()
+            except BadFileError as fault:
+                if not any(pack.path == fault.path for pack in (*self.packs, *self.ignored)):
+                    raise
+                self._set_aside(fault)
 
     def _admit(self, path: Path, size: int) -> None:
         if size <= 0:
@@ -74,7 +85,11 @@ class Inbox:
         try:
             yield
         except BadFileError as fault:
-            self.faults.append(fault)
-            if any(pack.path == fault.path for pack in self.packs):
-                self.packs = [pack for pack in self.packs if pack.path != fault.path]
-                packs.link(self.packs)
+            self._set_aside(fault)
+
+    def _set_aside(self, fault: BadFileError) -> None:
+        self.faults.append(fault)
+        self.ignored = [pack for pack in self.ignored if pack.path != fault.path]
+        if any(pack.path == fault.path for pack in self.packs):
+            self.packs = [pack for pack in self.packs if pack.path != fault.path]
+            packs.link(self.packs)
