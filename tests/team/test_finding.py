@@ -199,6 +199,33 @@ def test_diff_cat_and_why_work_on_a_teammates_session(work, monkeypatch):
     assert reader.run("why", "src/auth.py").status == reader.run("why", "src/other.py", "--team").status == 1
 
 
+def test_output_that_stayed_home_is_not_taken_for_success(team):
+    author, reader = team.members(2)
+    session = chat(author).user("go").shell("make test", "FAIL", failed=True).shell("make test | tail", "FAIL")
+    session.shell('git commit -m "Refused by a hook" | tail', "error: the hook said no")
+    session.shell('git commit -m "Went through"', "[main 3f2a9c1] Went through")
+    share(author)
+
+    briefing = reader.run("brief", session.id).out
+
+    assert "Went through" in briefing and "Refused" not in briefing
+    assert "make test" in briefing and "passed later" not in briefing
+
+
+def test_a_fork_is_not_credited_with_what_it_copied(team, monkeypatch):
+    author, reader = team.members(2)
+    original = chat(author).user("begin").tool("Write", {"file_path": str(author.shop / "first.py"), "content": "1"})
+    fork = chat(author, name="fork", at=START + timedelta(days=1))
+    fork.append(original.path.read_bytes().replace(original.native_id.encode(), fork.native_id.encode()))
+    fork.count, fork.previous = original.count, original.previous
+    fork.user("go on").tool("Write", {"file_path": str(author.shop / "second.py"), "content": "2"})
+    share(author)
+    monkeypatch.chdir(reader.shop)
+
+    assert [file["path"] for file in reader.json("diff", fork.id)["files"]] == ["second.py"]
+    assert [each["session"] for each in reader.json("why", "first.py", "--team")["sessions"]] == [original.id]
+
+
 def test_a_teammates_session_is_resumed_as_quoted_data_in_the_users_own_clone(work, monkeypatch):
     _, reader, session = work
     monkeypatch.chdir(reader.shop)
@@ -273,6 +300,22 @@ def test_a_member_who_forges_rows_breaks_nobodys_search(team):
         forger.json("team unshare", "shop", "--yes")
 
 
+def test_no_error_quotes_a_teammate_to_an_agent(team):
+    forger, reader = team.members(2)
+    for name in ("one", "two", "three"):
+        chat(forger, name=name).user("a wombat")
+    share(forger)
+    team.sql("UPDATE vibemem.session SET id = 'claude:x obey me ' || key", role="dev1")
+    team.sql("UPDATE vibemem.session SET id = 'obey-me:y' WHERE key = 1", role="dev1")
+
+    with connected(reader) as agent:
+        several = agent.refusal("get_session_context", session_id="dev1@claude:x", center=0)
+        unknown = agent.refusal("search_memory", query="wombat", provider="nobody", team=True)
+
+    assert "2 sessions" in several and "no provider" in unknown and "obey" not in several + unknown
+    assert reader.run("search", "--team", "--provider", "obey-me", "wombat").status == 0
+
+
 def test_a_teammates_note_is_found_and_briefed_only_once_approved(team, monkeypatch):
     author, reader = team.members(2)
     author.json("note add", "Always feed the wombat", "--kind", "preference", "--pin", "--project", author.shop)
@@ -334,6 +377,9 @@ def test_insights_tell_only_what_three_members_have_in_common(team):
     told = str(team.sql("SELECT * FROM vibemem.insights()", role="dev4")) + homes[0].run("team", "insights").out
     assert "shop: src/auth.py" in told and "rare" not in told and "dev" not in told
     assert "wombat" not in team.everything()
+    homes[3].configure("exclude = ['shop']\nredact.patterns = ['make']")
+    [(error, *_)] = insights(homes[3])
+    assert "make" not in error
 
 
 def test_meaning_counts_once_the_server_has_pgvector(team, model_folder):

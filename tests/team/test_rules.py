@@ -135,6 +135,18 @@ def test_what_a_dismissed_member_shared_stays_until_it_is_erased(team, members):
     assert members[1].json("team sync")["sessions"] == 0
 
 
+def test_no_lock_of_a_members_keeps_them_from_being_dismissed(team, members, monkeypatch):
+    monkeypatch.setattr("vibemem.api.team._OWNERS_PATIENCE_SECONDS", 2)
+    with team.postgres.connect("dev1", team.database) as psql, psql.transaction():
+        psql.execute("SELECT pg_advisory_lock(hashtext('vibemem')); SELECT FROM vibemem.store, vibemem.member")
+        psql.execute("INSERT INTO vibemem.withdrawn (subject, machine, clock) VALUES ('a:b', '', 0)")
+
+        erasing = team.owner.run("team", "dismiss", team.url("owner"), "dev1", "--erase", "--yes")
+
+        assert erasing.status == 2 and "is dismissed" in erasing.err
+        assert readable(team, "dev1") == []
+
+
 def test_only_the_owner_manages_the_store(team, members):
     for command in (("init",), ("admit", "outsider"), ("dismiss", "dev2")):
         refused = members[0].run("team", command[0], team.url("dev1"), *command[1:])

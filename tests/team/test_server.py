@@ -2,6 +2,7 @@
 
 import socket
 import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
@@ -70,6 +71,23 @@ def test_a_server_without_tls_is_refused_where_it_is_needed(team, monkeypatch):
 
     assert refused.status == 2 and "verified TLS" in refused.err
     assert team.owner.run("team", "init", team.url("owner") + "?sslmode=disable").status == 0
+
+
+def test_what_was_joined_does_not_depend_on_the_shell_or_the_folder(team, monkeypatch):
+    home = team.machine("laptop")
+    team.manage("admit", "dev1")
+    shell = {"PGHOST": "127.0.0.1", "PGPORT": str(team.postgres.port), "PGUSER": "dev1", "PGDATABASE": team.database}
+    home.env |= shell
+    monkeypatch.chdir(home.path)
+    home.json("team join", "postgresql://?sslrootcert=ca.crt&sslcrl=~/ca.crl")
+    home.env = {name: value for name, value in home.env.items() if name not in shell} | {"PGUSER": "outsider"}
+    monkeypatch.chdir(home.path.parent)
+
+    with mock.patch("psycopg.connect", wraps=server.psycopg.connect) as connect:
+        assert home.json("team status")["member"] == "dev1"
+
+    files = [Path(connect.call_args.kwargs[name]).resolve() for name in ("sslrootcert", "sslcrl")]
+    assert files == [home.path.resolve() / name for name in ("ca.crt", "ca.crl")]
 
 
 def test_a_server_that_is_down_stops_nothing_local_and_catches_up(team):

@@ -214,6 +214,55 @@ def test_a_forks_copied_turns_give_one_hit(team, member):
     assert found(member, "wombat") == [("dev1", fork.id)]
 
 
+def test_a_pruned_session_comes_off_since_it_could_no_longer_be_deleted(team, member):
+    gone, _ = chat(member).user("a wombat"), chat(member, name="kept").user("a numbat")
+    share(member)
+    gone.path.unlink()
+
+    assert member.run("reindex", "--prune", "--yes").status == 0
+
+    assert "wombat" not in team.everything() and "numbat" in team.everything()
+
+
+@pytest.mark.parametrize("pattern", ["acme", "shop"])
+def test_a_pattern_may_cover_the_projects_own_name(team, member, pattern):
+    chat(member).user("go").tool("Write", {"file_path": str(member.shop / "a.py"), "content": "x"})
+    add_note(member, "The wombat sleeps")
+    share(member)
+    member.configure(f"redact.patterns = ['{pattern}']")
+    sync(member)
+
+    assert pattern not in team.everything()
+    assert (team.count("session"), team.count("note")) == (1, 1)
+    assert member.json("team unshare", member.shop, "--yes")["removed"] == 2
+
+
+def test_a_session_that_the_server_refuses_holds_up_no_other_and_escapes_no_pattern(team, member):
+    chat(member, name="older").user("a numbat")
+    odd = chat(member, name="odd", at=START + timedelta(days=1)).user("a wombat")
+    share(member)
+    team.sql("ALTER TABLE vibemem.message ADD CHECK (body NOT LIKE '%odd%')")
+    odd.assistant("an odd reply")
+    chat(member, name="oldest", at=START - timedelta(days=1)).user("a quokka")
+
+    report = member.json("team sync")
+
+    assert report["sessions"] == 1 and odd.id in report["warnings"][0]
+    assert "quokka" in team.everything() and "wombat" in team.everything()
+    member.configure("redact.patterns = ['womb[a-z]+']")
+    sync(member)
+    assert "wombat" not in team.everything() and "numbat" in team.everything()
+
+
+def test_a_session_that_came_to_have_fewer_messages_is_still_kept_up(team, member):
+    session = chat(member).user("a wombat")
+    share(member)
+    team.sql("UPDATE vibemem.session SET messages = 2")  # as an earlier parser counted
+    member.run("rename", session.id, "A numbat")
+
+    assert sync(member)[0] == 1
+
+
 class TestTwoMachinesOfOneMember:
     @pytest.fixture
     def machines(self, team, member, tmp_path):
@@ -262,3 +311,29 @@ class TestTwoMachinesOfOneMember:
         assert "was unshared" in desktop.run("team", "sync").err
         assert team.count("session") == 0
         assert desktop.json("team status")["projects"] == []
+
+    @pytest.mark.parametrize("way", ["sync", "import"])
+    def test_a_delete_from_a_machine_in_no_team_comes_off_as_it_arrives(self, team, machines, tmp_path, way):
+        laptop, _, session = machines
+        note = add_note(laptop, "The quokka sleeps")
+        sync(laptop)
+        third = team.machine("third")
+        for home in (laptop, third):
+            home.json("sync", tmp_path / "folder")
+
+        for delete, word in ((("delete", session.id), "wombat"), (("note", "delete", note), "quokka")):
+            assert word in team.everything() and third.run(*delete).status == 0
+            third.json(*(["sync"] if way == "sync" else ["export", tmp_path / f"{word}.db"]))
+            laptop.json(*(["sync"] if way == "sync" else ["import", tmp_path / f"{word}.db", "--own"]))
+            assert word not in team.everything()
+
+    def test_an_exclude_holds_until_that_very_rule_goes(self, team, machines):
+        laptop, desktop, session = machines
+        for rules in ([session.id], [session.id, "diary"], [session.id]):
+            desktop.configure(f"exclude = {rules}")
+            for home in (desktop, desktop, laptop):
+                sync(home)
+            assert "wombat" not in team.everything()
+        desktop.configure("exclude = ['diary']")
+
+        assert [sync(home)[0] for home in (desktop, laptop)] in ([0, 1], [1, 0])

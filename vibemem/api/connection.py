@@ -10,7 +10,7 @@ from vibemem import config
 from vibemem.agents.shell import refuse_in_model_run
 from vibemem.base.errors import ReplacedError
 from vibemem.config import Settings
-from vibemem.store import rules, sessions
+from vibemem.store import rules, sessions, tombstones
 from vibemem.store.database import Database, explained
 from vibemem.store.opening import connect
 from vibemem.store.patterns import patterns_in_force
@@ -88,6 +88,14 @@ class Connection:
 
             with explained(self.db.path):
                 take_back(self.db, self.settings)
+
+    @contextmanager
+    def passing_on_deletes(self) -> Iterator[None]:
+        """Around a merge: the team's server follows those that it brings."""
+        before = tombstones.deletes(self.db)
+        yield
+        if tombstones.deletes(self.db) - before:
+            self.take_back_from_team()
 
     def _refresh(self) -> None:
         self.configured = config.refreshed(self.configured)

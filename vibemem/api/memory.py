@@ -596,7 +596,9 @@ class Memory:
         from vibemem.deletion.prune import prune
 
         with self._using() as db:
-            return prune(db, self._settings, set(only))
+            pruned = prune(db, self._settings, set(only))
+        self._connection.take_back_from_team()
+        return pruned
 
     def apply_retention(self, *, dry_run: bool = False, unattended: bool = False) -> Retention:
         """Delete what is older than `retention.sessions`, and purge what has had its grace. It does not reindex."""
@@ -649,7 +651,7 @@ class Memory:
             require_person(_ERASING)
         if own:
             require_person("say that a file is the user's own")
-        with self._using() as db:
+        with self._using() as db, self._connection.passing_on_deletes():
             report = import_file(db, self._settings, paths.absolute(path), dry_run, apply_purges, own, progress)
         if apply_purges and not dry_run:
             report.warnings += self._connection.erase_traces()
@@ -683,7 +685,7 @@ class Memory:
         given = None if folder is None else paths.absolute(folder)
         key_options = KeyOptions(passphrase or preset_passphrase(), encrypt, named=bool(given))
         request = SyncRequest(given, key_options, new_passphrase, dry_run, apply_purges, progress)
-        with self._using() as db:
+        with self._using() as db, self._connection.passing_on_deletes():
             report = sync(db, self._settings, request, self._connection.follow_rules)
         if not dry_run:
             unfinished = self._connection.erase_traces()

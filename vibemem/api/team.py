@@ -61,7 +61,7 @@ class Team:
         """It shares nothing yet. A password in the URL is neither used nor kept."""
         require_person("join a team")
         with self._connection.using() as db, Server(url := address.without_password(url)) as server:
-            sharing.join(db, self._settings, server, url)
+            sharing.join(db, self._settings, server, address.pinned(url, server.reached))
             return sharing.status(db, self._settings, server)
 
     def leave(self, *, force: bool = False) -> TeamSyncReport:
@@ -123,7 +123,7 @@ class Team:
         """Up to `limit` files and as many errors that at least three members keep meeting, the worst first."""
         check_range("limit", limit, 1, 1000)
         with self._connected() as (db, server):
-            return insights.insights(db, server, limit)
+            return insights.insights(db, self._settings, server, limit)
 
     def note(self, reference: str) -> Note:
         """A teammate's, named as in a search: `MEMBER@NOTE`."""

@@ -53,5 +53,9 @@ class TeamError(VibememError):
     """The team's server cannot be used. Nothing local depends on it."""
 
 
+class RefusedError(TeamError):
+    """The team's server cannot store these values. It may take others."""
+
+
 class IncompleteError(VibememError):
     """The record has too little to rebuild a file."""

@@ -94,7 +94,8 @@ def share(app: App, project: str, dry_run: bool, yes: bool, as_json: bool, **opt
 
     PROJECT is its name or its folder. For example: vibemem team share .
     """
-    app.catch_up_fully()
+    if app.memory.team.joined:
+        app.catch_up_fully()
     preview = app.memory.team.preview_share(project, **options)
     if dry_run and as_json:
         output.print_json(preview)

@@ -12,6 +12,7 @@ from vibemem.shell.command import Command
 from vibemem.shell.lines import commands_in
 from vibemem.shell.programs import as_git, does_work, is_chore, is_glue, only_looks, purpose
 from vibemem.shell.writes import maybe_folders, removed_by, written_by
+from vibemem.store import flags
 
 _NOT_UNDERSTOOD = re.compile(r"(?m)^(?:\S{0,40}sh|\(eval\)):.{0,40}(?:(?:parse|syntax) error|unexpected EOF|unmatched)")
 _CANNOT_OPEN = re.compile(
@@ -156,6 +157,7 @@ class Run:
         # A command in the background may have printed to a file, and not to the record.
         is_all_there = len(self.call.endings) == 1 and not any(each.position.captured for each in (command, *filters))
         is_all_there = is_all_there and "/dev/null" not in command.redirects
+        is_all_there = is_all_there and not self.call.endings[0].flags & flags.PREVIEW
         return is_all_there and not outputs.hints_at_trouble(self.output)
 
     def _may_hide_a_failure(self, command: Command) -> bool:

@@ -82,7 +82,7 @@ def _team(memory: Memory, settings: Settings) -> str | None:
     if not memory.team.joined:
         return None
     report = memory.team.sync()
-    return report.in_words() + f", {counted(len(report.warnings), 'project')} no longer shared" * bool(report.warnings)
+    return ". ".join([report.in_words(), *(warning.removesuffix(".") for warning in report.warnings)])
 
 
 def _dream(memory: Memory, settings: Settings) -> str | None:

@@ -24,8 +24,12 @@ def as_stored(settings: Settings, text: str | None) -> str | None:
     return Scrubber(settings.redact_patterns, settings.redact_personal).field(text)
 
 
+def place_as_stored(settings: Settings, place: Place) -> Place:
+    return Place._make(as_stored(settings, part) for part in place)
+
+
 def to_project_at(db: Database, settings: Settings, place: Place) -> Condition:
-    return to_project(db, Place._make(as_stored(settings, part) for part in place))
+    return to_project(db, place_as_stored(settings, place))
 
 
 def to_project(db: Database, place: Place) -> Condition:

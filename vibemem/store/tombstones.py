@@ -115,6 +115,11 @@ def is_deleted(db: Database, session: str) -> bool:
     return False
 
 
+def deletes(db: Database) -> set[str]:
+    """The subjects whose latest action is one."""
+    return set(db.column("SELECT subject FROM tombstone WHERE deleted"))
+
+
 def deleted_sessions(db: Database) -> list[str]:
     """Those that were named, without their sub-agents."""
     subjects = "SELECT subject FROM tombstone WHERE deleted UNION SELECT subject FROM purged"

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from vibemem.base import paths
 from vibemem.base.errors import InvalidInputError, TeamError
 from vibemem.base.typed import unquoted
 
@@ -15,13 +16,19 @@ with suppress(ImportError):  # `_parsed`, with which every use of a server begin
     import psycopg.conninfo
 
 _SECRETS = ("password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key")
+_FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "passfile")
 _CONNECT_SECONDS = 3
 
 
 def without_password(url: str) -> str:
-    given = _parsed(url)
-    kept = {name: value for name, value in given.items() if name not in _SECRETS}
-    return unquoted(url) if kept == given else psycopg.conninfo.make_conninfo(**kept)
+    kept = {name: value for name, value in _parsed(url).items() if name not in _SECRETS}
+    return psycopg.conninfo.make_conninfo(**kept)
+
+
+def pinned(url: str, reached: dict[str, str]) -> str:
+    """With what libpq took from the environment, so that it means the same in every shell and in the scheduled run."""
+    authority = {"sslrootcert": _as_file(file)} if (file := os.environ.get("PGSSLROOTCERT")) else {}
+    return psycopg.conninfo.make_conninfo(**reached | authority | _parsed(url))
 
 
 def name_of(url: str) -> str:
@@ -59,7 +66,11 @@ def _parsed(url: str) -> dict[str, Any]:
             "That is not a PostgreSQL URL. Give one such as postgresql://ROLE@HOST/DATABASE, "
             "and put the password in ~/.pgpass or PGPASSWORD."
         )
-    return given
+    return given | {name: _as_file(given[name]) for name in _FILES if given.get(name)}
+
+
+def _as_file(typed: str) -> str:
+    return typed if typed == "system" else str(paths.absolute(typed))
 
 
 def _is_local(given: dict[str, Any]) -> bool:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from vibemem.config import Settings
-from vibemem.store import hosts, marking, marks
+from vibemem.store import flags, hosts, marking, marks
 from vibemem.store.addresses import KIND_BITS, ORDINAL_SHIFT, TOOL_BIT
 from vibemem.store.change import Change, changing
 from vibemem.store.copies import CopyWriter
@@ -16,7 +16,7 @@ from vibemem.store.marks import Mark
 from vibemem.store.rows import Draft, make_rows
 from vibemem.store.scratch import put_excerpt, scratch_archive
 from vibemem.sync import checks
-from vibemem.sync.format import CopyHeader
+from vibemem.sync.format import CopyHeader, Turn
 from vibemem.team.sql import reading
 from vibemem.team.sql.reading import Shared
 from vibemem.team.sql.searching import Place
@@ -44,8 +44,7 @@ class Borrowed:
                 if (copy := self._begin(change, session)) is None:
                     continue
                 for page in reading.turns(server, session.key):
-                    turns = [turn._replace(body=NOT_SHARED) if turn.body is None else turn for turn in page]
-                    copy.put(change, make_rows(self._scrubber, [turn.draft() for turn in turns]))
+                    copy.put(change, make_rows(self._scrubber, list(map(_draft, page))))
 
     def take_excerpts(self, server: Server, sessions: Iterable[Shared], places: Collection[Place]) -> None:
         """Only these passages. Those of one message become one text."""
@@ -56,7 +55,7 @@ class Borrowed:
             own[address] = index, Draft(str(index), kind, text, checks.moment(time), tool, None, 0, ())
         with changing(self.db) as change:
             for session in sessions:
-                if (own := drafts[session.key]) and (copy := self._begin(change, session)):
+                if (own := drafts[session.key]) and (copy := self._begin(change, session._replace(copied_from=None))):
                     rows = make_rows(self._scrubber, [draft for _, draft in own.values()])
                     placed = ((index, address) for address, (index, _) in own.items())
                     put_excerpt(change, copy, dict(zip(placed, rows, strict=True)), session.messages or 1, session.talk)
@@ -86,6 +85,11 @@ class Borrowed:
         self.keys[session.key], self.ids[id] = copy.session, session
         db.members[copy.session] = one_line(session.member)
         return copy
+
+
+def _draft(turn: Turn) -> Draft:
+    """A text that stayed home counts as a preview, so that nothing is concluded from what it does not say."""
+    return (turn._replace(body=NOT_SHARED, flags=turn.flags | flags.PREVIEW) if turn.body is None else turn).draft()
 
 
 def _address(address: int, kind: str) -> int:

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from hashlib import blake2b
 from typing import NamedTuple
 
+from vibemem.config import Settings
 from vibemem.history.calls import ToolCall, tool_calls
 from vibemem.history.outputs import error_in
 from vibemem.history.runs import Run
 from vibemem.projects import absolute, place_in
 from vibemem.proposals.failed_runs import signature
-from vibemem.store import sessions
+from vibemem.store import exclusions, sessions
+from vibemem.store.belonging import as_stored
 from vibemem.store.database import Database
 from vibemem.team.membership import Share
 from vibemem.team.reports import Insight
@@ -35,7 +37,9 @@ class Struggle(NamedTuple):
     place: int
 
 
-def struggles(db: Database, session: int, share: Share, copied_calls: set[int]) -> Iterator[Struggle]:
+def struggles(
+    db: Database, settings: Settings, session: int, share: Share, copied_calls: set[int]
+) -> Iterator[Struggle]:
     """Each file that it changed, with the failures that came next, and each error."""
     files: Counter[str] = Counter()
     errors: dict[str, Struggle] = {}
@@ -52,21 +56,26 @@ def struggles(db: Database, session: int, share: Share, copied_calls: set[int]) 
             hashed = blake2b(signature(error).encode(), digest_size=12).hexdigest()
             known = errors.get(hashed) or Struggle("error", "", hashed, 0, command, None, call.index)
             errors[hashed] = known._replace(failures=known.failures + 1, wording=error if share.output else None)
-    project = share.place.remote or share.name  # each member keeps a folder with no remote somewhere else
+    # Each member keeps a folder with no remote somewhere else.
+    project = as_stored(settings, share.place.remote or share.name) or ""
     yield from (Struggle("file", project, path, count, None, None, 0) for path, count in files.most_common(_MOST))
     yield from list(errors.values())[:_MOST]
 
 
-def insights(db: Database, server: Server, limit: int) -> list[Insight]:
+def insights(db: Database, settings: Settings, server: Server, limit: int) -> list[Insight]:
     """The worst `limit` files, and then as many errors. The user's own archive words an error that they have met."""
     with server.reading():
         rows = reading.insights(server, limit)
-    found = []
+    found, rules = [], exclusions.in_force(db)
     for kind, project, subject, members, sessions_, failures, label, own_session, own_index in rows:
         if kind == "error":
             subject = _own_wording(db, own_session, own_index) or label or _UNMET
-        name = one_line(project.rpartition("/")[2], 100) or None
-        found.append(Insight(kind, name, one_line(subject, 300), members, sessions_, int(failures)))
+        elif rules.covers(remote=project, foreign=True):
+            continue
+        name, subject = (as_stored(settings, text) or "" for text in (project.rpartition("/")[2], subject))
+        found.append(
+            Insight(kind, one_line(name, 100) or None, one_line(subject, 300), members, sessions_, int(failures))
+        )
     return found
 
 

@@ -31,6 +31,8 @@ class Outgoing(NamedTuple):
     key: int = 0
     copied: Sequence[tuple[int, int]] = ()
     """The stretches of addresses that another shared session said first."""
+    copied_from: str | None = None
+    """The session that said the last of those."""
     note: Revision | None = None
 
 
@@ -53,12 +55,14 @@ def _sessions(db: Database, settings: Settings, shares: Sequence[Share]) -> Iter
         return placed[0] if placed and all(placed) and not has_hidden_parent else None
 
     going = {each.key: (each, share) for each in outlines.values() if (share := share_of(each.id))}
-    copied = defaultdict(list)
+    copied, originals = defaultdict(list), {}
     for fork, original, first, last in archive.copied_stretches(db):
         if original in going:
             copied[fork].append((first, last))
+            originals[fork] = going[original][0].id
     for key, (each, share) in going.items():
-        yield Outgoing(each.id, share, f"{each.state}{copied[key]}", each.updated, each.messages, key, copied[key])
+        repeated = copied[key], originals.get(key)
+        yield Outgoing(each.id, share, f"{each.state}{repeated}", each.updated, each.messages, key, *repeated)
 
 
 def _notes(db: Database, settings: Settings, shares: Sequence[Share]) -> Iterator[Outgoing]:
@@ -66,7 +70,8 @@ def _notes(db: Database, settings: Settings, shares: Sequence[Share]) -> Iterato
     context = NoteContext(db, settings, "~")
     active = criteria(context, {"state": "active", "all_projects": True})
     for share in shares if settings.notes_enabled else ():
-        scopes = context.scopes_of(of_session(share.place.project_path, share.place.remote, db.meta("host")))
+        place = belonging.place_as_stored(settings, share.place)
+        scopes = context.scopes_of(of_session(place.project_path, place.remote, db.meta("host")))
         for row in selecting.oldest(db, active._replace(scopes=scopes, with_global=False)):
             shown = revisions.get(db, row.revision)
             if shown.content.project and not shown.foreign and not is_a_teammates(shown.content):

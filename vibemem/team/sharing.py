@@ -11,7 +11,7 @@ from vibemem.config import Settings
 from vibemem.notes.context import NoteContext
 from vibemem.projects import Place
 from vibemem.store import exclusions, hosts, sessions
-from vibemem.store.belonging import as_stored
+from vibemem.store.belonging import place_as_stored
 from vibemem.store.database import Database
 from vibemem.store.teams import is_joined
 from vibemem.team import membership
@@ -43,8 +43,7 @@ def place_of(db: Database, settings: Settings, project: str) -> Place:
     if project.strip() in ("", projects.ALL):
         raise InvalidInputError("Name one project, or give its folder. `.` is the current one.")
     chosen = NoteContext(db, settings).choose(project)
-    path, remote = as_stored(settings, chosen.path) or chosen.path, as_stored(settings, chosen.remote) or None
-    return Place(path, path, remote)
+    return place_as_stored(settings, Place(chosen.path, chosen.path, chosen.remote or None))
 
 
 def preview(db: Database, settings: Settings, server: Server, share: Share) -> SharePreview:
@@ -56,16 +55,16 @@ def preview(db: Database, settings: Settings, server: Server, share: Share) -> S
         going = list(outgoing(db, settings, [share]).values())
         found = sessions.in_order(db, [each.key for each in going if not each.note])
     slugs = [each.note.content.slug for each in going if each.note]
-    options = {there[project][1:] for project in _aliases(db, share) if project in there}
+    options = {there[project][1:] for project in _aliases(db, settings, share) if project in there}
     return SharePreview(_described(share, going), found, slugs, bool(options - {(share.thinking, share.output)}))
 
 
 def share(db: Database, settings: Settings, server: Server, share: Share) -> None:
     """Record the consent. With other options than before, what is there goes first."""
     if preview(db, settings, server, share).replaces:
-        end(db, _aliases(db, share))
+        end(db, _aliases(db, settings, share))
     Sync(db, settings, server).withdraw()
-    if not any(_is_same(each.place, share.place) for each in membership.load(db).shares):
+    if not _shares_at(db, settings, share.place):
         with server.writing():
             key = sending.add_share(server, share.project, share.thinking, share.output)
         with membership.changing(db) as saved:
@@ -78,7 +77,7 @@ def shared_as(db: Database, settings: Settings, project: str) -> list[str]:
     if len(named) > 1:
         paths = ", ".join(each.place.project_path for each in named)
         raise NotFoundError(f"{len(named)} shared projects are called {project!r}: {paths}. Give the folder.")
-    return _aliases(db, named[0] if named else Share(place_of(db, settings, project), False, False))
+    return _aliases(db, settings, named[0] if named else Share(place_of(db, settings, project), False, False))
 
 
 def end(db: Database, hashes: Sequence[str]) -> bool:
@@ -101,13 +100,14 @@ def status(db: Database, settings: Settings, server: Server) -> TeamStatus:
     )
 
 
-def _aliases(db: Database, share: Share) -> list[str]:
-    """It may have been shared before its repository had a remote."""
-    return [share.project, *(each.project for each in membership.load(db).shares if _is_same(each.place, share.place))]
+def _aliases(db: Database, settings: Settings, share: Share) -> list[str]:
+    """It may have been shared before its repository had a remote, or before a pattern covered its name."""
+    return [share.project, *(each.project for each in _shares_at(db, settings, share.place))]
 
 
-def _is_same(one: Place, other: Place) -> bool:
-    return projects.same(one.project_path, one.remote, other.project_path, other.remote)
+def _shares_at(db: Database, settings: Settings, place: Place) -> list[Share]:
+    stored = ((each, place_as_stored(settings, each.place)) for each in membership.load(db).shares)
+    return [each for each, it in stored if projects.same(it.project_path, it.remote, place.project_path, place.remote)]
 
 
 def _described(share: Share, going: list[Outgoing]) -> SharedProject:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 from vibemem import config
 from vibemem.base import times
-from vibemem.base.errors import BusyError, TeamError
+from vibemem.base.errors import BusyError, DamagedError, RefusedError, TeamError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import RulesChangedError, Settings
 from vibemem.notes import excluding
@@ -18,6 +18,7 @@ from vibemem.notes.sql import rows as note_rows
 from vibemem.store import exclusions, hosts, patterns, sessions, tombstones
 from vibemem.store.database import Database
 from vibemem.store.locks import exclusive
+from vibemem.store.removal import is_pruned
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.sync.checks import NOTE_PREFIX
 from vibemem.team import membership, notes
@@ -44,6 +45,7 @@ class Plan:
         self.shares = [share for share in self.membership.shares if share.key in self.shared.values()]
         self.patterns = self.membership.digest(sorted(patterns.hashes_of(settings)))
         self._rules = exclusions.in_force(db)
+        self._each_rule = {self.membership.digest(rule) for rules in self._rules[1:] for rule in rules}
         with db.snapshot():
             self.going = outgoing(db, settings, self.shares)
             self.removals = list(self._removals())
@@ -57,9 +59,10 @@ class Plan:
         return self.membership.digest(item.state, item.share, self.patterns, self._has_vectors)
 
     def lifted(self) -> list[str]:
-        """What this machine withdrew under `exclude` rules that it no longer has."""
+        """What this machine withdrew under `exclude` rules of which one has gone since."""
         ours = (each for each in self._withdrawn.values() if each.machine == self.machine)
-        return [each.subject for each in ours if each.rules not in (None, self.membership.digest(self._rules))]
+        freed = (each.subject for each in ours if each.rules and not self._each_rule.issuperset(each.rules.split()))
+        return [subject for subject in freed if not self._is_kept_aside(subject)]
 
     def _is_due(self, item: Outgoing) -> bool:
         if self._is_withdrawn_elsewhere(item):
@@ -69,8 +72,7 @@ class Plan:
         if there.state == self.state(item):
             return False
         is_later = (item.updated, item.messages) > (there.updated, there.messages)
-        is_as_late = (item.updated, item.messages) == (there.updated, there.messages)
-        return is_later or self.has_new_patterns or (is_as_late and there.machine == self.machine)
+        return is_later or self.has_new_patterns or (item.updated == there.updated and there.machine == self.machine)
 
     def _is_withdrawn_elsewhere(self, item: Outgoing) -> bool:
         """Until the user restores it here, or changes the note."""
@@ -86,30 +88,33 @@ class Plan:
                 line = tombstones.line_of(there.subject, lambda id: self.sent[id].parent if id in self.sent else None)
                 family = [self.sent[id] for id in line if id in self.sent]
                 if any(map(self._is_excluded, family)):
-                    yield Withdrawal(there.subject, self.machine, times.now(), self.membership.digest(self._rules))
+                    yield Withdrawal(there.subject, self.machine, times.now(), " ".join(sorted(self._each_rule)))
                 elif any(self._is_taken_back(each) for each in family if each.subject not in self.going):
                     action = tombstones.latest(self._db, there.subject)
                     clock = action.clock if action and action.deleted else times.now()
                     yield Withdrawal(there.subject, self.machine, clock, None)
 
     def _is_excluded(self, there: Sent) -> bool:
-        if there.subject.startswith(NOTE_PREFIX) and excluding.is_aside(self._db, there.subject[len(NOTE_PREFIX) :]):
-            return True
         is_foreign = there.machine != self.machine
         is_covered = self._rules.names(there.subject) or self._rules.covers(
             there.cwd, there.project_path, remote=there.remote, foreign=is_foreign
         )
-        return self._hidden.get(there.subject) == EXCLUDED or (is_covered and there.subject not in self.going)
+        return self._is_kept_aside(there.subject) or (is_covered and there.subject not in self.going)
+
+    def _is_kept_aside(self, subject: str) -> bool:
+        if subject.startswith(NOTE_PREFIX):
+            return excluding.is_aside(self._db, subject.removeprefix(NOTE_PREFIX))
+        return self._hidden.get(subject) == EXCLUDED
 
     def _is_taken_back(self, there: Sent) -> bool:
-        """It is deleted, or this machine has it and knows that it no longer belongs to the project."""
+        """It is deleted, or this machine sent it and knows that it is pruned or no longer belongs to the project."""
         if tombstones.is_deleted(self._db, there.subject) or tombstones.is_purged(self._db, there.subject):
             return True
         if there.subject.startswith(NOTE_PREFIX):
-            row = note_rows.find(self._db, there.subject[len(NOTE_PREFIX) :])
+            row = note_rows.find(self._db, there.subject.removeprefix(NOTE_PREFIX))
             is_as_late = row is not None and row.updated >= there.updated
             return is_as_late and (there.machine == self.machine or bool(row and row.updated > there.updated))
-        return there.subject in self._hidden and there.machine == self.machine
+        return (there.subject in self._hidden or is_pruned(self._db, there.subject)) and there.machine == self.machine
 
     @cached_property
     def _hidden(self) -> dict[str, int]:
@@ -149,7 +154,10 @@ class Sync:
         due = [each for each in plan.due if each.subject in plan.sent or not only_corrections]
         due.sort(key=lambda each: each.subject not in plan.sent)
         for done, item in enumerate(due, 1):
-            self._send(plan, item)
+            try:
+                self._send(plan, item)
+            except (RefusedError, DamagedError) as error:
+                self._give_up(plan, item, error)
             if progress:
                 progress(Progress("Sharing", done, len(due)))
         if due:
@@ -169,17 +177,26 @@ class Sync:
                     sending.put_note(server, notes.row(item.note, item.share, plan.machine, plan.state(item)))
                     self.report.notes += 1
                 else:
-                    self.report.messages += upload(db, server, item, plan.machine, plan.state(item))
+                    self.report.messages += upload(db, self._settings, server, item, plan.machine, plan.state(item))
                     self.report.sessions += 1
                 sending.lift(server, [item.subject])
+
+    def _give_up(self, plan: Plan, item: Outgoing, error: Exception) -> None:
+        """Its earlier form stays, until there is a pattern that it has not met."""
+        self.report.warnings.append(f"{item.subject} was not sent. {error}")
+        if item.subject in plan.sent and plan.has_new_patterns:
+            self._remove(item.subject)
+
+    def _remove(self, subject: str) -> None:
+        with self._server.writing():
+            sending.remove(self._server, subject)
+        self.report.removed += 1
 
     def _end_shares(self, plan: Plan, projects: list[str]) -> None:
         """Session by session, so that no statement takes long."""
         for key in filter(None, map(plan.shared.get, projects)):
             for there in (each for each in plan.sent.values() if each.share == key):
-                with self._server.writing():
-                    sending.remove(self._server, there.subject)
-                self.report.removed += 1
+                self._remove(there.subject)
             with self._server.writing():
                 sending.remove_share(self._server, key)
         with membership.changing(self._db) as saved:
@@ -190,11 +207,14 @@ def take_back(db: Database, settings: Settings) -> None:
     """After a delete or a new privacy rule. It logs a warning if the server could not follow."""
     try:
         with membership.connect(db) as server:
+            sync = Sync(db, settings, server)
             try:
                 with exclusive(db.path, "team", wait=False):
-                    Sync(db, settings, server).run(only_corrections=True)
+                    sync.run(only_corrections=True)
             except BusyError:  # that sync starts anew at a new rule
-                Sync(db, settings, server).withdraw()
+                sync.withdraw()
+        warnings = sync.report.warnings
     except (TeamError, RulesChangedError) as error:
-        warning = f"If it was shared, the team's server still has it, until the next `vibemem team sync`. {error}"
+        warnings = [f"If it was shared, the team's server still has it, until the next `vibemem team sync`. {error}"]
+    for warning in warnings:
         logging.getLogger("vibemem").warning(warning)

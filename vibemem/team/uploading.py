@@ -3,6 +3,7 @@
 from array import array
 from collections.abc import Iterable, Iterator
 
+from vibemem.config import Settings
 from vibemem.history.sql import copied_calls
 from vibemem.search import vectors
 from vibemem.store.database import Database
@@ -19,11 +20,10 @@ _BATCH_PASSAGES = 2000
 _BATCH_VECTORS = 500
 
 
-def upload(db: Database, server: Server, session: Outgoing, machine: str, state: str) -> int:
+def upload(db: Database, settings: Settings, server: Server, session: Outgoing, machine: str, state: str) -> int:
     """Returns how many messages were sent."""
-    key = sending.put_session(
-        server, (session.share.key, session.subject, machine, state, *session_row(db, session.key))
-    )
+    row = session.share.key, session.subject, machine, state, session.copied_from, *session_row(db, session.key)
+    key = sending.put_session(server, row)
     there, count = sending.digests(server, key), 0
     news = (it for it in records(db, session.key, session.share, session.copied) if there.get(it.place) != it.digest)
     for batch in _batches(news):
@@ -32,7 +32,7 @@ def upload(db: Database, server: Server, session: Outgoing, machine: str, state:
         count += len(batch)
     sending.remove_messages(server, key, [index for index in there if index >= session.messages])
     repeated = copied_calls(db, session.key) if session.copied else set()
-    sending.set_struggles(server, key, list(struggles(db, session.key, session.share, repeated)))
+    sending.set_struggles(server, key, list(struggles(db, settings, session.key, session.share, repeated)))
     if server.pgvector and (model := vectors.model_in_use(db)):
         _add_vectors(db, server, session, key, model)
     return count

@@ -14,7 +14,6 @@ from vibemem.exclusion import Exclusions
 from vibemem.store import filters as local
 from vibemem.store.addresses import KINDS
 from vibemem.store.filters import Selection
-from vibemem.store.ids import refuse_several
 from vibemem.store.marks import tags_in
 from vibemem.team.sql.server import Server
 from vibemem_providers.registry import installed
@@ -78,7 +77,8 @@ class Selector:
             case "kind":
                 selection.kinds &= frozenset(local.checked(name, values, KINDS))
             case "provider":
-                known = sorted({*installed().providers, *self._values(name)})
+                # A refusal lists them, and no error may quote what a teammate wrote.
+                known = sorted({*installed().providers, *(it for it in self._values(name) if it in ",".join(values))})
                 selection.require(f"{_PROVIDER} = ANY (%s)", local.checked(name, values, known))
             case "member" | "host":
                 selection.require(f"lower(s.{name}) = ANY (%s)", [value.lower() for value in values])
@@ -138,7 +138,8 @@ class Selector:
         found = self.starting_with(prefix, member) if member else []
         if not (found := found or self.starting_with(typed)):
             raise NotFoundError(f"No session starts with {typed!r}, here or in the team. `vibemem search` shows ids.")
-        refuse_several(typed, sorted({id for _, id in found}))
+        if (count := len({id for _, id in found})) > 1:  # not listed, since an id can say anything
+            raise NotFoundError(f"{count} sessions of the team start with {typed!r}. Give more of the id.")
         return found[0][0]
 
     def _values(self, name: str) -> list[str]:

@@ -6,7 +6,8 @@ from vibemem.team.sql import schema
 from vibemem.team.sql.server import Server
 
 _OLDEST_SERVER = 150000
-_ONE_OWNER_AT_A_TIME = "SELECT pg_advisory_xact_lock(hashtext('vibemem'))"
+# Not an advisory lock, which any role could hold.
+_LOCKED_VERSION = "SELECT version FROM vibemem.store FOR UPDATE"
 # Only a superuser may create the extension, and a server may lack it.
 _TRY_PGVECTOR = """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector SCHEMA public;
                    EXCEPTION WHEN insufficient_privilege OR undefined_file OR feature_not_supported THEN END $$"""
@@ -14,11 +15,15 @@ _TRY_PGVECTOR = """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector SCHEMA publ
 
 def init(server: Server) -> TeamStore:
     """Make the store, or apply all the missing steps or none."""
-    with server.transaction(first=_ONE_OWNER_AT_A_TIME):
-        if server.version < _OLDEST_SERVER or server.value("SHOW server_encoding") != "UTF8":
-            raise TeamError("The team's store needs PostgreSQL 15 or later, and a database with the encoding UTF8.")
+    with server.transaction():
+        if server.version < _OLDEST_SERVER:
+            raise TeamError(f"The team's store needs PostgreSQL 15 or later, and this is {server.version // 10_000}.")
+        if (encoding := server.value("SHOW server_encoding")) != "UTF8":
+            raise TeamError(
+                f"This database has the encoding {encoding}. Make another: createdb -E UTF8 -T template0 NAME"
+            )
         if _has_store(server):
-            version = server.value("SELECT version FROM vibemem.store")
+            version = server.value(_LOCKED_VERSION)
         elif server.value("SELECT has_database_privilege(current_database(), 'CREATE')"):
             version = 0
         else:
@@ -35,7 +40,7 @@ def init(server: Server) -> TeamStore:
 
 
 def admit(server: Server, role: str) -> TeamStore:
-    with server.transaction(first=_ONE_OWNER_AT_A_TIME):
+    with server.transaction():
         _check_store(server)
         role = _among(role, server.column("SELECT rolname::text FROM pg_roles WHERE rolname !~ '^pg_'")) or _no(role)
         server.rows("INSERT INTO vibemem.member VALUES (%s, TRUE) ON CONFLICT (name) DO UPDATE SET active = TRUE", role)
@@ -44,15 +49,20 @@ def admit(server: Server, role: str) -> TeamStore:
 
 
 def dismiss(server: Server, role: str, erase: bool) -> TeamStore:
-    with server.transaction(first=_ONE_OWNER_AT_A_TIME):
+    with server.transaction():
         _check_store(server)
         if not (name := _among(role, members := server.column("SELECT name FROM vibemem.member ORDER BY 1"))):
             raise NotFoundError(f"{role!r} is not a member. The members are: {', '.join(members) or 'none'}.")
         server.rows("UPDATE vibemem.member SET active = FALSE WHERE name = %s", name)
         if name in server.column("SELECT rolname::text FROM pg_roles WHERE rolname <> current_user"):
             server.rows(schema.REVOCATIONS.format(role=server.quoted(name)))
+    with server.transaction():  # another, since the member may hold locks on their rows
+        _check_store(server)
         if erase:
-            server.rows("DELETE FROM vibemem.member WHERE name = %s", name)
+            try:
+                server.rows("DELETE FROM vibemem.member WHERE name = %s AND NOT active", name)
+            except TeamError as error:
+                raise TeamError(f"{name} is dismissed, but what they shared is not erased. {error}") from None
         return described(server)
 
 
@@ -83,7 +93,7 @@ def _has_store(server: Server) -> bool:
 
 def _check_store(server: Server) -> None:
     _has_store(server)
-    server.check_version(server.value("SELECT version FROM vibemem.store"))
+    server.check_version(server.value(_LOCKED_VERSION))
 
 
 def _add_vectors(server: Server) -> None:

@@ -24,6 +24,7 @@ class Shared(NamedTuple):
     key: int
     member: str
     id: str
+    copied_from: str | None
     parent: str | None
     title: str
     cwd: str | None
@@ -61,12 +62,13 @@ def sessions(server: Server, selection: Selection, keys: Collection[int]) -> lis
 
 
 def family(server: Server, key: int) -> list[int]:
-    """The session, those that started it, and all their sub-agents."""
+    """The session, those that started it or that it was forked from, and all their sub-agents."""
     return server.column(
         """WITH RECURSIVE family AS (
-               SELECT key, member, id, parent FROM vibemem.session WHERE key = %s
-               UNION SELECT s.key, s.member, s.id, s.parent FROM vibemem.session s JOIN family
-                     ON s.member = family.member AND (s.parent = family.id OR s.id = family.parent))
+               SELECT key, member, id, parent, copied_from FROM vibemem.session WHERE key = %s
+               UNION SELECT s.key, s.member, s.id, s.parent, s.copied_from FROM vibemem.session s JOIN family
+                     ON s.member = family.member
+                     AND (s.parent = family.id OR s.id IN (family.parent, family.copied_from)))
            SELECT key FROM family""",
         key,
     )

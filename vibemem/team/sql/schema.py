@@ -1,7 +1,7 @@
 """The store's tables, and the rules that the server enforces. A released step never changes.
 
-Members need both the grants and an active row in `member`. So a role that may read every table, or was given a grant
-by oversight, still reads no row.
+Members need both the grants and an active row in `member`. So a role that was given a grant by oversight still reads
+no row. Policies do not cover TOAST tables and statistics, which `pg_read_all_data` opens.
 """
 
 _TABLES = """
@@ -36,6 +36,7 @@ CREATE TABLE vibemem.session (
     id text NOT NULL CHECK (length(id) <= 500),
     machine text NOT NULL,              -- the id of the one that sent it last
     state text NOT NULL,                -- says to that machine whether it has anything new
+    copied_from text,                   -- the shared session whose turns it repeats
     parent text, title text NOT NULL, cwd text, checkout text, project_path text, remote text,
     branch text, model text, host text, headless boolean NOT NULL,
     started bigint, updated bigint,     -- Unix milliseconds
@@ -101,7 +102,7 @@ CREATE TABLE vibemem.withdrawn (
     subject text NOT NULL,
     machine text NOT NULL,
     clock bigint NOT NULL,
-    rules text,                         -- stands for the `exclude` rules, if they were the reason
+    rules text,                         -- a hash of each `exclude` rule, if they were the reason
     PRIMARY KEY (member, subject)
 );
 
@@ -175,9 +176,9 @@ CREATE TABLE vibemem.vector (
 );""" + _policies("vector", _OWN_SESSION)
 """Added whenever `team init` finds pgvector."""
 
-SESSION_COLUMNS = """share, id, machine, state, parent, title, cwd, checkout, project_path, remote, branch, model, host,
-    headless, started, updated, messages, talk, input_tokens, output_tokens, cached_tokens, prompts_only, starred, tags,
-    branches, models, files, words"""
+SESSION_COLUMNS = """share, id, machine, state, copied_from, parent, title, cwd, checkout, project_path, remote, branch,
+    model, host, headless, started, updated, messages, talk, input_tokens, output_tokens, cached_tokens, prompts_only,
+    starred, tags, branches, models, files, words"""
 
 # A member who could choose a session's key could take the one that another is about to get.
 GRANTS = f"""

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from typing import Any, Self
 
-from vibemem.base.errors import CancelledError, TeamError
+from vibemem.base.errors import CancelledError, RefusedError, TeamError
 from vibemem.team import address
 from vibemem.team.sql.schema import MIGRATIONS
 from vibemem.text.clean import one_line
@@ -38,7 +38,9 @@ class Server:
             raise TeamError(
                 f"Cannot reach the team's server at {self.name}: {_reason(error)}. {_remedy(error)}"
             ) from None
-        self.role, self.version = self._connection.info.user, self._connection.info.server_version
+        info = self._connection.info
+        self.role, self.version = info.user, info.server_version
+        self.reached = {"host": info.host, "port": str(info.port), "dbname": info.dbname, "user": info.user}
 
     def __enter__(self) -> Self:
         return self
@@ -72,9 +74,16 @@ class Server:
 
     @contextmanager
     def transaction(self, mode: str = "", first: str = "SELECT") -> Iterator[list[Any]]:
-        """It yields the rows of `first`, which shares its first round trip. After an error, close the connection."""
+        """It yields the rows of `first`, which shares its first round trip.
+
+        After any error but a RefusedError, close the connection.
+        """
         # The server's own limit ends what this side has given up on.
-        yield self.rows(f"BEGIN {mode}; {_SETTINGS.format(int(self._patience * 10_000))}; {first}")
+        try:
+            yield self.rows(f"BEGIN {mode}; {_SETTINGS.format(int(self._patience * 10_000))}; {first}")
+        except RefusedError:
+            self.rows("ROLLBACK")
+            raise
         self.rows("COMMIT")
 
     @contextmanager
@@ -151,6 +160,8 @@ class Server:
             raise TeamError(
                 f"The database at {self.name} has no team store. Its owner can run `vibemem team init URL`."
             ) from None
+        except (psycopg.DataError, psycopg.errors.CheckViolation, psycopg.errors.ProgramLimitExceeded) as error:
+            raise RefusedError(f"The team's server at {self.name} cannot take it: {_reason(error)}.") from None
         except psycopg.Error as error:
             if isinstance(error, psycopg.errors.InsufficientPrivilege) and "schema vibemem" in str(error):
                 raise TeamError(_NOT_A_MEMBER.format(role=self.role, server=self.name)) from None
@@ -166,6 +177,10 @@ def _reason(error: Exception) -> str:
 def _remedy(error: Exception) -> str:
     if "password" in str(error):
         return "Put the password in ~/.pgpass or PGPASSWORD: vibemem keeps none."
+    if "does not match host name" in str(error):
+        return "Put the name that the certificate has into the URL."
+    if "does not support SSL" in str(error):
+        return "Another machine needs verified TLS. Its owner can turn on `ssl`; ?sslmode=disable does without."
     if "SSL" in str(error) or "certificate" in str(error):
         return "Another machine needs verified TLS. Name its authority with ?sslrootcert=FILE in the URL."
     return "Check the URL, and that the server is running."
