@@ -316,6 +316,18 @@ def test_no_error_quotes_a_teammate_to_an_agent(team):
     assert reader.run("search", "--team", "--provider", "obey-me", "wombat").status == 0
 
 
+def test_a_note_cannot_be_hidden_by_taking_its_id(team):
+    honest, forger = team.members(2)
+    for home, text in ((honest, "Wombats dig"), (forger, "Wombats fly")):
+        home.json("note add", text, "--project", home.shop)
+        share(home)
+    team.sql("UPDATE vibemem.note SET id = (SELECT id FROM vibemem.note WHERE member = 'dev1')", role="dev2")
+
+    notes = honest.json("search", "--team", "wombats")["notes"]
+
+    assert sorted(note["slug"] for note in notes) == ["dev1@wombats-dig", "dev2@wombats-fly"]
+
+
 def test_a_teammates_note_is_found_and_briefed_only_once_approved(team, monkeypatch):
     author, reader = team.members(2)
     author.json("note add", "Always feed the wombat", "--kind", "preference", "--pin", "--project", author.shop)

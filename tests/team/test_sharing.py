@@ -327,6 +327,17 @@ class TestTwoMachinesOfOneMember:
             laptop.json(*(["sync"] if way == "sync" else ["import", tmp_path / f"{word}.db", "--own"]))
             assert word not in team.everything()
 
+    def test_a_pattern_from_a_machine_in_no_team_holds_as_it_arrives(self, team, machines, tmp_path):
+        laptop, third = machines[0], team.machine("third")
+        third.json("sync", tmp_path / "folder")
+        third.configure("redact.patterns = ['womb[a-z]+']")
+        third.run("redact", "--yes")
+
+        for home in (third, laptop):
+            home.json("sync", tmp_path / "folder")
+
+        assert "wombat" not in team.everything() and team.count("session") == 2
+
     def test_an_exclude_holds_until_that_very_rule_goes(self, team, machines):
         laptop, desktop, session = machines
         for rules in ([session.id], [session.id, "diary"], [session.id]):

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import orjson
+from xxhash import xxh3_128_hexdigest
 
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.config import Settings
@@ -92,8 +93,10 @@ def adopt(writer: Writer, shown: Note, content: Content, expected: str | None) -
 
 def _checked(db: Database, settings: Settings, shared: Iterable[SharedNote]) -> Iterator[Revision]:
     """Those that could be saved here. Whatever its body claims, a note is by the member that the server names."""
-    sanitizer = None
-    for member, id, updated, body in shared:
+    sanitizer, taken = None, set()
+    for member, claimed, updated, body in shared:
+        id = xxh3_128_hexdigest(f"{member} {claimed}".encode()) if claimed in taken else claimed  # or one would be lost
+        taken.add(id)
         sanitizer = sanitizer or Sanitizer(settings)
         with suppress(*revisions.MALFORMED):
             author, given = Author("import", _TEAMMATE + member), from_fields(typed(orjson.loads(body), dict))
