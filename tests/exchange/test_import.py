@@ -6,6 +6,7 @@ import pytest
 
 from exchange.helpers import assert_one_error, contents, counts, export, noise, on_full_disk, said, send, shown
 from support.databases import execute
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem.sync import merging, preparing
 
@@ -314,7 +315,7 @@ def test_another_machines_database_is_read_with_what_it_has_hidden(home, desktop
 @pytest.mark.parametrize("companions", [["-wal"], ["-wal", "-shm"]])
 def test_rows_that_are_only_in_a_copied_wal_are_read(home, desktop, tmp_path, companions):
     Chat(desktop).user("not yet checkpointed")
-    (stick := tmp_path / "stick #1?").mkdir()
+    (stick := tmp_path / ("stick #1%" if WINDOWS else "stick #1?")).mkdir()
     with desktop.open() as memory:
         memory.reindex()
         for suffix in ("", *companions):

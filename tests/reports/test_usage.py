@@ -7,7 +7,7 @@ import pytest
 from genai_prices import Usage, calc_price
 
 from support.scripted import Scripted
-from support.systems import open_terminal, read_time_zone
+from support.systems import WINDOWS, open_terminal, read_time_zone
 from vibemem_providers import Message, Request, SessionInfo
 from vibemem_providers import Usage as Totals
 
@@ -41,6 +41,7 @@ def column(home, name, *flags):
     return {row["key"]: row[name] for row in home.json("usage", *flags)["rows"]}
 
 
+@pytest.mark.skipif(WINDOWS, reason="needs the rules of POSIX in TZ")
 def test_days_are_local_and_follow_daylight_saving(home, agent):
     moments = ("2026-03-08T04:59", "2026-03-08T05:00", "2026-03-09T03:59", "2026-03-09T04:00", "2026-04-01T03:59")
     spend(agent, *((at(moment), SONNET, {"input": 10**power}) for power, moment in enumerate(moments)))

@@ -78,9 +78,9 @@ def test_install_only_adds_and_uninstall_gives_the_bytes_back(home, name, conten
     install(home, name)
     installed = file.read_bytes()
     if name == CODEX:
-        assert tomllib.loads(installed.decode("utf-8-sig"))["mcp_servers"]["vibemem"]["args"][-1] == "mcp"
+        assert tomllib.loads(installed.decode("utf-8-sig"))["mcp_servers"]["vibemem"]["args"].count("mcp") == 1
     else:
-        assert without_comments(installed)["mcpServers"]["vibemem"]["args"][-1] == "mcp"
+        assert without_comments(installed)["mcpServers"]["vibemem"]["args"].count("mcp") == 1
     assert only_adds(content, installed)
     if content.startswith(codecs.BOM_UTF8):
         assert installed.count(b"\n") == installed.count(b"\r\n")

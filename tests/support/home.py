@@ -20,7 +20,7 @@ import pytest
 from click.testing import CliRunner
 
 import vibemem
-from support.systems import MACOS, WINDOWS
+from support.systems import MACOS, WINDOWS, make_link
 from vibemem.cli import main
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
@@ -29,7 +29,8 @@ GIT = shutil.which("git")
 ECHO = "sys.stdout.buffer.write(os.fsencode(f'{os.getcwd()}|{\" \".join(args)}\\n'))"
 """A script that says where it was run, and with what."""
 PASSPHRASE = "one for all machines"
-_DATA_ON_MACOS = ("Zed", "kiro-cli")  # in Application Support there
+_DATA_ELSEWHERE = {"goose": ".config/Block/goose/data"} if WINDOWS else {}
+_DATA_ELSEWHERE |= {"zed": ".config/Zed", "kiro-cli": ".config/kiro-cli"} if MACOS else {}
 _WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT")} if WINDOWS else {}
 
 
@@ -123,11 +124,10 @@ class Home:
     def install(self, fixture):
         """Copy a folder of fixtures/ over this home."""
         shutil.copytree(FIXTURES / fixture, self.path, dirs_exist_ok=True)
-        for folder in _DATA_ON_MACOS if MACOS else ():
-            if (FIXTURES / fixture / ".local/share" / folder.lower()).exists():
-                (self.path / ".config").mkdir(exist_ok=True)
-                with suppress(FileExistsError):
-                    (self.path / ".config" / folder).symlink_to(f"../.local/share/{folder.lower()}")
+        for name, place in _DATA_ELSEWHERE.items():
+            if (data := self.path / ".local/share" / name).exists() and not (self.path / place).exists():
+                (self.path / place).parent.mkdir(parents=True, exist_ok=True)
+                make_link(self.path / place, data)
 
     def program(self, name, script):
         """Put a shell script on this home's PATH. `script` works on Windows too."""

@@ -50,6 +50,6 @@ def _covers(db: Database, content: Content, source: str | None) -> bool:
     rules, host = exclusions.in_force(db), db.meta("host")
     places: list[Project] = [*filter(None, [content.project]), *(cited.project for cited in content.files)]
     folders = [f"{cited.project.path}/{cited.path}".rpartition("/")[0] for cited in content.files]
-    return rules.covers(*folders, source and source.rpartition("/")[0]) or any(
+    return rules.covers(*folders, source and source.replace("\\", "/").rpartition("/")[0]) or any(
         rules.covers(place.path, remote=place.remote, foreign=place.host != host) for place in places
     )

@@ -41,7 +41,7 @@ class Anonymizer:
         homes = [found for folder in folders if (found := _SESSIONS_HOME.match(folder or ""))]
         self._homes = _any_of([_as_path(home) for home in {own, *(home[0] for home in homes)} if home])
         names = {os.path.basename(own), *(home["name"] for home in homes)}
-        with suppress(OSError, KeyError):
+        with suppress(OSError, KeyError, ImportError):
             names.add(getpass.getuser())
         for text in (session.title, *(message.text for message in whole.messages)):
             if _has_any(text, _ROOTS):
