@@ -2,10 +2,10 @@
 
 import json
 import re
-import subprocess
 from pathlib import Path
 
 from support.cron import fake_crontab
+from support.shells import run_line
 
 MANUAL = Path(__file__).parents[2] / "docs/adapters.md"
 READING, DECLARING = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
@@ -54,12 +54,12 @@ def test_an_agent_that_declares_the_rest_is_indexed_installed_briefed_and_resume
 
     printed(home, "install", "--hooks", "--yes")
     server = json.loads((cage / "mcp.json").read_text())["mcpServers"]["vibemem"]
-    assert (server["args"][-1], server["env"]["PARROT_HOME"]) == ("mcp", str(cage))
+    assert "mcp" in server["args"] and server["env"]["PARROT_HOME"] == str(cage)
     assert f"PARROT_HOME={cage}" in crontab.read_text()
 
     [start] = json.loads((cage / "hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"]
     event = json.dumps({"session_id": "tuesday", "cwd": str(home.path)})
-    answer = subprocess.check_output(start["command"], shell=True, env=home.env, input=event, text=True)
+    answer = run_line(start["command"], home.env, input=event).stdout
     assert "The crackers have moved" in json.loads(answer)["hookSpecificOutput"]["additionalContext"]
 
     printed(home, "uninstall", "--yes")

@@ -1,5 +1,6 @@
 """Citations, and what becomes of them as the code moves on."""
 
+import os
 import shutil
 
 import pytest
@@ -54,6 +55,7 @@ def test_evidence_is_checked_from_anywhere_and_is_unverifiable_without_the_proje
     elsewhere = notes.seen_by(folder=home.path)
     assert elsewhere.get(note.id).evidence[0].validity == "valid"
 
+    os.chdir(home.path)  # Windows does not remove the current folder
     shutil.rmtree(project)
 
     assert [each.evidence[0].validity for each in elsewhere.briefing()] == ["unverifiable"]

@@ -1,12 +1,11 @@
 """Aider's histories, which lie in projects."""
 
-import shutil
 import subprocess
 
 import pytest
 
 from support.adapters import messages_of
-from support.home import FIXTURES
+from support.home import FIXTURES, GIT
 from support.shown import said, tokens
 from support.transcripts import Chat
 from vibemem_providers import Edit
@@ -71,14 +70,15 @@ def test_it_is_found_in_known_configured_and_current_projects_and_nowhere_else(h
 
     assert home.found("pond")
     assert folders(home) == {str(known), str(configured), str(current)}
-    assert f"{current}/{Aider.project_file} has 1 transcript" in home.run("doctor").out
+    assert f"{current / Aider.project_file} has 1 transcript" in home.run("doctor").out
     assert home.run("export", home.path / "code/memory.db").status == 0
 
 
+@pytest.mark.skipif(not GIT, reason="needs git")
 def test_a_history_that_came_with_a_clone_is_not_the_users(home, monkeypatch):
     monkeypatch.chdir(clone := history_in(home, "clone"))
     for command in (["init", "-q"], ["add", "."]):
-        subprocess.run([shutil.which("git", path="/usr/bin:/bin:/usr/local/bin"), *command], check=True)
+        subprocess.run([GIT, *command], check=True)
 
     assert not home.found("gravel")
     home.configure(f"[roots]\naider = ['{clone}']")

@@ -61,7 +61,8 @@ def test_an_older_document_has_its_calls_in_order_and_edits_without_calls(chats)
 
 def test_folders_opened_together_belong_to_the_first(home):
     home.install("vscode/current")
-    listing = home.write(".config/Code/Workspaces/1/workspace.json", '{"folders": [{"path": "/srv/clay"}]}')
+    clay = str(home.path / "clay")
+    listing = home.write(".config/Code/Workspaces/1/workspace.json", json.dumps({"folders": [{"path": clay}]}))
     home.write(f"{STORAGE}/workspace.json", json.dumps({"workspace": listing.as_uri()}))
 
-    assert home.everything()[LOG].session.cwd == "/srv/clay"
+    assert home.everything()[LOG].session.cwd == clay

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Literal
 
-_PLAIN = re.compile(r"-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*|\.", re.ASCII)  # reads the same in every shell
-_POWERSHELL_QUOTES = re.compile("['‘’‚‛]")
+_PLAIN = r"(?a)-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*|\."  # reads the same in every shell
+_POWERSHELL_QUOTES = "['‘’‚‛]"
 _INERT = str.maketrans({'"': "'", "%": "％", "\r": " ", "\n": " "})
 
 
@@ -17,16 +17,16 @@ def shell_line(words: Sequence[str], shell: Literal["sh", "cmd", "powershell"] |
     if shell == "sh":
         return shlex.join(words)
     if shell == "cmd":
-        return " ".join(word if _PLAIN.fullmatch(word) else f'"{inert(word)}"' for word in words)
+        return " ".join(word if re.fullmatch(_PLAIN, word) else f'"{inert(word)}"' for word in words)
     # An agent may fall back on another shell, and a plain path with forward slashes starts a program in all of them.
     program = words[0].replace("\\", "/")
-    start = program if _PLAIN.fullmatch(program) else f"& {for_powershell(words[0])}"
+    start = program if re.fullmatch(_PLAIN, program) else f"& {for_powershell(words[0])}"
     return " ".join([start, *map(for_powershell, words[1:])])
 
 
 def for_powershell(word: str) -> str:
     """It takes typographic quotes for plain ones."""
-    return word if _PLAIN.fullmatch(word) else "'" + _POWERSHELL_QUOTES.sub(r"\g<0>\g<0>", word) + "'"
+    return word if re.fullmatch(_PLAIN, word) else "'" + re.sub(_POWERSHELL_QUOTES, r"\g<0>\g<0>", word) + "'"
 
 
 def inert(word: str) -> str:
