@@ -8,7 +8,7 @@ import pytest
 from exchange.helpers import export
 from support.mishaps import SECRET, posix_only, traces
 from support.transcripts import Chat
-from vibemem.ingest import batches, workers, writer
+from vibemem.ingest import batches, lookback, workers, writer
 from vibemem_providers import jsonl
 
 
@@ -124,7 +124,7 @@ def test_a_worker_that_dies_costs_one_source_until_the_next_run(home, monkeypatc
 
 def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
     chat, other = Chat(home).user("one").assistant("two").user("three"), Chat(home, "other").user("unharmed")
-    make_rows = batches.make_rows
+    make_rows = lookback.make_rows
 
     def short_of_memory(scrubber, drafts):
         if any(draft.text == "two" for draft in drafts):
@@ -134,7 +134,7 @@ def test_rows_that_could_not_be_made_are_read_again(home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(batches, "_DRAFTED_BYTES", 1 << 20)
         patch.setattr(jsonl, "_CHUNK_BYTES", 600)
-        patch.setattr(batches, "make_rows", short_of_memory)
+        patch.setattr(lookback, "make_rows", short_of_memory)
         outcome = home.run("reindex", "--json")
 
     assert (outcome.status, "index is incomplete" in outcome.err) == (2, True)

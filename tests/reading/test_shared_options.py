@@ -39,6 +39,9 @@ ARGUMENTS = {
     **{f"note {name}": "a" for name in ("add", "approve", "archive", "delete", "edit", "export", "history")},
     **{f"note {name}": "a" for name in ("import", "resolve", "restore", "revert", "search", "show")},
     **{f"review {name}": "a" for name in ("accept", "dismiss")},
+    **{f"team {name}": "a" for name in ("approve", "init", "join", "share")},
+    **{f"team {name}": "a b" for name in ("admit", "dismiss")},
+    **{"team leave": "--yes", "team unshare": "a --yes"},
 }
 # These do not open it at once, and have tests of their own.
 OTHERWISE = {"config", "install", "log", "mcp", "schedule", "schedule install", "schedule status", "tui"}
