@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 
 from support.cron import fake_crontab
@@ -55,7 +56,7 @@ def test_an_agent_that_declares_the_rest_is_indexed_installed_briefed_and_resume
     printed(home, "install", "--hooks", "--yes")
     server = json.loads((cage / "mcp.json").read_text())["mcpServers"]["vibemem"]
     assert "mcp" in server["args"] and server["env"]["PARROT_HOME"] == str(cage)
-    assert f"PARROT_HOME={cage}" in crontab.read_text()
+    assert f"PARROT_HOME={cage}" in shlex.split(crontab.read_text())
 
     [start] = json.loads((cage / "hooks.json").read_text())["hooks"]["SessionStart"][0]["hooks"]
     event = json.dumps({"session_id": "tuesday", "cwd": str(home.path)})

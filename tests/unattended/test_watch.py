@@ -13,7 +13,7 @@ import watchfiles
 
 import vibemem
 from support.databases import execute, install_with_databases
-from support.systems import posix_only
+from support.systems import WINDOWS, posix_only
 from support.transcripts import Chat
 from vibemem.ingest import watcher
 
@@ -258,6 +258,7 @@ def test_new_rules_hold_in_a_watcher_that_is_running(home, watching):
     assert not {word for word in (b"okapi", b"ACME-123456") if word in home.stored_bytes()}
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows does not remove an open file")
 def test_a_watcher_stops_when_its_database_is_removed(home):
     chat = Chat(home).user("hello")
 
