@@ -9,6 +9,7 @@ from support import surface
 from support.killing import Killer
 from support.mcp_client import connected
 from support.release import RELEASED, contents
+from vibemem.base import paths
 
 
 def test_the_public_surface_only_grows(home):
@@ -67,10 +68,11 @@ def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machi
 def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, effort):
     home.install("claude/current")  # the database comes from another machine, so its copies stay beside the new ones
     killer = Killer(home, "reindex")
-    clean = contents(home), home.everything()
+    clean, snapshots = (contents(home), home.everything()), len(paths.snapshots(home.db))
     for step in killer.kills(5 * effort):
         home.json("reindex")
         assert (contents(home), home.everything()) == clean, step
+        assert len(paths.snapshots(home.db)) == snapshots, step
         home.assert_sound()
 
 

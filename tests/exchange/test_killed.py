@@ -73,3 +73,12 @@ def test_the_next_run_finishes_sealing_a_plain_folder(home, desktop, machine, fo
     for number, step in enumerate(killer.kills(6 * effort)):
         assert home.json("sync", "--yes")["warnings"] == []
         assert outcome(machine(f"newcomer{number}")) == clean, step
+
+
+def test_the_next_export_removes_the_draft_of_one_that_was_killed(home, folder, effort):
+    Chat(home).user("hello")
+    home.run("reindex")
+    folder.mkdir()
+    for step in Killer(home, "export", file := folder / "all.vibemem", folders=[folder]).kills(4 * effort):
+        assert home.json("export", file)["sessions"] == 1
+        assert list(contents(folder)) == [file], step

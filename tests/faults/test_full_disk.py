@@ -16,6 +16,7 @@ from exchange.helpers import contents, export, noise, packs, shown
 from support import release
 from support.mishaps import files_limited_to, posix_only, secret_chat, snapshot, traces
 from support.transcripts import Chat
+from vibemem.base import paths
 
 # dulwich tries once more to close what it could not write.
 pytestmark = [posix_only, pytest.mark.filterwarnings("ignore:Exception ignored in.*_GitFile")]
@@ -59,6 +60,7 @@ def upgrading(home, other, disk):
     move(home.db.parent, disk)
     yield ["excluded"]
     assert release.contents(home) == release.contents(other)
+    assert len(paths.snapshots(home.db)) == len(paths.snapshots(other.db))
 
 
 def importing(home, other, disk):

@@ -1,5 +1,6 @@
 """Whole copies of the database, kept beside it for a repair to start from. Writing them needs the `snapshot` lock."""
 
+import filecmp
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -42,7 +43,11 @@ def is_due(db: Path) -> bool:
 
 
 def take_before_upgrade(db: Database) -> None:
-    take(db, "upgrade")
+    """An upgrade that is killed or runs out of room is tried again by every command, and must not fill the disk."""
+    newest = take(db, "upgrade")
+    for earlier in paths.snapshots(db.path):
+        if earlier != newest and filecmp.cmp(earlier, newest, shallow=False):
+            earlier.unlink()
 
 
 def take(db: Database, reason: str) -> Path:

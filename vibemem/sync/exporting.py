@@ -1,6 +1,7 @@
 """Writing exchange files."""
 
 import os
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -49,6 +50,7 @@ def export(
 ) -> ExportReport:
     _refuse_agents_file(db, settings, path)
     _check_target(db, path, overwrite)
+    began = time.time()
     with db.snapshot():
         held = SENDABLE.catalog(db)
         copies, rows = list(held.copies), list(held.rows)
@@ -64,6 +66,7 @@ def export(
                     progress(Progress("Exporting", done, total))
             config.check_current(settings)
         shown = queries.shown_message_counts(db)
+    _remove_drafts(path, began)
     exported = {id.session for id in copies} & shown.keys()
     return ExportReport(
         path=str(path),
@@ -75,6 +78,14 @@ def export(
         warnings=held.warnings,
         complete=not held.warnings,
     )
+
+
+def _remove_drafts(path: Path, before: float) -> None:
+    """An export that was killed leaves one that is hidden, large and in the clear. One at work has written since."""
+    for draft in paths.drafts(path):
+        with suppress(OSError):
+            if draft.stat().st_mtime < before:
+                draft.unlink()
 
 
 def _chosen(db: Database, settings: Settings, held: Catalog, filters: Filters) -> tuple[list[CopyId], list[RowId]]:

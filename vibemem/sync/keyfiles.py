@@ -9,7 +9,7 @@ from pathlib import Path
 
 import msgspec
 
-from vibemem.base import files
+from vibemem.base import files, paths
 from vibemem.sync.cipher import Key
 from vibemem.sync.keyring import Keyring
 
@@ -45,7 +45,9 @@ def publish(folder: Path, keyring: Keyring) -> None:
     found = find(folder)
     for key in keyring.keys.values():
         if not keyring.published and retired_by(key, found.get(key.id, [])) is None:
-            files.write_bytes(folder / f"{key.id}.key", key.box(msgspec.json.encode({"retired": keyring.retired})))
+            for draft in paths.drafts(file := folder / f"{key.id}.key"):
+                draft.unlink(missing_ok=True)
+            files.write_bytes(file, key.box(msgspec.json.encode({"retired": keyring.retired})))
     keyring.published = True
     for id in found.keys() & keyring.retired.keys():
         for path in found[id]:
