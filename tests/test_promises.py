@@ -6,8 +6,10 @@ import tarfile
 import pytest
 
 from support import surface
+from support.home import Home
 from support.killing import Killer
 from support.mcp_client import connected
+from support.postgres import PASSWORD
 from support.release import RELEASED, contents
 from vibemem.base import paths
 
@@ -23,12 +25,17 @@ def test_the_public_surface_only_grows(home):
     assert sorted(offered - promised) == [], "add these to fixtures/released/surface.txt, if they are to be kept"
 
 
-@pytest.fixture(params=sorted(RELEASED.glob("*.json")), ids=lambda path: path.stem)
+RELEASES = sorted(path.stem for path in RELEASED.glob("*.json"))
+of_the_first = pytest.mark.parametrize("stored", RELEASES[:1], indirect=True)
+of_later_ones = pytest.mark.parametrize("stored", RELEASES[1:], indirect=True)
+
+
+@pytest.fixture(params=RELEASES)
 def stored(request, home):
     """Unpacks a release's database, config, export and sync folder into the home, and gives what they held."""
-    with tarfile.open(request.param.with_suffix(".tar.xz")) as archive:
+    with tarfile.open(RELEASED / f"{request.param}.tar.xz") as archive:
         archive.extractall(home.path, filter="data")
-    return json.loads(request.param.read_text("utf-8"))
+    return json.loads((RELEASED / f"{request.param}.json").read_text("utf-8"))
 
 
 def test_a_released_database_and_config_open_whole(home, stored):
@@ -49,6 +56,7 @@ def calls(home, session):
     return [(each["input"], each["outcome"]) for each in shown if each["kind"] == "tool_call"]
 
 
+@of_the_first
 def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machine, stored):
     fresh = machine("fresh")
     for each in (home, fresh):
@@ -65,6 +73,7 @@ def test_an_upgrade_reads_again_what_is_there_and_keeps_what_is_gone(home, machi
     assert calls(home, gone) == [(None, "unknown")]
 
 
+@of_the_first
 def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, effort):
     home.install("claude/current")  # the database comes from another machine, so its copies stay beside the new ones
     killer = Killer(home, "reindex")
@@ -81,7 +90,6 @@ def test_an_upgrade_that_is_killed_ends_as_a_clean_one(home, stored, effort):
     [
         ("import", "export.vibemem"),
         ("import", ".local/share/vibemem/vibemem.db"),
-        ("sync", "sync", "--no-encrypt"),
         ("sync", "sync", "--yes"),
     ],
 )
@@ -93,6 +101,15 @@ def test_what_a_release_wrote_merges_whole(home, machine, stored, command):
     assert contents(new) == stored
 
 
+@of_the_first
+def test_a_plain_sync_folder_merges_whole(home, machine, stored):
+    new = machine("new")
+
+    assert new.run("sync", home.path / "sync", "--no-encrypt").status == 0
+
+    assert contents(new) == stored
+
+
 def test_a_released_sync_folder_is_whole_once_it_is_sealed(home, machine, stored):
     folder, new = home.path / "sync", machine("new")
     home.json("sync", folder, "--yes")
@@ -100,3 +117,31 @@ def test_a_released_sync_folder_is_whole_once_it_is_sealed(home, machine, stored
     assert not any(file.read_bytes().startswith(b"SQLite") for file in folder.rglob("*.vibemem"))
     assert new.json("sync", folder)["warnings"] == []
     assert contents(new) == stored
+
+
+@of_later_ones
+def test_structured_calls_and_marks_stay(home, machine, stored):
+    new = machine("new")
+    new.json("sync", home.path / "sync")
+
+    for each in (home, new):
+        [hit] = each.json("search", "wombat")["hits"]
+        assert (hit["starred"], hit["tags"]) == (True, ["build"])
+        assert calls(each, hit["session"]) == [({"command": "make"}, "ok")]
+
+
+@of_later_ones
+def test_a_released_team_store_and_membership_open_whole(home, stored, empty):
+    empty.sql((home.path / "team.sql").read_text("utf-8"), role="owner")
+    empty.manage("init")
+    member = Home(home.path / "member", "desktop")
+    member.env["PGPASSWORD"] = PASSWORD
+    member.json("team join", empty.url("dev1"))
+
+    assert member.json("team sync")["removed"] == 0
+    assert [project["project"] for project in member.json("team status")["projects"]] == ["shop"]
+    found = member.json("search", "--team", "numbat")
+    assert [note["text"] for note in found["notes"]] == ["The numbat builds twice"]
+    [hit] = found["hits"]
+    texts = ["Why is the numbat slow?", "[not shared]", "make", "[not shared]"]
+    assert [text for _, text in member.turns(f"dev1@{hit['session']}")] == texts

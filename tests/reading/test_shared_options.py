@@ -41,7 +41,8 @@ ARGUMENTS = {
     **{f"review {name}": "a" for name in ("accept", "dismiss")},
     **{f"team {name}": "a" for name in ("approve", "init", "join", "share")},
     **{f"team {name}": "a b" for name in ("admit", "dismiss")},
-    **{"team leave": "--yes", "team unshare": "a --yes"},
+    "team leave": "--yes",
+    "team unshare": "a --yes",
 }
 # These do not open it at once, and have tests of their own.
 OTHERWISE = {"config", "install", "log", "mcp", "schedule", "schedule install", "schedule status", "tui"}

@@ -14,8 +14,9 @@ import psycopg
 PASSWORD = "correct-horse-battery"
 NAMED = os.environ.get("VIBEMEM_TEST_POSTGRES")
 """The folder of `initdb`. With it, the team's tests fail rather than skip."""
-_INSTALLED = [shutil.which("initdb"), *sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb"), reverse=True)]
-PROGRAMS = NAMED or next((os.path.dirname(os.path.realpath(path)) for path in _INSTALLED if path), None)
+_FOLDERS = [*os.get_exec_path(), *sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)]
+_INITDB = shutil.which("initdb", path=os.pathsep.join(_FOLDERS))
+PROGRAMS = NAMED or (_INITDB and os.path.dirname(os.path.realpath(_INITDB)))
 _SYSTEM = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC") if name in os.environ}
 
 
@@ -54,9 +55,6 @@ class Postgres:
             said = output.read().decode()
         assert done.returncode == 0, said
         return said
-
-    def dump(self, database):
-        return self.run("pg_dump", "--no-owner", "--no-privileges", self.url("postgres", database))
 
 
 @contextmanager

@@ -80,6 +80,13 @@ def clone(home, name, remote=REMOTE):
     return home.write(f"code/{name}/.git/config", f'[remote "origin"]\n\turl = {remote}\n').parents[1]
 
 
+def point_at(home, url):
+    """As if the server that it joined had come to be like that one."""
+    with home.open() as memory, (db := memory._connection.db).transaction():
+        saved = db.meta("team").decode()
+        db.set_meta("team", ('{"url":"' + url + saved[saved.index('","member"') :]).encode())
+
+
 def chat(home, **options):
     return Chat(home, cwd=home.shop, **options)
 

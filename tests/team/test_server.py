@@ -9,16 +9,9 @@ import pytest
 
 from support.killing import Killer
 from support.postgres import PASSWORD, free_port
-from support.teams import ROLES, chat, found, share
+from support.teams import ROLES, chat, found, point_at, share
 from vibemem.team import address
 from vibemem.team.sql import schema, server
-
-
-def point_at(home, url):
-    """As if the server that it joined had come to be like that one."""
-    with home.open() as memory, (db := memory._connection.db).transaction():
-        saved = db.meta("team").decode()
-        db.set_meta("team", ('{"url":"' + url + saved[saved.index('","member"') :]).encode())
 
 
 def test_a_password_is_neither_stored_nor_printed(empty):

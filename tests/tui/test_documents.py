@@ -1,12 +1,14 @@
 """Documents in the search UI."""
 
+import os
+
 
 async def test_a_document_is_found_and_read_but_has_no_action_of_a_session(start, chats, home):
     home.configure("documents = ['~/vault', '~/usb']")
     runbook = home.write("vault/Failover.md", "# Promote\nUse the standby.\n# Roll back\nPoint the pooler at it.")
     async with start(size=(160, 30)) as person:
         assert "Promote (Failover)" not in person.titles
-        assert "usb/: This folder is out of reach" in person.notices
+        assert f"usb{os.sep}: This folder is out of reach" in person.notices
         await person.type("pooler")
         assert (person.titles, person.view.cursor) == (["Promote (Failover)"], 1)
         assert "resume" not in person.lines[-1]
