@@ -101,9 +101,8 @@ def _readings(typed: str) -> Iterator[str]:
         raise _unusable(typed, "In double quotes TOML reads a backslash as an escape. Put the rule in single quotes.")
     if re.search(r"\{.*,.*\}", typed):
         raise _unusable(typed, "Braces are not expanded. Give each folder a rule of its own.")
-    for rule in filter(
-        None, {part.strip().strip("\"'") for part in (typed, *typed.split(","), " ".join(typed.split()))}
-    ):
+    parts = typed, *typed.split(","), " ".join(typed.split())
+    for rule in filter(None, {part.strip().strip("\"'") for part in parts}):
         rule = _HOME_VARIABLE.sub("~", unquote(rule[7:]) if rule.startswith("file://") else rule.replace("\\ ", " "))
         rule = os.path.expandvars(rule)
         if variable := _VARIABLE.search(rule):

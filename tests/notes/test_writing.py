@@ -176,6 +176,18 @@ def test_an_edit_adds_to_lists_unless_they_are_cleared(notes):
     assert (cleared.tags, cleared.expires) == (("ops",), None)
 
 
+@pytest.mark.parametrize(
+    ("piped", "cause"),
+    [("Café on port 8080".encode("cp1252"), "not UTF-8"), (("a" + "é" * 600_000).encode(), "16,000 characters")],
+    ids=["code page", "too long"],
+)
+def test_piped_text_is_refused_rather_than_garbled(home, piped, cause):
+    refused = home.run("note", "add", "-", input=piped)
+
+    assert refused.status == 2 and cause in refused.err
+    assert home.json("note list")["notes"] == []
+
+
 def test_text_comes_from_an_editor_or_a_pipe(home):
     home.run("note", "add", "-", "--slug", "port", input="Port 8080\n")
     assert "--text" in home.run("note", "edit", "port").err

@@ -1,13 +1,12 @@
 """vibemem note add, edit, feedback, approve, archive, revert and resolve"""
 
-import codecs
 import os
 import sys
 from typing import Any
 
 import click
 
-from vibemem.base.errors import VibememError
+from vibemem.base.errors import InvalidInputError, VibememError
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
@@ -15,6 +14,8 @@ from vibemem.cli.notes.printing import marks, print_proposed
 from vibemem.cli.options import command, json_option
 from vibemem.notes.models import Verdict
 from vibemem.notes.results import SavedNote
+from vibemem.notes.sanitizer import MAX_CHARACTERS
+from vibemem.text.saved import decoded
 
 _MOST_BYTES_READ = 1 << 20
 
@@ -127,9 +128,9 @@ def resolve(app: App, note: str, revision: str | None, expect_revision: str | No
 def _given(text: str) -> str:
     if text != "-":
         return text
-    data = sys.stdin.buffer.read(_MOST_BYTES_READ)
-    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as Windows PowerShell saves a file
-    return data.decode("utf-16" if is_utf16 else "utf-8-sig", "replace")
+    if len(data := sys.stdin.buffer.read(_MOST_BYTES_READ)) == _MOST_BYTES_READ:
+        raise InvalidInputError(f"A note holds at most {MAX_CHARACTERS:,} characters. Keep what matters, or split it.")
+    return decoded(data)
 
 
 def _in_editor(text: str, is_person: bool) -> str:
