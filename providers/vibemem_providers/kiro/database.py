@@ -37,6 +37,8 @@ def _scan(database: apsw.Connection, known: Entries) -> Entries:
 def read_conversation(path: str, session: str) -> Iterator[Event]:
     with read_only(path) as database:
         rows = rows_where(database, _TABLE, ("key", "value", "updated_at"), "conversation_id", session)
+    if not rows:  # it was deleted a moment ago, or its id is not text
+        return
     row = max(rows, key=lambda row: as_time(row["updated_at"]) or 0)  # it has one for each folder that it ran in
     if (state := load_object(row["value"])) is None:
         yield Problem("damaged", path, "a conversation is not a JSON record")
