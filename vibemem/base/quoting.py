@@ -4,14 +4,15 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from typing import Literal
+
+from vibemem_providers.integration import Shell
 
 _PLAIN = r"(?a)-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*|\."  # reads the same in every shell
 _POWERSHELL_QUOTES = "['‘’‚‛]"
 _INERT = str.maketrans({'"': "'", "%": "％", "\r": " ", "\n": " "})
 
 
-def shell_line(words: Sequence[str], shell: Literal["sh", "cmd", "powershell"] | None = None) -> str:
+def shell_line(words: Sequence[str], shell: Shell | None = None) -> str:
     """By default for the person's own, which on Windows is taken to be PowerShell."""
     shell = shell or ("powershell" if sys.platform == "win32" else "sh")
     if shell == "sh":

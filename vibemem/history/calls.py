@@ -111,8 +111,9 @@ class ToolCall:
         return _content(self.db, self.message.key)
 
 
-def tool_calls(db: Database, session: int, start: int, stop: int, skip: int = 0) -> list[ToolCall]:
+def tool_calls(db: Database, session: int, start: int = 0, stop: int | None = None, skip: int = 0) -> list[ToolCall]:
     """Those with an index from `start` up to `stop`, but for polls and those with one of the flags in `skip`."""
+    stop = 1 << 62 if stop is None else stop
     workplace, facts = Workplace(*sql.workplace(db, session)), sql.call_facts(db, session, start, stop)
 
     def call(message: ToolMessage, endings: list[ToolMessage]) -> ToolCall:

@@ -19,7 +19,6 @@ from vibemem.store import belonging, sessions
 from vibemem.store.database import Database
 from vibemem.text import marks
 
-_END = 1 << 62
 _NAMED = 8
 _TWICE = "It was changed in a second working tree too, and those changes are given as comments"
 
@@ -66,7 +65,7 @@ def session_diff(db: Database, settings: Settings, session: int, path: str, fold
 def call_diffs(db: Database, session: int, start: int, stop: int | None) -> dict[int, list[FileDiff]]:
     """Each edit by itself, to be read. One that did not go through is given as it was asked for."""
     name_of, found = _namer(db, session), dict[int, list[FileDiff]]()
-    for call in tool_calls(db, session, start, _END if stop is None else stop):
+    for call in tool_calls(db, session, start, stop):
         for step in edits_of(call, as_asked=True):
             if change := step.change:
                 target = absolute(change.asked[-1].moved_to or step.path, call.folder)
@@ -125,7 +124,7 @@ def _in_order(db: Database, family: Iterable[tuple[int, int]]) -> Iterator[ToolC
     timed = []
     for session, started in family:
         copied = sql.copied_calls(db, session)
-        calls = [call for call in tool_calls(db, session, 0, _END) if call.index not in copied]
+        calls = [call for call in tool_calls(db, session) if call.index not in copied]
         times = accumulate((call.time or started for call in calls), max)
         timed.append(list(zip(times, calls, strict=True)))
     return (call for _, call in heapq.merge(*timed, key=lambda pair: pair[0]))

@@ -9,13 +9,11 @@ from vibemem_providers.calls import Category
 from vibemem_providers.model import Provider
 from vibemem_providers.registry import installed
 
-_ALL = 1 << 31
-
 
 def outside_sources(db: Database, session: int, provider: str) -> list[Category]:
     """The categories other than `local` of its calls and its sub-agents', rewound ones too."""
     adapter = installed().providers.get(provider)
-    calls = (call for key, _ in sql.family(db, session) for call in tool_calls(db, key, 0, _ALL))
+    calls = (call for key, _ in sql.family(db, session) for call in tool_calls(db, key))
     return sorted({_category(adapter, call) for call in calls if call.outcome != "denied"} - {"local"})
 
 

@@ -112,7 +112,7 @@ def work_of(db: Database, turn: Turn) -> Work:
     calls = tool_calls(db, turn.session, turn.at, turn.stop, sql.TAKEN_BACK)
     for key, started in sql.family(db, turn.session):
         if key != turn.session and started < turn.until and sql.time_of(db, key, _END) >= turn.since:
-            theirs = tool_calls(db, key, 0, _END, sql.TAKEN_BACK)
+            theirs = tool_calls(db, key, skip=sql.TAKEN_BACK)
             calls = sorted([*calls, *(it for it in theirs if turn.since <= it.time < turn.until)], key=_time)
     traces: dict[str, Trace] = {}
     for call in calls:

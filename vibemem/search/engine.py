@@ -99,7 +99,7 @@ class Search:
         if not self._order:
             self._notices += notices.why_nothing(self._db, self._settings, request, self._query, self._count)
         elif not hits:
-            self._notices.append(f"The offset is past the last hit, which is number {len(self._order):,}.")
+            self._notices.append(notices.past_the_end(len(self._order)))
         corrections = {word.typed: better for word, better in self._corrections.items()}
         return Page(
             hits=hits,
@@ -164,7 +164,7 @@ class Search:
                 return meaning.around_session(self._db, self._scope, model, self._like)
             return meaning.Neighbourhood(self._db, self._scope, model, model.embed(self._query.text))
         except NoModelError as error:
-            self._why_lexical = f"This search went by words alone. {error}"
+            self._why_lexical = notices.by_words_alone(error)
             return None
 
     def _match(self, session: int) -> Match:

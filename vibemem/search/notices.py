@@ -18,6 +18,7 @@ from vibemem.text.phrases import counted
 
 _VALUES_LISTED = 12
 SLIPS_TOLD = 5
+NO_WORD = "The query has no word to look for. Only letters and digits are indexed."
 _OTHER_NAMES = {"after": "since", "before": "until", "agent": "provider", "repo": "project", "role": "kind"}
 
 
@@ -35,7 +36,7 @@ def why_nothing(
     unknown = [] if request.within else list(_unknown_values(db, filters))
     filters += [(f"not {name}", value) for name, value in query.negated_filters]
     if not (query.terms or query.excluded or filters or request.like):
-        return ["The query has no word to look for. Only letters and digits are indexed."]
+        return [NO_WORD]
     if filters and (hidden := count(False, request.strict)):
         names = ", ".join(
             name if name.endswith("starred") else f"{name} {one_line(value, 60)}" for name, value in filters
@@ -51,6 +52,14 @@ def why_nothing(
 
 def corrected(typed: str, better: str) -> str:
     return f"Nothing holds {typed!r}, so {better!r} was searched for."
+
+
+def past_the_end(total: int) -> str:
+    return f"The offset is past the last hit, which is number {total:,}."
+
+
+def by_words_alone(cause: Exception) -> str:
+    return f"This search went by words alone. {cause}"
 
 
 def too_broad(prefix: str) -> str:

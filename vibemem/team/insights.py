@@ -20,7 +20,6 @@ from vibemem.team.sql import reading
 from vibemem.team.sql.server import Server
 from vibemem.text.clean import one_line
 
-_END = 1 << 62
 _MOST = 200  # files of one session, and errors
 _UNMET = "An error that you have not met, whose words stayed home"
 
@@ -44,7 +43,7 @@ def struggles(
     files: Counter[str] = Counter()
     errors: dict[str, Struggle] = {}
     changed: list[str] = []
-    for call in tool_calls(db, session, 0, _END):
+    for call in tool_calls(db, session):
         if call.index in copied_calls:
             continue
         if edited := [place for path in call.edited if (place := _in_project(path, call))]:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from vibemem.base.times import to_millis
 from vibemem.store import bodies, details, sessions
 from vibemem.store.database import Database
 from vibemem.sync.format import Turn
@@ -39,7 +40,7 @@ class Record(NamedTuple):
 def session_row(db: Database, key: int) -> tuple[Any, ...]:
     """The server's columns from `parent` on."""
     it, (remote, talk, is_titled) = sessions.by_key(db, [key])[key], archive.particulars(db, key)
-    moments = (moment and round(moment.timestamp() * 1000) for moment in (it.started, it.updated))
+    moments = (moment and to_millis(moment) for moment in (it.started, it.updated))
     return (
         *(it.parent, it.title, it.cwd, it.checkout, it.project_path, remote, it.branch, it.model, it.host, it.headless),
         *(*moments, it.message_count, talk, it.input_tokens, it.output_tokens, it.cached_tokens),

@@ -87,7 +87,7 @@ class TeamSearch:
         if not count + len(tail):
             self._notices.append(self._why_nothing())
         elif not hits:
-            self._notices.append(f"The offset is past the last hit, which is number {count + len(tail):,}.")
+            self._notices.append(notices.past_the_end(count + len(tail)))
         self._notices += [notices.corrected(word.typed, better.label) for word, better in self._corrections.items()]
         return Page(
             hits=[replace(hit, match="corrected") if self._corrections and hit.match == "all" else hit for hit in hits],
@@ -167,7 +167,7 @@ class TeamSearch:
             model = vectors.load_model(self._db, self._settings)
             target = model.embed(self.query.text).tolist()
         except NoModelError as error:
-            self._why_lexical = f"This search went by words alone. {error}"
+            self._why_lexical = notices.by_words_alone(error)
             return None
         return TeamMeaning(self._server, self._selection, label_of(model.name), target)
 
@@ -205,6 +205,6 @@ class TeamSearch:
         if not searching.totals(self._server)[0]:
             return "The team has shared no session yet. `vibemem team share PROJECT` shares yours."
         if not (self.query.terms or self.query.excluded or self._is_filtered):
-            return "The query has no word to look for. Only letters and digits are indexed."
+            return notices.NO_WORD
         narrowed = " and passes the filters" * self._is_filtered
         return f"No session of the team matches {one_line(self._request.query, 80)!r}{narrowed}."

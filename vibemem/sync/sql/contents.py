@@ -15,6 +15,12 @@ from vibemem.sync import checks
 from vibemem.sync.format import CopyHeader, CopyInfo, Turn
 from vibemem.sync.tables import ALL_TABLES, MARKS, NOTE_TABLES, TABLES, Record, SyncedTable
 
+TOUCHED_FILES = ", ".join(
+    f"(SELECT group_concat(path, char(10)) FROM touch WHERE message = message.key AND written = {written})"
+    for written in (0, 1)
+)
+"""A Turn's `files_read` and `files_written`, for a row of `message`."""
+
 
 class RowId(NamedTuple):
     table: SyncedTable
@@ -124,10 +130,7 @@ class DatabaseContents(ExportContents):
 
     tables = (*ExportContents.tables, "session", "touch", "environment", "request", "image", "image_use")
     _session = "(SELECT id FROM session WHERE key = copy.session)"
-    _files = ", ".join(
-        f"(SELECT group_concat(path, char(10)) FROM touch WHERE message = message.key AND written = {written})"
-        for written in (0, 1)
-    )
+    _files = TOUCHED_FILES
 
     def __init__(self, deleted: bool) -> None:
         self._deleted = deleted

@@ -8,8 +8,8 @@ from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.environments import WITH_ENVIRONMENT
 from vibemem.sync.format import Turn
+from vibemem.sync.sql.contents import TOUCHED_FILES
 
-_FILES = "(SELECT group_concat(path, char(10)) FROM touch WHERE message = message.key AND written = {})"
 _MOST_FILES = 5000
 
 
@@ -77,7 +77,7 @@ def touched_files(db: Database, session: int) -> list[str]:
 def turns(db: Database, session: int) -> Iterator[tuple[int, int, Turn]]:
     """Each with its index and its address within the session. Pictures and requests are left out."""
     rows: Any = db.execute(
-        f"""SELECT idx, address % ?, id, kind, time, tool, call, flags, {_FILES.format(0)}, {_FILES.format(1)}, body,
+        f"""SELECT idx, address % ?, id, kind, time, tool, call, flags, {TOUCHED_FILES}, body,
                    exit_status, details, branch, folder, model
             FROM {WITH_ENVIRONMENT} WHERE session = ? AND idx NOT NULL ORDER BY idx""",
         (1 << SESSION_SHIFT, session),
