@@ -394,6 +394,19 @@ def test_insights_tell_only_what_three_members_have_in_common(team):
     assert "make" not in error
 
 
+def test_a_limit_keeps_the_worst_file_and_the_worst_error(team):
+    for number, home in enumerate(team.members(3)):
+        session = chat(home, name=f"work {number}").user("go")
+        for animal in ("wombat", "wombat", "numbat"):
+            session.tool("Write", {"file_path": str(home.shop / f"{animal}.py"), "content": "x"})
+            session.shell("make test", f"fatal: the {animal} refused", failed=True)
+        share(home)
+
+    assert len(home.json("team insights")["insights"]) == 4
+    worst = home.json("team insights", "--limit", 1)["insights"]
+    assert [each["subject"] for each in worst] == ["wombat.py", "fatal: the wombat refused"]
+
+
 def test_meaning_counts_once_the_server_has_pgvector(team, model_folder):
     author, reader = team.members(2)
     wanted = chat(author, name="wanted").user("The automobile will not start in cold weather")
