@@ -39,6 +39,14 @@ def test_a_log_reads_as_it_was_said(home, chats):
     assert outcomes_of(home, VSCode())[:5] == [("failed", 1), ("ok", None), ("ok", 0), ("ok", None), ("denied", None)]
 
 
+def test_parts_that_move_within_a_response_are_stored_once(home, chats):
+    [log] = (home.path / STORAGE).rglob("*.jsonl")
+    lines = log.read_bytes().splitlines(keepends=True)
+    log.write_bytes(b"".join(lines[:2] + lines[3:]))
+
+    assert sorted(said(home.everything()[LOG])) == sorted(said(chats[LOG]))
+
+
 def test_session_facts(chats):
     session = chats[LOG].session
     assert (session.title, session.cwd, session.model) == ("Cracked glaze", "/home/dev/code/kiln", "gpt-5")

@@ -13,7 +13,7 @@ from vibemem.store.change import Change, last_message_key
 from vibemem.store.database import Database
 from vibemem.store.environments import Environments
 from vibemem.store.facts import FACT_COLUMNS, Facts
-from vibemem.store.leftovers import Keep, Placed, sort_out
+from vibemem.store.leftovers import Keep, Placed, sort_out, without_moved
 from vibemem.store.lists import IN_LIST, as_json
 from vibemem.store.requests import RequestRow
 from vibemem.store.rereading import draft_of
@@ -164,6 +164,7 @@ class CopyWriter:
             self._touch(change)
         select = f"SELECT {', '.join(Placed._fields)} FROM message WHERE copy = ? ORDER BY seq"
         stored = db.rows(select, self.key)
+        order = without_moved(stored, order) if earlier else order
         seq_of = {key: seq for key, seq, *_ in stored}
         kept_after, removed = sort_out(stored, order, keep, earlier) if seq_of.keys() - order else ({}, [])
         self.flag(change, [key for keys in kept_after.values() for key in keys], flags.DROPPED)

@@ -20,6 +20,14 @@ class Placed(NamedTuple):
     time: int | None
 
 
+def without_moved(rows: list[Any], order: dict[int, None]) -> dict[int, None]:
+    """Less the earlier wordings that now stand under another id, as they do where ids count a turn's parts."""
+    put = [message for row in rows if (message := Placed(*row)).key in order]
+    current = {(it.time, it.digest) for it in put if it.time and not wordings.is_earlier(it.id)}
+    moved = {it.key for it in put if wordings.is_earlier(it.id) and (it.time, it.digest) in current}
+    return {key: None for key in order if key not in moved}
+
+
 def sort_out(
     rows: list[Any], order: dict[int, None], keep: "Keep", earlier: int
 ) -> tuple[dict[int | None, list[int]], list[int]]:
