@@ -543,6 +543,22 @@ def test_a_chunk_that_has_the_key_but_cannot_be_unpacked_costs_only_its_pack(hom
     assert (status, f"{pack} is cut off or damaged" in errors, list(shown(home))) == (2, True, [chat.id])
 
 
+def test_a_pack_unpacks_to_a_hundred_times_its_size_at_most(home, desktop, server, folder):
+    monotone = "la " * 1_000_000
+    chat = Chat(server).user(monotone)
+    server.json("sync", folder)
+    [honest] = packs(folder)
+    Chat(desktop, "theirs").user(monotone)
+    with mock.patch.object(cipher, "_MOST_GROWTH", 1_000_000):
+        desktop.json("sync", folder)
+    [bomb] = set(packs(folder)) - {honest}
+
+    status, _, errors = home.run("sync", folder)
+
+    assert 100 * bomb.stat().st_size < len(unsealed(honest)) <= 100 * honest.stat().st_size
+    assert (status, f"{bomb} is cut off or damaged" in errors, list(shown(home))) == (2, True, [chat.id])
+
+
 @pytest.mark.parametrize(
     "damage",
     ["UPDATE pattern SET id = 'not its hash'", "UPDATE copy SET messages = -1", "UPDATE copy SET host = x'00'"],

@@ -25,6 +25,7 @@ _MAGIC = b"vibeseal"
 _HEADER = struct.Struct(">8sB16sQ24s")
 _LENGTH = struct.Struct(">I")
 _CHUNK_BYTES = 1 << 20
+_MOST_GROWTH = 100  # of a chunk as it is unpacked
 _PASSES, _MEMORY_BYTES = 3, 64 << 20
 _COMMON_SALT = b"vibemem sync key"
 _MORE = sodium.crypto_secretstream_xchacha20poly1305_TAG_MESSAGE
@@ -123,7 +124,9 @@ def unseal_body(key: Key, path: Path, target: Path) -> None:
 
 
 def _write_chunk(out: BinaryIO, state: _Stream, chunk: bytes, tag: int) -> None:
-    sealed = sodium.crypto_secretstream_xchacha20poly1305_push(state, zstandard.compress(chunk), tag=tag)
+    # Padded, so that the reader's limit never shuts out an honest pack.
+    packed = zstandard.compress(chunk).ljust(len(chunk) // _MOST_GROWTH + 1, b"\0")
+    sealed = sodium.crypto_secretstream_xchacha20poly1305_push(state, packed, tag=tag)
     out.write(_LENGTH.pack(len(sealed)) + sealed)
 
 
@@ -156,6 +159,6 @@ def _read_part(file: BinaryIO, state: _Stream, end: int) -> Iterator[bytes]:
 
 def _unpacked(chunk: bytes) -> bytes:
     with suppress(zstandard.ZstdError):
-        if zstandard.frame_content_size(chunk) <= _CHUNK_BYTES:
-            return zstandard.decompress(chunk)
+        if zstandard.frame_content_size(chunk) <= min(_CHUNK_BYTES, _MOST_GROWTH * len(chunk)):
+            return zstandard.ZstdDecompressor().decompress(chunk, allow_extra_data=True)
     raise MalformedError("a part of it cannot be unpacked")
