@@ -3,6 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 
+from vibemem_providers.values import as_the_agent_has_it
+
 _QUOTES = "\"'`“”‘’«»"
 _BLANKS = " \t\r\n\u00a0\u200b\ufeff"
 
@@ -45,7 +47,7 @@ def _named(prefix: str, ids: list[str], fold: Callable[[str], str]) -> list[str]
     found = {id for id in ids if any(_starts(spelling, prefix) for spelling in _spellings(fold(id)))}
     exact = [id for id in found if prefix in _spellings(fold(id))]
     # An agent's own id is whole without the `+mark` that tells it from another machine's.
-    exact = exact or [id for id in found if prefix in _spellings(fold(id).rpartition("+")[0])]
+    exact = exact or [id for id in found if prefix in _spellings(fold(as_the_agent_has_it(id)))]
     return sorted(exact or (id for id in found if id.rpartition("/")[0] not in found))
 
 
