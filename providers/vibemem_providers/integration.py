@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 Colour: TypeAlias = Literal["yellow", "green", "blue", "magenta"]
-Shell: TypeAlias = Literal["sh", "cmd", "powershell"]
 
 RECALLED = "Recalled by vibemem for this prompt:"
 """It leads the prompt hook's text where the transcript would not tell that from a briefing, or from the prompt."""
@@ -53,7 +52,6 @@ class Hooks(NamedTuple):
     command_key: str = "command"
     grouped: bool = True
     """An event lists groups of hooks. Otherwise it lists hooks, and the file has a version."""
-    windows_shell: Shell = "powershell"
     advice: str | None = None
     """What the person must do before a new hook runs."""
     shell_key: str | None = None

@@ -11,7 +11,7 @@ from support.transcripts import Chat
 
 @pytest.fixture(autouse=True)
 def as_on_windows(monkeypatch):
-    for module in ("setup.agents", "agents.roots"):
+    for module in ("setup.entries", "base.quoting", "agents.roots"):
         monkeypatch.setattr(f"vibemem.{module}.sys", SimpleNamespace(platform="win32"))
 
 

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
-from vibemem.base.quoting import shell_line
+from vibemem.base.quoting import cmd_line
 
 _SUFFIXES = (".exe", ".cmd", ".bat")
 NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
@@ -28,4 +28,4 @@ def find(name: str) -> str | None:
 def for_subprocess(program: str, arguments: Sequence[str]) -> str | list[str]:
     """npm installs a program on Windows as a batch file, whose arguments cmd reads as a command line."""
     is_batch = sys.platform == "win32" and program.lower().endswith((".cmd", ".bat"))
-    return shell_line([program, *arguments], "cmd") if is_batch else [program, *arguments]
+    return cmd_line([program, *arguments]) if is_batch else [program, *arguments]

@@ -5,24 +5,24 @@ import shlex
 import sys
 from collections.abc import Sequence
 
-from vibemem_providers.integration import Shell
-
 _PLAIN = r"(?a)-{0,2}[A-Za-z][\w-]*|\w[\w:/.=-]*|\."  # reads the same in every shell
 _POWERSHELL_QUOTES = "['‘’‚‛]"
 _INERT = str.maketrans({'"': "'", "%": "％", "\r": " ", "\n": " "})
 
 
-def shell_line(words: Sequence[str], shell: Shell | None = None) -> str:
-    """By default for the person's own, which on Windows is taken to be PowerShell."""
-    shell = shell or ("powershell" if sys.platform == "win32" else "sh")
-    if shell == "sh":
+def shell_line(words: Sequence[str]) -> str:
+    """For the person's or an agent's shell, which on Windows is taken to be PowerShell."""
+    if sys.platform != "win32":
         return shlex.join(words)
-    if shell == "cmd":
-        return " ".join(word if re.fullmatch(_PLAIN, word) else f'"{inert(word)}"' for word in words)
     # An agent may fall back on another shell, and a plain path with forward slashes starts a program in all of them.
     program = words[0].replace("\\", "/")
     start = program if re.fullmatch(_PLAIN, program) else f"& {for_powershell(words[0])}"
     return " ".join([start, *map(for_powershell, words[1:])])
+
+
+def cmd_line(words: Sequence[str]) -> str:
+    """For cmd, which runs batch files."""
+    return " ".join(word if re.fullmatch(_PLAIN, word) else f'"{inert(word)}"' for word in words)
 
 
 def for_powershell(word: str) -> str:

@@ -1,7 +1,6 @@
 """The agents that `install` can set up, and the entries that each one's files get."""
 
 import os
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,10 +33,9 @@ class Agent:
     def entries(self) -> dict[Path, list[Entry]]:
         by_file: dict[Path, list[Entry]] = {absolute(self.setup.mcp.file): [Server(self.setup.mcp)]}
         if hooks := self.setup.hooks:
-            shell = hooks.windows_shell if sys.platform == "win32" else "sh"
             events = {"start": hooks.start, "end": hooks.end, "prompt": hooks.prompt}
             by_file.setdefault(absolute(hooks.file), []).extend(
-                Hook(hooks, event, moment, self.name, shell) for moment, event in events.items() if event
+                Hook(hooks, event, moment, self.name) for moment, event in events.items() if event
             )
         if memory := self.setup.memory:
             file = absolute(memory.file)

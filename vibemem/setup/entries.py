@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from vibemem.base import files
 from vibemem.base.quoting import shell_line
 from vibemem.setup.jsonc import KeyPath
 from vibemem.setup.launcher import Launcher, is_carried
-from vibemem_providers.integration import Hooks, McpEntry, Shell
+from vibemem_providers.integration import Hooks, McpEntry
 from vibemem_providers.model import Json
 
 Part: TypeAlias = Literal["server", "hooks", "recall", "only-memory"]
@@ -122,7 +123,6 @@ class Hook:
     moment: str
     """What follows `vibemem hook`."""
     agent: str
-    shell: Shell
 
     @property
     def part(self) -> Part:
@@ -147,9 +147,9 @@ class Hook:
 
     def add(self, document: Document, launcher: Launcher) -> None:
         words = launcher.whole_command("hook", self.moment, self.agent)
-        fields = {self.form.command_key: shell_line(words, self.shell)}
-        if self.form.shell_key and self.shell == "powershell":
-            fields[self.form.shell_key] = self.shell
+        fields = {self.form.command_key: shell_line(words)}
+        if self.form.shell_key and sys.platform == "win32":
+            fields[self.form.shell_key] = "powershell"
         self._drop(document, self.former_event)
         if own := list(self._own(document, self.event)):
             # In its place, because some agents remember by position which hooks are trusted.
