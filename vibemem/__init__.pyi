@@ -1,4 +1,6 @@
 # ruff: noqa: I001 - `A as A` is how a stub exports a name, and isort would give each a statement of its own
+from .api.files import Files as Files
+from .api.marks import Marks as Marks
 from .api.memory import Memory as Memory, doctor as doctor, open as open
 from .api.notes import Notes as Notes
 from .api.results import Results as Results

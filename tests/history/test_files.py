@@ -137,12 +137,12 @@ def test_random_work_is_replayed_by_git_and_no_file_is_given_wrongly(home, agent
     with home.open() as memory:
         memory.reindex()
         for id, root, before, after in histories:
-            diff = memory.diff(id)
+            diff = memory.files.diff(id)
             assert applied(tmp_path / "tree", before, "".join(file.patch for file in diff.files)) == after
             assert diff.notices == []
             for name in (name for name in after if after[name] != before.get(name)):
                 try:
-                    assert memory.cat(name, folder=root).text == after[name]
+                    assert memory.files.cat(name, folder=root).text == after[name]
                     rebuilt += 1
                 except IncompleteError as error:
                     assert "never read or written whole" in str(error)
@@ -276,7 +276,7 @@ def test_a_command_that_may_have_changed_it_is_a_hole(home, agent):
         memory.reindex()
         for number, line in enumerate(changing + harmless):
             try:
-                memory.cat("src/a.py", session=f"s{number}x")
+                memory.files.cat("src/a.py", session=f"s{number}x")
             except IncompleteError:
                 holes.append(line)
     assert holes == changing
@@ -365,7 +365,8 @@ def test_each_call_has_a_diff_of_its_own(home, agent):
     with home.open() as memory:
         memory.reindex()
         found = {
-            index: [file.patch.partition("@@\n")[2] for file in files] for index, files in memory.edits("one").items()
+            index: [file.patch.partition("@@\n")[2] for file in files]
+            for index, files in memory.files.edits("one").items()
         }
     assert found == {1: ["-x = 1\n+x = 2\n"], 5: ["+b\n"]}
 

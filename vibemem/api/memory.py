@@ -9,7 +9,6 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, Unpack
 
@@ -28,19 +27,20 @@ from vibemem.ingest.indexer import reindex
 from vibemem.ingest.report import IndexReport
 from vibemem.projects import as_typed, locate
 from vibemem.search.request import Request, Sort
-from vibemem.store import belonging, images, marking, pairing, sessions, turns, visits
+from vibemem.store import belonging, images, pairing, sessions, turns, visits
 from vibemem.store.filters import known_values, select
 from vibemem.store.messages import messages
 from vibemem.store.traces import has_traces
 
 if TYPE_CHECKING:
+    from vibemem.api.files import Files
+    from vibemem.api.marks import Marks
     from vibemem.api.notes import Notes
     from vibemem.api.results import Results
     from vibemem.api.team import Team
     from vibemem.deletion.reports import DeletePreview, DeleteReport, Excluded, RedactReport, RestoreReport, Retention
     from vibemem.handoff.results import Brief, Origins, Recall
     from vibemem.health.findings import Checkup
-    from vibemem.history.results import Diff, FileDiff, FileText
     from vibemem.notes.finding import NoteFilters
     from vibemem.proposals.models import DreamReport, Proposal
     from vibemem.reports.graph import NoteGraph
@@ -379,67 +379,19 @@ class Memory:
         with self._reading() as db:
             return known_values(db, name)
 
-    # Marking. Each raises InvalidInputError in an agent's shell, and returns what it marked.
+    @property
+    def marks(self) -> Marks:
+        """The user's own titles, stars and tags."""
+        from vibemem.api.marks import Marks
 
-    def rename(self, session: str, title: str | None) -> Session:
-        """Give a session a title of the user's own, or with None the agent's again."""
-        require_person("rename a session")
-        with self._using() as db:
-            return sessions.in_order(db, marking.rename(db, self._settings, session, title))[0]
+        return Marks(self._connection)
 
-    def star(self, *named: str, remove: bool = False) -> list[Session]:
-        require_person("star a session")
-        with self._using() as db:
-            return sessions.in_order(db, marking.star(db, self._settings, named, remove))
+    @property
+    def files(self) -> Files:
+        """What the sessions changed, and files as they left them."""
+        from vibemem.api.files import Files
 
-    def tag(self, session: str, *tags: str, remove: bool = False) -> Session:
-        """Tags keep their case, and are compared without it."""
-        require_person("tag a session")
-        with self._using() as db:
-            return sessions.in_order(db, marking.tag(db, self._settings, session, tags, remove))[0]
-
-    # Files
-
-    def diff(
-        self, session: str, path: str | os.PathLike[str] | None = None, *, folder: str | os.PathLike[str] | None = None
-    ) -> Diff:
-        """What a session and its sub-agents changed, in all files or below `path`. It does not reindex.
-
-        A relative path is taken from `folder`, which is as for `brief`, and from the top of the project.
-        """
-        from vibemem.history.diffs import session_diff
-
-        with self._reading_session(session, family=True) as (db, key, _):
-            return session_diff(db, self._settings, key, os.fspath(path or ""), os.fspath(folder or "."))
-
-    def edits(self, session: str, *, start: int = 0, stop: int | None = None) -> dict[int, list[FileDiff]]:
-        """The diffs of each edit call from index `start` up to `stop`, by its index, also of those that failed."""
-        from vibemem.history.diffs import call_diffs
-
-        with self._reading_session(session, documents=True) as (db, key, _):
-            return call_diffs(db, key, start, stop)
-
-    def cat(
-        self,
-        path: str | os.PathLike[str],
-        *,
-        session: str | None = None,
-        at: str | datetime | None = None,
-        folder: str | os.PathLike[str] | None = None,
-    ) -> FileText:
-        """A file as the agents last left it, or `session` did, or as it was `at` a time. It does not reindex.
-
-        `session` may be `SESSION:INDEX`, and `folder` is as for `why`. Raises NotFoundError if no session is known to
-        have touched the file, and IncompleteError if the record has a hole.
-        """
-        from vibemem.history.recovery import rebuild
-
-        if session is None:
-            with self._reading() as db:
-                return rebuild(db, self._settings, folder, os.fspath(path), None, at)
-        with self._reading_session(session, family=True) as (db, key, index):
-            named = sessions.by_key(db, [key])[key].session + ("" if index is None else f":{index}")
-            return rebuild(db, self._settings, folder, os.fspath(path), named, at)
+        return Files(self._connection)
 
     # Handing off
 

@@ -24,7 +24,7 @@ def diff(app: App, session: str, path: str | None, no_refresh: bool, as_json: bo
     """
     if not no_refresh:
         app.catch_up()
-    found = app.memory.diff(session, path, folder=app.folder())
+    found = app.memory.files.diff(session, path, folder=app.folder())
     if as_json:
         output.print_json(found)
         return 0 if found.files else 1
@@ -67,7 +67,7 @@ def cat(
     if session is not None:
         app.memory.session(session)  # a wrong id is an error, and no mere lack of results
     try:
-        found = app.memory.cat(path, session=session, at=at, folder=project or app.folder())
+        found = app.memory.files.cat(path, session=session, at=at, folder=project or app.folder())
     except NotFoundError as error:
         output.tell(str(error))
         return 1

@@ -21,7 +21,7 @@ def rename(app: App, session: str, title: tuple[str, ...], remove: bool, as_json
     """
     if bool(title) == remove:
         raise click.UsageError("Give either a title or --remove.")
-    _print(app, app.read(lambda memory: memory.rename(session, None if remove else " ".join(title))), as_json)
+    _print(app, app.read(lambda memory: memory.marks.rename(session, None if remove else " ".join(title))), as_json)
 
 
 @command()
@@ -30,7 +30,7 @@ def rename(app: App, session: str, title: tuple[str, ...], remove: bool, as_json
 @json_option
 def star(app: App, sessions: tuple[str, ...], remove: bool, as_json: bool) -> None:
     """Star sessions, to find them with --starred."""
-    found = app.read(lambda memory: memory.star(*sessions, remove=remove))
+    found = app.read(lambda memory: memory.marks.star(*sessions, remove=remove))
     if as_json:
         output.print_json({"sessions": found})
     else:
@@ -47,7 +47,7 @@ def tag(app: App, session: str, tags: tuple[str, ...], remove: bool, as_json: bo
 
     For example: vibemem tag last auth postmortem
     """
-    _print(app, app.read(lambda memory: memory.tag(session, *tags, remove=remove)), as_json)
+    _print(app, app.read(lambda memory: memory.marks.tag(session, *tags, remove=remove)), as_json)
 
 
 def _print(app: App, session: Session, as_json: bool) -> None:

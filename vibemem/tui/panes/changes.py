@@ -25,7 +25,7 @@ def heading_and_hunks(file: FileDiff) -> tuple[str, str]:
 
 def show_diff(app: BaseApp, session: Session, file_name: str) -> None:
     def read(memory: Memory) -> Document:
-        diff = memory.diff(session.reference)
+        diff = memory.files.diff(session.reference)
         sections = [
             Section(*heading_and_hunks(file), "diff", partial(show_file, app, file.path, project_of(session), session))
             for file in diff.files
@@ -40,7 +40,7 @@ def show_file(app: BaseApp, path: str, project: str | None, session: Session | N
     """As the session left it, or as any last did."""
 
     def read(memory: Memory) -> Document:
-        file = memory.cat(path, session=session.reference if session else None, folder=project)
+        file = memory.files.cat(path, session=session.reference if session else None, folder=project)
         facts = f"{local_time(file.time)}  {memory.short_id(file.session)}:{file.index}"
         return Document(file.text, [Section("", file.text, "numbered")], facts, file.notices)
 

@@ -141,7 +141,7 @@ class Layout:
     def _read_page(self, page: int) -> list[Message]:
         id, first = self.options.session.reference, page * _MESSAGES_PER_READ
         start, stop = max(first, self.span.start), min(first + _MESSAGES_PER_READ, self.span.stop)
-        edits = self._memory.edits(id, start=start, stop=stop)
+        edits = self._memory.files.edits(id, start=start, stop=stop)
         return [self._shown(each, edits.get(each.index)) for each in stretch(self._memory, id, start, stop, self.kept)]
 
     def _shown(self, message: Message, edits: list[FileDiff] | None) -> Message:
