@@ -215,6 +215,17 @@ def test_a_worktrees_files_have_their_place_in_the_project(home, agent):
     assert home.run("diff", "one").out.endswith("# +here\n")
 
 
+def test_where_one_copy_was_never_whole_another_is_named(home, agent):
+    tree = home.write("topic/.git", f"gitdir: {agent.root}/.git/worktrees/topic\n").parent
+    agent.other("helper", cwd=str(tree)).create("a.py", "in the worktree\n")
+    agent.edit("a.py", old="one", new="two")
+
+    status, _, errors = home.run("cat", "a.py")
+
+    assert status == 2 and "Another copy was last whole at" in errors and "`--session scripted:helper:1`" in errors
+    assert home.run("cat", "a.py", "--session", "scripted:helper:1").out == "in the worktree\n"
+
+
 def test_a_file_is_followed_across_sessions_and_back_in_time(home, agent):
     agent.create("a.py", "one\r\ntwo\r\n\x1b[0m")
     agent.other("two").edit("a.py", old="one\ntwo", new="1\n2").edit("a.py", "denied", content="no")

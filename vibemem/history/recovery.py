@@ -67,6 +67,11 @@ def rebuild(
     latest = max(candidates, key=lambda each: (comparable(each.path) == here and session is None, _moment(each)))
     tracer = _Tracer(db, settings, repository, latest)
     file = tracer.follow(latest.path, found, latest, last, followed)
+    if not file.last_whole and session is None and (whole := _whole_elsewhere(db, settings, repository, found, last)):
+        raise IncompleteError(
+            f"{path} cannot be rebuilt: the copy that {_name(db, latest.session, latest.at)} worked on was never read "
+            f"or written whole. Another copy {_last_whole(db, whole)}"
+        )
     notices = []
     if _moment(newest := max(candidates, key=_moment)) > _moment(latest):
         notices.append(f"{_name(db, newest.session, newest.at)} worked on another copy later: {newest.path}.")
@@ -76,15 +81,32 @@ def rebuild(
     return _text_of(db, path, latest.path, file, notices, is_pinned=index is not None or at < END)
 
 
+def _whole_elsewhere(
+    db: Database, settings: Settings, repository: Repository, found: list[Mention], last: Moment
+) -> Step | None:
+    """Where the latest copy that has a whole text last had it."""
+    left = sorted(found, key=_moment)
+    while left:
+        tracer = _Tracer(db, settings, repository, latest := left.pop())
+        if whole := tracer.follow(latest.path, found, latest, last, None).last_whole:
+            return whole
+        left = [each for each in left if not tracer.is_of(latest.path, each)]
+    return None
+
+
 class _Tracer:
     def __init__(self, db: Database, settings: Settings, repository: Repository, latest: Mention) -> None:
         self._db, self._settings, self._repository = db, settings, repository
         self._sessions = sql.sessions_beside(db, latest.session)
         self._latest, self._moves = latest, 0
 
+    def is_of(self, path: str, mention: Mention) -> bool:
+        """Whether it names that path on this tracer's machine."""
+        return mention.session in self._sessions and comparable(mention.path) == comparable(path)
+
     def follow(self, path: str, found: list[Mention], latest: Mention, last: Moment, only: set[int] | None) -> File:
         """Up to `last`. After the `latest` call that names it, `only` these sessions count."""
-        own = [it for it in found if it.session in self._sessions and comparable(it.path) == comparable(path)]
+        own = [it for it in found if self.is_of(path, it)]
         steps = self._back_to_a_whole_text(path, sorted({_moment(it) for it in own if _moment(it) <= _moment(latest)}))
         file, wholes, base = File(), dict[Moment, Step | None](), None
         intact = last  # the latest of those moments after which it was there, and whole
@@ -185,8 +207,7 @@ def _text_of(db: Database, path: str, recorded: str, file: File, notices: list[s
         why = f"{hole.reason} ({_where(db, hole.step)})" if hole else "it was never read or written whole"
         remedy = "The record has no whole text of it. `vibemem diff` shows what a session changed."
         if whole:
-            point = _name(db, whole.call.session, whole.call.index)
-            remedy = f"It was last whole at {_where(db, whole)}, which `--session {point}` fetches."
+            remedy = f"It {_last_whole(db, whole)}"
             if comparable(name := whole.text if whole.kind == "move" else whole.path) != comparable(recorded):
                 remedy += f" It was then called {name}."
         raise IncompleteError(f"{path} cannot be rebuilt: {why}. {remedy}")
@@ -200,6 +221,11 @@ def _text_of(db: Database, path: str, recorded: str, file: File, notices: list[s
     call = whole.call
     session = sessions.by_key(db, [call.session])[call.session].session
     return FileText(path, file.text, session, call.index, to_datetime(call.time or None), redacted, notices)
+
+
+def _last_whole(db: Database, whole: Step) -> str:
+    point = _name(db, whole.call.session, whole.call.index)
+    return f"was last whole at {_where(db, whole)}, which `--session {point}` fetches."
 
 
 def _moves_to(step: Step, path: str) -> bool:
