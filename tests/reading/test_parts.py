@@ -79,6 +79,20 @@ def test_a_terminal_gets_a_pager(home, chat):
     assert "The clock." in (home.path / "paged").read_text()
 
 
+def test_a_terminal_gets_prose_wrapped_between_words_and_code_as_it_is(home):
+    prose, code = " ".join(["wrapping"] * 12), "run " + "--flag " * 15 + "now"
+    chat = Chat(home).user(prose).assistant(f"```\n{code}\n```").shell(code, "done")
+    home.program("pager", f"cat > {home.path}/paged")
+    ours, theirs = open_terminal()
+    small = {"PAGER": "pager", "COLUMNS": "60", "LINES": "5", "NO_COLOR": "1"}
+    home.spawn("show", chat.id, stdin=theirs, stdout=theirs, env=home.env | small).communicate()
+    os.close(ours), os.close(theirs)
+
+    lines = (home.path / "paged").read_text().splitlines()
+    assert (lines.count("  " + " ".join(["wrapping"] * 6)), lines.count(f"  {code}")) == (2, 2)
+    assert f"  {prose}\n" in home.run("show", chat.id).out
+
+
 @pytest.mark.parametrize("command", [["search", "flake"], ["sessions"]])
 def test_the_first_field_of_a_line_goes_to_other_commands(home, chat, command):
     chat.title("tabs\tand\nlines")

@@ -1,6 +1,8 @@
 """A transcript for the terminal."""
 
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterator
+from textwrap import wrap
 
 import click
 
@@ -28,8 +30,9 @@ def print_transcript(transcript: Transcript, folds: Callable[[Message], bool]) -
         text = clean(message.text).strip("\n")
         if folds(message) and not message.is_center:
             text = _folded(text)
+        is_wrapped = sys.stdout.isatty() and message.kind not in ("tool_call", "tool_result")
         # Indented, so that no stored line can pass for a heading. Styled line by line, as a pager needs it.
-        body = (f"  {line}".rstrip() for line in text.split("\n"))
+        body = (f"  {line}".rstrip() for line in (_wrapped(text) if is_wrapped else text.split("\n")))
         is_dim = not is_conversation(message) and not message.is_center
         lines += ["", _heading(message, session), *(click.style(line, dim=is_dim) for line in body)]
     output.page(lines)
@@ -40,6 +43,17 @@ def _heading(message: Message, session: Session) -> str:
     marker = "▶ " if message.is_center else ""
     name = output.styled(f"{marker}[{message.index}] {speaker(message, session)}", fg=colour, bold=True)
     return f"{name}  {output.styled(local_time(message.time), dim=True)}"
+
+
+def _wrapped(text: str) -> Iterator[str]:
+    """Between words. Code and tables keep their lines, to be copied."""
+    width, is_code = output.width() - 2, False
+    for line in text.split("\n"):
+        is_code ^= line.lstrip().startswith(("```", "~~~"))
+        if is_code or len(line) <= width or line.startswith(("|", "    ", "\t")):
+            yield line
+        else:
+            yield from wrap(line, width, break_long_words=False, break_on_hyphens=False)
 
 
 def _folded(text: str) -> str:
