@@ -121,7 +121,7 @@ def test_a_session_from_another_machine_is_handed_off(home, machine, tmp_path):
     desktop.run("reindex")
     cloned_from(desktop, REMOTE)
     desktop.run("export", tmp_path / "sessions")
-    home.run("import", tmp_path / "sessions")
+    home.run("import", tmp_path / "sessions", "--own")
     last = home.json("brief", "--project", repository(home, "api", REMOTE))["last_session"]
     assert (last["session"], last["host"], last["files_written"]) == (chat.id, "desktop", ["src/Win.py"])
 

@@ -23,9 +23,9 @@ def counts(report):
 
 
 def shown(home):
-    """All that a machine shows, apart from whether it has the transcripts."""
+    """All that a machine shows, apart from whether it has the transcripts and takes them for the user's."""
     return {
-        id: (replace(transcript.session, source_gone=True), transcript.messages)
+        id: (replace(transcript.session, source_gone=True, foreign=False), transcript.messages)
         for id, transcript in home.everything().items()
     }
 

@@ -198,3 +198,21 @@ def test_the_users_export_carries_them_to_a_new_machine_that_has_the_transcripts
     desktop.run("reindex")
     assert send(home, desktop)["warnings"] == []
     assert marks(desktop, chat) == MARKED
+
+
+def test_a_strangers_marks_are_left_out_whichever_file_comes_first(home, machine, chat):
+    send(home, stranger := machine("stranger"))
+    stranger.json("rename", chat.id, "Defaced")
+    for number, order in enumerate(permutations([(export(home), "--own"), (export(stranger),)])):
+        fresh = machine(f"fresh{number}")
+        for arguments in order:
+            fresh.json("import", *arguments)
+        assert marks(fresh, chat) == MARKED
+
+
+def test_a_machine_that_is_known_as_the_users_need_not_say_so_again(home, desktop, chat):
+    send(home, desktop, "--own")
+    send(desktop, home, "--own")
+    desktop.json("rename", chat.id, "From the desktop")
+    assert send(desktop, home)["warnings"] == []
+    assert marks(home, chat)[0] == "From the desktop"

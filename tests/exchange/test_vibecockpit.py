@@ -119,3 +119,10 @@ def test_a_newer_version_is_refused(home, cockpit):
     execute(cockpit.path, "PRAGMA user_version = 4")
     status, _, errors = home.run("import", cockpit.path)
     assert_one_error(status, errors, "newer")
+
+
+def test_only_the_one_in_its_own_place_is_the_users_unasked(home, desktop, cockpit):
+    cockpit.put("s1", ("user", "09:00:00", "find the platypus"))
+    installed = home.write(".config/vibecockpit/cache/memory.db", cockpit.path.read_bytes())
+
+    assert [home.json("import", installed)["foreign"], desktop.json("import", installed)["foreign"]] == [0, 1]

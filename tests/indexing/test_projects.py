@@ -99,7 +99,7 @@ def test_a_project_is_its_remote_on_every_machine_and_never_its_name(home, machi
     Chat(desktop, "namesake", repository(desktop, "globex/api", "git@example.com:globex/api.git")).user("b")
     Chat(desktop, "no remote", repository(desktop, "hobby/api")).user("c")
     desktop.run("export", desktop.path / "all.vibemem")
-    home.run("import", desktop.path / "all.vibemem")
+    home.run("import", desktop.path / "all.vibemem", "--own")
 
     assert briefed(home, repository(home, "acme/api", REMOTE)) == {clone.id}
     assert briefed(home, repository(home, "mine/api")) == set()

@@ -346,7 +346,7 @@ def test_another_machines_session_opens_in_this_ones_clone(home, tmp_path):
     (theirs / "api").mkdir(), (ours / "api").mkdir()
     chat = Chat(desk, cwd=theirs / "api").user("walrus")
     desk.run("export", tmp_path / "desk.db")
-    home.run("import", tmp_path / "desk.db")
+    home.run("import", tmp_path / "desk.db", "--own")
     shutil.rmtree(theirs)
     (repository(desk, "shop", "git@example.com:dev/other.git") / "api").mkdir()  # its path, but not its project
     assert "--folder" in home.run("resume", chat.id, "--yes").err

@@ -348,3 +348,18 @@ class TestTwoMachinesOfOneMember:
         desktop.configure("exclude = ['diary']")
 
         assert [sync(home)[0] for home in (desktop, laptop)] in ([0, 1], [1, 0])
+
+
+def test_a_session_from_someone_elses_file_stays_home(team, member):
+    colleague = team.machine("colleague")
+    theirs = Chat(colleague, "theirs", cwd=clone(colleague, "shop")).user("the wombat is theirs")
+    colleague.json("export", file := colleague.path / "theirs.vibemem")
+    member.json("import", file)
+    chat(member).user("the numbat is mine")
+
+    share(member)
+    assert "numbat" in team.everything() and "wombat" not in team.everything()
+
+    member.json("import", file, "--own")
+    sync(member)
+    assert found(member, "wombat") == [("dev1", theirs.id)]

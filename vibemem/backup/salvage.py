@@ -3,7 +3,7 @@
 from vibemem.backup.comparing import descends, is_whole, lacking_messages
 from vibemem.config import Settings
 from vibemem.notes import exchange
-from vibemem.store import hosts, marking, marks, requests, tombstones
+from vibemem.store import hosts, marking, marks, ownership, requests, tombstones
 from vibemem.store.change import Change, changing, last_message_key
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database
@@ -32,8 +32,9 @@ def salvage(db: Database, rescued: Database, settings: Settings) -> None:
 
 def _state_of_this_machine(db: Database, rescued: Database) -> None:
     with db.transaction():
-        for row in rescued.rows("SELECT id, name, named FROM host"):
+        for row in rescued.rows("SELECT id, name, named, own FROM host"):
             hosts.take_label(db, *row)
+        ownership.claim(db, ownership.own_machines(rescued))
         for table, condition in {"meta": _META_KEPT, **dict.fromkeys(_TABLES_KEPT, "TRUE")}.items():
             for row in rescued.rows(f"SELECT * FROM {table} WHERE {condition}"):
                 db.rows(f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)

@@ -46,6 +46,8 @@ class Session:
     tags: tuple[str, ...]
     revived_from: str | None
     """The session that it goes on from, which has the earlier turns."""
+    foreign: bool = field(default=False, kw_only=True)
+    """It came from someone else's file, so it is not briefed, dreamt of, shared or counted as the user's work."""
     member: str | None = field(default=None, kw_only=True)
     """Who shared it, if it was read from the team's server."""
 

@@ -30,6 +30,7 @@ from vibemem.handoff.results import Origin
 from vibemem.notes.models import Note
 from vibemem.projects import ALL, is_outside_projects
 from vibemem.render.frame import CLOSING, source_of
+from vibemem.render.labels import typist
 from vibemem.text.clean import one_line
 
 _USUAL_PORT = "8423"
@@ -174,9 +175,7 @@ def _print_origin(app: App, origin: Origin, number: int) -> None:
     for earlier in origin.earlier_prompts:
         output.echo(_INDENT + output.styled(one_line(f"earlier: {earlier.text}", width), dim=True))
     if origin.prompt:
-        for line in wrap(
-            one_line(f"{'task' if origin.parent else origin.member or 'you'}: {origin.prompt}", 3 * width), width
-        ):
+        for line in wrap(one_line(f"{'task' if origin.parent else typist(origin)}: {origin.prompt}", 3 * width), width):
             output.echo(_INDENT + output.styled(line))
     output.echo(_INDENT + output.styled(one_line(origin.summary, width), fg="cyan"))
     read_on = app.read_on(origin, origin.index)

@@ -12,7 +12,7 @@ from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
 from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
-from vibemem.sync.wording import summary
+from vibemem.sync.wording import on_strangers, summary
 from vibemem.text.phrases import counted, size
 
 _IDS_SHOWN = 5
@@ -78,20 +78,22 @@ def _print_export(report: ExportReport, target: str) -> None:
 @click.argument("file", type=click.Path(readable=False))
 @dry_run_option
 @purges_option
-@click.option("--own", is_flag=True, help="It is from a machine of yours, so all its notes and marks count.")
+@click.option("--own", is_flag=True, help="It is from a machine of yours, so all that is in it counts as yours.")
 @json_option
 def import_file(app: App, file: str, dry_run: bool, apply_purges: bool, own: bool, as_json: bool) -> None:
     """Merge an export, another machine's database, or your chats.
 
     Chats come as the zip of a chat service's data export, its folder or its conversations.json. It also reads
     vibecockpit's memory.db. The file is only read, and importing it again changes nothing.
-    For example: vibemem import laptop.vibemem
+    For example: vibemem import laptop.vibemem --own
     """
     with output.progress_bar() as progress:
         report = app.memory.import_file(file, dry_run=dry_run, apply_purges=apply_purges, own=own, progress=progress)
-    if report.notes.waiting:
-        output.tell(f"If the file is your own, this approves its notes: {app.command_line('import', file, '--own')}")
     _print_merge(app, report, as_json, app.command_line("import", file, "--apply-purges"))
+    if report.foreign:
+        output.tell(on_strangers(report))
+    if report.foreign or report.notes.waiting:
+        output.tell(f"If the file is your own, say so: {app.command_line('import', file, '--own')}")
     if not report.complete:
         raise click.ClickException("The import is incomplete. The warnings say what it lacks.")
 

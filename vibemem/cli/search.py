@@ -22,7 +22,7 @@ from vibemem.cli.options import (
     team_option,
     tsv_option,
 )
-from vibemem.render.labels import listed_facts, marks_of, role
+from vibemem.render.labels import listed_facts, marks_of, role, typist
 from vibemem.search.hits import Hit
 from vibemem.text.clean import one_line
 from vibemem.text.phrases import counted, matching_sessions
@@ -123,7 +123,7 @@ def _print_hit(app: App, hit: Hit, number: int) -> None:
     ]
     agent = output.in_agents_colour(hit.provider, hit.provider)
     output.echo(_INDENT + agent + output.styled(" · " + " · ".join(facts), dim=True))
-    speaker = {**_SPEAKERS, "user": hit.member or "you", "assistant": hit.provider}.get(hit.kind, hit.kind)
+    speaker = {**_SPEAKERS, "user": typist(hit), "assistant": hit.provider}.get(hit.kind, hit.kind)
     for line in _snippet_lines(hit, f"{speaker}: "):
         output.echo(_INDENT + line)
     for reason in hit.explanation:

@@ -22,6 +22,7 @@ from vibemem.search.terms import any_of
 from vibemem.store import belonging, sessions, turns
 from vibemem.store.database import Database
 from vibemem.store.messages import messages
+from vibemem.store.ownership import IS_OWN
 
 _MOST_HITS = 3
 _NOTES_READ = 20
@@ -51,10 +52,10 @@ def recall(
 ) -> Recall:
     if is_outside_projects(folder) or not (words := cues_in(prompt)):
         return Recall("", [])
-    project = belonging.to_project_at(db, settings, locate(folder))
+    project, values = belonging.to_project_at(db, settings, locate(folder))
     kin = sessions.by_key(db, sql.with_forks(db, without)).values()  # they share turns with the one that asks
     own = {*without, *(id for each in kin for id in (each.session, each.revived_from) if id)}
-    index = Index(db, Scope(db, filters, without=own, within=project), exact=True)
+    index = Index(db, Scope(db, filters, without=own, within=(f"{project} AND {IS_OWN}", values)), exact=True)
     cues, postings = echoes.weighed(index, words)
     offers = list(_notes(NoteContext(db, settings, folder), cues, own)) if settings.notes_enabled else []
     offers += [_session(db, each) for each in echoes.echoing(index, cues, postings)[:_MOST_HITS]]

@@ -7,6 +7,7 @@ from vibemem.history.sql import TAKEN_BACK
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.ownership import IS_OWN
 
 
 class Recent(NamedTuple):
@@ -21,14 +22,14 @@ def recent(db: Database, among: Condition, without: Sequence[str], limit: int) -
     condition, values = among
     select = f"""SELECT key, parent IS NOT NULL, headless IS 1, coalesce(updated, 0) FROM active_session s
                  WHERE {condition} AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (s.id, s.parent))
-                 ORDER BY 2, 3, updated DESC, id LIMIT ?"""
+                 AND {IS_OWN} ORDER BY 2, 3, updated DESC, id LIMIT ?"""
     return [Recent(*row) for row in db.rows(select, *values, as_json(without), limit)]
 
 
 def latest_subagents(db: Database, parent: str, limit: int) -> list[tuple[int, int]]:
-    """Each one's key, and how many messages it has."""
-    select = """SELECT key, messages FROM active_session
-                WHERE key IN (SELECT session FROM copy WHERE parent = ?) ORDER BY updated DESC LIMIT ?"""
+    """Each one's key, and how many messages it has. Only someone else's session has sub-agents of theirs."""
+    select = f"""SELECT key, messages FROM active_session s WHERE key IN (SELECT session FROM copy WHERE parent = ?1)
+                 AND ({IS_OWN} OR NOT (SELECT {IS_OWN} FROM session s WHERE id = ?1)) ORDER BY updated DESC LIMIT ?2"""
     return db.rows(select, parent, limit)
 
 

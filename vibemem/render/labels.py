@@ -10,11 +10,15 @@ def is_conversation(message: Message) -> bool:
     return message.kind in ("user", "assistant")
 
 
+def typist(session: Session) -> str:
+    return session.member or ("they" if session.foreign else "you")
+
+
 def speaker(message: Message, session: Session) -> str:
     if (provider := session.provider) == DOCUMENT:
         return "section"
     names = {
-        "user": session.member or "you",
+        "user": typist(session),
         "assistant": provider,
         "tool_call": message.tool or "tool call",
         "tool_result": "result",
@@ -35,7 +39,8 @@ def outcome(message: Message) -> str:
 def role(session: Session) -> str:
     """What sets it apart from a person's whole session, if anything."""
     marks = {"prompts only": session.prompts_only, "sub-agent": session.parent, "headless": session.headless}
-    return next((mark for mark in marks if marks[mark]), "")
+    own = next((mark for mark in marks if marks[mark]), "")
+    return f"someone else's {own}".rstrip() if session.foreign else own
 
 
 def length_of(session: Session) -> str:
@@ -57,6 +62,7 @@ def session_facts(session: Session) -> list[tuple[str, str]]:
     facts = {
         "Document" if is_document else "Session": session.session,
         "Shared by": session.member,
+        "From": "someone else's file" * session.foreign,
         "File": session.cwd if is_document else None,
         "Marks": marks_of(session),
         "Parent": session.parent,

@@ -12,7 +12,7 @@ from vibemem.base.dates import start_of
 from vibemem.base.errors import InvalidInputError
 from vibemem.base.filters import Filters
 from vibemem.config import Settings
-from vibemem.reports import sql
+from vibemem.reports import sql, strangers
 from vibemem.reports.grouping import UNKNOWN, projects_of, top_of
 from vibemem.reports.prices import Tariff, rates_for, tariffs_of
 from vibemem.reports.spending import Spending, Spent
@@ -59,6 +59,8 @@ def usage(db: Database, settings: Settings, by: By, filters: Filters) -> Usage:
     if by not in get_args(By):
         raise InvalidInputError(f"Usage cannot be grouped by {by!r}. Use one of: {', '.join(get_args(By))}.")
     spending = Spending(db, filters)
+    for selection in (spending.selection, spending.at_any_time):
+        strangers.leave_out(selection, filters)
     tariffs = tariffs_of(sql.models(db, spending.at_any_time), settings.prices)
     spent, undecided = spending.gather({size for each in tariffs.values() for it in each for size, _ in it.tiers[1:]})
     priced = [(each, _cost(each, tariffs.get(each.model or "", []))) for each in spent]
@@ -70,7 +72,7 @@ def usage(db: Database, settings: Settings, by: By, filters: Filters) -> Usage:
     rows.sort(key=lambda row: (0, 0, row.key) if by in PERIODS else (-(row.cost or 0), -row.tokens, row.key))
     unpriced = sorted({each.model or UNKNOWN for each, cost in priced if cost is None and each.size is not None})
     notices = _notices(spent, undecided, unpriced, sql.count_without_tokens(db, spending.selection))
-    return Usage(by, rows, _row("total", None, priced), unpriced, notices)
+    return Usage(by, rows, _row("total", None, priced), unpriced, notices + strangers.notices(db, filters))
 
 
 def _cost(spent: Spent, tariffs: list[Tariff]) -> float | None:

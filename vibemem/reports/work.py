@@ -16,7 +16,7 @@ from vibemem.history.plans import open_items
 from vibemem.history.results import Commit
 from vibemem.history.runs import Run, places_written
 from vibemem.history.sql import TAKEN_BACK, own_prompts
-from vibemem.reports import sql
+from vibemem.reports import sql, strangers
 from vibemem.reports.grouping import UNKNOWN, Project, projects_of, top_of
 from vibemem.shell.programs import purpose
 from vibemem.store import sessions
@@ -80,15 +80,17 @@ class Report:
 
 
 def report(db: Database, filters: Filters) -> Report:
-    selection = select(db, filters)
+    selection = strangers.leave_out(select(db, filters), filters)
     if not (filters.get("since") or filters.get("session")):
         latest = next((each.updated for each in sessions.newest(db, selection, 1)), None)
         if last := latest and to_local(min(latest, to_datetime(selection.until) or latest)).date():
-            selection = select(db, filters, {"since": (last - timedelta(_USUAL_DAYS - 1)).isoformat()})
+            filters = {**filters, "since": (last - timedelta(_USUAL_DAYS - 1)).isoformat()}
+            selection = strangers.leave_out(select(db, filters), filters)
     parents, projects = sql.parents(db), projects_of(db, selection.of_whole_sessions())
     # Sub-agents come along, though a filter such as --model may not have let them in.
     keys = {*projects, *(key for key in parents if top_of(key, parents) in projects)}
     found = sessions.by_key(db, keys | {top_of(key, parents) for key in keys})
+    keys = {key for key in keys if strangers.are_wanted(filters) or not found[key].foreign}
     families: dict[Project, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for key in sorted(keys, key=lambda key: (_span(found[key]), found[key].session)):
         top = top_of(key, parents)
@@ -96,7 +98,8 @@ def report(db: Database, filters: Filters) -> Report:
     reader = _Reader(db, selection, found)
     work = [reader.project(project, families[project]) for project in sorted(families)]
     since, until = to_datetime(selection.since), to_datetime(selection.until)
-    return Report(since, until, [each for each in work if each.sessions], reader.notices())
+    notices = reader.notices() + strangers.notices(db, filters)
+    return Report(since, until, [each for each in work if each.sessions], notices)
 
 
 class _Reader:

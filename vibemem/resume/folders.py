@@ -27,18 +27,15 @@ def folder_here(db: Database, settings: Settings, session: Session, place: tuple
         return _exists(folder) and not (remote and remote_at(folder) not in (remote, None))
 
     recorded = [folder for folder in (session.cwd, checkout, project_path) if folder]
-    if session.member:  # theirs may be there too, on a machine that several people use
+    is_anothers = bool(session.member) or session.foreign
+    if is_anothers:  # theirs may be there too, on a machine that several people use
         recorded = list(map(_in_this_home, recorded))
     below = projects.place_in(projects.absolute(session.cwd or "", None), checkout) or ""
-    clones = (
-        (top for top in _checkouts(db, recorded, bool(session.member)) if remote_at(top) == remote)
-        if remote
-        else iter(())
-    )
+    clones = (top for top in _checkouts(db, recorded, is_anothers) if remote_at(top) == remote) if remote else iter(())
     by_path = filter(may_be_it, (*recorded, *map(_in_this_home, recorded)))
     if clone := next(clones, None):
         return inside if os.path.isdir(inside := os.path.normpath(os.path.join(clone, below))) else clone
-    if session.member and remote:  # a teammate's path says nothing of this machine
+    if is_anothers and remote:  # their path says nothing of this machine
         return None
     return next(by_path, None) or next(filter(may_be_it, _repository_around(session.cwd or "")), None)
 

@@ -84,6 +84,8 @@ class Planner:
         native_id, path = session.session.partition(":")[2], locations.transcript_path(self.db, session.session)
         if session.member:
             return f"This is {session.member}'s session, so the agent gets it as quoted data, not as its own turns."
+        if session.foreign and path is None:
+            return "This came from someone else's file, so the agent gets it as quoted data, not as its own turns."
         if session.provider != provider.name:
             return f"{provider.label} cannot open another agent's transcript."
         if path is None and not session.prompts_only:

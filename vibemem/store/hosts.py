@@ -40,7 +40,7 @@ def register(db: Database, name: str) -> str:
         for key, value in zip(("machine", "path", "inode"), _location(db), strict=True):
             db.set_meta(key, value)
         db.execute(
-            """INSERT INTO host VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+            """INSERT INTO host VALUES (?, ?, ?, TRUE) ON CONFLICT DO UPDATE
                SET name = excluded.name, named = max(named + 1, excluded.named) WHERE name != excluded.name""",
             (host, name, times.now()),
         )
@@ -60,12 +60,12 @@ def label(db: Database, host: str | None) -> str | None:
     return name
 
 
-def take_label(db: Database, host: str, name: str, named: int) -> None:
-    """Another machine's, if it is the later one."""
+def take_label(db: Database, host: str, name: str, named: int, own: bool) -> None:
+    """Another machine's, if it is the later one. `own` counts only for a machine that is new here."""
     db.execute(
-        """INSERT INTO host VALUES (?, ?, ?)
+        """INSERT INTO host VALUES (?, ?, ?, ?)
            ON CONFLICT DO UPDATE SET name = excluded.name, named = excluded.named WHERE excluded.named > named""",
-        (host, name, named),
+        (host, name, named, own),
     )
 
 

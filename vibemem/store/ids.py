@@ -11,6 +11,7 @@ from vibemem.base.typed import is_last, sessions_named, with_index
 from vibemem.store import belonging
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.ownership import IS_OWN
 from vibemem.store.tombstones import DELETED, SHOWN
 from vibemem.text.clean import one_line
 from vibemem_providers.values import checksum
@@ -22,7 +23,7 @@ _KNOWN = """
 
 
 def last(db: Database, deleted: bool = False) -> str:
-    """The latest session of the current folder's project, or with `deleted` the one that was deleted last.
+    """The user's latest session in the current folder's project, or with `deleted` the one deleted last.
 
     As in a briefing, an agent's own is passed over: it has that before it, and asks for the one that came earlier.
     """
@@ -32,7 +33,7 @@ def last(db: Database, deleted: bool = False) -> str:
     order = "(SELECT clock FROM tombstone WHERE subject = s.id)" if deleted else "updated"
     found: str | None = db.value(
         f"""SELECT id FROM any_session s WHERE {project} AND hidden = ? AND parent IS NULL AND id NOT {IN_LIST}
-            ORDER BY {order} DESC, id LIMIT 1""",
+            AND {"TRUE" if deleted else IS_OWN} ORDER BY {order} DESC, id LIMIT 1""",
         *values,
         DELETED if deleted else SHOWN,
         as_json(agent.session for agent in enclosing_agents() if agent.session),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from vibemem.base import times
 from vibemem.base.errors import InvalidInputError
 from vibemem.config import Settings
-from vibemem.store import hosts, marks, sessions
+from vibemem.store import hosts, marks, ownership, sessions
 from vibemem.store.change import Change, changing
 from vibemem.store.database import Database
 from vibemem.store.marks import STAR, TAG, TITLE, Mark
@@ -44,12 +44,14 @@ def take(change: Change, scrubber: Scrubber, offered: Iterable[Mark]) -> set[str
 
 
 def may_come_from_anyone(db: Database, mark: Mark) -> bool:
-    """Whether the machine that recorded the session made it, and it replaces no mark of another's."""
+    """Whether another of the user's machines made it, or the session's own did and it replaces no other's mark."""
+    if mark.writer in ownership.own_machines(db):
+        return bool(mark.writer != db.meta("host"))
     recorder = db.value("SELECT host FROM session WHERE id = ?", mark.session)
     writers = {
         old.writer for old in marks.stored(db, [mark.session]) if mark.id == old.id or mark.subject == old.subject
     }
-    return {mark.writer, *writers} == {recorder} and recorder != db.meta("host")
+    return {mark.writer, *writers} == {recorder}
 
 
 def scrub(change: Change, scrubber: Scrubber, session: str) -> None:

@@ -16,6 +16,7 @@ from vibemem.store.facts import PROMPTS_ONLY
 from vibemem.store.filters import Selection
 from vibemem.store.ids import last, refuse_document, refuse_several
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.ownership import IS_FOREIGN
 from vibemem.store.sources import IS_TRANSCRIPT
 from vibemem.store.tombstones import EXCLUDED
 from vibemem.text.clean import one_line
@@ -26,7 +27,7 @@ _COLUMNS = f"""
     NOT EXISTS (SELECT 1 FROM copy JOIN source ON source.key = copy.source
                 WHERE copy.session = s.key AND NOT gone AND {IS_TRANSCRIPT}),
     NOT EXISTS (SELECT 1 FROM copy WHERE copy.session = s.key AND messages AND fidelity IS NOT {PROMPTS_ONLY}),
-    {revivals.MARK_OF_S}"""
+    {revivals.MARK_OF_S}, {IS_FOREIGN}"""
 
 
 def by_key(db: Database, keys: Iterable[int]) -> dict[int, Session]:
@@ -139,7 +140,7 @@ def _session(marked: list[marks.Mark], member: str | None, *row: Any) -> Session
     id, provider, parent, title, path, cwd, checkout, branch, model, host, started, updated, headless, count, *rest = (
         row
     )
-    *tokens, gone, prompts_only, lineage = rest
+    *tokens, gone, prompts_only, lineage, foreign = rest
     input_tokens, output_tokens, cached_tokens = (number or 0 for number in tokens)
     return Session(
         session=id,
@@ -165,5 +166,6 @@ def _session(marked: list[marks.Mark], member: str | None, *row: Any) -> Session
         starred=any(mark.kind == marks.STAR for mark in marked),
         tags=tuple(mark.value for mark in marked if mark.kind == marks.TAG),
         revived_from=link.original if (link := revivals.link_in(lineage)) else None,
+        foreign=bool(foreign),
         member=member,
     )

@@ -47,7 +47,7 @@ def new_id_if_renamed(db: Database, name: str, archives: Sequence[Archive]) -> l
     host = hosts.this_host(db, name) or ""
     named = queries.named_at(db, host)
     labels = (row for archive in archives if (row := archive.catalog.rows.get(RowId(HOSTS, host))))
-    if named is None or not any(label != name and since > named for _, label, since in labels):
+    if named is None or not any(label != name and since > named for _, label, since, _ in labels):
         return []
     with exclusive(db.path, "reindex", wait=True), db.transaction():
         hosts.leave_id_to_clone(db, name)

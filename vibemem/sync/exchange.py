@@ -91,7 +91,8 @@ class Exchange:
             barred = queries.barred(db)
         rules = (settings.exclude, settings.redact_patterns, settings.redact_personal, barred)
         place = (__version__, db.meta("host"), self._folder, list(self._keyring.keys), self._keyring.adopted)
-        return blake2b(ascii((rules, place, listing, held.copies, list(held.rows.values()))).encode()).digest()
+        trust = self._merge.own
+        return blake2b(ascii((rules, place, trust, listing, held.copies, list(held.rows.values()))).encode()).digest()
 
     def _receive(self, inbox: Inbox) -> None:
         db, dry_run = self._db, self._report.dry_run

@@ -34,10 +34,15 @@ def import_file(
         return import_chats(db, settings, path, dry_run, progress)
     with _opened(db, path) as archive:
         subjects = {id.key for id in archive.catalog.rows if id.table is TOMBSTONES}
-        merge = Merge(db, settings, dry_run, apply_purges, progress, subjects, own)
+        merge = Merge(db, settings, dry_run, apply_purges, progress, subjects, own or _is_own_cockpit(path))
         merge.take([archive])
     merge.report.warnings += archive.catalog.warnings
     return merge.report
+
+
+def _is_own_cockpit(path: Path) -> bool:
+    """Where vibecockpit itself writes it."""
+    return path.resolve() == (Path.home() / ".config/vibecockpit/cache/memory.db").resolve()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from vibemem.base.errors import StoreError
 from vibemem.base.progress import OnProgress, Progress
 from vibemem.config import Settings
 from vibemem.ingest.indexer import reindex
-from vibemem.store import hosts, ledger, marking, tombstones
+from vibemem.store import hosts, ledger, marking, ownership, tombstones
 from vibemem.store.change import Change, changing, filling
 from vibemem.store.copies import CopyWriter
 from vibemem.store.database import Database, explained
@@ -33,7 +33,7 @@ from vibemem.sync.planning import IncomingCopy, Plan, is_barred, make_plan, rows
 from vibemem.sync.preparing import MessageBatch, prepared
 from vibemem.sync.reports import MergeReport
 from vibemem.sync.sql import queries
-from vibemem.sync.tables import CONFIRMED_PURGES, MARKS, TOMBSTONES, Record
+from vibemem.sync.tables import CONFIRMED_PURGES, HOSTS, MARKS, TOMBSTONES, Record
 from vibemem.text.phrases import counted, size
 from vibemem.text.scrub import Scrubber
 
@@ -47,7 +47,7 @@ class _RollBack(Exception):
 class Merge:
     """If a purge is applied, the caller erases the traces.
 
-    `subjects` limits the purges that are reported or applied. `own` says that the notes and marks are the user's.
+    `subjects` limits the purges that are reported or applied. `own` says that the files are the user's.
     """
 
     def __init__(
@@ -65,12 +65,14 @@ class Merge:
         self.settings = settings
         self._apply_purges = apply_purges
         self.progress = progress
-        self._subjects, self._own = subjects, own
+        self._subjects, self.own = subjects, own
         self._outcome = Outcome(db)
         self._notes = NoteMerge(db, settings, subjects, own)
         self._confirmed: set[Record] = set()
-        self._guarded: set[str] = set()
-        """The sessions that were here before, which someone else's file cannot mark at will."""
+        self._claimed: set[str] = set()
+        """The machines that turn out to be the user's."""
+        self._unclaimed: set[str] = set()
+        """The sessions that would be the user's if the files were."""
         self._done = 0
 
     @cached_property
@@ -83,7 +85,7 @@ class Merge:
         self._confirmed = rows_in(archives, CONFIRMED_PURGES)
         plan = make_plan(db, archives, self.progress)
         marks = sorted(map(Mark._make, rows_in(archives, MARKS)))
-        self._guarded = set() if self._own else {id for id in {mark.session for mark in marks} if is_stored(db, id)}
+        self._weigh_machines(archives)
         if self.report.dry_run:
             self._dry_run(plan, marks)
             return
@@ -96,7 +98,7 @@ class Merge:
                 protection = protect_own_copies(db, self.settings.host, archives)
                 self.report.warnings += protection.warnings
                 plan = make_plan(db, archives, self.progress, protection.promoted)
-            if plan.rows or plan.notes or plan.copies or self._due_purges():
+            if plan.rows or plan.notes or plan.copies or self._claimed or self._due_purges():
                 self._store(plan)
         if queries.has_tombstones(db):
             ledger.save(db)  # even if nothing was new, since the last run may have been killed just before this
@@ -106,6 +108,16 @@ class Merge:
             with changing(db) as change:
                 self._take_marks(change, news)
         self._conclude(plan)
+
+    def _weigh_machines(self, archives: Sequence[Archive]) -> None:
+        """A file speaks for all the machines in it, but for those that were strangers to its writer."""
+        labels, copies = rows_in(archives, HOSTS), [id for archive in archives for id in archive.catalog.copies]
+        unlabelled = {id.writer for id in copies} - {id for id, *_ in labels}
+        news = (unlabelled | {id for id, *_, own in labels if own}) - ownership.own_machines(self.db)
+        if self.own:
+            self._claimed = news
+        else:
+            self._unclaimed = {id.session for id in copies if id.writer in news}
 
     def _store(self, plan: Plan) -> None:
         """Deletes commit with the first sessions, so a small import is one transaction."""
@@ -158,6 +170,11 @@ class Merge:
         for id, row in rows.items():
             if id.table.take:
                 id.table.take(change, self._scrubber, row)
+        ownership.meet(self.db, {incoming.header.writer for incoming in plan.copies})
+        if self._claimed:
+            foreign = ownership.foreign_sessions(self.db)
+            ownership.claim(self.db, self._claimed)
+            self._outcome.note_claimed(foreign - ownership.foreign_sessions(self.db))
         lift_purges(self.db, plan.lifted)
         self._notes.take(plan, self._due_purges())
 
@@ -168,11 +185,10 @@ class Merge:
 
     def _take_marks(self, change: Change, marks: list[Mark]) -> None:
         config.check_current(self.settings)
-        guarded = (mark for mark in marks if mark.session in self._guarded)
-        refused = {mark for mark in guarded if not marking.may_come_from_anyone(self.db, mark)}
+        refused = {mark for mark in marks if not (self.own or marking.may_come_from_anyone(self.db, mark))}
         self.report.marked += len(marking.take(change, self._scrubber, (it for it in marks if it not in refused)))
         if sessions := {mark.session for mark in refused}:
-            left_out = f"Titles, stars or tags for {counted(len(sessions), 'session')} of yours were left out."
+            left_out = f"Titles, stars or tags for {counted(len(sessions), 'session')} were left out."
             self.report.warnings.append(f"{left_out} If the file is your own, import it with --own.")
 
     def _take_purges(self, change: Change) -> list[str]:
@@ -220,6 +236,10 @@ class Merge:
         self._outcome.count_into(self.report)
         self._notes.count_into(self.report)
         self.report.excluded = len(plan.excluded)
+        if self._unclaimed:
+            # A dry run stores no turns to judge by.
+            untold = {incoming.header.session for incoming in plan.copies if self.report.dry_run}
+            self.report.foreign = len(self._unclaimed & (ownership.foreign_sessions(self.db) | untold))
         self.report.purges = self._with_text(_sessions(queries.purged_elsewhere(self.db, self._subjects)))
 
     def _due_purges(self) -> list[str]:

@@ -54,6 +54,11 @@ class Outcome:
             if not action.deleted:
                 self._restores.add(action.subject)
 
+    def note_claimed(self, sessions: set[str]) -> None:
+        """They were someone else's, and are now the user's."""
+        self._remember(sessions)
+        self._copied |= sessions
+
     def count_into(self, report: MergeReport) -> None:
         for session, before in sorted(self._before.items()):
             tally(report, session, before, self._state(session), session in self._copied, session in self._restores)

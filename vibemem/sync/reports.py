@@ -72,6 +72,8 @@ class MergeReport(Merged):
 
     marked: int = 0
     """Got a title, a star or a tag from elsewhere, or lost one."""
+    foreign: int = 0
+    """Count as someone else's, because the file was not called the user's own."""
     notes: MergedNotes = field(default_factory=MergedNotes)
     warnings: list[str] = field(default_factory=list)
     dry_run: bool = False

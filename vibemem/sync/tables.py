@@ -46,9 +46,9 @@ class SyncedTable:
 
 
 def _take_label(change: Change, scrubber: Scrubber, row: Record) -> None:
-    host, name, named = row
+    host, name, named, _ = row
     if host != change.db.meta("host"):  # a machine names itself
-        hosts.take_label(change.db, host, one_line(scrubber.field(name), 64) or "unnamed", named)
+        hosts.take_label(change.db, host, one_line(scrubber.field(name), 64) or "unnamed", named, own=False)
 
 
 def _take_action(change: Change, scrubber: Scrubber, row: Record) -> None:
@@ -58,8 +58,17 @@ def _take_action(change: Change, scrubber: Scrubber, row: Record) -> None:
 
 
 HOSTS = SyncedTable(
-    "host", (("id", checks.host_id), ("name", checks.text), ("named", checks.clock)), slice(2, 3), _take_label
+    "host",
+    (
+        ("id", checks.host_id),
+        ("name", checks.text),
+        ("named", checks.clock),
+        ("own", lambda value: value is None or checks.flag(value)),  # an older file knows no strangers
+    ),
+    slice(2, 4),
+    _take_label,
 )
+"""Only a file of the user's own is believed on `own`, which the merge takes apart from the label."""
 TOMBSTONES = SyncedTable(
     "tombstone",
     (

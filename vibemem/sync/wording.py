@@ -21,6 +21,13 @@ def summary(report: MergeReport, *, roomy: bool = False) -> str:
     return " ".join(sentences)
 
 
+def on_strangers(report: MergeReport) -> str:
+    return (
+        f"Taken as someone else's: {counted(report.foreign, 'session')}. You can search and read them, "
+        "but they are not briefed, dreamt of, shared or counted as your work."
+    )
+
+
 def _counts(merged: Merged, dry_run: bool, noun: str | None) -> str:
     parts = [
         (True, counted(merged.added, noun) if noun else f"{merged.added:,}", "added", "add"),

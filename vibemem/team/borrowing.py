@@ -75,7 +75,7 @@ class Borrowed:
             header = CopyHeader(id, host, 0, host, 0, 0, facts).checked()
         except checks.MalformedError:
             return None
-        hosts.take_label(db, host, one_line(self._scrubber.field(session.host or ""), 64) or "unknown", 0)
+        hosts.take_label(db, host, one_line(self._scrubber.field(session.host or ""), 64) or "unknown", 0, own=True)
         copy = CopyWriter.create(change, id, host, host, 0)
         copy.set_facts(change, header.facts.scrubbed(self._scrubber))
         tags = [(marks.TAG, one_line(str(tag), 100)) for tag in session.tags[:_MOST_TAGS]]

@@ -8,6 +8,7 @@ from vibemem.notes.sql.expressions import LIVING
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.lists import IN_LIST, as_json
+from vibemem.store.ownership import IS_OWN
 
 PROFILE = "profile"
 SEEN = "any"
@@ -36,9 +37,10 @@ class Said(NamedTuple):
 def unread(db: Database) -> list[tuple[str, int]]:
     """Each session's id and the index to go on from: the latest first, and headless runs after all others."""
     return db.rows(
-        """SELECT id, coalesce(CAST(state AS INTEGER), 0) AS start
-           FROM active_session LEFT JOIN dreamt_model ON subject = id
-           WHERE parent IS NULL AND messages > start ORDER BY coalesce(headless, FALSE), updated DESC, id"""
+        f"""SELECT id, coalesce(CAST(state AS INTEGER), 0) AS start
+            FROM active_session s LEFT JOIN dreamt_model ON subject = id
+            WHERE parent IS NULL AND messages > start AND {IS_OWN}
+            ORDER BY coalesce(headless, FALSE), updated DESC, id"""
     )
 
 
@@ -49,9 +51,9 @@ def session(db: Database, id: str) -> Subject | None:
 
 def typed_since(db: Database, time: int, limit: int) -> list[tuple[str, int, str]]:
     """Id, key and provider, the latest first."""
-    select = """SELECT id, key, provider FROM active_session
-                WHERE parent IS NULL AND NOT coalesce(headless, FALSE) AND updated > ?
-                ORDER BY updated DESC, id LIMIT ?"""
+    select = f"""SELECT id, key, provider FROM active_session s
+                 WHERE parent IS NULL AND NOT coalesce(headless, FALSE) AND updated > ? AND {IS_OWN}
+                 ORDER BY updated DESC, id LIMIT ?"""
     return db.rows(select, time, limit)
 
 

@@ -7,6 +7,7 @@ from vibemem.history.sql import FIRST_HAND, TAKEN_BACK
 from vibemem.store.bodies import unpack
 from vibemem.store.database import Database
 from vibemem.store.flags import FAILED, REWOUND
+from vibemem.store.ownership import IS_OWN
 
 # What a fork copied changes when its original comes or goes. Raise the number to have every session read again.
 _STATE = """'2 ' || s.messages || ' ' || copy.key || ' ' || generation || ' '
@@ -34,7 +35,7 @@ def unread(db: Database) -> list[Unread]:
     rows = db.rows(
         f"""SELECT s.key, {_STATE} AS now, parent IS NULL AND NOT coalesce(headless, FALSE)
             FROM session AS s JOIN copy ON copy.key = shown LEFT JOIN dreamt_session ON dreamt_session.session = s.key
-            WHERE NOT hidden AND provider != '{DOCUMENT}' AND state IS NOT now ORDER BY started, id"""
+            WHERE NOT hidden AND provider != '{DOCUMENT}' AND state IS NOT now AND {IS_OWN} ORDER BY started, id"""
     )
     return [Unread(*row) for row in rows]
 
@@ -54,11 +55,11 @@ def wordings(db: Database) -> list[tuple[str, str, str]]:
 def promising(db: Database) -> list[Any]:
     """The observations of each theme that may be worth a proposal, from the eldest on."""
     return db.rows(
-        """SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, remote, host_id, body
+        f"""SELECT theme, s.id, idx, sort, coalesce(parent, s.id), project_path, remote, host_id, body
            FROM sighting JOIN active_session AS s ON s.key = sighting.session
            WHERE theme IN (SELECT theme FROM sighting WHERE theme != '' GROUP BY theme
                            HAVING max(sort = 'request') OR count(DISTINCT session) > 1 AND max(sort != 'error'))
-             AND theme NOT IN (SELECT mark FROM decided)
+             AND theme NOT IN (SELECT mark FROM decided) AND {IS_OWN}
            ORDER BY theme, started, s.id, idx"""
     )
 
@@ -103,8 +104,8 @@ def first_index(db: Database, session: int) -> Any:
 
 def at_work(db: Database, provider: str, time: int) -> list[tuple[str, str, str | None]]:
     """Id, project path and remote."""
-    select = """SELECT id, coalesce(project_path, ''), remote FROM active_session
-                WHERE provider = ? AND parent IS NULL AND ? BETWEEN started AND updated"""
+    select = f"""SELECT id, coalesce(project_path, ''), remote FROM active_session s
+                 WHERE provider = ? AND parent IS NULL AND ? BETWEEN started AND updated AND {IS_OWN}"""
     return db.rows(select, provider, time)
 
 
@@ -118,8 +119,8 @@ def any_written_between(db: Database, first: int, last: int) -> bool:
 def in_projects(db: Database) -> list[tuple[str, str | None, int, str, str]]:
     """Project path, remote, key, id and title, the newest first."""
     return db.rows(
-        """SELECT project_path, remote, key, id, title FROM active_session
-           WHERE parent IS NULL AND project_path NOT NULL ORDER BY updated DESC, id"""
+        f"""SELECT project_path, remote, key, id, title FROM active_session s
+            WHERE parent IS NULL AND project_path NOT NULL AND {IS_OWN} ORDER BY updated DESC, id"""
     )
 
 

@@ -13,6 +13,7 @@ from vibemem.store.migrations import (
     m10_documents,
     m11_expiry,
     m12_model,
+    m13_strangers,
 )
 
 APPLICATION_ID = 0x76696265  # "vibe"
@@ -30,4 +31,5 @@ MIGRATIONS = (
     m10_documents.SQL,
     m11_expiry.SQL,
     m12_model.SQL,
+    m13_strangers.SQL,
 )

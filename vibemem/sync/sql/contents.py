@@ -13,7 +13,7 @@ from vibemem.store.environments import WITH_ENVIRONMENT
 from vibemem.store.facts import FACT_COLUMNS, Facts
 from vibemem.sync import checks
 from vibemem.sync.format import CopyHeader, CopyInfo, Turn
-from vibemem.sync.tables import ALL_TABLES, MARKS, NOTE_TABLES, TABLES, Record, SyncedTable
+from vibemem.sync.tables import ALL_TABLES, HOSTS, MARKS, NOTE_TABLES, TABLES, Record, SyncedTable
 
 TOUCHED_FILES = ", ".join(
     f"(SELECT group_concat(path, char(10)) FROM touch WHERE message = message.key AND written = {written})"
@@ -114,7 +114,8 @@ class ExportContents(Contents):
     def _rows(self, db: apsw.Connection, table: SyncedTable, where: str = "TRUE") -> list[Any]:
         if not db.table_exists("main", table.name):
             return []
-        return db.execute(f"SELECT {table.column_list} FROM {table.name} WHERE {where}").fetchall()
+        columns = f"id, name, named, {_or_null(db, 'host', ['own'])}" if table is HOSTS else table.column_list
+        return db.execute(f"SELECT {columns} FROM {table.name} WHERE {where}").fetchall()
 
     def _copies(self, db: apsw.Connection, where: str = "TRUE") -> list[Any]:
         select = f"SELECT {self._session}, writer, key, generation, messages, updated FROM copy WHERE {where}"

@@ -80,7 +80,7 @@ def _session_id(provider: str, native: str) -> str:
 def _machine(catalog: Catalog, name: str) -> str:
     """vibecockpit knows a machine by its name alone, so every importer derives the same id from that."""
     id = f"vibecockpit-{blake2b(name.encode(), digest_size=8).hexdigest()}"
-    catalog.add_row(HOSTS, (id, name or "unknown", 0))
+    catalog.add_row(HOSTS, (id, name or "unknown", 0, True))
     return id
 
 

@@ -7,6 +7,7 @@ from vibemem.store.addresses import SESSION_SHIFT
 from vibemem.store.belonging import Condition
 from vibemem.store.database import Database
 from vibemem.store.environments import WITH_ENVIRONMENT
+from vibemem.store.ownership import IS_OWN
 from vibemem.sync.format import Turn
 from vibemem.sync.sql.contents import TOUCHED_FILES
 
@@ -25,14 +26,14 @@ class Outline(NamedTuple):
 
 
 def outlines(db: Database) -> list[Outline]:
-    """Of the sessions that are shown, the latest first."""
+    """Of the user's own sessions that are shown, the latest first."""
     rows = db.rows(
-        """SELECT key, id, parent, project_path NOT NULL, coalesce(updated, 0), messages, json_array(
+        f"""SELECT key, id, parent, project_path NOT NULL, coalesce(updated, 0), messages, json_array(
                host, project_path, remote,
                (SELECT group_concat(writer || generation) FROM copy WHERE session = s.key),
                (SELECT group_concat(id || clock) FROM mark WHERE session = s.id),
                (SELECT model || state FROM embedded WHERE session = s.key))
-           FROM active_session s ORDER BY updated DESC, id"""
+           FROM active_session s WHERE {IS_OWN} ORDER BY updated DESC, id"""
     )
     return list(map(Outline._make, rows))
 

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from vibemem import Filters, Memory
 from vibemem.base.progress import OnProgress
-from vibemem.sync.wording import summary
+from vibemem.sync.wording import on_strangers, summary
 from vibemem.text.phrases import counted, size
 from vibemem.tui.base_app import BaseApp
 from vibemem.tui.dialogs.job import JobDialog
 from vibemem.tui.dialogs.path import PathDialog
 from vibemem.tui.panes.search.status import in_words
+
+_IF_OWN = "If the file is your own, say so with `vibemem import FILE --own`."
 
 
 def ask_to_import(app: BaseApp) -> None:
@@ -46,6 +48,7 @@ def _import(path: Path, memory: Memory, progress: OnProgress) -> list[str]:
     return [
         summary(report, roomy=True),
         *(sentence.format(counted(number, "session")) for sentence, number in asides.items() if number),
+        *([on_strangers(report), _IF_OWN] if report.foreign else []),
         *([waiting] if report.notes.waiting else []),
         *report.warnings,
     ]

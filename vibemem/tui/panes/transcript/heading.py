@@ -30,6 +30,7 @@ class Heading(LinesWidget):
             [phrase(session.provider, styles.agent(session.provider)), phrase(session.model or "", styles.muted)], " "
         )
         lack = "prompts only" if session.prompts_only else "transcript not on this machine" * session.source_gone
+        lack = "from someone else's file" if session.foreign else lack
         lack = f"shared by {session.member}" if session.member else lack
         return [
             titled(session, styles.strong, Text(local_time(session.updated), styles.muted), width, styles),
