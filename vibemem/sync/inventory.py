@@ -1,6 +1,7 @@
 """What this machine has to offer a sync folder, and whether a pack holds anything besides."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from functools import cached_property
 
 from vibemem.config import Settings
@@ -109,4 +110,5 @@ class Inventory:
         session = segment.id.session
         if is_own and is_pruned(self.db, session):
             return True
-        return tombstones.is_purged(self.db, session, segment.pack.header(segment.id).facts.parent)
+        with closing(segment.pack):  # or Windows would not remove it
+            return tombstones.is_purged(self.db, session, segment.pack.header(segment.id).facts.parent)
