@@ -3,6 +3,7 @@
 import pytest
 
 import vibemem
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem.base import audit_log
 from vibemem.notes.models import OutdatedError
@@ -186,6 +187,15 @@ def test_piped_text_is_refused_rather_than_garbled(home, piped, cause):
 
     assert refused.status == 2 and cause in refused.err
     assert home.json("note list")["notes"] == []
+
+
+def test_an_editor_may_be_a_launcher_with_options(home):
+    home.run("note", "add", "Port 8080", "--slug", "port")
+    real = home.script("editor" if WINDOWS else "code", "Path(args[1]).write_text(f'Port {args[0]}')")
+    home.write("bin/code.cmd", f'@"{real}" %*')
+    home.env["EDITOR"] = "code --wait"
+
+    assert home.json("note edit", "port")["text"] == "Port --wait"
 
 
 def test_text_comes_from_an_editor_or_a_pipe(home):

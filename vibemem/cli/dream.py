@@ -9,6 +9,7 @@ from vibemem.agents.shell import current_agent
 from vibemem.base.errors import InvalidInputError, NotFoundError
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.editor import edited
 from vibemem.cli.options import command, db_option, json_option, refresh_option
 from vibemem.proposals.models import USUAL_DEPTHS, Proposal
 from vibemem.text.clean import one_line
@@ -156,7 +157,7 @@ def _ask(app: App, proposal: Proposal) -> bool:
         try:
             if key != "e":
                 done = app.memory.decide(proposal.id, choices[key])
-            elif text := _edited(proposal.wording or ""):
+            elif text := edited(proposal.wording or "", "use `vibemem review accept ID --text`"):
                 done = app.memory.decide(proposal.id, "accept", text=text)
             else:
                 continue
@@ -176,14 +177,6 @@ def _key() -> str:
     except EOFError:
         return "q"
     return {"": "q", "\x1b": "q", " ": "s"}.get(key, key)
-
-
-def _edited(wording: str) -> str:
-    """Empty if the person left the editor without saving."""
-    try:
-        return (click.edit(wording + "\n", extension=".md") or "").strip()
-    except click.ClickException as error:
-        raise InvalidInputError(f"{error.message}. Set $EDITOR, or use `vibemem review accept ID --text`.") from None
 
 
 def _print_prompts(prompts: list[str], as_json: bool) -> None:

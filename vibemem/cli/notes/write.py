@@ -9,6 +9,7 @@ import click
 from vibemem.base.errors import InvalidInputError, VibememError
 from vibemem.cli import output
 from vibemem.cli.app import App
+from vibemem.cli.editor import edited
 from vibemem.cli.notes.common import attribute_options, expect_option, note_argument, notes_of
 from vibemem.cli.notes.printing import marks, print_proposed
 from vibemem.cli.options import command, json_option
@@ -137,7 +138,7 @@ def _in_editor(text: str, is_person: bool) -> str:
     has_editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not is_person or not (has_editor or sys.stdin.isatty()):
         raise click.UsageError("Say what to change, with --text or another option.")
-    return click.edit(text + "\n", extension=".md", require_save=False) or ""
+    return edited(text, "use --text", require_save=False)
 
 
 def _report(app: App, note: SavedNote, done: str, as_json: bool) -> None:
