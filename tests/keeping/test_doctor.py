@@ -1,5 +1,6 @@
 import os
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
@@ -89,21 +90,42 @@ def test_a_synced_folder_is_warned_of(home, marker):
     assert "synced folder" in said(home, "location")
 
 
-def test_a_network_file_system_is_warned_of(home, monkeypatch):
-    mounts = home.write("mounts", f"/dev/sda / ext4 rw 0 0\nnas:/home {home.path} nfs4 rw 0 0\n")
-    monkeypatch.setattr("vibemem.base.mounts.MOUNT_TABLE", mounts)
+@pytest.fixture(params=["linux", "darwin"])
+def mount(request, home, monkeypatch):
+    """Makes the home folder a mount of some kind, as each system tells of it."""
+
+    def mount(kind):
+        monkeypatch.setattr("vibemem.base.mounts.sys", SimpleNamespace(platform=request.param))
+        if request.param == "linux":
+            table = home.write("mounts", f"/dev/sda / ext4 rw 0 0\nnas:/home {home.path} {kind} rw 0 0\n")
+            monkeypatch.setattr("vibemem.base.mounts.MOUNT_TABLE", table)
+        else:
+            partition = SimpleNamespace(mountpoint=str(home.path), fstype=kind)
+            monkeypatch.setattr("os.path.ismount", lambda path: path == home.path)
+            monkeypatch.setattr("psutil.disk_partitions", lambda all: [partition] * all)
+
+    return mount
+
+
+def test_a_network_file_system_is_warned_of(home, mount):
+    mount("nfs4")
     assert "(nfs4)" in said(home, "location")
 
 
-@posix_only
 @pytest.mark.parametrize(
     ("kind", "setting", "has_wal"),
-    [("nfs4", "", False), ("cifs", "", False), ("nfs4", 'journal = "wal"', True), ("9p", "", True), ("ext4", "", True)],
+    [
+        ("nfs4", "", False),
+        ("smbfs", "", False),
+        ("nfs4", 'journal = "wal"', True),
+        ("9p", "", True),
+        ("ext4", "", True),
+    ],
 )
-def test_a_database_on_a_network_has_no_wal_unless_asked(home, monkeypatch, kind, setting, has_wal):
+def test_a_database_on_a_network_has_no_wal_unless_asked(home, mount, kind, setting, has_wal):
     chat = Chat(home).user("keep me")
     home.run("reindex")
-    monkeypatch.setattr("vibemem.base.mounts.MOUNT_TABLE", home.write("mounts", f"nas:/ {home.path} {kind} rw 0 0\n"))
+    mount(kind)
     home.configure(setting)
 
     assert home.found("keep") == [chat.id]
