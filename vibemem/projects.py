@@ -6,9 +6,10 @@ A project is its git remote where it has one, and otherwise its real path. It is
 import os
 import posixpath
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -16,9 +17,13 @@ from typing import NamedTuple
 from vibemem.text.clean import clean
 from vibemem_providers.registry import installed
 
+if sys.platform == "darwin":
+    import fcntl
+
 ALL = "*"
 """In place of a project's name: every project."""
 
+_LONGEST_PATH = 1024  # on macOS
 _ROOTED = re.compile(r"[/\\~]|[a-zA-Z]:[/\\]")
 _DRIVE = re.compile(r"(?:/mnt/([a-z])|/?([a-zA-Z]):)(?=/|$)")
 _WINDOWS_PREFIX = re.compile(r"^//[?.]/(?=[a-z]:)|^//(?:\?/UNC/)?wsl(?:\.localhost|\$)/[^/]+|(?<=^//)\?/UNC/", re.I)
@@ -92,7 +97,7 @@ def place_in(path: str, *folders: str | None) -> str | None:
 
 def is_outside_projects(folder: str) -> bool:
     """The home folder and those above it are where a program starts that has no project open."""
-    return is_within(os.path.realpath(os.path.expanduser("~")), real_path(folder))
+    return is_within(real_path(os.path.expanduser("~")), real_path(folder))
 
 
 def locate(folder: str) -> Place:
@@ -142,8 +147,19 @@ def _nested_worktree() -> re.Pattern[str]:
 def real_path(path: str) -> str:
     with suppress(ValueError):  # a NUL
         if is_local(path):
-            return os.path.realpath(path)
+            return _in_its_own_case(os.path.realpath(path))
     return path
+
+
+def _in_its_own_case(folder: str) -> str:
+    """macOS takes `~/code` for `~/Code`, and only on Windows does `realpath` set that right."""
+    if sys.platform == "darwin":
+        with suppress(OSError), ExitStack() as stack:
+            stack.callback(os.close, handle := os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+            own = os.fsdecode(fcntl.fcntl(handle, fcntl.F_GETPATH, bytes(_LONGEST_PATH)).partition(b"\0")[0])
+            if comparable(own).casefold() == comparable(folder).casefold():  # and not by way of its volume
+                return own
+    return folder
 
 
 def _top_of_repository(folder: str) -> str | None:

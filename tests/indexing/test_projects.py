@@ -28,6 +28,16 @@ def test_worktrees_and_subfolders_group_under_their_repository(home):
     assert project_paths(home) == [str(top)] * 4
 
 
+def test_a_folder_is_one_project_in_whatever_case_it_was_typed(home):
+    folder, typed = home.write("Code/Shop/app.py", "").parent, home.path / "code/shop"
+    if not typed.exists():
+        pytest.skip("needs a file system that ignores case")
+    for number, cwd in enumerate([folder, typed]):
+        Chat(home, f"chat{number}", cwd=cwd).user("hello")
+
+    assert project_paths(home, "--project", home.path / "CODE/SHOP") == [str(folder)] * 2
+
+
 def test_a_repository_of_dotfiles_does_not_swallow_other_folders(home):
     home.write(".git/HEAD", "")
     folder = home.write("scratch/notes.txt", "").parent
