@@ -1,6 +1,7 @@
 """What an embedding model is, and the kind that runs on this machine: a sentence-transformers export to ONNX."""
 
 import os
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
@@ -97,6 +98,7 @@ def fetch(name: str) -> str:
         from huggingface_hub.errors import EntryNotFoundError  # noqa: PLC0415 - optional
     except ImportError as error:
         raise missing_extra(error) from None
+    warnings.filterwarnings("ignore", ".*uses symlinks")  # on Windows it copies instead, which is as good
     try:
         tokenizer = Path(hf_hub_download(name, _TOKENIZER))
         for file in _WEIGHTS:

@@ -86,7 +86,7 @@ def _opened_in(storage: str, stamp: str) -> list[str]:
 def _on_disk(folder: str, slug: str) -> Iterator[str]:
     """The existing folders below `folder` that the rest of a slug could stand for."""
     if os.name == "nt" and folder == os.sep:
-        folder, slug = f"{slug[:1]}:{os.sep}", slug[2:]
+        folder, slug = f"{slug[:1].upper()}:{os.sep}", slug[2:]
     for name in _names(folder):
         step, path = _slug(name), os.path.join(folder, name)
         if step and f"{slug}-".startswith(f"{step}-") and os.path.isdir(path):

@@ -113,7 +113,7 @@ def advice(listing: Listing, app: BaseApp) -> list[Text]:
     else:
         heading = "No sessions yet"
         try:
-            lines = where_it_looks(app.settings).replace(os.path.expanduser("~/"), "~/").split("\n")
+            lines = where_it_looks(app.settings).replace(os.path.expanduser(f"~{os.sep}"), f"~{os.sep}").split("\n")
         except ConfigError as error:
             lines = [str(error)]
         lines.append(f"{app.key_for('import')} imports a file.")
