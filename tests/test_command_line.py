@@ -10,6 +10,7 @@ from click.testing import CliRunner
 
 import vibemem
 from support.mishaps import posix_only
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem.cli import COMMANDS, main
 
@@ -208,11 +209,15 @@ def test_no_color_takes_the_colour_off_a_terminal(home, monkeypatch, no_color, c
         assert [b"\x1b[" in stream.getvalue() for stream in (out, err)] == [coloured] * 2
 
 
-def test_the_folder_is_cursors_workspace_or_else_the_one_that_was_removed(home, monkeypatch):
+def test_the_folder_is_cursors_workspace(home):
     (folder := home.path / "shop-api").mkdir()
     home.env["WORKSPACE_FOLDER_PATHS"] = f"{folder},/elsewhere"
     assert home.json("brief")["project"] == "shop-api"
 
+
+@pytest.mark.skipif(WINDOWS, reason="Windows does not remove the current folder")
+def test_the_folder_is_the_one_that_was_removed(home, monkeypatch):
+    (folder := home.path / "shop-api").mkdir()
     monkeypatch.chdir(folder)
     folder.rmdir()
     home.env["PWD"] = str(folder)

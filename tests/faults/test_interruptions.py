@@ -6,7 +6,7 @@ import os
 import pytest
 
 from exchange.helpers import export
-from support.mishaps import SECRET, posix_only, traces
+from support.mishaps import SECRET, traces
 from support.transcripts import Chat
 from vibemem.ingest import batches, lookback, workers, writer
 from vibemem_providers import jsonl
@@ -60,7 +60,6 @@ def test_a_rewrite_under_new_ids_that_is_cut_short_shows_nothing_twice(home):
     assert shown(home, chat) == [("one", False), ("two", False), ("three", True), ("four", False)]
 
 
-@posix_only
 def test_a_file_that_is_replaced_while_it_is_read_is_read_again(home):
     chat = Chat(home).user("one").assistant("two")
     successor = Chat(home, "successor").user("three").assistant("four").user("five").path.rename(home.path / "next")
@@ -70,7 +69,6 @@ def test_a_file_that_is_replaced_while_it_is_read_is_read_again(home):
     assert [text for text, _ in shown(home, chat)] == ["one", "two", "three", "four", "five"]
 
 
-@posix_only
 def test_a_file_that_expires_while_it_is_read_is_stored_whole(home, monkeypatch):
     monkeypatch.setattr(jsonl, "_CHUNK_BYTES", 600)
     chat = Chat(home).user("one").assistant("two").user("three").assistant("four")

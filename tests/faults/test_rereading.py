@@ -3,6 +3,7 @@
 import json
 
 from support.databases import execute, install_with_databases
+from support.systems import any_bytes_in_names
 from support.transcripts import Chat
 from vibemem_providers.codex import Codex
 
@@ -81,6 +82,7 @@ def test_a_richer_copy_does_not_erase_turns_that_only_the_poorer_had(home):
     assert (len(shown), shown[-2:]) == (14, ["and hail?", "Hail too."])
 
 
+@any_bytes_in_names
 def test_a_lone_surrogate_in_a_stamp_stops_nothing(home):
     install_with_databases(home, "cursor/editor")
     [transcript], state = home.path.rglob("*.jsonl"), next(home.path.rglob("state.vscdb"))

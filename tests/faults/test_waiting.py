@@ -1,20 +1,18 @@
 """Nothing hangs without a word, behind another process or on a FIFO, and nothing incomplete ends well."""
 
 import os
-import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
-from support.mishaps import ids, posix_only, snapshot
+from support.mishaps import ids, snapshot
 from support.systems import make_fifo
 from support.transcripts import Chat
 from vibemem.base import paths
 from vibemem.store import waiting
-
-pytestmark = posix_only
 
 HOLDER = """
 import apsw, sys, time
@@ -41,7 +39,7 @@ def held(file, stopped=True, working_for=0):
         try:
             holder.stdout.readline()
             if stopped:
-                holder.send_signal(signal.SIGSTOP)
+                psutil.Process(holder.pid).suspend()
             yield holder.pid
         finally:
             holder.kill()

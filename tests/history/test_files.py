@@ -1,23 +1,24 @@
 """`diff` and `cat`, against what really became of the files, and with real git."""
 
 import itertools
+import os
 import random
 import shutil
 import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
 from support.home import GIT
 from support.scripted import Scripted
+from support.systems import WINDOWS
 from vibemem import IncompleteError
 from vibemem_providers import Edit, Message, Rewind, SessionInfo, WholeFile
 
 NOON = 1_772_366_400_000
 TEXT = "".join(f"line {number}\n" for number in range(1, 13))
 TOKEN = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dF3hJ5"
-needs_git = pytest.mark.skipif(not GIT or sys.platform == "win32", reason="needs git, and any file name")
+needs_git = pytest.mark.skipif(not GIT, reason="needs git")
 
 
 class Agent:
@@ -75,7 +76,7 @@ def applied(folder, files, patch):
         (folder / name).write_bytes(text.encode())
     done = git(folder, "apply", "--allow-empty", patch=patch.encode())
     assert done.returncode == 0, f"{done.stderr.decode()}\n{patch}"
-    return {str(it.relative_to(folder)): it.read_bytes().decode() for it in folder.rglob("*") if it.is_file()}
+    return {it.relative_to(folder).as_posix(): it.read_bytes().decode() for it in folder.rglob("*") if it.is_file()}
 
 
 def hunks_by_git(folder, before, after):
@@ -88,7 +89,7 @@ def hunks_by_git(folder, before, after):
 def work_at_random(chance, agents, files, scratch):
     """Changes `files`, and has the agents record it in each of the ways that real ones do."""
     words = itertools.count()
-    names = ["a.py", "src/b.go", "sp ace.md", 'q"uo.txt', "ü/日本.txt", "-dash.c", "e.txt"]
+    names = ["a.py", "src/b.go", "sp ace.md", "quo.txt" if WINDOWS else 'q"uo.txt', "ü/日本.txt", "-dash.c", "e.txt"]
 
     def text(newline):
         lines = [chance.choice([f"w{next(words)};", f"\tw{next(words)};", "", "}", "-- x"]) for _ in range(20)]
@@ -386,5 +387,5 @@ def test_a_terminal_gets_colours_and_no_control_characters(home, agent, monkeypa
     agent.create("a.py", "safe\x1b]0;title\x07\n")
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
     monkeypatch.setattr("vibemem.cli.output._colour", lambda: True)
-    assert home.run("cat", "a.py").out == "safe\n"
-    assert home.run("diff", "one").out.endswith("\x1b[32m+safe\x1b[0m\n")
+    assert home.run("cat", "a.py").out == f"safe{os.linesep}"
+    assert home.run("diff", "one").out.endswith(f"\x1b[32m+safe\x1b[0m{os.linesep}")

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support.home import Home
-from support.systems import make_fifo, make_link
+from support.systems import any_bytes_in_names, make_fifo, make_link
 from support.transcripts import Chat
 from vibemem_providers import limits
 
@@ -121,6 +121,7 @@ def test_a_damaged_archive_costs_that_file_alone(home):
     assert json.loads(home.run("reindex", "--json").out)["errors"] == 1
 
 
+@any_bytes_in_names
 def test_links_loops_and_odd_names(home):
     chat = Chat(home).user("hello")
     projects = chat.path.parent.parent

@@ -156,7 +156,7 @@ def test_what_leaves_a_file_leaves_the_index(home, runbook):
     home.assert_sound()
     runbook.write_text("")
     assert home.found("balancer") == []
-    runbook.write_text(RUNBOOK)
+    runbook.write_text(RUNBOOK, "utf-8")
     assert home.found("standby") == [id]
 
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from support.systems import make_link
+from support.systems import any_bytes_in_names, make_link
 
 
 def test_an_obsidian_vault_arrives_as_linked_candidates(home, notes):
@@ -90,8 +90,8 @@ def test_json_lines_from_elsewhere_are_candidates_and_bad_lines_are_named(home, 
     ("name", "content", "text"),
     [
         ("plain.md", "No front matter\r\nat all\r\n", "No front matter\nat all"),
-        ("  ?!.MD", "---\n---\nAn odd name", "An odd name"),
-        ("caf\udce9.md", "A name that is not UTF-8", "A name that is not UTF-8"),
+        ("  #!.MD", "---\n---\nAn odd name", "An odd name"),
+        pytest.param("caf\udce9.md", "A name that is not UTF-8", "A name that is not UTF-8", marks=any_bytes_in_names),
         ("rules.md", "---\nJust a rule\n---\nand more", "---\nJust a rule\n---\nand more"),
         ("open.md", "---\ntags: a\nNever closed", "---\ntags: a\nNever closed"),
         ("broken.md", "---\ntags: [a\ntitle: x\n---\nThe body", "The body"),

@@ -2,32 +2,31 @@
 
 import json
 import re
-import sys
 from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
 
+from support.home import VIBEMEM
 from support.scripted import Scripted
-from support.systems import WINDOWS
+from support.systems import posix_only
 from support.transcripts import Chat
 from vibemem_providers import Message, SessionInfo
 from vibemem_providers.registry import installed
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 TASKS = {"session": "part of a session", "notes": "Below are notes", "profile": "Below are prompts"}
-SCRIPT = """cat > "$HOME/prompt"; { cat "$HOME/prompt"; printf '\\0'; } >> "$HOME/sent"
-%s
-for about in %s; do
-  grep -q "${about#*=}" "$HOME/prompt" && { cat "$HOME/${about%%%%=*}.json" 2>/dev/null || echo '{"proposals": []}'; }
-done; true"""
-WITHOUT_SH = f"""
-    (home / "prompt").write_bytes(prompt := sys.stdin.buffer.read())
-    with (home / "sent").open("ab") as sent:
-        sent.write(prompt + bytes(1))
-    for file in (home / f"{{name}}.json" for name, task in {TASKS}.items() if task.encode() in prompt):
-        print(file.read_text() if file.exists() else '{{"proposals": []}}')
+LISTEN = """
+import subprocess
+prompt = sys.stdin.buffer.read().decode()
+with (home / "sent").open("ab") as sent:
+    sent.write(prompt.encode() + bytes(1))
 """
+ANSWER = f"""
+for file in (home / f"{{name}}.json" for name, task in {TASKS}.items() if task in prompt):
+    print(file.read_text() if file.exists() else '{{"proposals": []}}')
+"""
+TELL_FOLDER = "(home / 'where').write_text(os.getcwd())"
 NOTES = [
     "The cache is flushed by a cron job",
     "A nightly job empties Redis",
@@ -45,18 +44,15 @@ NOTES = [
 class Model:
     def __init__(self, desk):
         self.desk, self.home = desk, desk.home
-        self.does("")
+        self.does()
         self.configure()
 
     def configure(self, toml=""):
         self.home.configure(f'{toml}\nmodel.command = ["think"]\n')
 
-    def does(self, shell):
-        """Before it answers."""
-        if WINDOWS and not shell:
-            self.home.script("think", WITHOUT_SH)
-            return
-        self.home.program("think", SCRIPT % (shell, " ".join(f"'{name}={task}'" for name, task in TASKS.items())))
+    def does(self, *lines):
+        """Python, before it answers."""
+        self.home.script("think", "\n".join([LISTEN, *lines, ANSWER]))
 
     def answers(self, about, *proposals):
         self.home.write(f"{about}.json", json.dumps({"proposals": proposals}))
@@ -67,7 +63,7 @@ class Model:
     def sent(self):
         """Since this was last asked."""
         file = self.home.path / "sent"
-        prompts = file.read_text().split("\0")[:-1] if file.exists() else []
+        prompts = file.read_bytes().decode().split("\0")[:-1] if file.exists() else []
         file.unlink(missing_ok=True)
         return prompts
 
@@ -97,8 +93,11 @@ def talk(desk, **options):
     return desk.chat(**options).user("Why does checkout stall?").assistant("A table lock. I now lock by row.")
 
 
-def vibemem(*words):
-    return f"{sys.executable} -m vibemem {' '.join(words)}"
+def vibemem(*words, unmarked=False, cwd=".", input=""):
+    """A line for the model that runs a command. What it prints goes to `out` and `err` in the home folder."""
+    env = "dict(os.environ, VIBEMEM_MODEL_RUN='')" if unmarked else "None"
+    files = "stdout=open(home / 'out', 'ab'), stderr=open(home / 'err', 'ab')"
+    return f"subprocess.run({[*VIBEMEM, *words]}, env={env}, cwd={str(cwd)!r}, input={input.encode()!r}, {files})"
 
 
 def test_a_lesson_waits_for_the_user_and_then_cites_its_message(desk, model):
@@ -199,13 +198,16 @@ def test_the_answer_is_found_after_thinking_aloud_and_in_a_fence(desk, model):
 @pytest.mark.parametrize(
     ("script", "told"),
     [
-        ("echo Not logged in >&2; exit 3", "status 3. Check that it runs by itself. It said: Not logged in"),
-        ("echo I cannot help; exit", "not the JSON"),
-        ('cat "$HOME/prompt"; exit', "not the JSON"),
-        ("""echo '{"proposals": ["x"]}'; exit""", "not the JSON"),
-        ("""echo '{"proposals":'; yes [ | head -n 90000; exit""", "not the JSON"),
-        ("yes", "printed over 256,000 bytes"),
-        ('rm "$0"; exit 1', "status 1"),
+        (
+            "print('Not logged in', file=sys.stderr); sys.exit(3)",
+            "status 3. Check that it runs by itself. It said: Not logged in",
+        ),
+        ("print('I cannot help'); sys.exit()", "not the JSON"),
+        ("print(prompt); sys.exit()", "not the JSON"),
+        ("""print('{"proposals": ["x"]}'); sys.exit()""", "not the JSON"),
+        ("""print('{"proposals":' + '[' * 90_000); sys.exit()""", "not the JSON"),
+        ("while True: print('y' * 1000)", "printed over 256,000 bytes"),
+        pytest.param("(home / 'bin/think').unlink(); sys.exit(1)", "status 1", marks=posix_only),
     ],
 )
 def test_a_failure_is_a_warning_and_the_session_is_asked_about_again(desk, model, script, told):
@@ -216,7 +218,7 @@ def test_a_failure_is_a_warning_and_the_session_is_asked_about_again(desk, model
     failed = desk.home.run("dream", "--depth", "model")
 
     assert (failed.status, desk.queue()) == (0, []) and told in failed.err
-    model.does("")
+    model.does()
     assert len(model.dream()["proposals"]) == 1
 
 
@@ -233,20 +235,26 @@ def test_a_missing_program_is_named_once(desk, model):
 
 def test_it_runs_with_no_shell_in_an_empty_folder_without_the_passphrase(desk, model):
     talk(desk)
-    model.does('{ echo "$1"; ls -A; echo "$VIBEMEM_SYNC_PASSPHRASE"; } > "$HOME/saw"; pwd > "$HOME/where"')
+    model.does(
+        "(home / 'saw').write_text(str([args, os.listdir(), os.getenv('VIBEMEM_SYNC_PASSPHRASE')]))", TELL_FOLDER
+    )
     desk.home.configure("model.command = ['~/bin/think', '$(id); *']")
 
     model.dream()
 
-    assert (desk.home.path / "saw").read_text() == "$(id); *\n\n"
+    assert (desk.home.path / "saw").read_text() == str([["$(id); *"], [], None])
     assert not (desk.home.path / (desk.home.path / "where").read_text().strip()).exists()
 
 
-@pytest.mark.parametrize("hangs", [True, False])
+@pytest.mark.parametrize("hangs", [True, pytest.param(False, marks=posix_only)])
 def test_its_children_end_with_it(desk, model, hangs):
     talk(desk)
-    escaping = f'{sys.executable} -Sc "import os, time; os.setsid(); time.sleep(60)" & echo $! >> "$HOME/pids"; wait'
-    model.does('(sleep 60 & echo $! > "$HOME/pids"); ' + (escaping if hangs else ":"))
+    model.does(
+        "sleep = [sys.executable, '-Sc', 'import time; time.sleep(60)']",
+        f"children = [subprocess.Popen(sleep, start_new_session=escapes) for escapes in (False, {hangs})]",
+        "(home / 'pids').write_text(' '.join(str(child.pid) for child in children))",
+        "children[0].wait()" * hangs,
+    )
     model.configure(f"model.timeout = {1 if hangs else 60}")
 
     warnings = model.dream()["warnings"]
@@ -260,20 +268,21 @@ def test_its_children_end_with_it(desk, model, hangs):
 
 def test_its_hooks_and_servers_find_the_memory_closed(desk, model):
     talk(desk)
-    search, hook = vibemem("search", "checkout"), vibemem("hook", "start", "claude")
-    add = vibemem("note", "add", "Smuggled")
-    model.does(f"""{{ (cd /; {search}); (unset VIBEMEM_MODEL_RUN; {add})
-                      echo '{{"cwd": "{desk.project}"}}' | {hook}; echo "hook $?"; }} > "$HOME/out" 2> "$HOME/err" """)
+    model.does(
+        vibemem("search", "checkout", cwd="/"),
+        vibemem("note", "add", "Smuggled", unmarked=True),
+        vibemem("hook", "start", "claude", input=json.dumps({"cwd": str(desk.project)})) + ".check_returncode()",
+    )
 
-    model.dream()
+    assert model.dream()["warnings"] == []
 
-    assert ((desk.home.path / "out").read_text(), desk.notes()) == ("hook 0\n", [])
+    assert ((desk.home.path / "out").read_text(), desk.notes()) == ("", [])
     assert (desk.home.path / "err").read_text().count("closed to the model") == 3
 
 
 def test_the_transcript_of_its_run_is_not_indexed(desk, model, monkeypatch):
     talk(desk)
-    model.does('pwd > "$HOME/where"')
+    model.does(TELL_FOLDER)
     model.dream()
     [prompt], folder = model.sent(), (desk.home.path / "where").read_text().strip()
     before = desk.home.json("sessions")["sessions"]
@@ -410,7 +419,7 @@ def test_changes_to_over_a_fifth_of_the_notes_are_all_dropped(model, notes):
 
 def test_a_note_that_changes_while_the_model_thinks_is_left_alone(desk, model, notes):
     model.answers("notes", lesson("Refunds take five working days", "rewrite", model.labels(NOTES[8])))
-    model.does(f"(cd; unset VIBEMEM_MODEL_RUN; {vibemem('note', 'edit', notes[8]['id'], '--tag', 'x')} >&2)")
+    model.does(vibemem("note", "edit", notes[8]["id"], "--tag", "x", unmarked=True, cwd=desk.home.path))
 
     report = model.dream()
 
@@ -420,7 +429,7 @@ def test_a_note_that_changes_while_the_model_thinks_is_left_alone(desk, model, n
 def test_a_rule_that_is_added_while_the_model_thinks_holds_at_once(desk, model):
     talk(desk), talk(desk)
     model.answers("session", lesson("Zebras lock rows"))
-    model.does("""echo 'exclude = ["shop-api"]' >> "$HOME/.config/vibemem/config.toml" """)
+    model.does("""print("exclude = ['shop-api']", file=open(home / ".config/vibemem/config.toml", "a"))""")
 
     assert model.dream()["proposals"] == []
     assert len(model.sent()) == 1 and b"Zebras" not in desk.home.stored_bytes()
@@ -475,7 +484,7 @@ def test_what_a_note_says_already_is_not_proposed(desk, model):
 
 def test_the_daily_dream_asks_once_and_logs_no_word_of_the_models(desk, model):
     talk(desk)
-    model.does("echo zebra >&2; exit 1")
+    model.does("sys.exit('zebra')")
 
     first, _ = (desk.home.json("schedule run")["run"] for _ in range(2))
 

@@ -5,6 +5,7 @@ import pytest
 
 from support.growing import read_by_line
 from support.shown import said, tokens
+from support.systems import with_slashes
 from support.transcripts import Chat
 from vibemem_providers import Edit, Machine, Request, Task, WholeFile
 from vibemem_providers.claude import Claude
@@ -237,7 +238,9 @@ def test_the_root_follows_its_variable(home):
 
 
 def test_wsl_adds_the_windows_root():
-    assert "/mnt/c/Users/dev/.claude" in Claude().roots(Machine("/home/dev", {}, "linux", "/mnt/c/Users/dev"))
+    assert "/mnt/c/Users/dev/.claude" in with_slashes(
+        Claude().roots(Machine("/home/dev", {}, "linux", "/mnt/c/Users/dev"))
+    )
 
 
 def test_a_sub_agent_resumes_its_parent():

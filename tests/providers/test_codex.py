@@ -6,6 +6,7 @@ import zstandard
 
 from support.growing import read_by_line
 from support.shown import said, tokens
+from support.systems import with_slashes
 from vibemem_providers import Edit, Machine
 from vibemem_providers.codex import Codex
 
@@ -324,7 +325,7 @@ def test_new_types_are_reported_and_an_unused_thread_is_not(home):
 
 def test_roots():
     machine = Machine("/home/dev", {"CODEX_HOME": "/srv/codex"}, "linux", "/mnt/c/Users/dev")
-    assert Codex().roots(machine) == ["/srv/codex", "/mnt/c/Users/dev/.codex"]
+    assert with_slashes(Codex().roots(machine)) == ["/srv/codex", "/mnt/c/Users/dev/.codex"]
 
 
 PATCH = "*** Begin Patch\n*** Update File: a.py\n@@\n-a\n+b\n*** End Patch"

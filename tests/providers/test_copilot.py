@@ -4,6 +4,7 @@ import pytest
 
 from support.adapters import messages_of
 from support.shown import said, tokens
+from support.systems import with_slashes
 from vibemem_providers import Edit, Machine, WholeFile
 from vibemem_providers.copilot import Copilot
 
@@ -117,7 +118,7 @@ def test_the_flat_layout(home):
 
 def test_roots_and_resume():
     machine = Machine("/home/dev", {"COPILOT_HOME": "/srv/copilot"}, "linux", "/mnt/c/Users/dev")
-    assert Copilot().roots(machine) == ["/srv/copilot", "/mnt/c/Users/dev/.copilot"]
+    assert with_slashes(Copilot().roots(machine)) == ["/srv/copilot", "/mnt/c/Users/dev/.copilot"]
     assert Copilot().resume("abc/ports", "").command == ("copilot", "--resume=abc")
 
 

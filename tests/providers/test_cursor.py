@@ -14,6 +14,7 @@ import pytest
 from support.adapters import messages_of
 from support.databases import execute, install_with_databases
 from support.home import GIT
+from support.systems import WINDOWS, with_slashes
 from support.traffic import traffic
 from vibemem_providers import Edit, Machine, Task, WholeFile
 from vibemem_providers.cursor import Cursor
@@ -178,7 +179,7 @@ def test_a_large_database_is_read_by_key_and_no_handle_stays_open(home, state):
 
 
 def test_a_live_database_is_read_in_place_and_left_alone(home, state):
-    odd = (home.path / ".config/Cursor").rename(home.path / "Cursor 100% #1?")
+    odd = (home.path / ".config/Cursor").rename(home.path / ("Cursor 100% #1" if WINDOWS else "Cursor 100% #1?"))
     home.configure(f"[roots]\ncursor = [{json.dumps(str(odd))}]")
     path = odd / "User/globalStorage/state.vscdb"
     with closing(apsw.Connection(str(path))) as editor:
@@ -357,7 +358,7 @@ def test_only_a_cli_chat_resumes_by_id(home, store, state):
     ],
 )
 def test_roots(platform, environ, windows_home, expected):
-    assert expected <= set(Cursor().roots(Machine("/h", environ, platform, windows_home)))
+    assert expected <= set(with_slashes(Cursor().roots(Machine("/h", environ, platform, windows_home))))
 
 
 def uses(name, arguments, result=None, status="completed", **more):

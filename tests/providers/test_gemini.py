@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from support.adapters import messages_of
+from support.systems import with_slashes
 from vibemem_providers import Edit, Machine, WholeFile
 from vibemem_providers.gemini import Gemini
 
@@ -223,7 +224,7 @@ def test_an_mcp_tool_is_named_with_its_server(home):
 def test_damage_costs_one_record_and_unknown_types_are_reported(home):
     home.install("gemini/log")
     path = transcript_file(home)
-    path.write_text(path.read_text() + '{"id": "u8", "type": "us\n')
+    path.write_bytes(path.read_bytes() + b'{"id": "u8", "type": "us\n')
     append(path, {"id": "h1", "type": "hologram"}, {"$rewindTo": None}, prompt("u9", "Still here?"))
     problems = home.json("reindex")["problems"]
     assert {problem["kind"] for problem in problems} == {"damaged", "unknown"}
@@ -258,8 +259,11 @@ def test_resume_runs_in_the_sessions_folder(home):
 
 def test_roots():
     machine = Machine("/home/dev", {"GEMINI_CLI_HOME": "/data"}, "linux", "/mnt/c/Users/dev")
-    assert Gemini().roots(machine) == ["/data/.gemini", "/home/dev/.gemini", "/mnt/c/Users/dev/.gemini"]
-    assert Gemini().roots(Machine("/Users/dev", {}, "darwin")) == ["/Users/dev/.gemini", "/Users/dev/.cache/.gemini"]
+    assert with_slashes(Gemini().roots(machine)) == ["/data/.gemini", "/home/dev/.gemini", "/mnt/c/Users/dev/.gemini"]
+    assert with_slashes(Gemini().roots(Machine("/Users/dev", {}, "darwin"))) == [
+        "/Users/dev/.gemini",
+        "/Users/dev/.cache/.gemini",
+    ]
 
 
 @pytest.mark.parametrize(

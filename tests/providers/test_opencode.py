@@ -3,6 +3,7 @@ import json
 import pytest
 
 from support.databases import execute, install_with_databases
+from support.systems import with_slashes
 from vibemem_providers import Edit, Machine, Message, Request, WholeFile
 from vibemem_providers.opencode import OpenCode
 
@@ -262,6 +263,8 @@ def test_resume(home, database):
 
 
 def test_roots():
-    assert OpenCode().roots(Machine("/h", {"OPENCODE_DB": ":memory:"}, "darwin")) == ["/h/.local/share/opencode"]
+    assert with_slashes(OpenCode().roots(Machine("/h", {"OPENCODE_DB": ":memory:"}, "darwin"))) == [
+        "/h/.local/share/opencode"
+    ]
     moved = Machine("/h", {"XDG_DATA_HOME": "/xdg", "OPENCODE_DB": "/db/opencode.db"}, "linux", "/w")
-    assert OpenCode().roots(moved) == ["/xdg/opencode", "/db", "/w/.local/share/opencode"]
+    assert with_slashes(OpenCode().roots(moved)) == ["/xdg/opencode", "/db", "/w/.local/share/opencode"]

@@ -73,8 +73,8 @@ def test_an_id_in_capitals_is_found_by_a_search(home, chats):
 
 
 def test_case_counts_where_it_tells_sessions_apart(home):
-    for name in ("chatAb", "chataB"):
-        home.write(f".cursor/projects/app/agent-transcripts/{name}.txt", f"user:\n{name}")
+    for project, name in (("app", "chatAb"), ("blog", "chataB")):
+        home.write(f".cursor/projects/{project}/agent-transcripts/{name}.txt", f"user:\n{name}")
     home.run("reindex")
 
     assert home.turns("chatA") == [("user", "chatAb")]

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import subprocess
 from datetime import UTC, datetime, timedelta
 
 import apsw
@@ -13,6 +12,7 @@ import vibemem
 from support.home import ECHO, Home
 from support.killing import Killer
 from support.repositories import repository
+from support.shells import run_line
 from support.systems import WINDOWS, is_private, open_terminal
 from support.transcripts import Chat
 from vibemem_providers import Machine, Message, NativeTranscript, Problem
@@ -365,10 +365,10 @@ def test_with_no_remote_the_same_path_below_home_serves(home, cwd):
 
 
 def test_an_agent_that_takes_no_transcript_starts_with_the_briefing(home, shop, chat):
-    home.program("cursor-agent", 'printf %s "$1"')
+    home.script("cursor-agent", "sys.stdout.buffer.write(args[0].encode())")
     line = home.run("resume", chat.id, "--in", "cursor", "--print").out
 
-    prompt = subprocess.check_output(["/bin/sh", "-c", line], env=home.env, text=True)
+    prompt = run_line(line, home.env, check=True).stdout
 
     assert prompt.startswith(home.run("brief", chat.id).out) and "walrus" in prompt
     said = [("user", f"<user_query>\n{prompt}\n</user_query>"), ("assistant", "ocelot")]

@@ -106,6 +106,7 @@ def test_an_empty_answer_says_why(home, say, arguments, reason):
 
 
 def test_an_empty_memory_says_where_it_looked(home):
+    home.use_usual_folders()
     assert "No agent's folder was found" in home.run("search", "walrus").err
 
 

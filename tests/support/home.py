@@ -155,6 +155,11 @@ class Home:
         else:
             self.program("git", f'exec {shlex.quote(GIT)} "$@"')
 
+    def use_usual_folders(self):
+        """On Windows they are otherwise moved, and vibemem names a folder that was moved even if it is missing."""
+        for name in ("APPDATA", "LOCALAPPDATA", "XDG_CONFIG_HOME", "XDG_DATA_HOME") if WINDOWS else ():
+            del self.env[name], os.environ[name]
+
     def clear_programs(self):
         shutil.rmtree(self.path / "bin", ignore_errors=True)
         self.env["PATH"] = str(self.path / "bin")

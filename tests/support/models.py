@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from support.home import Home
+
 MODEL = "Xenova/all-MiniLM-L6-v2"
 
 # Read on import, before any test clears the environment.
@@ -32,7 +34,7 @@ def model_folder(tmp_path_factory):
     if not find_spec("onnxruntime"):
         pytest.skip(NO_EXTRA)
     script = f"from vibemem.search.model import fetch; print(fetch({MODEL!r}))"
-    env = TO_DOWNLOAD | {"HOME": str(tmp_path_factory.mktemp("download"))}
+    env = Home(tmp_path_factory.mktemp("download")).env | TO_DOWNLOAD
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
     if "NoModelError" in done.stderr:
         pytest.skip(done.stderr.splitlines()[-1])

@@ -14,6 +14,7 @@ KILLED = signal.SIGTERM if WINDOWS else -signal.SIGKILL
 """The exit status that psutil's `kill` leaves."""
 
 posix_only = pytest.mark.skipif(WINDOWS, reason="needs signals, limits, modes or sh")
+any_bytes_in_names = pytest.mark.skipif(MACOS, reason="needs a file name that is not UTF-8")
 
 
 def open_terminal():
@@ -41,6 +42,10 @@ def make_link(link, target):
             raise
     if not link.is_symlink():
         pytest.skip("needs symbolic links")
+
+
+def with_slashes(paths):
+    return [str(path).replace(os.sep, "/") for path in paths]
 
 
 def is_private(path):

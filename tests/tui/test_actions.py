@@ -1,5 +1,6 @@
 """Resume, copy, save, delete, restore, purge, import and export."""
 
+import os
 import sys
 import threading
 
@@ -150,7 +151,7 @@ async def test_import_completes_the_path_and_sums_up(start, home, machine):
     desk.json("export", home.path / "drop/desk.vibemem")
     async with start() as person:
         await person.press("f5", "d", "tab", "tab")
-        assert person.app.screen.box.value == "drop/desk"
+        assert person.app.screen.box.value == f"drop{os.sep}desk"
         await person.press("enter")
         assert "There is no such file." in person.screen
         await person.press("down", "enter")

@@ -1,5 +1,6 @@
 """The Active tab: typing, the list, the filters, and what is said about a query."""
 
+import os
 import re
 import threading
 from dataclasses import replace
@@ -200,9 +201,10 @@ async def test_related_sessions_and_back(start, chats, home):
 
 
 async def test_empty_states_say_what_to_do(start, home):
+    home.use_usual_folders()
     (home.path / ".claude").mkdir()
     async with start(size=(100, 30)) as person:
-        assert "No sessions yet" in person.screen and "~/.claude" in person.screen
+        assert "No sessions yet" in person.screen and f"~{os.sep}.claude" in person.screen
         await person.press("enter", "ctrl+r", "ctrl+x", "ctrl+y", "ctrl+l", "ctrl+s", "ctrl+o", "down", "tab")
         await person.type("zebra")
         assert "Nothing found" in person.screen and "press esc" in person.screen

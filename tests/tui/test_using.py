@@ -58,7 +58,7 @@ async def test_one_session_is_exported_and_saved_for_sharing(start, chats, home,
         await answer(person, "alt+h", "shared.md")
         await person.press("alt+x", "enter")
     for name, form in (("fix-the-login-loop.html", "html"), ("shared.md", "md")):
-        page = (home.path / name).read_text()
+        page = (home.path / name).read_text("utf-8")
         assert page == home.run("show", chats.login.id, "--share", "--format", form).out
         assert "~/notes" in page and "seven passed" not in page
     assert machine("desk").json("import", home.path / "fix-the-login-loop.vibemem")["added"] == 1

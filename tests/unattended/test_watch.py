@@ -114,7 +114,10 @@ def test_a_root_may_come_late_and_be_replaced(home, watching):
         (home.path / "first").rename(home.path / ".claude")
         eventually(lambda: stored("the first ever"))
         watch.settle()
-        shutil.rmtree(home.path / ".claude")
+        # On Windows a folder stays until the watcher lets go of it.
+        eventually(
+            lambda: shutil.rmtree(home.path / ".claude", ignore_errors=True) or not (home.path / ".claude").exists()
+        )
         (home.path / "second").rename(home.path / ".claude")
         eventually(lambda: stored("after the move"))
         watch.settle()
