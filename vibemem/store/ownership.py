@@ -9,12 +9,13 @@ from collections.abc import Iterable
 from vibemem.store.database import Database
 
 _STRANGERS = "(SELECT id FROM host WHERE NOT own)"
+_THEIRS = f"SELECT key FROM copy WHERE session = s.key AND messages AND writer IN {_STRANGERS}"
+_OURS = f"SELECT key FROM copy WHERE session = s.key AND messages AND writer NOT IN {_STRANGERS}"
 
-IS_FOREIGN = f"""EXISTS (
-    SELECT 1 FROM copy AS theirs CROSS JOIN message AS turn ON turn.copy = theirs.key
-    WHERE theirs.session = s.key AND theirs.writer IN {_STRANGERS} AND turn.idx NOT NULL AND turn.digest NOT IN (
-        SELECT digest FROM copy AS ours CROSS JOIN message ON message.copy = ours.key
-        WHERE ours.session = s.key AND ours.writer NOT IN {_STRANGERS}))"""
+# Messages are compared only where both have a copy, which is rare.
+IS_FOREIGN = f"""(CASE WHEN NOT EXISTS ({_THEIRS}) THEN FALSE WHEN NOT EXISTS ({_OURS}) THEN TRUE ELSE EXISTS (
+    SELECT digest FROM message WHERE copy IN ({_THEIRS}) AND idx NOT NULL
+    EXCEPT SELECT digest FROM message WHERE copy IN ({_OURS})) END)"""
 """For a session named `s`: it shows a turn that none of the user's machines has read."""
 IS_OWN = f"NOT {IS_FOREIGN}"
 

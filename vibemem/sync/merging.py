@@ -237,9 +237,7 @@ class Merge:
         self._notes.count_into(self.report)
         self.report.excluded = len(plan.excluded)
         if self._unclaimed:
-            # A dry run stores no turns to judge by.
-            untold = {incoming.header.session for incoming in plan.copies if self.report.dry_run}
-            self.report.foreign = len(self._unclaimed & (ownership.foreign_sessions(self.db) | untold))
+            self.report.foreign = len(self._unclaimed & ownership.foreign_sessions(self.db))
         self.report.purges = self._with_text(_sessions(queries.purged_elsewhere(self.db, self._subjects)))
 
     def _due_purges(self) -> list[str]:
