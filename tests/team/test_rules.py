@@ -1,5 +1,7 @@
 """What the server enforces, tried in raw SQL as a member would with psql."""
 
+from contextlib import closing
+
 import psycopg
 import pytest
 
@@ -145,6 +147,32 @@ def test_no_lock_of_a_members_keeps_them_from_being_dismissed(team, members, mon
 
         assert erasing.status == 2 and "is dismissed" in erasing.err
         assert readable(team, "dev1") == []
+
+
+def test_a_member_who_locks_a_table_is_named_and_can_be_dismissed(team, members, monkeypatch):
+    for name in ("vibemem.api.team._OWNERS_PATIENCE_SECONDS", "vibemem.team.sql.server.PATIENCE_SECONDS"):
+        monkeypatch.setattr(name, 2)
+    with closing(team.postgres.connect("dev2", team.database)) as psql:
+        psql.execute("BEGIN; LOCK TABLE vibemem.session")
+
+        searching = members[0].run("search", "--team", "wombat")
+        dismissing = team.owner.run("team", "dismiss", team.url("owner"), "dev2")
+
+        assert searching.status == 2 and "locked by dev2" in searching.err
+        assert "dev2 is dismissed" in dismissing.err and "locked by dev2" in dismissing.err
+        team.sql(searching.err.rpartition(": ")[2])
+        assert len(found(members[0], "wombat")) == 2
+
+
+def test_a_role_that_would_get_past_the_row_rules_is_not_admitted(team, postgres):
+    postgres.sql(f"CREATE ROLE {(name := f'auditor_{team.database}')} BYPASSRLS")
+
+    refused = team.owner.run("team", "admit", team.url("owner"), name)
+
+    assert refused.status == 2 and team.count("member") == 0
+    postgres.sql(refused.err.rpartition(": ")[2])
+    team.manage("admit", name)
+    assert [member["name"] for member in team.manage("admit", "postgres")["members"]] == [name, "postgres"]
 
 
 def test_only_the_owner_manages_the_store(team, members):

@@ -127,16 +127,16 @@ def test_a_server_that_never_answers_gives_an_error(home):
     assert failed.status == 2 and "timeout" in failed.err
 
 
-@pytest.mark.parametrize("trouble", ["locked", "frozen"])
+@pytest.mark.parametrize("trouble", ["slow", "frozen"])
 def test_a_slow_server_gives_an_error(team, monkeypatch, trouble):
     [home] = team.members(1)
     monkeypatch.setattr(server, "PATIENCE_SECONDS", 0.5)
     if trouble == "frozen":  # so that only cutting the line can end the wait
         monkeypatch.setattr("psycopg.Connection.cancel_safe", lambda *_, **__: None)
 
-    with team.postgres.connect("owner", team.database) as other, other.transaction():
-        other.execute("LOCK TABLE vibemem.passage")
-        failed = home.run("search", "--team", "wombat")
+    team.sql("CREATE POLICY slow ON vibemem.store AS RESTRICTIVE USING (pg_sleep(3) IS NOT NULL)")
+
+    failed = home.run("search", "--team", "wombat")
 
     assert failed.status == 2 and "did not answer" in failed.err
 

@@ -11,6 +11,9 @@ _LOCKED_VERSION = "SELECT version FROM vibemem.store FOR UPDATE"
 # Only a superuser may create the extension, and a server may lack it.
 _TRY_PGVECTOR = """DO $$ BEGIN CREATE EXTENSION IF NOT EXISTS vector SCHEMA public;
                    EXCEPTION WHEN insufficient_privilege OR undefined_file OR feature_not_supported THEN END $$"""
+# A superuser, or a role with the owner's rights, has them all already.
+_WOULD_GAIN_ALL_ROWS = """SELECT rolbypassrls AND NOT pg_has_role(oid, current_user, 'USAGE')
+                          FROM pg_roles WHERE rolname = %s"""
 
 
 def init(server: Server) -> TeamStore:
@@ -43,6 +46,11 @@ def admit(server: Server, role: str) -> TeamStore:
     with server.transaction():
         _check_store(server)
         role = _among(role, server.column("SELECT rolname::text FROM pg_roles WHERE rolname !~ '^pg_'")) or _no(role)
+        if server.value(_WOULD_GAIN_ALL_ROWS, role):
+            raise InvalidInputError(
+                f"{role} bypasses row security, so as a member it could change what others share. "
+                f"First have a superuser run: ALTER ROLE {server.quoted(role)} NOBYPASSRLS"
+            )
         server.rows("INSERT INTO vibemem.member VALUES (%s, TRUE) ON CONFLICT (name) DO UPDATE SET active = TRUE", role)
         _grant(server, role)
         return described(server)
@@ -56,14 +64,14 @@ def dismiss(server: Server, role: str, erase: bool) -> TeamStore:
         server.rows("UPDATE vibemem.member SET active = FALSE WHERE name = %s", name)
         if name in server.column("SELECT rolname::text FROM pg_roles WHERE rolname <> current_user"):
             server.rows(schema.REVOCATIONS.format(role=server.quoted(name)))
-    with server.transaction():  # another, since the member may hold locks on their rows
-        _check_store(server)
-        if erase:
-            try:
+    try:
+        with server.transaction():  # another, since the member may hold locks
+            _check_store(server)
+            if erase:
                 server.rows("DELETE FROM vibemem.member WHERE name = %s AND NOT active", name)
-            except TeamError as error:
-                raise TeamError(f"{name} is dismissed, but what they shared is not erased. {error}") from None
-        return described(server)
+            return described(server)
+    except TeamError as error:
+        raise TeamError(f"{name} is dismissed{', but what they shared is not erased' * erase}. {error}") from None
 
 
 def _members(server: Server) -> list[TeamMember]:

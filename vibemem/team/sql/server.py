@@ -19,8 +19,13 @@ with suppress(ImportError):  # `address` names the extra
 PATIENCE_SECONDS = 8.0
 """For one statement."""
 _BYTES_A_SECOND = 50_000  # the slowest line on which a large message still goes through
-_SETTINGS = """SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL statement_timeout = {};
-               SET LOCAL idle_in_transaction_session_timeout = '5min'"""
+_SETTINGS = """SET LOCAL search_path = pg_catalog, pg_temp; SET LOCAL jit = off; SET LOCAL statement_timeout = {:.0f};
+               SET LOCAL lock_timeout = {:.0f}; SET LOCAL idle_in_transaction_session_timeout = '5min'"""
+# No command of a member's locks a whole table, but the right to delete one's own rows allows it.
+_LOCKERS = """SELECT DISTINCT usename::text, pid FROM pg_locks JOIN pg_stat_activity USING (pid)
+              JOIN pg_class ON pg_class.oid = relation
+              WHERE granted AND datname = current_database() AND relnamespace = to_regnamespace('vibemem')
+              AND mode IN ('ShareLock', 'ShareRowExclusiveLock', 'ExclusiveLock', 'AccessExclusiveLock')"""
 _NOT_A_MEMBER = "{role} is not a member of the team at {server}. Its owner can run `vibemem team admit URL {role}`."
 
 
@@ -78,9 +83,10 @@ class Server:
 
         After any error but a RefusedError, close the connection.
         """
-        # The server's own limit ends what this side has given up on.
+        # The server's own limit ends what this side has given up on. That for a lock comes first, to name the cause.
+        settings = _SETTINGS.format(self._patience * 10_000, self._patience * 500)
         try:
-            yield self.rows(f"BEGIN {mode}; {_SETTINGS.format(int(self._patience * 10_000))}; {first}")
+            yield self.rows(f"BEGIN {mode}; {settings}; {first}")
         except RefusedError:
             self.rows("ROLLBACK")
             raise
@@ -160,6 +166,8 @@ class Server:
             raise TeamError(
                 f"The database at {self.name} has no team store. Its owner can run `vibemem team init URL`."
             ) from None
+        except psycopg.errors.LockNotAvailable:
+            raise TeamError(self._on_locks()) from None
         except (psycopg.DataError, psycopg.errors.CheckViolation, psycopg.errors.ProgramLimitExceeded) as error:
             raise RefusedError(f"The team's server at {self.name} cannot take it: {_reason(error)}.") from None
         except psycopg.Error as error:
@@ -167,6 +175,14 @@ class Server:
                 raise TeamError(_NOT_A_MEMBER.format(role=self.role, server=self.name)) from None
             remedy = "Try again later." if isinstance(error, psycopg.OperationalError) else "Ask the team's owner."
             raise TeamError(f"The team's server at {self.name} failed: {_reason(error)}. {remedy}") from None
+
+    def _on_locks(self) -> str:
+        for role, process in self.rows(f"ROLLBACK; {_LOCKERS}"):
+            return (
+                f"The team's store at {self.name} is locked by {one_line(role, 64)}. If that lasts, they or the "
+                f"server's administrator can end it: SELECT pg_terminate_backend({process})"
+            )
+        return f"The team's store at {self.name} is busy with another change. Try again later."
 
 
 def _reason(error: Exception) -> str:
