@@ -114,6 +114,7 @@ def test_a_resumed_one_is_quoted_however_often_it_is_revived(home, desktop, shop
     send(desktop, home)
     assert "someone else's" in home.run("resume", theirs.id, "--print").err
     first = home.json("resume", theirs.id, "--print", "--yes")["revived"]
+    assert first in (briefing := home.run("brief").out) and "wombat" not in briefing
     [transcript] = (home.path / ".claude/projects").rglob("*.jsonl")
     going_on = Chat(home, cwd=shop, at=START + timedelta(days=9000))
     going_on.path, going_on.native_id = transcript, first.partition(":")[2]

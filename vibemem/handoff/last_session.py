@@ -26,12 +26,13 @@ _NOT_AN_ANSWER = re.compile(
 
 
 def hand_off(db: Database, key: int, session: Session) -> Handoff:
-    """A revived session in which nothing has been said yet stands where its original does."""
+    """A revived session in which nothing has been said yet stands where its original does, if that is the user's."""
     passed = set()
     while session.revived_from and session.message_count == 1 and key not in passed:
         passed.add(key)
-        key = sessions.active_key(db, session.revived_from) or key
-        session = sessions.by_key(db, [key])[key]
+        earlier = sessions.active_key(db, session.revived_from) or key
+        if not (original := sessions.by_key(db, [earlier])[earlier]).foreign:
+            key, session = earlier, original
     start = max(0, session.message_count - _LAST_MESSAGES)
     calls = tool_calls(db, key, start, session.message_count, skip=TAKEN_BACK)
     opening = turns.said(db, key, "user", 4, first=True, skip=TAKEN_BACK)
