@@ -128,6 +128,16 @@ def test_a_missing_or_wrong_passphrase_changes_nothing(home, desktop, server, fo
     assert "No sync folder" in server.run("sync").err
 
 
+def test_a_short_new_passphrase_is_refused_in_a_script_too(home, folder):
+    home.env[VARIABLE] = "x" + " " * 20
+    refused(home, folder, saying="at least 12 characters", folder=folder)
+    home.env[VARIABLE] = PASSPHRASE
+    home.json("sync", folder)
+
+    home.env["VIBEMEM_SYNC_NEW_PASSPHRASE"] = "x"
+    refused(home, "--change-passphrase", saying="at least 12 characters", folder=folder)
+
+
 def test_python_passes_the_passphrase_and_the_choice(home, desktop, folder):
     chat = Chat(desktop).user("hello")
     desktop.json("sync", folder, "--no-encrypt")
@@ -139,10 +149,10 @@ def test_python_passes_the_passphrase_and_the_choice(home, desktop, folder):
         with pytest.raises(vibemem.PassphraseError) as raised:
             memory.sync(folder, encrypt=True)
         assert raised.value.is_new
-        assert memory.sync(folder, encrypt=True, passphrase="open sesame").added == 1
+        assert memory.sync(folder, encrypt=True, passphrase="open sesame, please").added == 1
         assert memory.sync().complete
 
-    assert holds(folder, chat.native_id, "open sesame")
+    assert holds(folder, chat.native_id, "open sesame, please")
     assert not in_the_clear(folder, "hello")
 
 
@@ -154,7 +164,7 @@ def test_whoever_can_write_to_the_folder_can_neither_forge_nor_downgrade(home, d
     mallory.run("reindex")
     mallory.json("delete", "--purge", "--yes", chat.id)
     mallory.json("sync", tmp_path / "plain", "--no-encrypt")
-    mallory.env[VARIABLE] = "a guess"
+    mallory.env[VARIABLE] = "a guess of some length"
     mallory.json("sync", tmp_path / "sealed")
     [genuine] = packs(folder)
     for forged in (*packs(tmp_path / "plain"), *packs(tmp_path / "sealed")):
@@ -207,11 +217,11 @@ def test_two_machines_that_make_a_key_at_once_meet_without_being_asked_again(hom
 
 
 def test_of_two_passphrases_set_at_once_the_one_that_is_given_wins(home, desktop, folder, tmp_path):
-    desktop.env[VARIABLE] = "another"
+    desktop.env[VARIABLE] = "another long one"
     seal_apart(home, desktop, folder, tmp_path / "in transit")
     refused(home, saying="changed on another machine", folder=folder)
 
-    home.env[VARIABLE] = "another"
+    home.env[VARIABLE] = "another long one"
     for each in (home, desktop):
         assert each.json("sync")["warnings"] == []
 
@@ -230,7 +240,7 @@ def test_a_new_passphrase_shuts_out_a_lost_machine_and_loses_nothing(home, deskt
     lost.json("sync")
     stolen = shutil.copytree(folder, tmp_path / "stolen")
 
-    assert change_passphrase(home, "brand new").status == 0
+    assert change_passphrase(home, "brand new and long").status == 0
 
     unattended(lost, desktop)
     for each in (lost, desktop):
@@ -242,7 +252,7 @@ def test_a_new_passphrase_shuts_out_a_lost_machine_and_loses_nothing(home, deskt
     Chat(lost, "forged").user("by the thief")
     lost.json("sync", stolen)
     shutil.copytree(stolen, folder, dirs_exist_ok=True)
-    desktop.env[VARIABLE] = server.env[VARIABLE] = "brand new"
+    desktop.env[VARIABLE] = server.env[VARIABLE] = "brand new and long"
     for each in (desktop, server):
         assert "The machine lost has" in each.run("sync", folder).err
         assert set(shown(each)) == {own.id, last.id, client.id}
@@ -255,7 +265,7 @@ def test_a_pack_under_an_earlier_passphrase_can_be_taken_in_by_hand(home, deskto
         each.json("sync", folder)
     [late] = packs(folder, desktop)
     shutil.move(late, tmp_path / "in transit")
-    change_passphrase(home, "brand new")
+    change_passphrase(home, "brand new and long")
     shutil.move(tmp_path / "in transit", late)
 
     assert "vibemem import" in home.json("sync")["warnings"][0]
@@ -270,11 +280,11 @@ def test_a_change_of_passphrase_that_is_cut_short_is_finished_next_time(home, de
         each.json("sync", folder)
     with monkeypatch.context() as patch:
         patch.setattr(keyfiles, "publish", lambda *_: os.stat(folder / "unplugged"))
-        assert change_passphrase(home, "brand new").status == 2
+        assert change_passphrase(home, "brand new and long").status == 2
 
     home.json("sync")
 
-    server.env[VARIABLE] = "brand new"
+    server.env[VARIABLE] = "brand new and long"
     assert server.json("sync", folder)["warnings"] == []
     assert said(server, chat.id) == ["hello"]
 
@@ -495,7 +505,7 @@ def test_a_change_of_passphrase_that_was_seen_cannot_be_hidden_again(home, deskt
         each.json("sync", folder)
     unattended(desktop)
     earlier = shutil.copytree(folder, tmp_path / "earlier")
-    change_passphrase(home, "brand new")
+    change_passphrase(home, "brand new and long")
     refused(desktop, saying="changed on another machine", folder=folder)
 
     put_back(earlier, folder)
@@ -503,7 +513,7 @@ def test_a_change_of_passphrase_that_was_seen_cannot_be_hidden_again(home, deskt
     chat = Chat(desktop).user("not for the thief")
     refused(desktop, saying="has gone again", folder=folder)
     assert sync_finding(desktop)["status"] == "warning"
-    home.env[VARIABLE] = desktop.env[VARIABLE] = "brand new"
+    home.env[VARIABLE] = desktop.env[VARIABLE] = "brand new and long"
     refused(home, saying="put back", folder=folder)
     for each in (home, desktop, home):
         each.json("sync", folder)

@@ -12,13 +12,13 @@ from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
 from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
+from vibemem.sync.unlocking import ON_SHORT_PASSPHRASES, SHORTEST_PASSPHRASE
 from vibemem.sync.wording import on_strangers, summary
 from vibemem.text.phrases import counted, size
 
 _IDS_SHOWN = 5
 _TRIES = 3
 _NEW_PASSPHRASE_VARIABLE = "VIBEMEM_SYNC_NEW_PASSPHRASE"
-_SHORTEST_PASSPHRASE = 12
 
 purges_option = click.option(
     "--apply-purges", is_flag=True, help="Erase here too what was purged elsewhere. A sealed sync does so unasked."
@@ -172,8 +172,8 @@ def _new_passphrase() -> str:
 
 def _ask_twice() -> str:
     options: dict[str, Any] = {"hide_input": True, "confirmation_prompt": True, "err": True}
-    while len((passphrase := str(click.prompt("New passphrase", **options))).strip()) < _SHORTEST_PASSPHRASE:
-        output.tell(f"Whoever gets the folder can keep guessing. Choose at least {_SHORTEST_PASSPHRASE} characters.")
+    while len((passphrase := str(click.prompt("New passphrase", **options))).strip()) < SHORTEST_PASSPHRASE:
+        output.tell(ON_SHORT_PASSPHRASES)
     return passphrase
 
 

@@ -28,7 +28,7 @@ def warnings(db: Database, host: str, packs: Sequence[Pack]) -> list[str]:
     for (owner, is_sealed), group in groups.items():
         kind = "under an earlier passphrase" if is_sealed else "in the clear"
         found = f"{counted(len(group), 'pack')} {kind} in {group[0].path.parent}, which no sync reads."
-        by_hand = "take in those you trust with `vibemem import FILE`"
+        by_hand = "take in those you trust with `vibemem import FILE --own`"
         if owner == host:
             sentences.append(f"This machine has {found} The database lacks some of it: {by_hand}, and remove the rest.")
         else:

@@ -17,6 +17,8 @@ from vibemem.sync.keyring import Keyring
 from vibemem.sync.reports import PassphraseError, PlainFolderError
 
 PASSPHRASE_VARIABLE = "VIBEMEM_SYNC_PASSPHRASE"
+SHORTEST_PASSPHRASE = 12
+ON_SHORT_PASSPHRASES = f"Whoever gets the folder can keep guessing. Choose at least {SHORTEST_PASSPHRASE} characters."
 
 _MOST_KEYS = 16  # trying one takes a moment
 _HOW = f"Run `vibemem sync` in a terminal, or set {PASSPHRASE_VARIABLE}."
@@ -85,6 +87,7 @@ def _unlocked(folder: Path, known: Keyring | None, key_options: KeyOptions) -> K
         raise PassphraseError(
             f"Sealing {folder} takes a passphrase, the same on all your machines.", remedy, is_new=True
         )
+    _check_length(key_options.passphrase or "")
     return _with_new_key(secret, {}, plain)
 
 
@@ -93,9 +96,15 @@ def with_new_passphrase(folder: Path, keyring: Keyring, passphrase: str) -> Keyr
         raise InvalidInputError(f"{folder} is not sealed, so it has no passphrase. Seal it with `vibemem sync --yes`.")
     if not passphrase.strip() or (secret := cipher.secret_of(passphrase.strip())) == keyring.secret:
         raise InvalidInputError("The new passphrase is empty or the same as the old one. Choose another.")
+    _check_length(passphrase)
     distrusted = {None, *keyring.retired}
     trusted = [name for name in _all_packs(folder) if _key_of(folder / name) not in distrusted]
     return _with_new_key(secret, keyring.all_keys, sorted({*keyring.adopted, *trusted}))
+
+
+def _check_length(new: str) -> None:
+    if len(new.strip()) < SHORTEST_PASSPHRASE:
+        raise InvalidInputError(f"The new passphrase is too short. {ON_SHORT_PASSPHRASES}")
 
 
 def _with_new_key(secret: bytes, retired: dict[str, Key], adopted: list[str]) -> Keyring:
