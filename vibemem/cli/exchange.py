@@ -12,8 +12,7 @@ from vibemem.cli import output
 from vibemem.cli.app import App, fail_if_unread
 from vibemem.cli.options import command, dry_run_option, filter_options, json_option, refresh_option, yes_option
 from vibemem.sync.reports import ExportReport, FileInTheWayError, MergeReport, PassphraseError, PlainFolderError
-from vibemem.sync.unlocking import ON_SHORT_PASSPHRASES, SHORTEST_PASSPHRASE
-from vibemem.sync.wording import on_strangers, summary
+from vibemem.sync.wording import ON_SHORT_PASSPHRASES, SHORTEST_PASSPHRASE, on_strangers, summary
 from vibemem.text.phrases import counted, size
 
 _IDS_SHOWN = 5

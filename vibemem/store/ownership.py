@@ -13,9 +13,11 @@ _THEIRS = f"SELECT key FROM copy WHERE session = s.key AND messages AND writer I
 _OURS = f"SELECT key FROM copy WHERE session = s.key AND messages AND writer NOT IN {_STRANGERS}"
 
 # Messages are compared only where both have a copy, which is rare.
-IS_FOREIGN = f"""(CASE WHEN NOT EXISTS ({_THEIRS}) THEN FALSE WHEN NOT EXISTS ({_OURS}) THEN TRUE ELSE EXISTS (
-    SELECT digest FROM message WHERE copy IN ({_THEIRS}) AND idx NOT NULL
-    EXCEPT SELECT digest FROM message WHERE copy IN ({_OURS})) END)"""
+IS_FOREIGN = f"""(CASE
+    WHEN NOT EXISTS {_STRANGERS} OR NOT EXISTS ({_THEIRS}) THEN FALSE
+    WHEN NOT EXISTS ({_OURS}) THEN TRUE
+    ELSE EXISTS (SELECT digest FROM message WHERE copy IN ({_THEIRS}) AND idx NOT NULL
+                 EXCEPT SELECT digest FROM message WHERE copy IN ({_OURS})) END)"""
 """For a session named `s`: it shows a turn that none of the user's machines has read."""
 IS_OWN = f"NOT {IS_FOREIGN}"
 
@@ -35,6 +37,4 @@ def claim(db: Database, hosts: Iterable[str]) -> None:
 
 def foreign_sessions(db: Database) -> set[str]:
     """Of those that are shown."""
-    if not db.value(f"SELECT EXISTS {_STRANGERS}"):
-        return set()
     return set(db.column(f"SELECT id FROM active_session s WHERE {IS_FOREIGN}"))

@@ -15,10 +15,9 @@ from vibemem.sync import cipher, keyfiles, layout
 from vibemem.sync.cipher import Key
 from vibemem.sync.keyring import Keyring
 from vibemem.sync.reports import PassphraseError, PlainFolderError
+from vibemem.sync.wording import ON_SHORT_PASSPHRASES, SHORTEST_PASSPHRASE
 
 PASSPHRASE_VARIABLE = "VIBEMEM_SYNC_PASSPHRASE"
-SHORTEST_PASSPHRASE = 12
-ON_SHORT_PASSPHRASES = f"Whoever gets the folder can keep guessing. Choose at least {SHORTEST_PASSPHRASE} characters."
 
 _MOST_KEYS = 16  # trying one takes a moment
 _HOW = f"Run `vibemem sync` in a terminal, or set {PASSPHRASE_VARIABLE}."

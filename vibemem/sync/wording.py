@@ -1,7 +1,10 @@
-"""How a merge is summed up, on the command line, in the search UI and in the scheduled run's log."""
+"""What is said of a merge and a passphrase, on the command line, in the search UI and in the scheduled run's log."""
 
 from vibemem.sync.reports import Merged, MergeReport
 from vibemem.text.phrases import counted, counted_each
+
+SHORTEST_PASSPHRASE = 12
+ON_SHORT_PASSPHRASES = f"Whoever gets the folder can keep guessing. Choose at least {SHORTEST_PASSPHRASE} characters."
 
 
 def summary(report: MergeReport, *, roomy: bool = False) -> str:
