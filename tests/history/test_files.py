@@ -267,16 +267,27 @@ def test_a_here_document_is_a_write_if_it_is_certain(home, agent, line, text):
     assert (out if status == 0 else None) == text
 
 
+@pytest.mark.parametrize("folder", ["src", "src/", "src/auth", "."])
+def test_a_folder_is_not_given_as_one_of_its_files(home, agent, folder):
+    agent.create("src/auth/login.py", "a\n")
+
+    status, text, error = home.run("cat", folder)
+
+    assert (status, text, "is a folder" in error) == (2, "", True)
+
+
 def test_a_command_that_may_have_changed_it_is_a_hole(home, agent):
     changing = [
         *("sed -i s/a/b/ src/a.py", "sed -i s/a/b/ src/*.py", "echo x >> src/a.py", "cp /tmp/b.py src/a.py"),
         *("cd src && black .", "uv run ruff check --fix", "make fmt", "npm run lint:fix", "pre-commit run -a"),
         *("git checkout -- src", "git stash", "git -C src reset --hard", "git switch main", "patch -p1 < /tmp/p"),
         *("grep -rl a . | xargs sed -i s/a/b/", "find . -name '*.py' -exec perl -pi -e s/a/b/ {} +"),
-        *("gh pr checkout 7", "make lint"),
+        *("gh pr checkout 7", "make lint", "ruff format .", "uv run ruff format src", "make test fmt", "tox -e format"),
+        *("yapf -ir src", "autopep8 -i -r .", "pyupgrade src/a.py", "./gradlew spotlessApply", "black tests src"),
         *("for f in $(ls src); do sed -i s/a/b/ $f; done", "python3 -c \"open('src/a.py', 'w').write('')\""),
     ]
     harmless = [
+        *("ruff check .", "pytest -k format", "yapf -r src", "cargo +nightly fmt"),
         *("sed -n 1,5p src/a.py", "pytest src/a.py > log.txt", "ruff format --check", "gofmt -w .", "black tests/"),
         *("git checkout -b topic", "git reset HEAD~", "git stash list", "git restore b.py", "git commit -am fix"),
         *("cd /tmp/other && git checkout .", "rm -f $scratch", "python src/a.py", "sed -i s/a/b/ src/*.md"),

@@ -47,6 +47,9 @@ def rebuild(
         session = sessions.resolve(db, id)
     at, repository = END if date is None else parse_period(date)[1], repository_at(db, settings, folder)
     found = [each for each in mentions(db, settings, repository, path, reads=True)[0] if each.time <= at]
+    here = comparable(absolute(path, repository.folder))
+    if found and not (found := [each for each in found if _last_name(each.path) == _last_name(here)]):
+        raise InvalidInputError(f"{path} is a folder. Name one file in it: `vibemem map {path}` lists them.")
     last: Moment = (at, END, END)
     if session is None:
         candidates, followed = found, None
@@ -63,7 +66,6 @@ def rebuild(
             f"{' by then' * (at < END)}. `vibemem why` lists those that wrote a file."
         )
     # Each working tree and each machine has a file of its own. The one that was asked for goes first.
-    here = comparable(absolute(path, repository.folder))
     latest = max(candidates, key=lambda each: (comparable(each.path) == here and session is None, _moment(each)))
     tracer = _Tracer(db, settings, repository, latest)
     file = tracer.follow(latest.path, found, latest, last, followed)
@@ -205,7 +207,7 @@ def _text_of(db: Database, path: str, recorded: str, file: File, notices: list[s
         notices.append("This is from a turn that was rewound.")
     if hole or not whole or file.text is None:
         why = f"{hole.reason} ({_where(db, hole.step)})" if hole else "it was never read or written whole"
-        remedy = "The record has no whole text of it. `vibemem diff` shows what a session changed."
+        remedy = "`vibemem diff` shows what a session changed."
         if whole:
             remedy = f"It {_last_whole(db, whole)}"
             if comparable(name := whole.text if whole.kind == "move" else whole.path) != comparable(recorded):
@@ -230,6 +232,10 @@ def _last_whole(db: Database, whole: Step) -> str:
 
 def _moves_to(step: Step, path: str) -> bool:
     return step.kind == "move" and comparable(step.text) == comparable(path)
+
+
+def _last_name(path: str) -> str:
+    return posixpath.basename(comparable(path)).casefold()
 
 
 def _moment(mention: Mention) -> Moment:

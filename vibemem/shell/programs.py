@@ -96,11 +96,15 @@ def does_work(command: Command) -> bool:
 
 
 def purpose(command: Command) -> str | None:
-    """`test`, `lint`, `format`, `build` or `check`, going by the names of the program and of its task."""
+    return next(iter(purposes(command)), None)
+
+
+def purposes(command: Command) -> list[str]:
+    """Of `test`, `lint`, `format`, `build` and `check`, those that the names of the program and of its task suggest."""
     if not does_work(command) or command.program in ("git", "gh") or command.words[:2] == ["npm", "ci"]:
-        return None
+        return []
     tasks = [word for word in command.words[1:3] if not word.startswith("-") and " " not in word]
     if tasks and tasks[0] != "run" and command.program not in TASK_RUNNERS:
         del tasks[1:]
     names = re.split(r"[\W_]+", " ".join((command.program, *(task.rpartition("/")[2][:100] for task in tasks))))
-    return next((what for what, pattern in _PURPOSES.items() if any(map(pattern.fullmatch, names))), None)
+    return [what for what, pattern in _PURPOSES.items() if any(map(pattern.fullmatch, names))]

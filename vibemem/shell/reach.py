@@ -8,17 +8,23 @@ from glob import escape
 
 from vibemem.projects import is_within
 from vibemem.shell.command import UNKNOWN, Command, is_known, path_in, program_name, split_options
-from vibemem.shell.programs import TASK_RUNNERS, Git, as_git, does_work, purpose
+from vibemem.shell.programs import TASK_RUNNERS, Git, as_git, does_work, purpose, purposes
 from vibemem.shell.writes import named_by
 
 _BRINGS_COMMITS = ("checkout", "switch", "merge", "rebase", "pull", "cherry-pick", "bisect", "stash")
 _REWRITES_TREE = (*_BRINGS_COMMITS, "restore", "reset", "revert", "apply", "am")
 _ONLY_CHECKS = re.compile(r"[-:_](?:check|diff|dry-run|verify|list-different|help|version)\b")
 _FIXES = re.compile(r"(?:--|.*[:_-])?(?:fix|autocorrect)|--write|--in-place|generate|codegen|pre-commit")
-_REWRITE_IF_TOLD = ("gofmt", "gofumpt", "goimports", "prettier", "shfmt", "clang-format")
+_REWRITE = ("black", "isort", "pyupgrade", "rustfmt", "swiftformat", "stylua", "pint", "csharpier")
+_REWRITE_IF_TOLD = (
+    *("gofmt", "gofumpt", "goimports", "prettier", "shfmt", "clang-format"),
+    *("yapf", "autopep8", "autoflake", "rubocop", "ktlint"),
+)
+_TELLS = re.compile(r"-r?[wiaAF]r?|--(?:write|in-place|format|auto-?correct.*|fix.*)")
+_FORMATS = re.compile(r"fmt|format|csharpier|spotless:?[aA]pply")
 _LANGUAGES = {
     **dict.fromkeys(("go", "gofmt", "gofumpt", "goimports", "golangci-lint"), ("*.go",)),
-    **dict.fromkeys(("ruff", "black", "isort"), ("*.py", "*.pyi", "*.ipynb")),
+    **dict.fromkeys(("ruff", "black", "isort", "yapf", "autopep8", "autoflake"), ("*.py", "*.pyi", "*.ipynb")),
     **dict.fromkeys(("cargo", "rustfmt"), ("*.rs",)),
     "eslint": ("*.*[jt]s", "*.[jt]sx", "*.vue", "*.svelte"),
 }
@@ -38,9 +44,9 @@ _FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]*\.[a-zA-Z]\w*(?![\w.(])|\b[A-Z]\w*fi
 # These two spare parsing most lines.
 MAY_REACH = re.compile(
     rf"\b(?:git\s(?:-.{{0,500}}?\s)?\s*(?:{'|'.join(_REWRITES_TREE)})\b|(?:{'|'.join(_MANIFESTS)})\s+(?:{'|'.join(_MANAGES)})\b"
-    r"|(?:rm|mv|cp|patch|rsync|tar|unzip|black|isort|prettier|goimports|gofumpt|generate|codegen|pre-commit)\b"
+    rf"|(?:rm|mv|cp|patch|rsync|tar|unzip|generate|codegen|pre-commit|{'|'.join(_REWRITE + _REWRITE_IF_TOLD)})\b"
     r"|(?:g?sed|perl)\s(?:.{0,500}\s)?-\w*i|for\s)"
-    r"|fmt\b(?!\.)|(?<!--)format\b|fix\b|lint\b|autocorrect|--write|in-place|pr checkout"
+    r"|fmt\b(?!\.)|(?<!--)format\b|fix\b|lint\b|autocorrect|--write|in-place|spotless|pr checkout"
 )
 """A line without this changes no file that it does not name."""
 _MAY_NAME = re.compile(
@@ -137,11 +143,14 @@ def _rewrites(command: Command) -> bool:
     if not does_work(command) or command.program == "gh" or any(map(_ONLY_CHECKS.search, arguments[:4])):
         return False
     if command.program in _REWRITE_IF_TOLD:
-        return not {"-w", "--write", "-i"}.isdisjoint(arguments)
+        return any(map(_TELLS.fullmatch, arguments))
     # A project's own task, or its settings for that linter, may well apply fixes.
-    may_fix = purpose(command) == "lint" and command.program in (*TASK_RUNNERS, "golangci-lint")
-    return (
-        may_fix
+    runs_tasks = command.program in (*TASK_RUNNERS, "tox", "nox", "golangci-lint")
+    verb = next((word for word in arguments if not word.startswith("+")), "")  # after a toolchain such as +nightly
+    return bool(
+        (runs_tasks and {"lint", "format"} & set(purposes(command)))
+        or command.program in _REWRITE
+        or _FORMATS.fullmatch(verb)
         or purpose(command) == "format"
         or any(_FIXES.fullmatch(word[:100]) for word in (command.program, *arguments))
     )
