@@ -69,14 +69,15 @@ class Exclusions(NamedTuple):
 def parse(rules: Iterable[str]) -> Exclusions:
     """It looks at the disk, to follow links. Raises ConfigError for a rule that cannot mean what was typed."""
     home = os.path.expanduser("~")
-    paths, anywhere, clones, sessions = [], [], [], []
+    paths, anywhere, sessions = [], [], []
+    clones: list[str | None] = []
     for rule in (reading for typed in rules for reading in _readings(typed)):
         if _ADDRESS.match(rule):
             anywhere.append(f"/{remote_name(rule)}")
         elif re.match(r"[/\\]|[a-zA-Z]:", rule):
-            paths += [rule, os.path.realpath(rule), *map(os.path.realpath, filter(os.path.islink, _named_by(rule)))]
-            if os.path.exists(os.path.join(rule, ".git")):
-                clones.append(locate(rule).remote)
+            named = _named_by(rule)
+            paths += [rule, os.path.realpath(rule), *map(os.path.realpath, filter(os.path.islink, named))]
+            clones += (locate(it).remote for it in (rule, *named) if os.path.exists(os.path.join(it, ".git")))
         else:
             sessions += _ids_meant_by(rule.casefold())
             anywhere.append("/" + re.sub(r"^(?:\.\.?[/\\]|\*\*/)+", "", rule))
@@ -86,7 +87,7 @@ def parse(rules: Iterable[str]) -> Exclusions:
         return Exclusions()
     home, globs = _folded(home), _globs(paths)
     in_home = [path.removeprefix(home) for path in globs if is_within(path, home)]
-    remotes = tuple(sorted(filter(None, clones)))
+    remotes = tuple(sorted(set(filter(None, clones))))
     return Exclusions(home, globs, _globs(in_home), _globs(anywhere), remotes, tuple(sorted(sessions)))
 
 

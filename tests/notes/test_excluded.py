@@ -70,11 +70,12 @@ def test_what_was_stored_is_kept_aside_until_the_rule_goes(home, acme, machine):
     assert {"request", "contradiction"} <= {each["kind"] for each in home.json("dream")["proposals"]}
 
 
-def test_a_rule_covers_a_clone_on_another_machine(home, acme, machine, checkout):
+@pytest.mark.parametrize("rule", ["~/clients/acme/api", "~/clients/acme/*", "~/clients/*/a*"])
+def test_a_rule_covers_a_clone_on_another_machine(home, acme, machine, checkout, rule):
     desktop = machine("desktop")
     desktop.run("note", "add", "The zeppelin", "--project", checkout(desktop, "src/x", "https://example.com/acme/api"))
     desktop.run("export", file := desktop.path / "all.vibemem")
-    home.configure("exclude = ['~/clients/acme/api']")
+    home.configure(f"exclude = ['{rule}']")
 
     assert home.json("import", file)["notes"]["excluded"] == 1
     assert b"zeppelin" not in home.stored_bytes()
