@@ -1,5 +1,6 @@
 """Settings, and the database that they name."""
 
+import re
 import shutil
 
 import apsw
@@ -73,12 +74,43 @@ def test_a_bad_config_is_explained(home, toml, advice):
     assert advice in outcome.err
 
 
+@pytest.mark.parametrize(
+    "toml",
+    [
+        "redact = ['ACME']",
+        "[redact]\nregex = ['ACME']",
+        "[redact]\nemail = true",
+        "[redaction]\nrules = ['ACME']",
+        "exclusions = ['shop-api']",
+    ],
+)
+def test_nothing_is_stored_while_a_privacy_rule_has_the_wrong_name(home, toml):
+    Chat(home).user("ACME is the client")
+    home.configure(toml)
+
+    outcome = home.run("reindex")
+
+    assert (outcome.status, "If you mean `" in outcome.err, home.db.exists()) == (2, True, False)
+
+
 def test_a_config_from_windows_is_read_and_a_misspelt_name_is_a_warning(home):
     del home.env["VIBEMEM_HOST"]
     home.configure('\ufeffhost = "desk"\r\njurnal = "wal"\r\n')
 
     assert setting(home, "host") == ("desk", "config file")
-    assert "`jurnal`" in home.run("stats").err
+    assert re.search("`jurnal` .* If you mean `journal`", home.run("stats").err)
+
+
+@pytest.mark.parametrize("table", ["[sync]", "[roots]\nclaude = ['~/work']", "[tui.keys]\ndelete = 'ctrl+d'"])
+@pytest.mark.parametrize("line", ["images = true", "documents = ['~/vault']", "retention.sessions = '90d'"])
+def test_a_line_at_the_end_of_the_file_is_told_where_to_go(home, table, line):
+    home.configure(f"{table}\n{line}\n")
+    remedy = f"To set `{line.split()[0]}`, move that line above the first [heading]"
+
+    outcome = home.run("sessions")
+
+    assert (outcome.status, remedy in outcome.err) == (0, True)
+    assert remedy in home.run("doctor").out
 
 
 @posix_only

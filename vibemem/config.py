@@ -81,6 +81,7 @@ OPTIONS: dict[str, tuple[str, str | None]] = {
 }
 TOKEN_KINDS = ("input", "output", "cache_read", "cache_write", "cache_write_1h")
 _PRIVACY_OPTIONS = ("exclude", "redact.patterns", "redact.personal")
+_TOP_NAMES = {option.partition(".")[0] for option in OPTIONS}
 _FOLLOWED_OPTIONS = (*_PRIVACY_OPTIONS, "documents", "semantic.model")  # they decide what is stored or sent
 
 
@@ -155,6 +156,14 @@ def save(option: str, value: str | bool) -> None:
         raise ConfigError(f"Cannot write {file}: {error.strerror}. Set `{option}` there yourself.") from None
 
 
+def remedy_for(unknown: str) -> str:
+    """TOML puts a line at the end of a file into its last table, where a right name becomes an unknown one."""
+    if meant := next((option for option in OPTIONS if unknown.endswith(f".{option}")), None):
+        return f"To set `{meant}`, move that line above the first [heading] of the file."
+    close = difflib.get_close_matches(unknown, OPTIONS, n=1, cutoff=0.8)
+    return f"If you mean `{close[0]}`, write that." if close else "`vibemem config` lists the settings."
+
+
 def _read(file: Path) -> dict[str, Any]:
     try:
         require_regular(file)
@@ -199,8 +208,8 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
         if rule := next((option for option in _PRIVACY_OPTIONS if f".{name}".endswith(f".{option}")), None):
             yield rule, value
         elif isinstance(value, dict) and name in OPTIONS and name != "prices":
-            strays = {key: value[key] for key in ("exclude", "redact") if isinstance(value.get(key), list | dict)}
-            yield from _flatten(strays)
+            strays = {key: item for key, item in value.items() if key in _TOP_NAMES}
+            yield from _flatten(strays, f"{name}.")
             yield name, {key: item for key, item in value.items() if key not in strays}
         elif isinstance(value, dict):
             yield from _flatten(value, f"{name}.")
@@ -210,9 +219,12 @@ def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 def _refuse_if_misspelt(option: str, file: Path) -> None:
     """Any other unknown name is a warning. This one would let through what the person means to keep out."""
-    for rule in _PRIVACY_OPTIONS:
-        if difflib.get_close_matches(rule.rpartition(".")[2], re.split(r"[._-]", option.lower()), cutoff=0.8):
-            raise ConfigError(f"`{option}` in {file} is not a setting. If you mean `{rule}`, write that.")
+    words = re.split(r"[._-]", option.lower())
+    meant = [rule for rule in _PRIVACY_OPTIONS if difflib.get_close_matches(rule.rpartition(".")[2], words, cutoff=0.8)]
+    meant = meant or [rule for rule in _PRIVACY_OPTIONS if any(word.startswith(rule[:5]) for word in words)]
+    if meant:
+        rules = "` or `".join(meant)
+        raise ConfigError(f"`{option}` in {file} is not a setting. If you mean `{rules}`, write that.")
 
 
 def _convert(shape: str, value: Any, base: Path) -> Any:

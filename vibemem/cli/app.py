@@ -48,7 +48,7 @@ class App:
             return demo.build(Path(self._cleanup.enter_context(TemporaryDirectory(prefix="vibemem-demo-"))))
         settings = config.load(self.db)
         for name in settings.unknown:
-            output.warn(f"`{name}` in {config.config_file()} is not a setting. `vibemem config` lists them.")
+            output.warn(f"`{name}` in {config.config_file()} is not a setting. {config.remedy_for(name)}")
         return settings
 
     @cached_property

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from vibemem.base import mounts, paths
-from vibemem.config import Settings, config_file
+from vibemem.config import Settings, config_file, remedy_for
 from vibemem.health.checks import REPAIR
 from vibemem.health.findings import Finding
 from vibemem.health.privacy import open_to_others
@@ -54,7 +54,7 @@ def settings(settings: Settings) -> Iterator[Finding]:
     Scrubber(settings.redact_patterns, settings.redact_personal)  # raises for a pattern that would stop indexing
     if settings.unknown:
         summary = f"{config_file()} has {counted(len(settings.unknown), 'name')} that this version does not know."
-        yield Finding("settings", "warning", summary, "`vibemem config` lists the settings.", list(settings.unknown))
+        yield Finding("settings", "warning", summary, remedy_for(settings.unknown[0]), list(settings.unknown))
     else:
         yield Finding("settings", "ok", "All are known and valid.")
 
