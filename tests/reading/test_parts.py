@@ -131,3 +131,12 @@ def test_no_spelling_of_a_home_or_a_user_is_shared(home, recorded, shared):
     out = home.run("show", chat.id, "--anonymize").out
     assert out.splitlines()[-1].strip() == shared
     assert "jane" not in out.lower()
+
+
+@pytest.mark.parametrize(("host", "shared"), [("Marys-MBP", "ssh [host].local from a server"), ("server", None)])
+def test_the_machines_name_is_not_shared_unless_it_is_a_common_word(home, host, shared):
+    home.env["VIBEMEM_HOST"], recorded = host, "ssh marys-mbp.local from a server"
+    chat = Chat(home).user(recorded)
+    home.run("reindex")
+
+    assert home.run("show", chat.id, "--share").out.splitlines()[-1].strip() == (shared or recorded)

@@ -28,7 +28,7 @@ def _as_slice(ctx: click.Context, param: click.Parameter, typed: str) -> slice:
 @click.option("--format", "form", type=click.Choice(["text", "md", "html"]), default="text", show_default=True)
 @click.option("--fold", is_flag=True, help="In text, show only the start of long tool text and thinking.")
 @click.option(
-    "--anonymize", is_flag=True, help="Hide home folders, user names and e-mail addresses, and leave out pictures."
+    "--anonymize", is_flag=True, help="Hide home folders, user and host names and e-mail addresses, and drop pictures."
 )
 @click.option("--share", is_flag=True, help="As --anonymize, and leave out tool output and thinking.")
 @json_option

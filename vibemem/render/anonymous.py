@@ -1,7 +1,8 @@
-"""Hiding home folders, user names and e-mail addresses, for a session that is to be shared."""
+"""Hiding home folders, user and host names and e-mail addresses, for a session that is to be shared."""
 
 import getpass
 import os
+import platform
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -29,6 +30,7 @@ _COMMON_ACCOUNTS = re.compile(
     r"(?i)..?|user|username|name|you|dev|developer|root|admin|administrator|test|app|node|runner|ubuntu|debian"
     r"|code|coder|codespace|docker|git|www|shared|public|default|linuxbrew|index|home|work|workspace|agent"
 )
+_COMMON_HOSTS = re.compile(rf"{_COMMON_ACCOUNTS.pattern}|localhost|laptop|desktop|workstation|server|mac|linux|windows")
 
 
 class Anonymizer:
@@ -46,7 +48,11 @@ class Anonymizer:
         for text in (session.title, *(message.text for message in whole.messages)):
             if _has_any(text, _ROOTS):
                 names.update(found["name"] for form in (_ANY_HOME, _FLATTENED_HOME) for found in form.finditer(text))
-        self._signs = [*_ROOTS, *(_words(name)[0].lower() for name in names if name)]
+        hosts = {
+            it for it in (session.host, platform.node().partition(".")[0]) if it and not _COMMON_HOSTS.fullmatch(it)
+        }
+        self._hosts = _any_of([rf"(?<![^\W_])(?i:{re.escape(host)})(?![^\W_])" for host in hosts])
+        self._signs = [*_ROOTS, *(_words(name)[0].lower() for name in names | hosts if name)]
         personal = [name for name in names if name and not _COMMON_ACCOUNTS.fullmatch(name)]
         self._names = _any_of([_as_word(name) for name in personal])
 
@@ -63,7 +69,7 @@ class Anonymizer:
         if not _has_any(text, self._signs):
             return text
         text = _ANY_HOME.sub("~", self._homes.sub("~", text))
-        text = self._names.sub(HIDDEN, text)
+        text = self._names.sub(HIDDEN, self._hosts.sub("[host]", text))
         return _FLATTENED_HOME.sub(lambda found: found[0].removesuffix(found["name"]) + HIDDEN, text)
 
 
