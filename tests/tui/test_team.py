@@ -1,4 +1,5 @@
 from support.teams import chat, share
+from support.transcripts import Chat
 
 
 async def test_the_teams_scope_finds_reads_and_approves(team, home, start):
@@ -24,3 +25,14 @@ async def test_the_teams_scope_finds_reads_and_approves(team, home, start):
             assert person.titles == []
 
     assert [note["text"] for note in home.json("note list", "--project", "shop")["notes"]] == ["The wombat is shy"]
+
+
+async def test_one_who_is_in_no_team_finds_the_way_back(home, start):
+    Chat(home).user("the wombat loops")
+    home.run("reindex")
+
+    async with start() as person:
+        await person.press("ctrl+b")
+        assert "in no team" in person.screen and "goes back to your own memory" in person.screen
+        await person.press("escape")
+        assert person.titles == ["the wombat loops"]

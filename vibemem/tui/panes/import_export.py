@@ -18,7 +18,7 @@ _IF_OWN = "If the file is your own, say so with `vibemem import FILE --own`."
 
 
 def ask_to_import(app: BaseApp) -> None:
-    about = "An export, another machine's database, or vibecockpit's memory.db."
+    about = "An export, another machine's database, or a chat service's zip."
     _ask(app, PathDialog("Import", about=about), _import)
 
 

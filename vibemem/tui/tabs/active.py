@@ -171,6 +171,8 @@ class ActiveTab(SessionPane):
             self._search(self._before_related, select=self.scope.like.session)
         elif self.scope.filters:
             self._search(replace(self.scope, filters={}))
+        elif self.scope.team:
+            self.action_team()
 
     def action_delete(self) -> None:
         """The row goes at once, so that a second press is for the next one."""
@@ -205,6 +207,8 @@ class ActiveTab(SessionPane):
                 self.app.show_error(error)
             self._show(Listing(scope))
             self.list.empty = [Text(clean(self.app.explain(error)), self.app.theme_styles.error)]
+            if scope.team:
+                self.list.empty += [Text(f"{self.app.key_for('team')} goes back to your own memory.")]
 
         app = self.app
         self.scope, self._to_select, self._stale = scope, select, False
