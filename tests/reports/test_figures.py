@@ -126,3 +126,12 @@ def test_a_folder_that_held_two_repositories_is_two_projects(home):
         home.run("reindex")
 
     assert [project["sessions"] for project in home.json("stats")["projects"]] == [1, 1]
+
+
+def test_an_empty_answer_names_its_cause(home):
+    Chat(home).user("hello")
+    assert "vibemem reindex" in home.run("stats").err
+    home.run("reindex")
+
+    assert "No session passes" in home.run("stats", "--provider", "codex").err
+    assert "search provider:document" in home.run("sessions", "--provider", "document").err

@@ -7,6 +7,7 @@ import click
 
 from vibemem.agents.roots import where_it_looks
 from vibemem.base.errors import NoFolderError, RevivalNeededError
+from vibemem.base.session import DOCUMENT
 from vibemem.cli import output
 from vibemem.cli.app import App
 from vibemem.cli.listing import list_sessions
@@ -71,6 +72,8 @@ def sessions(app: App, limit: int, no_refresh: bool, form: str, as_json: bool, *
         list_sessions(app, found[:limit])
         if len(found) > limit:
             output.tell("There are more: raise --limit.")
+    elif DOCUMENT in filters.get("provider", ()):
+        output.tell("Documents are not sessions. `vibemem search provider:document` lists them.")
     elif app.memory.sessions(limit=1):
         output.tell("No session passes these filters. `vibemem stats` lists the agents, projects and hosts.")
     else:

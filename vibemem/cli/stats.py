@@ -21,7 +21,7 @@ _ROWS_SHOWN = 12
 def stats(app: App, as_json: bool, prometheus: bool, **filters: Any) -> None:
     """Show totals, by agent, project, host and model.
 
-    The filters choose among sessions. The figures on notes are always those of all projects.
+    It counts what is indexed already. The filters choose among sessions, and notes are always those of all projects.
     """
     if as_json and prometheus:
         raise click.UsageError("Give either --json or --prometheus.")
@@ -39,7 +39,10 @@ def stats(app: App, as_json: bool, prometheus: bool, **filters: Any) -> None:
     if totals.notes:
         _print_notes(totals.notes)
     if not totals.sessions:
-        output.tell("`vibemem reindex` reads your agents' transcripts.")
+        is_empty = not app.memory.sessions(limit=1)
+        output.tell(
+            "`vibemem reindex` reads your agents' transcripts." if is_empty else "No session passes these filters."
+        )
         return
     output.echo(f"Tokens: {totals.input_tokens:,} in, {totals.output_tokens:,} out, {totals.cached_tokens:,} cached")
     rows = []

@@ -42,7 +42,8 @@ class Planner:
             raise ResumeError(f"The demo's sessions are made up, so no agent can reopen one. {self._offer(asked)}")
         providers, name = installed().providers, agent.strip().lower() if agent else asked.provider
         if not (provider := providers.get(name)):
-            raise ResumeError(f"There is no adapter for {name!r}. It can go on in one of: {', '.join(providers)}.")
+            agents = ", ".join(sorted(each.name for each in providers.values() if not each.chat_url))
+            raise ResumeError(f"There is no adapter for {name!r}. It can go on in one of: {agents}.")
         if provider.chat_url and provider.name == asked.provider:
             url = provider.chat_url.format(quote(asked.session.partition(":")[2], safe=""))
             raise ResumeError(f"This chat is at {url}. To go on with it in an agent, name one with --in.")
