@@ -11,7 +11,7 @@ INTRODUCTION = """# Commands
 
 `vibemem COMMAND --help` explains each flag. `python docs/commands.py` makes this page from that help.
 
-Results go to stdout, progress and warnings to stderr. The exit status is 0 when done, 1 when nothing was found
+Results go to stdout, progress and warnings to stderr. The exit status is 0 when done, 1 when a search found nothing
 and 2 on an error. Times are local, and UTC in JSON. With no terminal nothing prompts: what needs consent takes `--yes`.
 `SESSION` is any unique prefix of an id, with or without the agent's name, or `last`.
 

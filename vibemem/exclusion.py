@@ -45,12 +45,17 @@ class Exclusions(NamedTuple):
             return True
         return any(self._covers_folder(_folded(folder), foreign) for folder in folders if folder)
 
-    def below(self, folder: str) -> "Exclusions":
-        """The rules that name a path inside that folder. In a project, a bare name may be any of its own folders."""
+    def below(self, folder: str, is_repository: bool) -> "Exclusions":
+        """The rules that name a path inside that folder.
+
+        In a repository, a bare name may be any of its own folders. Any other may hold projects, as `~/code` does.
+        """
         top = _folded(folder)
         below_home = _below_home(top, self.home)
         in_home = () if below_home is None else _leading_through(self.in_home, below_home)
-        return Exclusions(self.home, _leading_through(self.paths, top), in_home, self.anywhere * (below_home == ""))
+        held = () if is_repository else (glob.escape(top) + name for name in self.anywhere)
+        paths = (*_leading_through(self.paths, top), *held)
+        return Exclusions(self.home, paths, in_home, self.anywhere * (below_home == ""))
 
     def _covers_remote(self, remote: str) -> bool:
         """A bare name is the repository's and not its owner's, which all of a person's repositories may share."""

@@ -194,6 +194,23 @@ def test_a_session_that_starts_above_a_folder_and_goes_in(home, rule, start, fil
     assert home.found("zeppelin") == [chat.id]
 
 
+@pytest.mark.parametrize(
+    ("rule", "branch", "file", "is_covered"),
+    [
+        ("acme", "HEAD", "acme/plan.md", True),
+        ("clients/acme", "HEAD", "clients/acme/plan.md", True),
+        ("acme", "HEAD", "shop/acme/plan.md", False),
+        ("acme", "main", "acme/plan.md", False),
+    ],
+)
+def test_a_name_covers_a_project_that_is_entered_from_the_folder_of_projects(home, rule, branch, file, is_covered):
+    chat = Chat(home, cwd=home.path / "code [old]", branch=branch).user("sum it up")
+    chat.tool("Read", {"file_path": f"{chat.cwd}/{file}"}, "zeppelin")
+    home.configure(f"exclude = ['{rule}']")
+
+    assert home.found("zeppelin") == ([] if is_covered else [chat.id])
+
+
 def test_a_session_that_moves_into_an_excluded_folder_is_covered(home):
     home.configure("exclude = ['~/clients']")
     chat = Chat(home, cwd=home.path).user("go on")

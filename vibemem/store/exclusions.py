@@ -46,23 +46,23 @@ def cover(db: Database, rules: Exclusions, ancestry: Sequence[str], placed: Coll
         return True
     ids = as_json(ancestry)
     copies = db.rows(
-        f"""SELECT key, cwd, project_path, remote, source IS NULL FROM copy
+        f"""SELECT key, cwd, project_path, remote, branch, source IS NULL FROM copy
             WHERE session IN (SELECT key FROM session WHERE id {IN_LIST})""",
         ids,
     )
     return bool(db.value(f"SELECT 1 FROM left_out WHERE session {IN_LIST}", ids)) or any(
         rules.covers(*((cwd, path) if cwd else _files_of(db, key)), remote=remote, foreign=foreign)
-        or (cwd and _reached_down(db, rules, key, cwd))
-        for key, cwd, path, remote, foreign in copies
+        or (cwd and _reached_down(db, rules.below(cwd, is_repository=bool(remote or branch)), key, cwd))
+        for key, cwd, path, remote, branch, foreign in copies
     )
 
 
 def _reached_down(db: Database, rules: Exclusions, copy: int, cwd: str) -> bool:
-    """Whether it began above an excluded folder and went in.
+    """Whether it began above an excluded folder and went in. `rules` are those below where it began.
 
     Nothing else that it touched counts, or a rule such as `/tmp` or `api` would cover half of all sessions.
     """
-    if not (rules := rules.below(cwd)):
+    if not rules:
         return False
     folders = db.column("SELECT folder FROM environment WHERE copy = ?", copy)
     return rules.covers(*folders, *(absolute(file, cwd) for file in _touched_by(db, copy)))
