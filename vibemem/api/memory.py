@@ -594,7 +594,7 @@ class Memory:
         """Merge an export, another machine's database, vibecockpit's memory.db or a chat service's data export.
 
         The file is only read. What was purged elsewhere is hidden and reported. With `apply_purges` it is erased here
-        too. Notes that would speak for the user wait for approval, and marks on the user's sessions are left out,
+        too. Notes that would speak for the user wait for approval, and sessions count as someone else's,
         unless `own` says that the file is the user's own.
         """
         from vibemem.sync.importing import import_file
