@@ -2,6 +2,7 @@ import json
 import os
 import sys
 import tomllib
+from types import SimpleNamespace
 
 import click
 import pytest
@@ -165,13 +166,15 @@ def test_the_agents_variables_are_followed(home, agent, variable, file):
     assert all(name.startswith("moved/") for name in files_of(home))
 
 
-def test_the_server_gets_the_shells_settings_and_nothing_else(home):
+@pytest.mark.parametrize(("platform", "also"), [("linux", []), ("darwin", ["XDG_CONFIG_HOME", "XDG_DATA_HOME"])])
+def test_the_server_gets_the_shells_settings_and_nothing_else(home, monkeypatch, platform, also):
+    monkeypatch.setattr("vibemem.agents.roots.sys", SimpleNamespace(platform=platform))
     home.env |= {"APPDATA": str(home.path / "AppData/Roaming"), "LOCALAPPDATA": str(home.path / "AppData/Local")}
     home.env |= {"VIBEMEM_DB": "relative.db", "CLAUDE_CONFIG_DIR": "/srv/claude", "HF_TOKEN": "hunter2"}
     home.run("install", "codex", "--yes")
     words, env = server_of(home, "codex")
     assert words[-2:] == ["--db", str(home.path / "relative.db")]
-    assert env == {"CLAUDE_CONFIG_DIR": "/srv/claude", "HOME": str(home.path), "VIBEMEM_HOST": "laptop"}
+    assert env == {name: home.env[name] for name in ("CLAUDE_CONFIG_DIR", "HOME", "VIBEMEM_HOST", *also)}
 
 
 def test_an_entry_that_opencode_2_added_is_updated_and_removed_where_it_is(home):

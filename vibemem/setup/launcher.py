@@ -89,7 +89,9 @@ def _in_a_cache(path: Path) -> bool:
 def _environment() -> dict[str, str]:
     """The carried variables, less those that only repeat the default."""
     machine = this_machine()
-    defaults = {name: str(Path(machine.home, folder)) for name, folder in (_XDG_DEFAULTS | _WINDOWS_DEFAULTS).items()}
+    # Without its XDG variables, macOS would use another config and database, in ~/Library.
+    folders = _WINDOWS_DEFAULTS | ({} if machine.platform == "darwin" else _XDG_DEFAULTS)
+    defaults = {name: str(Path(machine.home, folder)) for name, folder in folders.items()}
     defaults["HOME"] = _login_home()
     carried = {
         name: os.path.abspath(value) if name != "VIBEMEM_HOST" and os.path.isdir(value) else value
