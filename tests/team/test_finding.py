@@ -9,6 +9,7 @@ from support.home import GIT
 from support.mcp_client import connected
 from support.teams import chat, clone, found, share
 from support.transcripts import START, Chat
+from vibemem.base.quoting import shell_line
 
 QUERIES = [
     "connection reset",
@@ -111,7 +112,7 @@ def test_hits_name_their_member_and_filters_may_too(team):
     assert len(found(third, "wombat", "--project", third.shop)) == 2
     assert found(third, "wombat", "--host", "dev1-laptop") == [("dev1", ids[0])]
     printed = third.run("search", "--team", "wombat", "member:dev1").out
-    assert "dev1: the wombat broke" in printed and f"vibemem context dev1@{ids[0]} 0" in printed
+    assert "dev1: the wombat broke" in printed and shell_line(["vibemem", "context", f"dev1@{ids[0]}", "0"]) in printed
     assert third.run("search", "--team", "numbat").status == third.run("search", "wombat").status == 1
 
 

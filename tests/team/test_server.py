@@ -9,6 +9,7 @@ import pytest
 
 from support.killing import Killer
 from support.postgres import PASSWORD, free_port
+from support.systems import WINDOWS
 from support.teams import ROLES, chat, found, point_at, share
 from vibemem.team import address
 from vibemem.team.sql import schema, server
@@ -20,7 +21,7 @@ def test_a_password_is_neither_stored_nor_printed(empty):
     said = [empty.owner.run("team", *words) for words in (("init", empty.url(f"owner:{PASSWORD}")),)]
     said.append(empty.owner.run("team", "admit", empty.url(f"owner:{PASSWORD}"), "dev1"))
     said.append(refused := home.run("team", "join", with_password))
-    assert refused.status == 2 and ".pgpass" in refused.err
+    assert refused.status == 2 and ("pgpass.conf" if WINDOWS else "~/.pgpass") in refused.err
     home.env["PGPASSFILE"] = str(passwords := home.write(".pgpass", f"*:*:*:dev1:{PASSWORD}\n"))
     passwords.chmod(0o600)
 

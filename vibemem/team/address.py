@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import sys
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,8 @@ from vibemem.base.typed import unquoted
 with suppress(ImportError):  # `_parsed`, with which every use of a server begins, names the extra
     import certifi
     import psycopg.conninfo
+
+PASSWORD_FILE = r"%APPDATA%\postgresql\pgpass.conf" if sys.platform == "win32" else "~/.pgpass"
 
 _SECRETS = ("password", "sslpassword", "oauth_client_secret", "scram_client_key", "scram_server_key")
 _FILES = ("sslrootcert", "sslcert", "sslkey", "sslcrl", "passfile")
@@ -64,7 +67,7 @@ def _parsed(url: str) -> dict[str, Any]:
     if not given or is_split_wrongly:
         raise InvalidInputError(
             "That is not a PostgreSQL URL. Give one such as postgresql://ROLE@HOST/DATABASE, "
-            "and put the password in ~/.pgpass or PGPASSWORD."
+            f"and put the password in {PASSWORD_FILE} or PGPASSWORD."
         )
     return given | {name: _as_file(given[name]) for name in _FILES if given.get(name)}
 

@@ -192,7 +192,7 @@ def _reason(error: Exception) -> str:
 
 def _remedy(error: Exception) -> str:
     if "password" in str(error):
-        return "Put the password in ~/.pgpass or PGPASSWORD: vibemem keeps none."
+        return f"Put the password in {address.PASSWORD_FILE} or PGPASSWORD: vibemem keeps none."
     if "does not match host name" in str(error):
         return "Put the name that the certificate has into the URL."
     if "does not support SSL" in str(error):
