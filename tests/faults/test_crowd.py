@@ -6,15 +6,11 @@ import subprocess
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
-
-import pytest
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 
 from exchange.helpers import noise, shown
-from support.systems import open_terminal
+from support.systems import WINDOWS, open_terminal
 from support.transcripts import Chat
-
-pty = pytest.importorskip("pty")
 
 WAL_BOUND = 32 << 20
 
@@ -81,35 +77,44 @@ class Terminal:
         os.close(self.ours)
 
 
+@contextmanager
+def search_ui(home):
+    """Yields a way to search in it."""
+    with (
+        closing(Terminal()) as terminal,
+        running(home, "tui", **dict.fromkeys(("stdin", "stdout", "stderr"), terminal.theirs)),
+    ):
+        terminal.wait_for(b"recent sessions")
+        yield lambda: os.write(terminal.ours, b"\x7f" * 6 + b"wombat")
+        terminal.wait_for(b"4 sessions")
+    assert b"locked" not in terminal.shown
+
+
 def test_nobody_is_locked_out_and_everything_is_stored_once(home, machine, tmp_path, effort):
     chats = [Chat(home, f"chat{number}").user("wombat") for number in range(4)]
     home.json("sync", shared := tmp_path / "shared")
-    rounds, wal, terminal = 3 * effort, home.db.with_name(f"{home.db.name}-wal"), Terminal()
+    rounds, wal, complaints = 3 * effort, home.db.with_name(f"{home.db.name}-wal"), tmp_path / "complaints"
     with ExitStack() as stack:
-        stack.callback(terminal.close)
         pool = stack.enter_context(ThreadPoolExecutor(10))
-        watcher = stack.enter_context(running(home, "reindex", "--watch", "--quiet"))
-        stack.enter_context(running(home, "tui", **dict.fromkeys(("stdin", "stdout", "stderr"), terminal.theirs)))
+        stack.enter_context(
+            running(home, "reindex", "--watch", "--quiet", stderr=stack.enter_context(complaints.open("wb")))
+        )
         count = 10 if effort > 1 else 3  # each takes a second to start
         servers = [Server(stack.enter_context(running(home, "mcp", stdin=subprocess.PIPE))) for _ in range(count)]
+        search = stack.enter_context(nullcontext(lambda: None) if WINDOWS else search_ui(home))  # it has no pty
         list(pool.map(Server.greet, servers))
-        terminal.wait_for(b"recent sessions")
 
         for round in range(rounds):
             with home.spawn("schedule", "run") as scheduled:
                 answers = pool.map(Server.work, servers, [round] * count)
-                os.write(terminal.ours, b"\x7f" * 6 + b"wombat")
+                search()
                 for chat in chats:
                     chat.user(f"round {round}").shell("make", noise(100_000, round))
                 assert not any("locked" in answer for answer in answers)
                 assert (scheduled.communicate()[1], scheduled.returncode) == (b"", 0)
             assert wal.stat().st_size < WAL_BOUND
 
-        terminal.wait_for(b"4 sessions")
-        os.set_blocking(watcher.stderr.fileno(), False)
-        assert not watcher.stderr.read()
-
-    assert b"locked" not in terminal.shown
+    assert not complaints.read_bytes()
     for transcript in home.everything().values():
         prompts = [message.text for message in transcript.messages if message.kind == "user"]
         assert prompts == ["wombat", *(f"round {round}" for round in range(rounds))]

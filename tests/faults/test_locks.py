@@ -10,8 +10,6 @@ from support.mishaps import posix_only, snapshot
 from support.systems import make_link
 from support.transcripts import Chat
 
-pytestmark = posix_only
-
 
 def is_locked(path):
     """As another process sees it."""
@@ -26,6 +24,7 @@ def test_the_sqlite_in_use_has_no_race_in_its_wal():
     assert tuple(map(int, apsw.sqlite_lib_version().split("."))) >= (3, 51, 3)
 
 
+@posix_only
 @pytest.mark.parametrize(
     "line",
     [

@@ -9,6 +9,7 @@ import pytest
 
 from support.home import GIT
 from support.mcp_client import connected
+from support.systems import remove_tree
 from support.transcripts import Chat
 from vibemem.notes.models import Author
 
@@ -24,7 +25,7 @@ class Turn:
     def __init__(self, home, project):
         self.home, self.project = home, project
         home.allow_git()
-        shutil.rmtree(project / ".git")
+        remove_tree(project / ".git")
         self.git("init", "-q", "-b", "main")
         self.git("remote", "add", "origin", "git@example.com:acme/shop-api.git")
         self.put("client.py", BEFORE)

@@ -172,7 +172,7 @@ def test_the_users_own_files_commits_and_stashes_outlive_a_rebuild(home, mirror)
     mirror.git("remote", "add", "backup", "/nowhere")
     [staging] = mirror.path.glob("staging*")
     for draft in ("first", "second"):
-        (mirror.path / "mine.md").write_text(f"The {draft} draft\n")
+        (mirror.path / "mine.md").write_text(f"The {draft} draft\n", newline="")
         mirror.edit(staging.name, "until May", "until June")
         mirror.git("stash", "-q")
     (mirror.path / "untracked.md").write_text("Not added\n")

@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from support.systems import open_terminal
+from support.systems import open_terminal, status_on_terminal
 
 REQUEST = "Remember that releases go out on Tuesdays."
 
@@ -222,7 +222,7 @@ def test_on_a_terminal_one_key_decides(desk):
                 shown += os.read(keyboard, 4096)
             wait_until_raw(keyboard)
             os.write(keyboard, key)
-        assert process.wait(timeout=30) == 0
+        assert status_on_terminal(process, keyboard) == 0
     os.close(keyboard)
     assert sorted(note["text"] for note in desk.notes()) == ["Ship weekly", "The timeout is 60 seconds"]
 

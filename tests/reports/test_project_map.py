@@ -1,14 +1,13 @@
 """What `project_map` counts."""
 
 import os
-import shutil
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import vibemem
 from support.repositories import REMOTE, cloned_from
-from support.systems import make_link
+from support.systems import make_link, remove_tree
 from support.transcripts import START, Chat
 from vibemem.reports import listing
 
@@ -164,7 +163,7 @@ def test_a_project_that_is_not_here_has_the_files_that_were_touched(home, reposi
     touching(home, "one", top, reads=["src", "src/a.py", "deep/" * 2000 + "b.py"])
     assert mapped(home, "shop-api").source == "git"
     monkeypatch.chdir(home.path)
-    shutil.rmtree(top)
+    remove_tree(top)
 
     for folder in ("shop-api", top):
         project = mapped(home, folder)
@@ -182,7 +181,7 @@ def test_a_project_that_is_not_here_has_nothing_of_a_namesake(home, repository, 
     home.run("reindex")
     monkeypatch.chdir(home.path)
     for top in tops.values():
-        shutil.rmtree(top)
+        remove_tree(top)
 
     assert files(mapped(home, tops["hobby"])) == ["hobby-cited.py", "hobby-read.py"]
     assert files(mapped(home, "api")) == ["work-cited.py", "work-read.py"]

@@ -59,7 +59,7 @@ def without_comments(content):
 
 
 def install(home, name):
-    outcome = home.run("install", "codex" if name == CODEX else "gemini", "--hooks", "--yes")
+    outcome = home.run("install", "codex" if name == CODEX else "gemini", "--hooks", "--no-schedule", "--yes")
     assert outcome.status == 0, outcome.err
 
 

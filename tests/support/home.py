@@ -62,7 +62,8 @@ class Home:
         if WINDOWS:  # or it would share a folder with the config
             self.env["VIBEMEM_DB"] = str(self.db)
         if MACOS:  # so that an editor's files lie where the fixtures have them
-            (path / "Library").mkdir(exist_ok=True)
+            for folder in ("Library", ".config"):
+                (path / folder).mkdir(exist_ok=True)
             with suppress(FileExistsError):
                 (path / "Library/Application Support").symlink_to("../.config")
 

@@ -12,7 +12,7 @@ from tempfile import mkdtemp
 import apsw
 import psutil
 
-from support.systems import KILLED
+from support.systems import KILLED, remove_tree
 
 # A fork has imported vibemem already. Other systems have none, or libraries that do not survive one.
 _PROCESSES = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
@@ -48,7 +48,7 @@ class Killer:
     def _kill(self, step):
         while True:
             for folder, saved in self._saved.items():
-                shutil.rmtree(folder)
+                remove_tree(folder)
                 shutil.copytree(saved, folder)
             self._reset()
             if status := self._run(step):

@@ -2,9 +2,12 @@
 
 import ctypes
 import os
+import select
+import shutil
 import signal
 import sys
 import time
+from contextlib import suppress
 
 import pytest
 
@@ -20,6 +23,17 @@ any_bytes_in_names = pytest.mark.skipif(MACOS, reason="needs a file name that is
 def open_terminal():
     """Our end, and the command's."""
     return pytest.importorskip("pty", reason="needs a pseudo-terminal", exc_type=ImportError).openpty()
+
+
+def status_on_terminal(process, ours):
+    """macOS holds a process back until all that it has printed is read."""
+    deadline = time.monotonic() + 60
+    while process.poll() is None:
+        assert time.monotonic() < deadline
+        if select.select([ours], [], [], 0.05)[0]:
+            with suppress(OSError):  # Linux's way to say that it is closed
+                os.read(ours, 1 << 16)
+    return process.returncode
 
 
 def read_time_zone():
@@ -42,6 +56,13 @@ def make_link(link, target):
             raise
     if not link.is_symlink():
         pytest.skip("needs symbolic links")
+
+
+def remove_tree(folder):
+    """Git's objects are read-only, and Windows does not remove such a file."""
+    for path in folder.rglob("*") if WINDOWS else ():
+        path.chmod(0o700)
+    shutil.rmtree(folder)
 
 
 def with_slashes(paths):

@@ -5,11 +5,7 @@ import select
 import time
 from contextlib import contextmanager
 
-import pytest
-
-from support.systems import open_terminal
-
-pty = pytest.importorskip("pty")
+from support.systems import open_terminal, status_on_terminal
 
 
 def read_until(terminal, wanted):
@@ -43,7 +39,7 @@ def test_bare_vibemem_searches_and_hands_the_terminal_to_the_agent(home, chats):
         os.write(terminal, b"\x12")
         seen = read_until(terminal, f"agent got --resume {chats.login.native_id} in {chats.login.cwd}.".encode())
         assert seen.index(b"\x1b[?1049l") < seen.index(b"agent got"), "the screen is given back first"
-        assert process.wait(60) == 7
+        assert status_on_terminal(process, terminal) == 7
 
 
 def test_the_words_after_tui_are_the_first_query(home, chats):
