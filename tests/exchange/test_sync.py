@@ -388,7 +388,9 @@ def test_without_a_usable_folder_there_is_one_error(home, folder):
         assert_one_error(status, errors, saying)
 
     fails("sync", home.write("file", "not a folder"), saying="Cannot write to")
-    fails("sync", folder / "no" / "parent", saying="Cannot write to")
+    passphrase = home.env.pop("VIBEMEM_SYNC_PASSPHRASE")
+    fails("sync", folder / "no" / "parent", saying="Create or mount it")
+    home.env["VIBEMEM_SYNC_PASSPHRASE"] = passphrase
     fails("sync", saying="vibemem sync DIR")
     fails("--demo", "sync", folder, saying="demo")
 

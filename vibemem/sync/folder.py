@@ -73,6 +73,7 @@ def _sync_once(db: Database, settings: Settings, request: Request, folder: Path,
 
     try:
         with explained_writing(folder):
+            folder.parent.stat()  # a mistyped path is told before a passphrase is asked for
             keys = _unlock(db, folder, request)
     except PlainFolderError:
         # An earlier version read all that is there.
