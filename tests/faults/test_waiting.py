@@ -1,24 +1,25 @@
 """Nothing hangs without a word, behind another process or on a FIFO, and nothing incomplete ends well."""
 
 import os
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from unittest import mock
 
-import psutil
 import pytest
 
 from support.mishaps import ids, snapshot
-from support.systems import make_fifo
+from support.systems import make_fifo, posix_only
 from support.transcripts import Chat
 from vibemem.base import paths
 from vibemem.store import waiting
 
 HOLDER = """
-import apsw, sys, time
+import apsw, os, sys, time
 db = apsw.Connection(sys.argv[1])
 db.execute("BEGIN IMMEDIATE")
-print(flush=True)
+print(os.getpid(), flush=True)
 end = time.process_time() + float(sys.argv[2])
 while time.process_time() < end:
     pass
@@ -37,10 +38,10 @@ def held(file, stopped=True, working_for=0):
     """By another process. Yields its id."""
     with subprocess.Popen([sys.executable, "-c", HOLDER, file, str(working_for)], stdout=subprocess.PIPE) as holder:
         try:
-            holder.stdout.readline()
+            pid = int(holder.stdout.readline())  # on Windows, a virtual environment starts Python as a child
             if stopped:
-                psutil.Process(holder.pid).suspend()
-            yield holder.pid
+                holder.send_signal(signal.SIGSTOP)
+            yield pid
         finally:
             holder.kill()
 
@@ -52,6 +53,7 @@ def chat(home):
     return chat.user("quokka")
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("job", "line"),
     [
@@ -77,8 +79,15 @@ def test_a_stopped_process_is_named_and_given_up_on(home, chat, caplog, job, lin
 
 def test_the_holder_is_found_without_the_table_of_locks(home, chat, monkeypatch):
     monkeypatch.setattr(waiting, "LOCK_TABLE", home.path / "none")
-    with held(paths.lock(home.db, "reindex")) as pid:
-        assert f"kill -CONT {pid}" in home.run("reindex").err
+    with held(paths.lock(home.db, "reindex"), stopped=False) as pid:
+        assert f"process {pid} " in home.run("reindex").err
+
+
+def test_a_holder_that_cannot_be_found_is_still_waited_for(home, chat, monkeypatch):
+    monkeypatch.setattr(waiting, "LOCK_TABLE", home.path / "none")
+    monkeypatch.setattr("psutil.Process.open_files", mock.Mock(side_effect=OSError))
+    with held(paths.lock(home.db, "reindex"), stopped=False):
+        assert "Gave up waiting for another process" in home.run("reindex").err
 
 
 def test_an_idle_process_is_given_up_on(home, chat):
@@ -92,6 +101,7 @@ def test_a_process_at_work_is_waited_for(home, chat):
         assert home.json("reindex")["indexed"] == 1
 
 
+@posix_only
 def test_a_search_that_could_not_catch_up_answers_and_says_so(home, chat):
     with held(paths.lock(home.db, "reindex")):
         outcome = home.run("search", "walrus")
@@ -104,6 +114,7 @@ def test_a_fifo_in_place_of_the_drafts_is_an_error(home, chat):
     assert (outcome.status, str(paths.backup_drafts(home.db)) in outcome.err) == (2, True)
 
 
+@posix_only
 def test_a_run_behind_a_stopped_run_fails_and_is_logged(home, chat):
     with held(paths.lock(home.db, "schedule")) as pid:
         assert home.run("schedule", "run").status == 2

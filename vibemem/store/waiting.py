@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -110,9 +111,14 @@ def _locking(files: Sequence[Path]) -> list[int]:
 def _having_open(files: Sequence[Path]) -> Iterator[int]:
     paths = set(map(os.path.realpath, files))
     for process in psutil.process_iter():
-        with suppress(psutil.Error):
-            if process.pid != os.getpid() and any(file.path in paths for file in process.open_files()):
+        with suppress(psutil.Error, OSError):  # the wait goes on, with or without a name
+            if _is_worth_asking(process) and any(file.path in paths for file in process.open_files()):
                 yield process.pid
+
+
+def _is_worth_asking(process: psutil.Process) -> bool:
+    """On Windows, each answer takes a walk through every handle of the system."""
+    return process.pid != os.getpid() and (sys.platform != "win32" or process.name().lower().startswith("python"))
 
 
 def _with_workers(holders: list[psutil.Process]) -> list[psutil.Process]:
