@@ -45,14 +45,15 @@ def test_a_usage_error_says_what_to_do(home, args, advice):
 
 
 def test_the_demo_needs_and_leaves_nothing(home):
-    home.env["TMPDIR"] = str(home.path)
+    home.env |= dict.fromkeys(("TMPDIR", "TEMP"), str(home.path))
+    before = set(home.path.rglob("*"))
 
     out, err = home.spawn("--demo", "stats", "--json").communicate()
 
     stats = json.loads(out)
     assert stats["sessions"] >= 12
     assert [len(stats[group]) for group in ("providers", "projects", "hosts")] == [4, 3, 2]
-    assert (err, list(home.path.iterdir())) == (b"", [])
+    assert (err, set(home.path.rglob("*"))) == (b"", before)
 
 
 def test_a_closed_pipe_ends_quietly(home):

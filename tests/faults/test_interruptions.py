@@ -7,6 +7,7 @@ import pytest
 
 from exchange.helpers import export
 from support.mishaps import SECRET, traces
+from support.systems import WINDOWS
 from support.transcripts import Chat
 from vibemem.ingest import batches, lookback, workers, writer
 from vibemem_providers import jsonl
@@ -60,6 +61,7 @@ def test_a_rewrite_under_new_ids_that_is_cut_short_shows_nothing_twice(home):
     assert shown(home, chat) == [("one", False), ("two", False), ("three", True), ("four", False)]
 
 
+@pytest.mark.skipif(WINDOWS, reason="Windows does not replace an open file")
 def test_a_file_that_is_replaced_while_it_is_read_is_read_again(home):
     chat = Chat(home).user("one").assistant("two")
     successor = Chat(home, "successor").user("three").assistant("four").user("five").path.rename(home.path / "next")

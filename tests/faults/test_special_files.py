@@ -35,9 +35,9 @@ def test_a_fifo_in_place_of_any_file_is_reported(home, layout, file):
     make_fifo(path)
     chat = Chat(home).user("wombat")
 
-    reported = [(problem["path"], problem["detail"]) for problem in problems(home)]
+    reported = [(Path(problem["path"]).resolve(), problem["detail"]) for problem in problems(home)]
 
-    assert (str(path), "not a regular file") in reported or file.endswith(NEVER_NEEDED)
+    assert (path, "not a regular file") in reported or file.endswith(NEVER_NEEDED)
     assert home.found("wombat") == [chat.id]
 
 

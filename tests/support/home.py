@@ -61,11 +61,15 @@ class Home:
         }
         if WINDOWS:  # or it would share a folder with the config
             self.env["VIBEMEM_DB"] = str(self.db)
-        if MACOS:  # so that an editor's files lie where the fixtures have them
+        self._link_library()
+
+    def _link_library(self):
+        """So that on macOS an editor's files lie where the fixtures have them."""
+        if MACOS:
             for folder in ("Library", ".config"):
-                (path / folder).mkdir(exist_ok=True)
+                (self.path / folder).mkdir(exist_ok=True)
             with suppress(FileExistsError):
-                (path / "Library/Application Support").symlink_to("../.config")
+                (self.path / "Library/Application Support").symlink_to("../.config")
 
     @property
     def db(self):
@@ -124,6 +128,7 @@ class Home:
 
     def install(self, fixture):
         """Copy a folder of fixtures/ over this home."""
+        self._link_library()
         shutil.copytree(FIXTURES / fixture, self.path, dirs_exist_ok=True)
         for name, place in _DATA_ELSEWHERE.items():
             if (data := self.path / ".local/share" / name).exists() and not (self.path / place).exists():
