@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from vibemem.base.errors import ConfigError
+from vibemem.base.paths import is_link
 from vibemem.projects import comparable, is_within, locate, remote_name
 from vibemem_providers.registry import installed
 
@@ -81,12 +82,12 @@ def parse(rules: Iterable[str]) -> Exclusions:
             anywhere.append(f"/{remote_name(rule)}")
         elif re.match(r"[/\\]|[a-zA-Z]:", rule):
             named = _named_by(rule)
-            paths += [rule, os.path.realpath(rule), *map(os.path.realpath, filter(os.path.islink, named))]
+            paths += [rule, os.path.realpath(rule), *map(os.path.realpath, filter(is_link, named))]
             clones += (locate(it).remote for it in (rule, *named) if os.path.exists(os.path.join(it, ".git")))
         else:
             sessions += _ids_meant_by(rule.casefold())
             anywhere.append("/" + re.sub(r"^(?:\.\.?[/\\]|\*\*/)+", "", rule))
-            if os.path.islink(link := os.path.join(home, rule).rstrip("/\\")):
+            if is_link(link := os.path.join(home, rule).rstrip("/\\")):
                 paths.append(os.path.realpath(link))
     if not (paths or anywhere):
         return Exclusions()

@@ -4,7 +4,7 @@ import pytest
 
 from support.mishaps import ids
 from support.repositories import REMOTE, repository
-from support.systems import make_link
+from support.systems import link_folder
 from support.transcripts import Chat
 
 COVERING = [
@@ -19,8 +19,8 @@ COVERING = [
 @pytest.fixture
 def private(home):
     top = repository(home, "clients/acme/api", REMOTE)
-    make_link(home.path / "work", home.path / "clients")
-    make_link(home.write("links/readme", "").with_name("one"), top)
+    link_folder(home.path / "work", home.path / "clients")
+    link_folder(home.write("links/readme", "").with_name("one"), top)
     return Chat(home, "private", top).user("zeppelin").title("zeppelin")
 
 

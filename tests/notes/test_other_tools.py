@@ -1,10 +1,11 @@
 """Importing what other tools and people wrote."""
 
 import re
+from pathlib import Path
 
 import pytest
 
-from support.systems import any_bytes_in_names, make_link
+from support.systems import any_bytes_in_names, link_folder, make_link
 
 
 def test_an_obsidian_vault_arrives_as_linked_candidates(home, notes):
@@ -118,10 +119,11 @@ def test_each_file_that_cannot_be_taken_is_named_with_the_reason(home):
     }
     for name, (content, _) in files.items():
         home.write(f"vault/{name}", content)
+    link_folder(home.path / "vault/linked", home.write("diary/day.md", "Private").parent)
     make_link(home.write("vault/good.md", "Fine").with_name("link.md"), home.write("private.md", "Private"))
 
     report = home.json("note import", home.path / "vault")
 
-    reasons = {each["place"].rpartition("/")[2]: each["reason"] for each in report["skipped"]}
+    reasons = {Path(each["place"]).name: each["reason"] for each in report["skipped"]}
     assert (report["added"], "out of the folder" in reasons.pop("link.md")) == (1, True)
     assert {name: files[name][1] in reason for name, reason in reasons.items()} == dict.fromkeys(files, True)

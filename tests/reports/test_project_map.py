@@ -7,7 +7,7 @@ import pytest
 
 import vibemem
 from support.repositories import REMOTE, cloned_from
-from support.systems import make_link, remove_tree
+from support.systems import link_folder, remove_tree
 from support.transcripts import START, Chat
 from vibemem.reports import listing
 
@@ -136,7 +136,7 @@ def test_notes_cover_files_and_stale_ones_are_named(home, repository):
 def test_without_git_the_folder_is_walked(home, marker, reason):
     for file in ("src/a.py", ".env", "node_modules/x/index.js", "src/__pycache__/a.pyc", marker):
         home.write(f"plain/{file}", "")
-    make_link(home.path / "plain/loop", home.path / "plain")
+    link_folder(home.path / "plain/linked", home.write("outside/b.py", "").parent)
 
     project = mapped(home, home.path / "plain")
 

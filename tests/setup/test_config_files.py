@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from support.systems import make_link
+from support.systems import is_private, make_link
 
 GEMINI, CODEX = ".gemini/settings.json", ".codex/config.toml"
 COMMENTED = """\
@@ -175,11 +175,12 @@ def test_what_the_person_added_to_the_entry_is_backed_up_when_it_goes(home):
 def test_a_link_and_a_mode_stay_and_the_backup_is_private(home):
     target = home.write("dotfiles/claude.json", '{"a": 1}')
     target.chmod(0o640)
+    mode = target.stat().st_mode
     make_link(home.path / ".claude.json", target)
     home.run("install", "claude", "--yes")
     assert (home.path / ".claude.json").is_symlink() and "vibemem" in target.read_text()
-    assert target.stat().st_mode & 0o777 == 0o640
-    assert (home.path / ".claude.json.vibemem-backup").stat().st_mode & 0o777 == 0o600
+    assert target.stat().st_mode == mode
+    assert is_private(home.path / ".claude.json.vibemem-backup")
     assert list(target.parent.iterdir()) == [target]
 
 

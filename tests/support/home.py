@@ -59,8 +59,9 @@ class Home:
             "VIBEMEM_HOST": host,
             "VIBEMEM_SYNC_PASSPHRASE": PASSPHRASE,
         }
-        if WINDOWS:  # or it would share a folder with the config
-            self.env["VIBEMEM_DB"] = str(self.db)
+        if WINDOWS:
+            self.env["VIBEMEM_DB"] = str(self.db)  # or it would share a folder with the config
+            self.env["GIT_CONFIG_NOSYSTEM"] = "1"  # or git would change line ends
         self._link_library()
 
     def _link_library(self):

@@ -5,6 +5,7 @@ import os
 import select
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -56,6 +57,16 @@ def make_link(link, target):
             raise
     if not link.is_symlink():
         pytest.skip("needs symbolic links")
+
+
+def link_folder(link, target):
+    """On Windows a junction, which takes no privilege."""
+    if WINDOWS:
+        subprocess.run([os.environ["COMSPEC"], "/c", "mklink", "/j", link, target], capture_output=True)
+    else:
+        link.symlink_to(target)
+    if not (link.exists() and link.samefile(target)):
+        pytest.skip("needs junctions")
 
 
 def remove_tree(folder):

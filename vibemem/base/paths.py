@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from pathlib import Path
 from urllib.parse import quote
 
@@ -14,6 +15,14 @@ SALVAGED = "-salvaged.db"
 def absolute(path: str | os.PathLike[str], base: Path = Path()) -> Path:
     """A path as it was typed, which may start with `~`. Links are not followed."""
     return Path(os.path.abspath(base / os.path.expanduser(path)))
+
+
+def is_link(path: str) -> bool:
+    """Also a junction, which anyone may make on Windows, and which `islink` and `os.walk` take for a folder."""
+    if sys.platform != "win32":
+        return os.path.islink(path)
+    parent, name = os.path.split(path)
+    return Path(os.path.realpath(path)) != Path(os.path.realpath(parent), name)
 
 
 def sqlite_uri(path: Path) -> str:

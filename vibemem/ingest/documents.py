@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vibemem import projects
 from vibemem.base.errors import InvalidInputError
+from vibemem.base.paths import is_link
 from vibemem.base.session import DOCUMENT
 from vibemem_providers.files import stamp_of, unreadable
 from vibemem_providers.model import Blank, Event, Json, Machine, Message, Problem, Provider, SessionInfo, Source
@@ -79,17 +80,12 @@ def _files_below(root: str) -> Iterator[Source | Problem]:
                 if entry.name.lower().endswith(_SUFFIXES) and entry.is_file(follow_symlinks=False):
                     stat, key = entry.stat(), blake2b(os.fsencode(entry.path), digest_size=8).hexdigest()
                     yield Source(key, root, (entry.path,), f"{stamp_of(stat)}:{project}", stat.st_size, stat.st_mtime)
-                elif entry.is_dir(follow_symlinks=False) and entry.name != "node_modules" and _is_real(entry.path):
+                elif entry.is_dir(follow_symlinks=False) and entry.name != "node_modules" and not is_link(entry.path):
                     pending.append(entry.path)
             except FileNotFoundError:
                 continue
             except OSError as error:
                 yield unreadable(entry.path, error)
-
-
-def _is_real(folder: str) -> bool:
-    """A junction on Windows does not count as a link."""
-    return os.path.realpath(folder) == folder
 
 
 def _project_folder(path: str, root: str) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator
 from functools import cache, cached_property
 from itertools import islice
 
+from vibemem.base.paths import is_link
+
 _MAX_FILE_BYTES = 8 << 20
 _FILES_LISTED = 20_000
 _FILES_READ = 5_000
@@ -58,7 +60,8 @@ class ProjectFiles:
 
     def _walk(self) -> Iterator[str]:
         for folder, folders, files in os.walk(self.checkout):
-            folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_SOURCE)
+            wanted = (name for name in folders if not name.startswith(".") and name not in _NOT_SOURCE)
+            folders[:] = sorted(name for name in wanted if not is_link(os.path.join(folder, name)))
             start = folder[len(self.checkout) :].replace(os.sep, "/")
             yield from (f"{start}/{name}".lstrip("/") for name in sorted(files))
 

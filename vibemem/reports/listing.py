@@ -5,6 +5,7 @@ from collections import deque
 from contextlib import suppress
 from typing import NamedTuple
 
+from vibemem.base.paths import is_link
 from vibemem.history.git import git
 from vibemem.reports.results import Source
 
@@ -53,6 +54,6 @@ def _walk(top: str, reason: str) -> Listing:
                     continue
                 if not entry.is_dir():
                     paths.append(folder + entry.name)
-                elif entry.name not in _NOT_OURS | _BUILT and not entry.is_symlink():
+                elif entry.name not in _NOT_OURS | _BUILT and not is_link(entry.path):
                     waiting.append(f"{folder}{entry.name}/")
     return Listing(paths, "walk", notices)

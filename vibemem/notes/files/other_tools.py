@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vibemem.base.errors import InvalidInputError
+from vibemem.base.paths import is_link
 from vibemem.notes import names, pages
 from vibemem.notes.content import Project
 from vibemem.notes.context import NoteContext
@@ -40,7 +41,8 @@ def files_in(folder: Path) -> Iterator[Path]:
             continue
         failures: list[OSError] = []
         for parent, folders, files in os.walk(top, onerror=failures.append):
-            folders[:] = sorted(name for name in folders if not _is_private(Path(parent, name)))
+            wanted = (name for name in folders if not _is_private(Path(parent, name)))
+            folders[:] = sorted(name for name in wanted if not is_link(os.path.join(parent, name)))
             for name in sorted(files):
                 if (name.lower().endswith(_SUFFIXES) and not name.startswith(".")) or name.endswith(".md.icloud"):
                     yield Path(parent, name)
