@@ -377,6 +377,10 @@ PLANTED = st.builds(
 ) | st.sampled_from([(f"\n{place.replace('§', secret)}\n", secret) for place, secret, _ in PLACES])
 
 
+def test_a_secret_goes_after_what_only_begins_like_a_mark(home):
+    assert stored(home, [f"[redacted:{GITHUB} was it"]) == ["[redacted:[redacted:github-token] was it"]
+
+
 @examples(20)
 @given(
     st.lists(st.tuples(AROUND, PLANTED, AROUND), min_size=1, max_size=4),

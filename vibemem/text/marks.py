@@ -6,6 +6,7 @@ from collections.abc import Iterator
 IMAGE = b"[image]"
 DATA = b"[base64 data]"
 
+_OPENING = b"[redacted:"
 _CUT = r"\[… (?P<left_out>\d[\d,]{0,20}) bytes left out …\]"
 _ANY = re.compile(rf"\[redacted:[a-z0-9-]{{1,32}}\]|\[image\]|\[base64 data\]|{_CUT}".encode())
 LONGEST = 64
@@ -16,7 +17,7 @@ def between(data: bytes, start: int, end: int) -> Iterator[re.Match[bytes]]:
 
 
 def is_label_at(data: bytes, position: int) -> bool:
-    return data.endswith(b"[redacted:", 0, position)
+    return data.endswith(_OPENING, 0, position) and bool(_ANY.match(data, position - len(_OPENING)))
 
 
 def without(data: bytes) -> bytes:
