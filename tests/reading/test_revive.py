@@ -392,6 +392,15 @@ def test_a_batch_file_is_given_stored_text_as_text(home, shop):
     assert not (shop / "ran").exists()
 
 
+def test_a_draft_goes_that_was_left_beside_a_finished_revival(home, chat):
+    home.script("codex", ECHO)
+    revived = revive(home, chat.id, "--in", "codex")
+    [transcript] = clean = agents_files(home)
+    home.write(transcript.with_name(".vibemem-draft-left") / "draft", transcript.read_bytes())
+
+    assert (revive(home, chat.id, "--in", "codex"), agents_files(home)) == (revived, clean)
+
+
 @pytest.mark.parametrize("agent", WRITTEN_FOR)
 def test_a_revival_that_is_killed_is_finished_by_the_next(home, chat, effort, agent):
     (folder := home.path / f".{agent}").mkdir(exist_ok=True)

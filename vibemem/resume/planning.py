@@ -51,6 +51,8 @@ class Planner:
         if isinstance(opened, Resumption):
             return opened
         if earlier := self._latest_revival(asked, provider):
+            if self.may_revive:
+                writing.remove_drafts(self.db.path, provider)
             again = self._reopen(earlier, provider)
             if isinstance(again, Resumption):
                 advice = _joined(f"This opens {self._short(earlier)}, which was revived from it.", again.advice)

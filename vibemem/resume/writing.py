@@ -34,8 +34,8 @@ def deliver(db: Path, provider: Provider, transcript: NativeTranscript, folder: 
     try:
         if transcript.importer:
             return _import(provider, transcript, folder)
+        remove_drafts(db, provider)
         with exclusive(db, "resume", wait=True):
-            _remove_drafts(provider)
             _write_all(transcript.files)
     except OSError as error:
         where = tempfile.gettempdir() if transcript.importer else os.path.dirname(paths[-1])
@@ -44,11 +44,12 @@ def deliver(db: Path, provider: Provider, transcript: NativeTranscript, folder: 
     return paths[-1]
 
 
-def _remove_drafts(provider: Provider) -> None:
-    """Those of a run that was killed."""
-    for root in provider.roots(this_machine())[:1]:
-        for scratch in list(Path(root).rglob(f"{SCRATCH_PREFIX}*")):
-            shutil.rmtree(scratch, ignore_errors=True)
+def remove_drafts(db: Path, provider: Provider) -> None:
+    """Those of a run that was killed, which it may have been after its transcript was in place."""
+    with exclusive(db, "resume", wait=True):
+        for root in provider.roots(this_machine())[:1]:
+            for scratch in list(Path(root).rglob(f"{SCRATCH_PREFIX}*")):
+                shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _write_all(files: Mapping[str, bytes]) -> None:
