@@ -16,7 +16,7 @@ CHATGPT, CLAUDE = ((FIXTURES / name / "conversations.json").read_text() for name
 def zipped(files, method=zipfile.ZIP_DEFLATED):
     with zipfile.ZipFile(data := io.BytesIO(), "w", method) as archive:
         for name, text in files.items():
-            archive.writestr(name, text)
+            archive.writestr(zipfile.ZipInfo(name), text, method)  # without the time, so the bytes are the same
     return data.getvalue()
 
 

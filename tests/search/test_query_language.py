@@ -1,8 +1,10 @@
 """What a query means. Any text is one."""
 
+import re
+
 import apsw
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from support.effort import examples
@@ -33,7 +35,7 @@ _FILTER = st.builds(
     st.sampled_from(
         ["user", "claude", "main", "shop-api", ".", "~x", "*.py", "[z-a]", "9999-12-31", "0001-01", '"a b"']
     )
-    | st.builds("{}{}".format, st.integers(0), st.sampled_from("hdwmy"))
+    | st.builds("{}{}".format, st.integers(0), st.sampled_from(["min", "h", "d", "w", "mo", "y"]))
     | st.text(min_size=1, max_size=4),
 )
 _WELL_FORMED = st.recursive(
@@ -63,6 +65,7 @@ def searched(home, say):
 @given(query=QUERIES, typing=st.booleans())
 def test_any_text_is_a_valid_query(searched, query, typing):
     memory, session = searched
+    assume(not re.search(r"(?i)(since|until):\W*\d+\s*m\b", query))  # minutes or months: that is asked back
 
     strict, relaxed = (memory.search(query, strict=strict, typing=typing, explain=True) for strict in (True, False))
 
