@@ -185,7 +185,7 @@ def test_a_damaged_export_of_chats_is_refused_in_words_or_can_be_sent_on(home, s
         shown = home.everything()
         home.run("import", file)
         assert home.everything() == shown
-        assert_no_secret(home, list(shown.values()))
+        assert_no_secret(home, [(chat.session.title, [it.text for it in chat.messages]) for chat in shown.values()])
         home.assert_sound()
         sent_on = export(home, "--yes")
         shutil.rmtree(home.db.parent)
