@@ -72,3 +72,10 @@ def test_early_sub_agents_that_a_model_numbered_alike_stay_apart(home):
     parents = [each.session.parent for each in home.everything().values() if each.session.parent]
 
     assert sorted(parents) == ["crush:forge", "crush:kiln"]
+
+
+def test_an_empty_parent_is_none(home):
+    install_with_databases(home, "crush/project")
+    execute(home.path / "kiln/.crush/crush.db", "UPDATE sessions SET parent_session_id = '' WHERE id = 'firing'")
+
+    assert home.everything()["crush:firing"].session.parent is None

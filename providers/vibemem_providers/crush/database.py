@@ -46,7 +46,7 @@ def _scan(database: apsw.Connection, known: Entries) -> Entries:
             f"{checksum(decoded(title))}:{count}:{size}:{as_time(updated)}",
             as_count(size),
             (as_time(updated) or 0) / 1000,
-            links=parent and decoded(parent),
+            links=decoded(parent) if parent else None,
         )
         for id, parent, title, count, size, updated in database.execute(_SESSIONS).fetchall()
     }
