@@ -240,3 +240,16 @@ class WithPurges(Machines):
 
 TestWithFiles, TestWithPurges = WithFiles.TestCase, WithPurges.TestCase
 TestWithFiles.settings = TestWithPurges.settings = settings(examples(6), stateful_step_count=30)
+
+
+def test_a_restored_sub_agent_that_goes_with_its_parent_is_listed_alike_where_it_was_never_stored():
+    state = WithPurges()
+    state.begin(0, 0, 0)
+    helper = state.chat(2, "a/helper").id
+    state.on(2, "delete", helper, purge=True)
+    state.sync(1)
+    state.on(1, "delete", state.chat(0, "a").id, purge=True)
+    state.sync(1)
+    state.on(2, "restore", helper)
+    state.sync(2)
+    state.teardown()  # which compares the machines

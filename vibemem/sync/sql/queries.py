@@ -75,10 +75,14 @@ def applied_purges(db: Database) -> list[tuple[str, int]]:
 
 
 def own_restores(db: Database) -> list[tuple[str, int]]:
-    """The same of each standing restore that was made here. One that a file only claims for us lifted no purge."""
+    """The same of each standing restore that was made here. One that a file only claims for us lifted no purge.
+
+    It stands although a parent's purge has taken the session since: another machine may not know whose it is.
+    """
     return db.rows(
         """SELECT subject, clock FROM purge_or_restore
-           WHERE NOT purge AND writer = ? AND subject NOT IN (SELECT subject FROM purged)""",
+           WHERE NOT purge AND writer = ? AND subject NOT IN (
+               SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))""",
         db.meta("host"),
     )
 
