@@ -8,7 +8,7 @@ from vibemem.store.database import Database
 from vibemem.store.filters import select
 from vibemem.store.forks import family_of
 from vibemem.store.lists import IN_LIST, as_json
-from vibemem.store.tombstones import EXCLUDED, ancestry, with_descendants
+from vibemem.store.tombstones import EXCLUDED, PURGED_ITSELF, ancestry, with_descendants
 
 _THEIRS = "SELECT key FROM session WHERE id IN (SELECT value FROM json_each(?1))"
 
@@ -65,9 +65,9 @@ def read_only_here(db: Database) -> list[tuple[int, str, int]]:
 def deleted_sessions(db: Database) -> list[Any]:
     """Id, title, project, host, when and by whom it was deleted, whether it was purged, and whether by retention."""
     return db.rows(
-        """WITH buried (id) AS (
+        f"""WITH buried (id) AS (
                SELECT subject FROM tombstone WHERE deleted UNION SELECT session FROM expiry
-               UNION SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))
+               UNION {PURGED_ITSELF})
            SELECT buried.id, iif(covered, '', title), iif(covered, NULL, project_path), s.host,
                   iif(deleted, clock, coalesce(taken, purged.time)) AS moment,
                   (SELECT name FROM host WHERE id = iif(deleted, writer, ?)), purged.subject IS NOT NULL,

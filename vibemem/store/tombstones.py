@@ -10,6 +10,8 @@ from vibemem.store.duplicates import duplicates_of, original_of
 
 SHOWN, DELETED, EXCLUDED = range(3)
 """The values of `session.hidden`."""
+PURGED_ITSELF = "SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged)"
+"""The subjects that are purged here, less the sub-agents of those."""
 
 
 class Action(NamedTuple):

@@ -7,7 +7,7 @@ from vibemem.store import sessions
 from vibemem.store.copies import CopyId, CopyWriter
 from vibemem.store.database import Database
 from vibemem.store.filters import select
-from vibemem.store.tombstones import EXCLUDED
+from vibemem.store.tombstones import EXCLUDED, PURGED_ITSELF
 from vibemem.sync.tables import Record, SyncedTable
 
 
@@ -80,9 +80,8 @@ def own_restores(db: Database) -> list[tuple[str, int]]:
     It stands although a parent's purge has taken the session since: another machine may not know whose it is.
     """
     return db.rows(
-        """SELECT subject, clock FROM purge_or_restore
-           WHERE NOT purge AND writer = ? AND subject NOT IN (
-               SELECT subject FROM purged WHERE parent IS NULL OR parent NOT IN (SELECT subject FROM purged))""",
+        f"""SELECT subject, clock FROM purge_or_restore
+            WHERE NOT purge AND writer = ? AND subject NOT IN ({PURGED_ITSELF})""",
         db.meta("host"),
     )
 
